@@ -1,0 +1,50 @@
+"""What every layer knows of arrays: their types, where they live, and how to cut them into blocks."""
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = Any  # a NumPy or a CuPy array, whichever the device holds
+Floats: TypeAlias = NDArray[np.floating[Any]]  # on the host
+Integers: TypeAlias = NDArray[np.integer[Any]]  # on the host
+Rows: TypeAlias = slice | Integers
+
+T = TypeVar("T")
+
+
+class Device(Protocol):
+    """The place where arrays live and are worked on."""
+
+    xp: Any  # the array namespace
+    block_size: int  # how many values to work on at once
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        """The array in NumPy."""
+
+    def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
+        """Results of `work`, in order, for spans that cover `count` rows of `width` values."""
+
+    def row_sums(self, block: Array, squared: bool = False) -> Array:
+        """Each row's sum, or sum of squares. Equal rows give equal bits, in whichever block."""
+
+
+def spans(count: int, step: int, start: int = 0) -> list[slice]:
+    """Consecutive slices of at most `step` items, from `start` up to `count`."""
+    step = max(1, step)
+    return [slice(first, min(first + step, count)) for first in range(start, count, step)]
+
+
+def numbered(span: slice) -> Integers:
+    return np.arange(span.start, span.stop)
+
+
+def on_gpu(array: object) -> bool:
+    # A CuPy array can only exist if its owner has imported CuPy.
+    return isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ()))
+
+
+def on_host(array: Any) -> Any:
+    return array.get() if on_gpu(array) else array

@@ -1,0 +1,1 @@
+"""Where distances are computed and reduced: `cpu` on NumPy, `cuda` on CuPy."""

@@ -1,0 +1,70 @@
+"""The backend's primitives on NumPy."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Array, Floats, Integers, T, on_host, spans
+from ...inputs.matrices import DistanceMatrix
+from ...inputs.partition import Partition
+from ...progress import Advance
+from ..protocol import Data, PairSummary, Wanted
+from .band_walk import BandWalk
+from .direct import direct_pairs, direct_table
+from .matrix_walk import MatrixWalk, sums_fit
+from .segments import membership
+from .threads import Workers
+
+BLOCKS_PER_TASK = 8  # one block is too little work to hand to a thread
+
+
+class NumpyBackend:
+    name = "numpy"
+    xp: Any = np
+    block_size = 2**16
+
+    def __init__(self, n_jobs: int | None, threadable: bool):
+        self.workers = Workers(n_jobs)
+        if not threadable:
+            self.workers.n_jobs = 1
+
+    def session(self) -> AbstractContextManager[object]:
+        return self.workers.session()
+
+    def adopt(self, values: Array) -> Array:
+        return on_host(values)
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return array
+
+    def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
+        blocks = spans(count, self.block_size // width)
+        tasks = [blocks[task] for task in spans(len(blocks), min(BLOCKS_PER_TASK, len(blocks) // 16))]
+        return chain.from_iterable(self.workers.map(lambda task: [work(span) for span in task], tasks))
+
+    def row_sums(self, block: Floats, squared: bool = False) -> Floats:
+        return np.einsum("ij,ij->i", block, block) if squared else np.einsum("ij->i", block)
+
+    def sum_by(self, block: Floats, groups: Integers, count: int) -> Floats:
+        return membership(groups, count, block.dtype) @ block
+
+    def squared_distances(self, left: Floats, right: Floats) -> Floats:
+        squares = (-2 * left) @ right.T
+        squares += self.row_sums(left, squared=True)[:, None]
+        squares += self.row_sums(right, squared=True)
+        return squares
+
+    def distances(self, data: Data, rows: Integers, columns: Integers) -> Floats:
+        return direct_table(data, rows, columns)
+
+    def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Floats:
+        return direct_pairs(data, rows, partners)
+
+    def walk(self, data: Data, partition: Partition, wanted: Wanted, advance: Advance) -> PairSummary:
+        if isinstance(data, DistanceMatrix) and sums_fit(data, partition):
+            return MatrixWalk(data, partition, wanted, self.workers).run(advance)
+        return BandWalk(data, partition, wanted, self.workers).run(advance)

@@ -1,0 +1,60 @@
+"""Sums over the rows or the columns of a tile, by cluster."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from ...arrays import Floats, Integers
+
+# Adding equal float32 values one by one errs by up to 2e-8 a term, so runs are kept this short.
+RUN = 64
+
+
+def membership(groups: Integers, count: int, dtype: Any) -> Any:
+    """The sparse matrix that sums rows by group."""
+    size = len(groups)
+    return csc_array((np.ones(size, dtype), groups, np.arange(size + 1)), shape=(count, size))
+
+
+class Segments:
+    """The clusters of one band, which are contiguous. Sums have a line for each cluster."""
+
+    def __init__(self, slots: Integers):
+        self.size = len(slots)
+        self._groups = slots - slots[0]
+        self._starts = np.flatnonzero(np.diff(slots, prepend=-1))
+        self._adders: dict[Any, list[Any]] = {}
+
+    def sum_columns(self, tile: Floats) -> Floats:
+        """For a tile whose columns are this band."""
+        if len(self._starts) == 1:
+            return (tile @ np.ones(self.size, tile.dtype))[None]
+        return np.add.reduceat(tile, self._starts, axis=1).T
+
+    def sum_rows(self, tile: Floats) -> Floats:
+        """For a tile whose rows are this band."""
+        if len(self._starts) == 1:
+            return self._sum_all_rows(tile)[None]
+        if tile.dtype not in self._adders:
+            self._adders[tile.dtype] = self._make_adders(tile.dtype)
+        for adder in self._adders[tile.dtype]:
+            tile = adder @ tile
+        return tile
+
+    def _sum_all_rows(self, tile: Floats) -> Floats:
+        if tile.dtype == np.float64:
+            return np.ones(self.size) @ tile
+        whole = self.size - self.size % RUN
+        ones = np.ones(RUN, tile.dtype)
+        runs = ones @ tile[:whole].reshape(-1, RUN, tile.shape[1])
+        return runs.sum(axis=0, dtype=np.float64) + ones[: self.size - whole] @ tile[whole:]
+
+    def _make_adders(self, dtype: Any) -> list[Any]:
+        count = len(self._starts)
+        ranks = np.arange(self.size) - self._starts[self._groups]
+        if dtype == np.float64 or ranks.max() < RUN:
+            return [membership(self._groups, count, dtype)]
+        begins = ranks % RUN == 0
+        runs = membership(np.cumsum(begins) - 1, int(begins.sum()), dtype)
+        return [runs, membership(self._groups[begins], count, dtype)]

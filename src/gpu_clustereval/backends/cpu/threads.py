@@ -1,0 +1,86 @@
+"""Worker threads that each make single-threaded BLAS calls."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def _blas_libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """The limit is process-wide, so overlapping evaluations share it and the last one lifts it."""
+
+    _lock = threading.Lock()
+    _holders = 0
+    _limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not _SerialBlas._holders:
+                _SerialBlas._limit = _blas_libraries().limit(limits=1)
+            _SerialBlas._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            _SerialBlas._holders -= 1
+            if not _SerialBlas._holders:
+                self._limit.restore_original_limits()
+
+
+class Workers:
+    """Threads start with the first job that has more than one part."""
+
+    def __init__(self, n_jobs: int | None):
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise ValueError(
+                f"n_jobs must be a number of threads, or None or -1 for all cores, not {n_jobs!r}."
+            )
+        self.n_jobs = -1 if n_jobs is None else int(n_jobs)
+        self.stopping = threading.Event()  # long tasks watch this, so that Ctrl-C is quick
+        self._pool: ThreadPoolExecutor | None = None
+        self._cleanup = ExitStack()
+
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        with _SerialBlas(), self._cleanup:
+            try:
+                yield
+            finally:
+                self.stopping.set()
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """Results in order, so that sums do not depend on the number of threads. Few are held at once."""
+        if len(items) < 2 or self.n_jobs == 1:
+            yield from map(work, items)
+            return
+        pool = self._pool or self._start()
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * self.n_jobs:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def _start(self) -> ThreadPoolExecutor:
+        if self.n_jobs < 0:
+            from joblib import cpu_count  # knows of affinity masks and container quotas
+
+            self.n_jobs = max(1, cpu_count() + 1 + self.n_jobs)
+        self._pool = ThreadPoolExecutor(self.n_jobs, "gpu_clustereval", lambda: np.seterr(all="ignore"))
+        self._cleanup.callback(self._pool.shutdown, cancel_futures=True)
+        return self._pool

@@ -1,0 +1,65 @@
+"""What a backend supplies. Distances are in the data's working units, and rows are members."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from ..arrays import Array, Device, Floats, Integers
+from ..inputs.matrices import DistanceMatrix
+from ..inputs.partition import Partition
+from ..inputs.points import Points
+from ..progress import Advance
+from .extremes import Extremes
+from .row_tally import RowMeans
+
+Data: TypeAlias = Points | DistanceMatrix
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What one walk over the pairs is to collect."""
+
+    own_sums: bool = False  # each row's sum of distances inside its cluster
+    other_means: bool = False  # and its least mean distance to another cluster
+    runner_up: bool = False  # and which cluster that is
+    extremes: bool = False
+    squares: bool = False
+
+    @property
+    def between_clusters(self) -> bool:
+        return self.other_means or self.extremes or self.squares
+
+
+@dataclass(frozen=True)
+class PairSummary:
+    """What a walk found. Parts that were not wanted hold their starting values."""
+
+    means: RowMeans
+    extremes: Extremes
+    # Per cluster, squared distances summed from each of its rows: to its own rows, and to all rows.
+    squares: Floats
+
+
+class Backend(Device, Protocol):
+    name: str
+
+    def session(self) -> AbstractContextManager[object]:
+        """Holds the threads or the device for the length of one evaluation."""
+
+    def adopt(self, values: Array) -> Array:
+        """The array on this backend's device; itself, if it is there already."""
+
+    def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
+        """The (count, width) sums of the block's rows, by their group."""
+
+    def squared_distances(self, left: Array, right: Array) -> Array:
+        """Between two float64 blocks, with an error near 1e-16 of the rows' squared lengths."""
+
+    def distances(self, data: Data, rows: Integers, columns: Integers) -> Array:
+        """The table of distances from rows to columns, by float64 direct differences."""
+
+    def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Array:
+        """The distance from each row to its partner, by float64 direct differences."""
+
+    def walk(self, data: Data, partition: Partition, wanted: Wanted, advance: Advance) -> PairSummary:
+        """Visit each pair once."""

@@ -1,0 +1,123 @@
+"""Encode labels of any hashable kind, without merging or inventing a cluster."""
+
+from collections.abc import Hashable, Mapping, Set
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Integers, on_host
+from .numbers import refuse_masked
+from .partition import Partition
+
+
+def encode_labels(labels: Any, noise: Hashable) -> Partition:
+    """The partition that `labels` describe. Rows labelled `noise` are left out, unless that is None."""
+    if not isinstance(noise, Hashable):
+        raise TypeError(f"noise must be one label or None, not {noise!r}.")
+    row_labels = _as_vector(labels)
+    if row_labels.dtype.kind in "OT":
+        distinct, codes = _encode_objects(row_labels)
+    elif row_labels.dtype.kind in "iu":
+        distinct, codes = _encode_integers(row_labels)
+    else:
+        missing = np.flatnonzero(row_labels != row_labels)
+        if missing.size:
+            raise _missing_label(row_labels[missing[0]], missing[0])
+        distinct, codes = np.unique(row_labels, return_inverse=True)
+    partition = Partition(distinct, codes, np.bincount(codes), row_labels, None)
+    values = distinct.tolist()
+    if noise is not None and noise in values:
+        return partition.keep(codes != values.index(noise))
+    return partition
+
+
+def check_same_row_order(data: Any, labels: Any) -> None:
+    """Rows are matched by position, so pandas objects that were shuffled apart would be mismatched."""
+    if not (hasattr(data, "iloc") and hasattr(labels, "iloc")) or len(data) != len(labels):
+        return
+    ours, theirs = data.index, labels.index
+    if not ours.equals(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
+        raise ValueError(
+            "The indexes of X and labels hold the same rows in another order. Pass labels.loc[X.index] "
+            "to match them by index, or labels.to_numpy() to match them by position."
+        )
+
+
+def _as_vector(labels: Any) -> NDArray[Any]:
+    labels = on_host(labels)
+    refuse_masked(labels, "labels")
+    if hasattr(labels, "__array__"):
+        vector = np.asarray(labels)
+    elif isinstance(labels, str | bytes | Mapping | Set) or not hasattr(labels, "__iter__"):
+        raise TypeError(
+            f"labels must be a sequence with one label for each row, not a {type(labels).__name__}."
+        )
+    else:
+        vector = _from_sequence(list(labels))
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        vector = vector[:, 0]
+    if vector.ndim != 1 or not vector.size:
+        raise ValueError(f"labels must hold one label for each row, but their shape is {vector.shape}.")
+    return vector
+
+
+def _from_sequence(labels: list[Any]) -> NDArray[Any]:
+    kinds = set(map(type, labels))
+    if len(kinds) == 1 and issubclass(kinds.pop(), int | float | np.generic):
+        vector = np.asarray(labels)
+        # Integers on both sides of 2**63 come back as rounded floats.
+        if vector.dtype.kind != "f" or not isinstance(labels[0], int):
+            return vector
+    return np.fromiter(labels, dtype=object, count=len(labels))
+
+
+def _encode_integers(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+    low, high = int(labels.min()), int(labels.max())
+    if high - low > 4 * len(labels) or high > np.iinfo(np.intp).max:
+        return np.unique(labels, return_inverse=True)
+    offsets = np.subtract(labels, low, dtype=np.intp)
+    present = np.bincount(offsets) > 0
+    codes = offsets if present.all() else (np.cumsum(present) - 1)[offsets]
+    return (np.flatnonzero(present) + low).astype(labels.dtype), codes
+
+
+def _encode_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+    items = labels.tolist()
+    first_rows: dict[Any, int] = {}
+    for row, label in enumerate(items):
+        try:
+            first_rows.setdefault(label, row)
+        except TypeError:
+            raise TypeError(
+                f"The label {label!r} at row {row} is not hashable. Use numbers, strings or tuples."
+            ) from None
+    _check_distinct(first_rows)
+    distinct = list(first_rows)
+    with suppress(TypeError):  # labels without an order keep that of their first rows
+        distinct = sorted(distinct)
+    code_of = {label: code for code, label in enumerate(distinct)}
+    codes = np.fromiter(map(code_of.__getitem__, items), dtype=np.intp, count=len(items))
+    return np.fromiter(distinct, dtype=object, count=len(distinct)), codes
+
+
+def _check_distinct(first_rows: dict[Any, int]) -> None:
+    spelled: dict[str, Any] = {}
+    for label, row in first_rows.items():
+        # NaN and NaT differ from themselves; pandas' NA answers with NA.
+        equal = label == label
+        if label is None or not (isinstance(equal, bool | np.bool_) and equal):
+            raise _missing_label(label, row)
+        twin = spelled.setdefault(str(label), label)
+        if isinstance(twin, str) != isinstance(label, str):
+            raise TypeError(
+                f"The labels {twin!r} (row {first_rows[twin]}) and {label!r} (row {row}) differ only in "
+                "type, so they may or may not be one cluster. Convert all labels to one type."
+            )
+
+
+def _missing_label(label: Any, row: int) -> ValueError:
+    return ValueError(
+        f"The label at row {row} is missing ({label}). Drop that row, or label it -1 for noise."
+    )

@@ -1,0 +1,153 @@
+"""A distance matrix, condensed or square. It is read where it lies, and checked as it is read."""
+
+import math
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ..arrays import Array, Device, Floats, Integers, numbered, spans
+from ..notices import warn
+from .metrics import METRICS
+from .numbers import range_error
+
+# Matrices such as 1 - cosine_similarity carry float32 rounding even when stored as float64.
+ROUNDING = 1e-5
+LARGEST_SCALED = 2.0**480  # sums of squares up to here fit float64
+SAMPLED_ROWS = 4
+
+
+def condensed_bases(rows: Integers, n_rows: int) -> Integers:
+    """In SciPy's order, the pair i < j lies at condensed_bases(i) + j."""
+    rows = rows.astype(np.int64)
+    return rows * (2 * n_rows - rows - 3) // 2 - 1
+
+
+class DistanceMatrix:
+    """Backends read the upper triangle, raise entries in [floor, 0) to 0, and multiply by `scale`."""
+
+    metric = METRICS["precomputed"]
+    width = 1
+
+    def __init__(
+        self, values: Array, n_rows: int, device: Device, members: Integers | None, medoids: Integers | None
+    ):
+        self.values = values if values.size else device.xp.zeros((1, 1))
+        self.n_rows = n_rows
+        self.device = device
+        self.condensed: bool = self.values.ndim == 1
+        self.rows = np.arange(n_rows) if members is None else members  # the user's row of each member
+
+        # Only the medoids' rows are sure to be read when they are given.
+        sampled = self.rows if medoids is None else self.rows[medoids]
+        self._sampled_rows = sampled[:: max(1, math.ceil(len(sampled) / SAMPLED_ROWS))]
+        self._sample = [self._read_row(row) for row in self._sampled_rows]
+        sizes = np.abs(np.concatenate([[0], *self._sample]))
+        sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
+        self.typical = float(sizes[len(sizes) * 9 // 10]) if len(sizes) else 0.0
+
+        exponent = 0
+        if self.typical and not 2.0**-100 < self.typical < 2.0**100:
+            if sizes[0] < self.typical * 2.0**-850:
+                raise range_error(self.typical, sizes[0])
+            exponent = min(400 - math.frexp(self.typical)[1], 1023)
+        self.scale = 2.0**exponent
+        self.unit_exponent = -exponent
+        self.floor = -ROUNDING * self.typical
+        self.ceiling = min(LARGEST_SCALED / self.scale, float(np.finfo(np.float64).max))
+
+    def refuse_entry(self, first: int, second: int) -> NoReturn:
+        """Raise for the entry of these two rows, which lies outside [floor, ceiling]."""
+        row, column = sorted((int(first), int(second)))
+        place = f"rows {row} and {column}"
+        if self.condensed:
+            offset = int(condensed_bases(np.array(row), self.n_rows)) + column
+            value, place = float(self.values[offset]), f"{place} (entry {offset})"
+        else:
+            value = float(self.values[row, column])
+        if not math.isfinite(value):
+            raise ValueError(f"The distance between {place} is {value}. Fill it in, or drop one of the rows.")
+        if value > 0:
+            raise range_error(value, self.typical)
+        raise ValueError(
+            f"The distance between {place} is negative ({value:g}). If X holds similarities, convert them to distances."
+        )
+
+    def check(self, members: Integers | None) -> None:
+        """Check what single entries cannot show, for these members' rows or for all."""
+        if not self.condensed:
+            self._check_diagonal()
+            self._check_symmetry(members)
+        if members is None:
+            self._warn_of_absent_entries()
+
+    def _read_row(self, row: int) -> Floats:
+        xp = self.device.xp
+        if self.condensed:
+            lower, upper = np.minimum(row, self.rows), np.maximum(row, self.rows)
+            entries = self.values[xp.asarray(np.maximum(condensed_bases(lower, self.n_rows) + upper, 0))]
+        else:
+            entries = self.values[int(row)][xp.asarray(self.rows)]
+        return np.where(self.rows == row, 0.0, self.device.to_host(entries).astype(np.float64))
+
+    def _check_diagonal(self) -> None:
+        diagonal = self.device.to_host(self.values.diagonal())[self.rows].astype(np.float64)
+        wrong = np.flatnonzero(~(np.abs(diagonal) <= -self.floor))
+        if wrong.size:
+            raise ValueError(
+                f"The distance from row {self.rows[wrong[0]]} to itself is {diagonal[wrong[0]]:g}, not 0. "
+                "If X holds similarities, convert them to distances: zeroing the diagonal is not enough. "
+                "If X holds points, leave out metric='precomputed'."
+            )
+
+    def _check_symmetry(self, members: Integers | None) -> None:
+        side = math.isqrt(self.device.block_size)
+
+        def check_band(span: slice) -> None:
+            if members is None:
+                for columns in spans(self.n_rows, side, start=span.start):
+                    self._compare_with_mirror(span, numbered(span), columns)
+            else:
+                rows = self.rows[members[span]]
+                for columns in spans(self.n_rows, self.device.block_size // len(rows)):
+                    self._compare_with_mirror(self.device.xp.asarray(rows), rows, columns)
+
+        list(self.device.map_blocks(check_band, self.n_rows if members is None else len(members), side))
+
+    def _compare_with_mirror(self, index: Any, rows: Integers, columns: slice) -> None:
+        upper, lower = self.values[index, columns], self.values[columns, index].T
+        if not bool((upper != lower).any()):
+            return
+        upper, lower = upper.astype(np.float64), lower.astype(np.float64)
+        xp = self.device.xp
+        close = xp.abs(upper - lower) <= ROUNDING * xp.minimum(xp.abs(upper), xp.abs(lower)) - self.floor
+        if not bool((~close).any()):
+            return
+        wrong = (
+            ~self.device.to_host(close)
+            & np.isin(rows, self.rows)[:, None]
+            & np.isin(numbered(columns), self.rows)
+        )
+        for i, j in np.argwhere(wrong)[:1]:
+            row, column = sorted((int(rows[i]), columns.start + int(j)))
+            above, below = float(self.values[row, column]), float(self.values[column, row])
+            if not math.isfinite(above):
+                self.refuse_entry(row, column)
+            raise ValueError(
+                f"X is not symmetric: X[{row}, {column}] is {above:g} but X[{column}, {row}] is {below:g}. "
+                "Mirror a triangle, or average X with its transpose. A neighbour graph cannot be scored, "
+                "because its absent entries are not zeros."
+            )
+
+    def _warn_of_absent_entries(self) -> None:
+        """Rows at distance 0 are duplicates and have the same distances. In a neighbour graph they do not."""
+        for row, distances in zip(self._sampled_rows, self._sample, strict=True):
+            twins = self.rows[(distances == 0) & (self.rows != row)]
+            if (
+                2 * len(twins) > len(self.rows)
+                and np.abs(self._read_row(twins[-1]) - distances).max() > -self.floor
+            ):
+                warn(
+                    f"Most distances from row {row} are 0, to rows that are not its duplicates. If X is a "
+                    "neighbour graph made dense, its absent entries are not zeros and the scores mean nothing."
+                )
+                return

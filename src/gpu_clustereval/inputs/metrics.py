@@ -1,0 +1,110 @@
+"""The metrics: how each one prepares its rows, and which kernel measures between them."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, Literal
+
+# What happens to the rows before they are measured:
+#   shifted  only differences count, so large integers may be moved
+#   scaled   the same, and the data is brought to a safe power of two
+#   unit     length one; centred_unit subtracts each row's mean first
+#   boolean  1 where nonzero
+#   raw      nothing
+Preparation = Literal["shifted", "scaled", "unit", "centred_unit", "boolean", "raw"]
+
+# Both backends implement these. The CUDA sources number them in this order.
+TUNED_KERNELS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    kernel: str
+    preparation: Preparation
+    accepts: tuple[str, ...] = ()
+    params: Mapping[str, Any] = field(default_factory=dict)
+    function: Callable[..., float] | None = None
+
+    @property
+    def precomputed(self) -> bool:
+        return self.kernel == "precomputed"
+
+    @property
+    def runs_on_gpu(self) -> bool:
+        return self.precomputed or self.kernel in TUNED_KERNELS
+
+    @property
+    def squared(self) -> bool:
+        """Whether distances are squared Euclidean ones, whose sums have a closed form."""
+        return self.kernel == "sqeuclidean"
+
+
+_BOOLEAN_SCIPY = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("euclidean", "euclidean", "scaled", ("w",)),
+        Metric("sqeuclidean", "sqeuclidean", "scaled", ("w",)),
+        Metric("cosine", "sqeuclidean", "unit"),
+        Metric("correlation", "sqeuclidean", "centred_unit"),
+        Metric("cityblock", "cityblock", "scaled", ("w",)),
+        Metric("chebyshev", "chebyshev", "scaled"),
+        Metric("minkowski", "minkowski", "scaled", ("p", "w")),
+        Metric("hamming", "hamming", "shifted", ("w",)),
+        Metric("jaccard", "jaccard", "boolean", ("w",)),
+        Metric("precomputed", "precomputed", "raw"),
+        Metric("seuclidean", "whitened", "shifted", ("V",)),
+        Metric("mahalanobis", "whitened", "shifted", ("VI",)),
+        Metric("haversine", "haversine", "raw"),
+        Metric("nan_euclidean", "nan_euclidean", "scaled"),
+        Metric("matching", "hamming", "boolean"),
+        Metric("braycurtis", "scipy", "raw", ("w",)),
+        Metric("canberra", "scipy", "raw", ("w",)),
+        Metric("jensenshannon", "scipy", "raw"),
+        *(Metric(name, "scipy", "boolean", ("w",)) for name in _BOOLEAN_SCIPY),
+    )
+}
+SPELLINGS = {
+    "l2": "euclidean",
+    "l1": "cityblock",
+    "manhattan": "cityblock",
+    "infinity": "chebyshev",
+    "p": "minkowski",
+}
+_NAMED_POWERS = {1: "cityblock", 2: "euclidean", math.inf: "chebyshev"}
+
+
+def resolve_metric(metric: str | Callable[..., float] | None, params: Mapping[str, Any] | None) -> Metric:
+    params = dict(params or {})
+    if callable(metric):
+        return Metric(
+            getattr(metric, "__name__", "callable") + "()", "scipy", "raw", params=params, function=metric
+        )
+    name = "euclidean" if metric is None else str(metric).lower()
+    found = METRICS.get(SPELLINGS.get(name, name))
+    if found is None:
+        raise ValueError(
+            f"Unknown metric {metric!r}. Choose a callable or one of: {', '.join(sorted(METRICS))}."
+        )
+    for key in params:
+        if key not in found.accepts:
+            takes = " and ".join(found.accepts) or "none"
+            raise ValueError(f"The metric {found.name} has no parameter {key!r}. It takes {takes}.")
+    params = {key: value for key, value in params.items() if value is not None}
+    if found.name == "minkowski":
+        power = params.setdefault("p", 2)
+        if not (isinstance(power, Real) and float(power) > 0):
+            raise ValueError(f"minkowski needs a number p above 0, not {power!r}.")
+        if float(power) in _NAMED_POWERS:
+            found = METRICS[_NAMED_POWERS[float(params.pop("p"))]]
+    if "w" in params:
+        return _weighted(found, params)
+    return replace(found, params=params)
+
+
+def _weighted(metric: Metric, params: dict[str, Any]) -> Metric:
+    """SciPy applies feature weights, on rows that were not rescaled."""
+    preparation = "shifted" if metric.preparation == "scaled" else metric.preparation
+    return Metric(f"weighted {metric.name}", "scipy", preparation, params={**params, "metric": metric.name})

@@ -1,0 +1,84 @@
+"""Turn the user's data into an array of real numbers without changing a value."""
+
+import sys
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Array, on_gpu
+
+EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
+
+
+def as_numbers(data: Any) -> Array:
+    """A NumPy or CuPy array of booleans, integers or floats. Arrays are not copied."""
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is not None and sparse.issparse(data):
+        raise TypeError(
+            "X is a sparse matrix. For points, pass X.toarray(). A sparse distance graph cannot be "
+            "scored, because its absent entries are not zeros: pass the points it was built from."
+        )
+    refuse_masked(data, "X")
+    try:
+        array = data if on_gpu(data) else np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"X is not a table of numbers: give every row the same length. ({error})") from None
+    if array.ndim not in (1, 2):
+        raise ValueError(
+            f"X must have one or two dimensions, but it is a {type(data).__name__} of shape {array.shape}."
+        )
+    if array.dtype.kind in "OUS":
+        return _from_objects(np.asarray(data, dtype=object))
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"X has dtype {array.dtype}. Convert it to real numbers first.")
+    if array.dtype.itemsize > 8:
+        return _as_float64(array)
+    # NumPy rounds large integers when a list or a DataFrame holds floats beside them.
+    converted = array.dtype == np.float64 and not hasattr(data, "dtype")
+    if converted and array.size and max(array.max(), -array.min()) >= EXACT_INTEGERS:
+        return _from_objects(np.asarray(data, dtype=object))
+    return array
+
+
+def refuse_masked(data: Any, name: str) -> None:
+    if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        place = describe_place(np.argwhere(np.ma.getmaskarray(data))[0])
+        raise ValueError(f"{name} is masked at {place}. Drop the masked rows or fill them in.")
+
+
+def describe_place(position: Any) -> str:
+    return ", ".join(f"{axis} {int(at)}" for axis, at in zip(("row", "column"), position, strict=False))
+
+
+def _from_objects(cells: NDArray[Any]) -> NDArray[np.float64]:
+    for position, cell in np.ndenumerate(cells):
+        if not isinstance(cell, Real | np.bool_):
+            raise TypeError(
+                f"X holds {cell!r} at {describe_place(position)}, which is not a real number. "
+                "Fill it in, convert it, or leave that row or column out."
+            )
+    return _as_float64(cells)
+
+
+def _as_float64(exact: NDArray[Any]) -> NDArray[np.float64]:
+    rounded = exact.astype(np.float64)
+    changed = np.argwhere((rounded.astype(exact.dtype) != exact) & ~np.isnan(rounded))
+    if len(changed):
+        raise rounding_error(exact[tuple(changed[0])], changed[0])
+    return rounded
+
+
+def rounding_error(value: Any, position: Any) -> ValueError:
+    return ValueError(
+        f"X holds {value} at {describe_place(position)}, which float64 cannot hold exactly. "
+        "Subtract an offset from that column, or convert X to float64 to accept the rounding."
+    )
+
+
+def range_error(largest: float, smallest: float) -> ValueError:
+    return ValueError(
+        f"X holds both {largest:g} and {smallest:g}, too far apart for float64 arithmetic. "
+        "If the large value stands for missing or infinite data, drop its rows."
+    )

@@ -1,0 +1,179 @@
+"""Points under a metric: checked once, then handed out in float64 blocks. Never copied whole."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array, Device, Floats, Integers, Rows
+from .metrics import Metric
+from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
+from .whitening import fit_whitening
+
+# The largest value is brought just under these powers of two. That leaves the most room below it,
+# while sums of squared distances still fit.
+TOP_IN_FLOAT64 = 470
+TOP_IN_FLOAT32 = 40
+
+
+class Points:
+    """A true distance is the one between prepared rows times 2**unit_exponent."""
+
+    def __init__(self, values: Array, metric: Metric, device: Device, members: Integers | None, narrow: bool):
+        self.values = values
+        self.metric = metric
+        self.device = device
+        self.members = members
+        self.width: int = values.shape[1]
+        self.narrow = narrow  # whether float32 arithmetic is allowed
+        self.unit_exponent = 0
+        self.whitening: Floats | None = None
+        self._origin: Array | None = None
+        self._scale = 1.0
+        self._row_factors: Array | None = None
+
+        largest = self._largest_magnitude()
+        if values.dtype.kind in "iu" and largest >= EXACT_INTEGERS:
+            self._keep_integers_exact()
+        if metric.preparation == "scaled":
+            self._choose_scale(largest)
+        elif metric.preparation in ("unit", "centred_unit"):
+            self._scale = 0.5 if largest > 2.0**1022 else 1.0  # so that differences cannot overflow
+            self._row_factors = self._fit_unit_length()
+            self.unit_exponent = -1  # 1 - cos is half the squared chord
+        elif metric.kernel == "whitened":
+            self.whitening = fit_whitening(self._read(slice(None)), metric, values.dtype)
+        elif metric.kernel == "haversine":
+            self._check_radians()
+
+    def take(self, members: Rows) -> Array:
+        """A new float64 block of these members' prepared rows."""
+        rows = members if self.members is None else self.members[members]
+        if not isinstance(rows, slice):
+            rows = self.device.xp.asarray(rows)
+        block = self._read(rows)
+        if self._row_factors is not None:
+            peak, mean, inverse_length = self._row_factors[:, rows][:, :, None]
+            block /= peak
+            if self.metric.preparation == "centred_unit":
+                block -= mean
+            block *= inverse_length
+        return block
+
+    def _read(self, rows: Array) -> Array:
+        values = self.values
+        # take() is the faster gather, but it copies an array that is not contiguous.
+        gather = not isinstance(rows, slice) and values.flags.c_contiguous
+        block = values.take(rows, axis=0) if gather else values[rows]
+        if self.metric.preparation == "boolean":
+            block = block != 0
+        elif self._origin is not None:
+            block = block - self._origin
+        if block.dtype == np.float64 and block.flags.c_contiguous:
+            block = block * self._scale
+        else:
+            block = block.astype(np.float64, order="C")
+            block *= self._scale
+        if self.metric.preparation == "centred_unit":
+            block -= block[:, :1].copy()  # exact where a row has a large offset, as its mean is not
+        return block
+
+    def _largest_magnitude(self) -> float:
+        xp = self.device.xp
+
+        def of_block(span: slice) -> float:
+            block = self.values[span]
+            if self.metric.kernel == "nan_euclidean":
+                block = xp.where(xp.isnan(block), 0, block)
+            low, high = float(block.min()), float(block.max())
+            if not (math.isfinite(low) and math.isfinite(high)):
+                block = self.device.to_host(block)
+                row, column = np.argwhere(~np.isfinite(block))[0]
+                raise ValueError(
+                    f"X holds {block[row, column]} at {describe_place((span.start + row, column))}. "
+                    "Drop that row or fill the value in."
+                )
+            return max(-low, high)
+
+        return max(self.device.map_blocks(of_block, len(self.values), self.width))
+
+    def smallest_magnitude(self) -> float:
+        """The least stored magnitude above zero, scaled like the prepared rows."""
+        return self._smallest_stored() * self._scale
+
+    def _smallest_stored(self) -> float:
+        xp = self.device.xp
+
+        def of_block(span: slice) -> float:
+            block = xp.abs(self.values[span].astype(np.float64))
+            return float(xp.where(block > 0, block, np.inf).min())
+
+        return min(self.device.map_blocks(of_block, len(self.values), self.width))
+
+    def _keep_integers_exact(self) -> None:
+        if self.metric.preparation in ("boolean", "unit"):
+            return  # a rounding of each value by itself moves neither
+        if self.metric.preparation in ("shifted", "scaled"):
+            low, high = self.values.min(axis=0), self.values.max(axis=0)
+            ranges = self.device.to_host(high).astype(object) - self.device.to_host(low).astype(object)
+            if ranges.max() <= EXACT_INTEGERS:
+                self._origin = low
+                return
+        stored = self.device.to_host(self.values)
+        rounded = np.argwhere(stored.astype(np.float64).astype(stored.dtype) != stored)
+        if len(rounded):
+            raise rounding_error(stored[tuple(rounded[0])], rounded[0])
+
+    def _choose_scale(self, largest: float) -> None:
+        degree = 2 if self.metric.squared else 1
+        if self.values.dtype == np.float64 and (self.narrow or largest > 1e30):
+            smallest = self._smallest_stored()
+            if largest > 1e30 and smallest < largest * 2.0 ** (-900 // degree):
+                raise range_error(largest, smallest)
+            self.narrow = self.narrow and smallest > largest * 2.0**-200
+        top = TOP_IN_FLOAT32 if self.narrow else TOP_IN_FLOAT64 // degree
+        if self.metric.kernel == "minkowski" and self.metric.params["p"] < 1:
+            growth = math.log2(self.width) / self.metric.params["p"]  # a distance can reach width**(1/p)
+            if growth > TOP_IN_FLOAT64:
+                raise ValueError(f"With p={self.metric.params['p']}, minkowski distances overflow. Raise p.")
+            top, self.narrow = TOP_IN_FLOAT64 - math.ceil(growth), False
+        exponent = min(top - math.frexp(largest)[1], 1023)
+        self._scale = 2.0**exponent
+        self.unit_exponent = -exponent * degree
+
+    def _fit_unit_length(self) -> Array:
+        """Per row: its peak, then the mean and the inverse length of the row over its peak.
+
+        Dividing by the peak keeps squares in range, and gives proportional rows the same bits.
+        """
+        xp = self.device.xp
+        centred = self.metric.preparation == "centred_unit"
+        factors = xp.zeros((3, len(self.values)))
+
+        def fit_block(span: slice) -> None:
+            block = self._read(span)
+            peak = xp.maximum(block.max(axis=1), -block.min(axis=1))
+            if float(peak.min()) == 0:
+                raise ValueError(
+                    f"Row {span.start + int(peak.argmin())} of X is {'constant' if centred else 'all zeros'}, "
+                    f"so it has no {self.metric.name} distance to any row. Drop it or choose another metric."
+                )
+            block /= peak[:, None]
+            factors[0, span] = peak
+            if centred:
+                factors[1, span] = self.device.row_sums(block) / self.width
+                block -= factors[1, span][:, None]
+            factors[2, span] = 1 / xp.sqrt(self.device.row_sums(block, squared=True))
+
+        list(self.device.map_blocks(fit_block, len(self.values), self.width))
+        return factors
+
+    def _check_radians(self) -> None:
+        if self.width != 2:
+            raise ValueError(f"haversine takes two columns, latitude and longitude, but X has {self.width}.")
+        # float32 rounds a pole to just past pi/2.
+        beyond = np.flatnonzero(np.abs(self._read(slice(None))[:, 0]) > float(np.float32(np.pi / 2)))
+        if beyond.size:
+            raise ValueError(
+                f"The latitude {self.values[beyond[0], 0]:g} at row {beyond[0]} is beyond pi/2. "
+                "haversine takes (latitude, longitude) in radians: use numpy.radians(X)."
+            )

@@ -1,0 +1,127 @@
+"""Centroids and the scatter about them, in two passes over the rows in their stored order."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from ..arrays import Array, Floats, Integers, spans
+from ..backends.protocol import Backend
+from ..inputs.partition import Partition
+from ..inputs.points import Points
+from .blocks import compare_clusters, sum_by_group
+from .exact_sums import exact_column_sums
+
+# Centroids closer than this share of their clusters' spread are told apart by exact sums.
+CLOSE_CENTROIDS = 1e-4
+TRUSTED_PRODUCT = 1e-4  # a squared distance from the product form, beside the squared lengths
+
+
+class Centroids:
+    """Each centroid is `high + low`, so that its digits survive any offset of the data."""
+
+    def __init__(self, backend: Backend, points: Points, partition: Partition):
+        self.backend = backend
+        self.points = points
+        self.partition = partition
+        self._codes = backend.xp.asarray(partition.codes)
+        # Measured from one of its own rows, a cluster of equal rows has exactly that row as its mean.
+        anchors = np.empty(partition.k, np.intp)
+        anchors[partition.codes] = np.arange(partition.n)
+        travelled = self._fit(points.take(anchors))
+        if (travelled > 100 * self.spreads).any():  # an anchor was a far outlier
+            self._fit(self.high)
+
+    def _fit(self, anchors: Array) -> Floats:
+        """Returns how far each centroid lies from its anchor."""
+        backend, partition, width = self.backend, self.partition, self.points.width
+
+        def from_anchors(span: slice) -> Array:
+            block = self.points.take(span)
+            block -= anchors.take(self._codes[span], axis=0)
+            return block
+
+        offsets = sum_by_group(backend, from_anchors, partition.codes, partition.k, width)
+        offsets /= backend.xp.asarray(partition.sizes)[:, None]
+        self.high = anchors + offsets
+        rounded = self.high - anchors
+        self.low = (anchors - (self.high - rounded)) + (offsets - rounded)
+
+        self.squares = np.empty(partition.n)  # each member's squared distance to its centroid
+
+        def measure(span: slice) -> None:
+            block = from_anchors(span)
+            block -= offsets.take(self._codes[span], axis=0)
+            self.squares[span] = backend.to_host(backend.row_sums(block, squared=True))
+
+        list(backend.map_blocks(measure, partition.n, width))
+        self.within = partition.sum_by_cluster(self.squares)
+        self.spreads = partition.sum_by_cluster(np.sqrt(self.squares)) / partition.sizes
+        return np.sqrt(backend.to_host(backend.row_sums(offsets, squared=True)))
+
+    def between(self) -> Floats:
+        """Each cluster's size times its centroid's squared distance to the overall mean."""
+        between = self._scatter_of_centroids()
+        if self.partition.k > 1 and between.sum() < CLOSE_CENTROIDS**2 * self.within.sum():
+            self._make_exact(np.arange(self.partition.k))
+            between = self._scatter_of_centroids()
+        return between
+
+    def total(self) -> float:
+        """The rows' scatter about the overall mean, in a pass of its own."""
+        origin, offsets, mean = self._about_largest_cluster()
+        shift = self.low[origin] + self.backend.xp.asarray(mean)
+
+        def of_block(span: slice) -> float:
+            block = self.points.take(span)
+            block -= self.high[origin]
+            block -= shift
+            return float(self.backend.row_sums(block, squared=True).sum())
+
+        return sum(self.backend.map_blocks(of_block, self.partition.n, offsets.shape[1]))
+
+    def worst_ratios(self) -> Floats:
+        """Each cluster's Davies-Bouldin ratio."""
+
+        def gaps_between(rows: slice, columns: slice) -> Array:
+            return self.backend.xp.sqrt(self.squared_distances(columns, self.high[rows], self.low[rows]).T)
+
+        worst, _ = compare_clusters(self.backend, self.spreads, gaps_between, self.points.width)
+        close = np.flatnonzero((worst > 1 / CLOSE_CENTROIDS) & (self.spreads > 0))
+        if close.size:
+            self._make_exact(close)
+            worst, _ = compare_clusters(self.backend, self.spreads, gaps_between, self.points.width)
+        return worst
+
+    def squared_distances(self, clusters: slice, block: Array, block_low: Array | None = None) -> Array:
+        """From these centroids (lines) to the rows of `block + block_low` (columns)."""
+        backend, high, low = self.backend, self.high[clusters], self.low[clusters]
+        origin = high[0]
+        centres, rows = (high - origin) + low, block - origin
+        if block_low is not None:
+            rows += block_low
+        squares = backend.squared_distances(centres, rows)
+        lengths = backend.row_sums(centres, squared=True) + backend.row_sums(low, squared=True)
+        lines, columns = backend.xp.nonzero(squares <= TRUSTED_PRODUCT * lengths[:, None])
+        for span in spans(len(lines), backend.block_size // self.points.width):
+            i, j = lines[span], columns[span]
+            differences = (high[i] - block[j]) + (low[i] if block_low is None else low[i] - block_low[j])
+            squares[i, j] = backend.row_sums(differences, squared=True)
+        return squares
+
+    def _about_largest_cluster(self) -> tuple[int, Floats, Floats]:
+        """That cluster, and the offsets from its centroid of all centroids and of the overall mean."""
+        origin = int(self.partition.sizes.argmax())
+        offsets = self.backend.to_host((self.high - self.high[origin]) + (self.low - self.low[origin]))
+        return origin, offsets, self.partition.sizes @ offsets / self.partition.n
+
+    def _scatter_of_centroids(self) -> Floats:
+        _, offsets, mean = self._about_largest_cluster()
+        return self.partition.sizes * np.square(offsets - mean).sum(axis=1)
+
+    def _make_exact(self, clusters: Integers) -> None:
+        for cluster in clusters.tolist():
+            members = self.partition.members_of(cluster)
+            means = [total / len(members) for total in exact_column_sums(self.backend, self.points, members)]
+            high = [float(mean) for mean in means]
+            low = [float(mean - Fraction(part)) for mean, part in zip(means, high, strict=True)]
+            self.high[cluster], self.low[cluster] = self.backend.xp.asarray(np.array([high, low]))

@@ -1,0 +1,28 @@
+"""Sums of floats without any rounding."""
+
+import math
+from fractions import Fraction
+
+from ..arrays import Floats, Integers
+from ..backends.protocol import Backend
+from ..inputs.points import Points
+
+
+def exact_column_sums(backend: Backend, points: Points, members: Integers) -> list[Fraction]:
+    """Peels the values into layers, each on a grid so coarse that it sums exactly in any order."""
+
+    def sum_layers(span: slice) -> list[Floats]:
+        rest = points.take(members[span])
+        layers = []
+        while largest := float(backend.xp.abs(rest).max()):
+            ceiling = math.ldexp(1, math.frexp(largest)[1] + len(rest).bit_length() + 1)
+            layer = (rest + ceiling) - ceiling
+            rest -= layer
+            layers.append(backend.to_host(layer.sum(axis=0)))
+        return layers
+
+    totals = [Fraction(0)] * points.width
+    for layers in backend.map_blocks(sum_layers, len(members), points.width):
+        for layer in layers:
+            totals = [total + Fraction(part) for total, part in zip(totals, layer.tolist(), strict=True)]
+    return totals

@@ -1,0 +1,58 @@
+"""Find each cluster's medoid, and measure the distances to the medoids."""
+
+import numpy as np
+
+from ..arrays import Floats, Integers, numbered, spans
+from ..backends.extremes import TIE
+from ..backends.protocol import Backend, Data
+from ..backends.row_tally import RowMeans
+from ..inputs.partition import Partition
+
+
+def find_medoids(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:
+    """The member with the least sum of distances in each cluster. Of tied ones, the lowest row."""
+    order, starts = partition.order, partition.starts
+    sums = means.own_sums[order]
+    least = np.minimum.reduceat(sums, starts)
+    contending = sums <= np.repeat(least, partition.sizes) * (1 + max(means.doubt, TIE))
+    contending |= np.repeat(partition.sizes == 2, partition.sizes)  # two rows always tie
+    medoids = np.minimum.reduceat(np.where(contending, order, partition.n), starts)
+    if means.doubt:
+        rivals = np.add.reduceat(contending, starts, dtype=np.intp)
+        for cluster in np.flatnonzero((rivals > 1) & (partition.sizes > 2) & (least > 0)):
+            members = partition.members_of(cluster)
+            contenders = members[contending[starts[cluster] : starts[cluster] + len(members)]]
+            medoids[cluster] = _best_by_direct_sums(backend, data, contenders, members)
+    return medoids
+
+
+def _best_by_direct_sums(backend: Backend, data: Data, contenders: Integers, members: Integers) -> int:
+    # Copies of the first contender cannot beat it, and there may be many.
+    apart = paired_distances(backend, data, contenders, np.full_like(contenders, contenders[0])) > 0
+    contenders = np.concatenate([contenders[:1], contenders[apart]])
+    if len(contenders) == 1:
+        return int(contenders[0])
+    sums = np.concatenate(
+        [_sums_to(backend, data, contenders[span], members) for span in spans(len(contenders), 256)]
+    )
+    return int(contenders[(sums <= sums.min() * (1 + TIE)).argmax()])
+
+
+def _sums_to(backend: Backend, data: Data, rows: Integers, members: Integers) -> Floats:
+    def of_block(span: slice) -> Floats:
+        return backend.to_host(backend.row_sums(backend.distances(data, rows, members[span])))
+
+    return sum(backend.map_blocks(of_block, len(members), max(len(rows), data.width)), np.zeros(len(rows)))
+
+
+def paired_distances(backend: Backend, data: Data, rows: Integers, partners: Integers) -> Floats:
+    def of_block(span: slice) -> Floats:
+        return backend.to_host(backend.paired_distances(data, rows[span], partners[span]))
+
+    return np.concatenate(list(backend.map_blocks(of_block, len(rows), data.width)))
+
+
+def cluster_energies(backend: Backend, data: Data, partition: Partition, medoids: Integers) -> Floats:
+    """Each cluster's sum of distances to its medoid."""
+    members = numbered(slice(0, partition.n))
+    return partition.sum_by_cluster(paired_distances(backend, data, members, medoids[partition.codes]))

@@ -1,0 +1,43 @@
+"""The per-row and per-cluster tables, in the user's own rows, labels and units."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .statistics.plan import Need, Statistics
+
+
+def row_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
+    """A noise row has the silhouette NaN and keeps its own label as its runner-up."""
+    partition = stats.partition
+    members = slice(None) if partition.members is None else partition.members
+    table = {"label": partition.row_labels.copy()}
+    if Need.SILHOUETTES in asked:
+        table["silhouette"] = np.full(len(partition.row_labels), np.nan)
+    if Need.SILHOUETTES in stats.needs:
+        table["silhouette"][members] = stats.silhouettes
+    if Need.RUNNER_UP in stats.needs:
+        table["runner_up"] = partition.row_labels.copy()
+        table["runner_up"][members] = partition.labels[stats.runner_up]
+    return table
+
+
+def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
+    partition, needs = stats.partition, stats.needs
+    table = {"label": partition.labels, "size": partition.sizes}
+    if Need.MEDOIDS in needs:
+        table["medoid"] = partition.rows_of(stats.medoids)
+    if Need.SILHOUETTES in needs:
+        table["silhouette"] = partition.sum_by_cluster(stats.silhouettes) / partition.sizes
+    elif Need.SILHOUETTES in asked:
+        table["silhouette"] = np.full(partition.k, np.nan)
+    if Need.EXTREMES in needs:
+        table["diameter"] = stats.in_user_units(stats.extremes.diameters, 1)
+        table["nearest"] = partition.labels[stats.extremes.nearest]
+    if Need.SQUARES in needs:
+        table["sse"] = stats.in_user_units(stats.within_squares, 2)
+        table["ssb"] = stats.in_user_units(stats.between_squares, 2)
+    if Need.MEDOIDS in needs:
+        table["energy"] = stats.in_user_units(stats.energies, 1)
+    return table
