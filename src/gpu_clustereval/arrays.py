@@ -27,6 +27,9 @@ class Device(Protocol):
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         """Results of `work`, in order, for spans that cover `count` rows of `width` values."""
 
+    def widen(self, block: Array, scale: float = 1.0) -> Array:
+        """A new contiguous float64 block of these values times `scale`."""
+
     def row_sums(self, block: Array, squared: bool = False) -> Array:
         """Each row's sum, or sum of squares. Equal rows give equal bits, in whichever block."""
 

@@ -45,6 +45,8 @@ class Layout:
         self.slots: Integers = np.repeat(np.arange(partition.k), self.sizes)  # of each position
         shifts = partition.starts[self.clusters] - self.starts[:-1]
         self.order: Integers = partition.order[np.arange(self.n) + shifts[self.slots]]
+        self.places: Integers = np.empty_like(self.order)  # each member's position
+        self.places[self.order] = np.arange(self.n)
         self.bands = self._cut(max_rows, max_clusters)
 
     def _cut(self, max_rows: int, max_clusters: int) -> list[Band]:

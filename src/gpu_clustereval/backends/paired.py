@@ -23,6 +23,6 @@ def measure_paired(device: Device, metric: Metric, left: Array, right: Array) ->
     largest = differences.max(axis=1)
     if kernel == "chebyshev":
         return largest
-    power = float(metric.params["p"])
+    power = metric.power
     differences /= xp.where(largest > 0, largest, 1.0)[:, None]  # keeps the powers in range
     return largest * device.row_sums(differences**power) ** (1 / power)

@@ -101,6 +101,4 @@ class BandTally:
                 self.offer(slice(reach.stop, end), self._carried[:, inside:], band.slots)
 
     def finish(self, doubt: float) -> RowMeans:
-        places = np.empty_like(self.layout.order)
-        places[self.layout.order] = np.arange(self.layout.n)
-        return self.rows.finish(doubt, places)
+        return self.rows.finish(doubt, self.layout.places)

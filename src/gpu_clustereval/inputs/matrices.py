@@ -117,7 +117,7 @@ class DistanceMatrix:
         upper, lower = self.values[index, columns], self.values[columns, index].T
         if not bool((upper != lower).any()):
             return
-        upper, lower = upper.astype(np.float64), lower.astype(np.float64)
+        upper, lower = self.device.widen(upper), self.device.widen(lower)
         xp = self.device.xp
         close = xp.abs(upper - lower) <= ROUNDING * xp.minimum(xp.abs(upper), xp.abs(lower)) - self.floor
         if not bool((~close).any()):

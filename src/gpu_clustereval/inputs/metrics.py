@@ -14,7 +14,7 @@ from typing import Any, Literal
 #   raw      nothing
 Preparation = Literal["shifted", "scaled", "unit", "centred_unit", "boolean", "raw"]
 
-# Both backends implement these. The CUDA sources number them in this order.
+# Both backends implement these.
 TUNED_KERNELS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
 
 
@@ -34,6 +34,11 @@ class Metric:
     @property
     def runs_on_gpu(self) -> bool:
         return self.precomputed or self.kernel in TUNED_KERNELS
+
+    @property
+    def power(self) -> float:
+        """Minkowski's p."""
+        return float(self.params.get("p", 2))
 
     @property
     def squared(self) -> bool:

@@ -64,15 +64,11 @@ class Points:
         # take() is the faster gather, but it copies an array that is not contiguous.
         gather = not isinstance(rows, slice) and values.flags.c_contiguous
         block = values.take(rows, axis=0) if gather else values[rows]
-        if self.metric.preparation == "boolean":
-            block = block != 0
-        elif self._origin is not None:
+        if self._origin is not None:
             block = block - self._origin
-        if block.dtype == np.float64 and block.flags.c_contiguous:
-            block = block * self._scale
-        else:
-            block = block.astype(np.float64, order="C")
-            block *= self._scale
+        block = self.device.widen(block, self._scale)
+        if self.metric.preparation == "boolean":
+            return (block != 0).astype(np.float64)
         if self.metric.preparation == "centred_unit":
             block -= block[:, :1].copy()  # exact where a row has a large offset, as its mean is not
         return block
@@ -104,7 +100,7 @@ class Points:
         xp = self.device.xp
 
         def of_block(span: slice) -> float:
-            block = xp.abs(self.values[span].astype(np.float64))
+            block = xp.abs(self.device.widen(self.values[span]))
             return float(xp.where(block > 0, block, np.inf).min())
 
         return min(self.device.map_blocks(of_block, len(self.values), self.width))
@@ -131,10 +127,10 @@ class Points:
                 raise range_error(largest, smallest)
             self.narrow = self.narrow and smallest > largest * 2.0**-200
         top = TOP_IN_FLOAT32 if self.narrow else TOP_IN_FLOAT64 // degree
-        if self.metric.kernel == "minkowski" and self.metric.params["p"] < 1:
-            growth = math.log2(self.width) / self.metric.params["p"]  # a distance can reach width**(1/p)
+        if self.metric.kernel == "minkowski" and self.metric.power < 1:
+            growth = math.log2(self.width) / self.metric.power  # a distance can reach width**(1/p)
             if growth > TOP_IN_FLOAT64:
-                raise ValueError(f"With p={self.metric.params['p']}, minkowski distances overflow. Raise p.")
+                raise ValueError(f"With p={self.metric.power}, minkowski distances overflow. Raise p.")
             top, self.narrow = TOP_IN_FLOAT64 - math.ceil(growth), False
         exponent = min(top - math.frexp(largest)[1], 1023)
         self._scale = 2.0**exponent

@@ -46,6 +46,14 @@ class NumpyBackend:
         tasks = [blocks[task] for task in spans(len(blocks), min(BLOCKS_PER_TASK, len(blocks) // 16))]
         return chain.from_iterable(self.workers.map(lambda task: [work(span) for span in task], tasks))
 
+    def widen(self, block: Array, scale: float = 1.0) -> Floats:
+        if block.dtype == np.float64:
+            return np.multiply(block, scale, order="C")
+        wide = block.astype(np.float64, order="C")  # faster than a multiplication that casts
+        if scale != 1:
+            wide *= scale
+        return wide
+
     def row_sums(self, block: Floats, squared: bool = False) -> Floats:
         return np.einsum("ij,ij->i", block, block) if squared else np.einsum("ij->i", block)
 

@@ -18,7 +18,7 @@ def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
             return _cdist(left, right, lambda first, second: function(first, second, **metric.params))
         return _cdist(left, right, **{"metric": metric.name, **metric.params})
     if metric.kernel == "minkowski":
-        return _minkowski(left, right, float(metric.params["p"]))
+        return _minkowski(left, right, metric.power)
     own = {"hamming": _hamming, "jaccard": _jaccard, "haversine": _haversine, "nan_euclidean": _nan_euclidean}
     return own[metric.kernel](left, right) if metric.kernel in own else _cdist(left, right, metric.kernel)
 

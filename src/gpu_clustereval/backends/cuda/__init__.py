@@ -1,0 +1,1 @@
+"""The CuPy backend. Nothing outside this package imports CuPy."""

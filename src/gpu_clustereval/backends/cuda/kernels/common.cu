@@ -1,0 +1,23 @@
+// The .cu files are joined in the order that launch.py lists, and compiled by NVRTC without headers.
+// Array sizes and offsets are 64-bit throughout.
+
+constexpr int THREADS = 256;  // in every block
+constexpr int TILE = 64;      // a block works on TILE x TILE pairs
+
+__device__ inline double infinity() { return __longlong_as_double(0x7ff0000000000000LL); }
+
+__device__ inline long long thread_number() { return (long long)blockIdx.x * THREADS + threadIdx.x; }
+
+// How many of the TILE places from `start` on lie before `stop`.
+__device__ inline int places_left(long long start, long long stop) {
+    return stop - start < TILE ? (int)(stop - start) : TILE;
+}
+
+// Doubles from +0 upwards order like their bits. CuPy's own atomicMin rounds doubles to float.
+__device__ inline void lower_to(double* target, double value) {
+    atomicMin((unsigned long long*)target, (unsigned long long)__double_as_longlong(value));
+}
+
+__device__ inline void raise_to(double* target, double value) {
+    atomicMax((unsigned long long*)target, (unsigned long long)__double_as_longlong(value));
+}

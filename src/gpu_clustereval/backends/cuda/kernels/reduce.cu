@@ -1,0 +1,101 @@
+// Reduces a tile of distances in shared memory, with one atomic for a line and cluster, not for a pair.
+// Rows and columns are positions in the walk's order, in which clusters (slots) are contiguous.
+
+enum Wanted { SUMS = 1, EXTREMES = 2, SQUARES = 4 };
+
+// One launch measures the band's rows against the positions from its start up to `stop`.
+struct Strip {
+    const int* slots;
+    long long start, band_stop, stop;
+    int first_slot, end_slot;  // the band's clusters
+    int wanted;
+    double* to_band;    // [slot - first_slot][position - start]
+    double* from_band;  // [slot - end_slot][position - start], for the band's rows
+    double* per_row;    // [4][n]: closest outside, farthest inside, squares inside, all squares
+    long long n;
+
+    __device__ long long first_row() const { return start + (long long)blockIdx.y * TILE; }
+    __device__ long long first_column() const { return start + (long long)blockIdx.x * TILE; }
+    __device__ int rows() const { return places_left(first_row(), band_stop); }
+    __device__ int columns() const { return places_left(first_column(), stop); }
+};
+
+template <class T> using Tile = T[TILE][TILE + 1];  // the odd length spreads a column over the banks
+
+// One row or column of the tile, as far as it lies above the matrix's diagonal.
+template <class T> struct Line {
+    const T* distances;
+    int stride;
+    const int* slots;  // of the positions it runs across
+    int from, to;
+    long long position;
+    int slot;
+};
+
+template <class T> __device__ inline void add_sums(const Line<T>& line, const Strip& strip) {
+    T sum = 0;
+    for (int at = line.from; at < line.to; ++at) {
+        sum += line.distances[at * line.stride];
+        const int slot = line.slots[at];
+        if (at + 1 < line.to && line.slots[at + 1] == slot) continue;
+        double* sums = slot < strip.end_slot
+                           ? strip.to_band + (slot - strip.first_slot) * (strip.stop - strip.start)
+                           : strip.from_band + (slot - strip.end_slot) * (strip.band_stop - strip.start);
+        atomicAdd(sums + (line.position - strip.start), (double)sum);
+        sum = 0;
+    }
+}
+
+template <class T> __device__ inline void add_extremes(const Line<T>& line, const Strip& strip) {
+    const T none = T(infinity());
+    T closest = none, farthest = 0;
+    for (int at = line.from; at < line.to; ++at) {
+        const T distance = line.distances[at * line.stride];
+        if (line.slots[at] == line.slot) farthest = fmax(farthest, distance);
+        else closest = fmin(closest, distance);
+    }
+    if (closest < none) lower_to(strip.per_row + line.position, closest);
+    if (farthest > 0) raise_to(strip.per_row + strip.n + line.position, farthest);
+}
+
+template <class T> __device__ inline void add_squares(const Line<T>& line, const Strip& strip) {
+    double inside = 0, all = 0;
+    for (int at = line.from; at < line.to; ++at) {
+        const double distance = line.distances[at * line.stride];
+        all += distance * distance;
+        if (line.slots[at] == line.slot) inside += distance * distance;
+    }
+    if (inside > 0) atomicAdd(strip.per_row + 2 * strip.n + line.position, inside);
+    if (all > 0) atomicAdd(strip.per_row + 3 * strip.n + line.position, all);
+}
+
+// Every thread calls this once it has written its part of the tile.
+template <class T> __device__ inline void reduce_tile(const Tile<T>& tile, const Strip& strip) {
+    static_assert(THREADS == 4 * TILE, "two threads serve each row and each column");
+    __shared__ int slots[2][TILE];  // of the rows, and of the columns
+    const int index = threadIdx.x % TILE;
+    const bool is_column = threadIdx.x / TILE % 2, sums_thread = threadIdx.x < 2 * TILE;
+    const bool present = index < (is_column ? strip.columns() : strip.rows());
+    const long long position = (is_column ? strip.first_column() : strip.first_row()) + index;
+    if (sums_thread && present) slots[is_column][index] = strip.slots[position];
+    __syncthreads();
+    if (!present) return;
+
+    Line<T> line = {is_column ? &tile[0][0] + index : &tile[index][0],
+                    is_column ? TILE + 1 : 1,
+                    slots[!is_column],
+                    0,
+                    is_column ? strip.rows() : strip.columns(),
+                    position,
+                    slots[is_column][index]};
+    if (blockIdx.x == blockIdx.y) {
+        if (!is_column) line.from = index + 1;
+        else if (index < line.to) line.to = index;
+    }
+    if (sums_thread) {
+        if (strip.wanted & SUMS) add_sums(line, strip);
+    } else {
+        if (strip.wanted & EXTREMES) add_extremes(line, strip);
+        if (strip.wanted & SQUARES) add_squares(line, strip);
+    }
+}

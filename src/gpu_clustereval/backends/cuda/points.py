@@ -1,0 +1,82 @@
+"""Lay points out for the walk's kernel, in float32 where that keeps the promised digits."""
+
+from typing import Any
+
+import cupy
+import numpy as np
+
+from ...arrays import Array, Integers, spans
+from ...inputs.points import Points
+from ..paired import measure_paired
+from .launch import WALK_POINTS
+
+WIDEST_IN_FLOAT32 = 4096  # longer sums round too much
+# The largest prepared value is near 2**40. From this one upwards, squared differences fit float32.
+SMALLEST_IN_FLOAT32 = 2.0**-10
+# A distance is trusted from this multiple of what rounding moved its two points.
+TRUSTED_MULTIPLE = 5e5
+FLOAT32_DOUBT = 2e-5
+
+
+class PointStrips:
+    """Launches the strips of a walk over points."""
+
+    def __init__(self, points: Points, order: Integers, narrow: bool):
+        self._points = points
+        self._order = order
+        self._blocks = spans(len(order), points.device.block_size // points.width)
+        self._rounded = False
+        self._unrounded: Array = cupy.empty(1)
+        self._trusted_from: Array = cupy.empty(1, dtype=np.float32)
+        narrow = narrow and self._fits_float32()
+        self._sorted = self._in_float32() if narrow else self._copy(np.float64)
+        self.doubt = FLOAT32_DOUBT if narrow else 0.0
+
+    def launch(self, grid: tuple[int, ...], *strip: Any) -> None:
+        metric = self._points.metric
+        repair = self._rounded, self._unrounded, self._trusted_from
+        kernel = WALK_POINTS[self._sorted.dtype.name, metric.kernel]
+        kernel(grid, self._sorted, self._points.width, metric.power, *repair, *strip)
+
+    def _fits_float32(self) -> bool:
+        points = self._points
+        if points.width > WIDEST_IN_FLOAT32:
+            return False
+        if points.metric.preparation == "scaled":
+            return points.smallest_magnitude() >= SMALLEST_IN_FLOAT32
+        if points.metric.preparation == "shifted":
+            # Hamming compares values: rounding could make two equal, as could flushing tiny ones to 0.
+            return self._stored_narrow() and points.smallest_magnitude() >= float(np.finfo(np.float32).tiny)
+        return True
+
+    def _stored_narrow(self) -> bool:
+        return bool(np.can_cast(self._points.values.dtype, np.float32))
+
+    def _copy(self, dtype: Any) -> Array:
+        copy = cupy.empty((len(self._order), self._points.width), dtype=dtype)
+        for span in self._blocks:
+            copy[span] = self._points.take(self._order[span])
+        return copy
+
+    def _in_float32(self) -> Array:
+        points = self._points
+        preparation = points.metric.preparation
+        if preparation == "boolean" or (preparation in ("scaled", "shifted") and self._stored_narrow()):
+            return self._copy(np.float32)
+
+        self._rounded = True
+        self._unrounded = self._copy(np.float64)
+        self._trusted_from = cupy.empty(len(self._order), dtype=np.float32)
+        narrowed = cupy.empty(self._unrounded.shape, dtype=np.float32)
+        sample = points.device.to_host(self._unrounded[:: 1 + len(self._order) // 63])
+        centre = cupy.asarray(np.median(sample, axis=0))
+        for span in self._blocks:
+            centred = self._unrounded[span] - centre
+            narrowed[span] = centred
+            moved = measure_paired(points.device, points.metric, centred, narrowed[span].astype(np.float64))
+            if points.metric.squared:
+                moved = cupy.sqrt(moved)
+            # Centring rounds too, unseen by `moved`.
+            moved += cupy.abs(centred).max(axis=1) * (points.width * 2.0**-53)
+            self._trusted_from[span] = moved * TRUSTED_MULTIPLE
+        return narrowed

@@ -1,0 +1,104 @@
+// Enough of CUDA to run kernels on the CPU. Blocks run in turn, and a block's threads are fibers.
+#include <sanitizer/common_interface_defs.h>
+#include <ucontext.h>
+
+#include <bit>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <vector>
+
+#define __global__
+#define __device__
+#define __shared__ static
+#define __forceinline__ inline
+#define __noinline__
+#define __launch_bounds__(threads)
+
+using std::fabs, std::fma, std::fmax, std::fmin, std::ldexp, std::pow, std::sqrt;
+
+struct Index { unsigned x, y; };
+static Index threadIdx, blockIdx;
+
+inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
+inline long long __double_as_longlong(double value) { return std::bit_cast<long long>(value); }
+inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
+
+inline void atomicAdd(double* target, double value) { *target += value; }
+inline void atomicMin(unsigned long long* target, unsigned long long value) { if (value < *target) *target = value; }
+inline void atomicMax(unsigned long long* target, unsigned long long value) { if (value > *target) *target = value; }
+
+namespace fibers {
+
+constexpr size_t STACK_BYTES = 1 << 15;
+
+struct Fiber {
+    ucontext_t context;
+    std::vector<char> stack = std::vector<char>(STACK_BYTES);
+    bool started = false;
+    int barrier = 0;  // the source line it waits at; 0 once it has returned
+};
+
+static std::vector<Fiber> threads(1024);
+static ucontext_t scheduler;
+static const void* scheduler_stack;
+static size_t scheduler_stack_bytes;
+static std::function<void()> kernel;
+
+// Unlike swapcontext, this pair is not intercepted by ASan, which would wipe the stack's red zones.
+inline void jump(ucontext_t& from, ucontext_t& to, const void* stack, size_t bytes) {
+    void* fake_stack = nullptr;
+    volatile bool back = false;
+    getcontext(&from);
+    if (!back) {
+        back = true;
+        __sanitizer_start_switch_fiber(&fake_stack, stack, bytes);
+        setcontext(&to);
+    }
+    __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+}
+
+inline void wait_at(int line) {
+    Fiber& self = threads[threadIdx.x];
+    self.barrier = line;
+    jump(self.context, scheduler, scheduler_stack, scheduler_stack_bytes);
+}
+
+inline void serve_blocks() {
+    __sanitizer_finish_switch_fiber(nullptr, &scheduler_stack, &scheduler_stack_bytes);
+    for (;;) {
+        kernel();
+        wait_at(0);
+    }
+}
+
+inline void resume(unsigned thread) {
+    Fiber& fiber = threads[threadIdx.x = thread];
+    if (!fiber.started) {
+        fiber.started = true;
+        getcontext(&fiber.context);
+        fiber.context.uc_stack = {fiber.stack.data(), 0, STACK_BYTES};
+        makecontext(&fiber.context, serve_blocks, 0);
+    }
+    jump(scheduler, fiber.context, fiber.stack.data(), STACK_BYTES);
+}
+
+// Each thread runs all the way to its next barrier before another starts, so a missing barrier gives
+// wrong results. Successive blocks take the threads in opposite orders.
+inline void run_block(unsigned size) {
+    static bool backwards = false;
+    backwards = !backwards;
+    do {
+        for (unsigned turn = 0; turn < size; ++turn) resume(backwards ? size - 1 - turn : turn);
+        for (unsigned thread = 1; thread < size; ++thread) {
+            if (threads[thread].barrier == threads[0].barrier) continue;
+            std::fprintf(stderr, "a barrier was reached by only part of a block\n");
+            std::_Exit(1);
+        }
+    } while (threads[0].barrier);
+}
+
+}  // namespace fibers
+
+#define __syncthreads() fibers::wait_at(__LINE__)

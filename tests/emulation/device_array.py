@@ -1,0 +1,118 @@
+"""A NumPy-backed array that is at least as strict as CuPy's: it never mixes with host arrays."""
+
+import inspect
+import operator
+import re
+from functools import cache
+from types import SimpleNamespace
+
+import cupy as real_cupy
+import numpy as np
+
+METHODS = ("any", "argmin", "copy", "diagonal", "max", "min", "sum", "take")
+COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
+ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
+
+
+@cache
+def real_signature(name):
+    """That of the installed CuPy. Compiled methods and ufuncs give theirs in the docstring."""
+    function = operator.attrgetter(name)(real_cupy)
+    if inspect.isfunction(function):
+        return inspect.signature(function)
+    parameters = re.search(r"\((.*)\)", function.__doc__.strip().splitlines()[0])[1]
+    parameters = re.sub(r"\b(str|tuple|bool) ", "", parameters.replace("\\", ""))
+    return inspect.signature(eval(f"lambda {parameters}: None"))
+
+
+def unwrap(value):
+    if isinstance(value, DeviceArray):
+        return value.stored
+    if isinstance(value, np.ndarray | list):
+        raise TypeError("a host array was used on the device")
+    return tuple(map(unwrap, value)) if isinstance(value, tuple) else value
+
+
+def wrap(result):
+    return tuple(map(wrap, result)) if isinstance(result, tuple) else DeviceArray(np.asanyarray(result))
+
+
+def checked(name, function):
+    """Calls `function` on NumPy arrays, if CuPy's `name` would take these arguments."""
+
+    def call(*arguments, **keywords):
+        real_signature(name).bind(*arguments, **keywords)
+        return wrap(function(*unwrap(arguments), **{key: unwrap(value) for key, value in keywords.items()}))
+
+    return call
+
+
+def _convert(array, dtype, **keywords):
+    # CuPy's kernels flush subnormal float32 values to zero.
+    if array.dtype == np.float32 and dtype != np.float32:
+        array = np.where(np.abs(array) < np.finfo(np.float32).tiny, np.float32(0), array)
+    return array.astype(dtype, **keywords)
+
+
+class DeviceArray:
+    __array_ufunc__ = None
+    __hash__ = None
+    device = SimpleNamespace(id=0)
+    largest_download = 0
+
+    def __init__(self, stored):
+        assert stored.dtype.kind in "biuf", stored.dtype
+        assert stored.dtype.isnative
+        self.stored = stored
+
+    def __array__(self, *_, **__):
+        raise TypeError("a device array was used on the host without get()")
+
+    def get(self):
+        DeviceArray.largest_download = max(DeviceArray.largest_download, self.size)
+        return np.array(self.stored, order="C")
+
+    def set(self, host):
+        assert isinstance(host, np.ndarray)
+        assert (host.dtype, host.shape) == (self.dtype, self.shape)
+        assert self.flags.c_contiguous
+        self.stored[...] = host
+
+    def __getitem__(self, index):
+        return wrap(self.stored[unwrap(index)])
+
+    def __setitem__(self, index, value):
+        self.stored[unwrap(index)] = unwrap(value)
+
+    def __len__(self):
+        return len(self.stored)
+
+    def __iter__(self):
+        return map(wrap, self.stored)
+
+    astype = checked("ndarray.astype", _convert)
+    T = property(lambda self: wrap(self.stored.T))
+
+
+def _operator(function):
+    return lambda *operands: wrap(function(*unwrap(operands)))
+
+
+def _scalar(kind):
+    def convert(self):
+        assert self.ndim == 0
+        return kind(self.stored)
+
+    return convert
+
+
+for _name in ("shape", "ndim", "size", "dtype", "strides", "flags"):
+    setattr(DeviceArray, _name, property(operator.attrgetter(f"stored.{_name}")))
+for _name in METHODS:
+    setattr(DeviceArray, _name, checked(f"ndarray.{_name}", getattr(np.ndarray, _name)))
+for _name in (*COMPARISONS, *ARITHMETIC, *(f"i{_name}" for _name in ARITHMETIC), "neg", "invert"):
+    setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, _name)))
+for _name in ARITHMETIC:
+    setattr(DeviceArray, f"__r{_name}__", _operator(getattr(np.ndarray, f"__r{_name}__")))
+for _kind in (bool, int, float):
+    setattr(DeviceArray, f"__{_kind.__name__}__", _scalar(_kind))

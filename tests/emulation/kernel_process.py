@@ -1,0 +1,95 @@
+"""Builds CUDA sources with g++ under ASan and UBSan, and launches their kernels in a child process."""
+
+import ctypes
+import hashlib
+import struct
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+HERE = Path(__file__).parent
+FLAGS = [
+    "-std=c++20",
+    "-O1",
+    "-g1",
+    "-fno-strict-aliasing",
+    "-fsanitize=address,undefined",
+    "-fno-sanitize-recover=all",
+]
+SCALAR, INPUT, OUTPUT, MAPPED_FILE = range(4)
+
+
+class KernelFault(Exception):
+    """A sanitizer or the scheduler stopped a kernel."""
+
+
+def build(source, names, folder):
+    entries = ", ".join(f'entry("{name}", {name})' for name in names)
+    runtime, server = ((HERE / header).read_text() for header in ("cuda_on_cpu.h", "kernel_server.h"))
+    program = f"{runtime}\n{source}\n{server}\nint main() {{ return serve({{{entries}}}); }}\n"
+    executable = folder / hashlib.sha256(f"{FLAGS}{program}".encode()).hexdigest()[:16]
+    if not executable.exists():
+        code = executable.with_suffix(".cpp")
+        code.write_text(program)
+        subprocess.run(["g++", *FLAGS, code, "-o", executable], check=True)
+    return executable
+
+
+class KernelProcess:
+    def __init__(self, source, names, folder):
+        self.source, self.names = source, list(names)
+        self._executable = build(source, self.names, folder)
+        self._start()
+
+    def _start(self):
+        pipe = subprocess.PIPE
+        self._child = subprocess.Popen([self._executable], stdin=pipe, stdout=pipe, stderr=pipe, env={})
+        self.signatures = {name: self._child.stdout.readline().decode().split() for name in self.names}
+
+    def close(self):
+        """Returns what the child wrote to standard error."""
+        return self._child.communicate()[1].decode()
+
+    def launch(self, name, grid, block, arguments):
+        across, down = (*grid, 1)[:2]
+        (size,) = block
+        assert 0 < across < 2**31, grid
+        assert 0 < down < 2**16, grid
+        assert 0 < size <= 1024, block
+        message = [struct.pack("5q", self.names.index(name), across, down, size, len(arguments))]
+        outputs = []
+        for kind, argument in zip(self.signatures[name], arguments, strict=True):
+            message += _encode(kind, argument)
+            if kind.endswith("*"):
+                outputs.append(argument)
+        with suppress(BrokenPipeError):
+            self._child.stdin.write(b"".join(message))
+            self._child.stdin.flush()
+        if self._child.stdout.read(1) != b".":
+            report = self.close()
+            self._start()
+            raise KernelFault(f"{name}: {report}")
+        for array in outputs:
+            array[...] = np.frombuffer(self._child.stdout.read(array.nbytes), array.dtype).reshape(
+                array.shape
+            )
+
+
+def _encode(kind, argument):
+    """`kind` is the type in the kernel's own declaration."""
+    dtype, is_array, constant = kind.partition("*")
+    assert isinstance(argument, np.ndarray if is_array else np.generic), f"{type(argument)} passed for {kind}"
+    if dtype != "void":
+        assert argument.dtype == dtype, f"{argument.dtype} passed for {kind}"
+        assert argument.flags.c_contiguous
+    if not is_array:
+        return [struct.pack("q8s", SCALAR, argument.tobytes())]
+    if isinstance(argument, np.memmap):  # too large to send
+        path = bytes(argument.filename) + b"\0"
+        return [struct.pack("3q", MAPPED_FILE, 0, len(path)), path]
+    low, high = byte_bounds(argument)
+    header = struct.pack("3q", INPUT if constant else OUTPUT, argument.ctypes.data - low, high - low)
+    return [header, ctypes.string_at(low, high - low)]
