@@ -58,7 +58,6 @@ class DeviceArray:
     __array_ufunc__ = None
     __hash__ = None
     device = SimpleNamespace(id=0)
-    largest_download = 0
 
     def __init__(self, stored):
         assert stored.dtype.kind in "biuf", stored.dtype
@@ -69,7 +68,6 @@ class DeviceArray:
         raise TypeError("a device array was used on the host without get()")
 
     def get(self):
-        DeviceArray.largest_download = max(DeviceArray.largest_download, self.size)
         return np.array(self.stored, order="C")
 
     def set(self, host):

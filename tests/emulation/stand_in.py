@@ -21,7 +21,8 @@ def _asarray(array, dtype=None):
     if isinstance(array, DeviceArray):
         return array if dtype is None else array.astype(dtype, copy=False)
     assert isinstance(array, np.ndarray)
-    return DeviceArray(np.array(array, dtype))
+    too_large_to_copy = isinstance(array, np.memmap) and array.size > 2**31
+    return DeviceArray(array if too_large_to_copy else np.array(array, dtype))
 
 
 def make_stand_in(kernels):

@@ -1,0 +1,111 @@
+"""The commands and their options."""
+
+import warnings
+from pathlib import Path
+
+import click
+
+from ..backends.choice import BACKEND_NAMES
+from ..engine import evaluate
+from ..indices.catalogue import select_indices
+from ..inputs.metrics import resolve_metric
+from .files import load
+from .output import catalogue_table, json_report, printable
+
+
+def _names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gpu-clustereval")
+def main() -> None:
+    """Exact, fast scores for clusterings."""
+
+
+@main.command()
+@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--labels",
+    "sources",
+    metavar="COLUMN_OR_FILE",
+    multiple=True,
+    required=True,
+    help="A column of DATA, or a CSV or .npy file with a label for each row. Repeat it to score several.",
+)
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="A SciPy metric, or 'precomputed' if DATA holds distances.  [default: euclidean]",
+)
+@click.option("--p", "power", type=float, help="The power of the minkowski metric.")
+@click.option(
+    "--indices",
+    metavar="A,B",
+    callback=_names,
+    help="The indices to compute, or 'all'.  [default: those that suit DATA]",
+)
+@click.option("--features", metavar="A,B", callback=_names, help="Use exactly these columns as features.")
+@click.option("--ignore", metavar="A,B", callback=_names, help="Leave these columns out.")
+@click.option(
+    "--noise",
+    metavar="LABEL",
+    default="-1",
+    show_default=True,
+    help="The label of rows in no cluster; '' for none.",
+)
+@click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True)
+@click.option("--precision", type=click.Choice(["float32", "float64"]), help="[default: that of DATA]")
+@click.option("--jobs", type=int, help="Threads on the CPU.  [default: all cores]")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
+def score(
+    data: Path,
+    sources: tuple[str, ...],
+    metric: str | None,
+    power: float | None,
+    indices: list[str],
+    features: list[str],
+    ignore: list[str],
+    noise: str,
+    backend: str,
+    precision: str | None,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Score the clusterings of DATA, a CSV or .npy file of points or distances."""
+    params = None if power is None else {"p": power}
+    try:
+        resolved = resolve_metric(metric, params)
+        select_indices(indices or None, resolved)  # a typo should not wait for a large file
+        loaded = load(data, sources, features, ignore, noise, resolved)
+        for note in loaded.notes:
+            click.echo(printable(note), err=True)
+        with warnings.catch_warnings(record=True, action="default") as caught:
+            results = {
+                name: evaluate(
+                    loaded.values,
+                    labeling.labels,
+                    metric=metric,
+                    metric_params=params,
+                    indices=indices or None,
+                    noise=labeling.noise,
+                    backend=backend,
+                    precision=precision,
+                    n_jobs=jobs,
+                )
+                for name, labeling in loaded.labelings.items()
+            }
+    except (ValueError, TypeError, RuntimeError, OSError, MemoryError) as error:
+        raise click.ClickException(printable(str(error))) from error
+    for warning in caught:
+        click.echo(f"Warning: {warning.message}", err=True)
+    if as_json:
+        click.echo(json_report(results))
+    else:
+        click.echo("\n\n".join(f"{printable(name)}: {result}" for name, result in results.items()))
+
+
+@main.command()
+def indices() -> None:
+    """List the indices."""
+    click.echo(catalogue_table())

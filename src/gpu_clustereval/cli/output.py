@@ -1,0 +1,48 @@
+"""What the command prints."""
+
+import json
+import math
+from collections.abc import Mapping
+
+from ..indices.catalogue import CATALOGUE
+from ..results import Evaluation
+
+
+def json_report(results: Mapping[str, Evaluation]) -> str:
+    labelings = {
+        name: {
+            "n_clusters": result.n_clusters,
+            "coverage": result.coverage,
+            "backend": result.backend,
+            "scores": {index: _strict(value) for index, value in result.scores.items()},
+            "undefined": result.undefined,
+        }
+        for name, result in results.items()
+    }
+    return json.dumps({"labelings": labelings}, indent=2, allow_nan=False)
+
+
+def _strict(value: float) -> float | str | None:
+    """JSON has neither NaN nor infinity."""
+    if math.isnan(value):
+        return None
+    return value if math.isfinite(value) else str(value)
+
+
+def catalogue_table() -> str:
+    width = max(map(len, CATALOGUE))
+    lines = [f"{'index':<{width}}  better   meaning"]
+    for index in CATALOGUE.values():
+        name = index.name + ("*" if index.needs_points else "")
+        lines.append(f"{name:<{width}}  {index.better:<7}  {index.summary}")
+    lines += [
+        "",
+        "* takes points under the Euclidean metric",
+        "elbow: improves with k by itself, so look for where it levels off",
+    ]
+    return "\n".join(lines)
+
+
+def printable(text: str) -> str:
+    """Keeps control characters in a file from reaching the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -1,0 +1,150 @@
+"""Distance matrices: what is accepted, what is refused, and how little is read."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import slow_reference
+from hard_inputs import BASE, D, V, X, assert_scores, changed, y
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.neighbors import kneighbors_graph
+from slow_reference import MEDOID_FOUR, assert_matches
+
+import gpu_clustereval as ce
+from gpu_clustereval.backends.cpu import matrix_walk
+
+pytestmark = pytest.mark.usefixtures("backend")
+PAIR = ([0, 59], [59, 0])
+
+
+def evaluate(distances, labels=y, **options):
+    return ce.evaluate(distances, labels, metric="precomputed", **options)
+
+
+@pytest.fixture(params=["in stored order", "gathered"])
+def either_walk(request, monkeypatch):
+    if request.param == "gathered":
+        monkeypatch.setattr(matrix_walk, "SUMS_BUDGET", 0)
+
+
+@pytest.mark.parametrize(
+    "distances",
+    [
+        pdist(X),
+        pdist(X).tolist(),
+        np.repeat(pdist(X), 2)[::2],
+        pd.Series(pdist(X)),
+        pd.DataFrame(D),
+        D.T,
+        D * 1e-170,
+        D * 1e170,
+    ],
+    ids=lambda distances: type(distances).__name__,
+)
+def test_forms(distances, either_walk):
+    assert_scores(
+        evaluate(distances), **{name: BASE[name] for name in ("silhouette", "dunn", "calinski_harabasz")}
+    )
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "?", ">f8"])
+@pytest.mark.parametrize("square", [False, True])
+def test_dtypes(dtype, square):
+    stored = pdist(X) > 3 if dtype == "?" else (pdist(X) * 6).astype(dtype)
+    expected = slow_reference.evaluate(squareform(stored), y)
+    assert_matches(evaluate(squareform(stored) if square else stored), expected)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [("f2", 1e-5), ("f4", 1e-39)])
+def test_subnormal_entries(dtype, scale):
+    stored = (pdist(X) * scale).astype(dtype)
+    assert_matches(evaluate(stored), slow_reference.evaluate(squareform(stored), y))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_rounding_of_either_sign_is_allowed(dtype, either_walk):
+    assert_scores(evaluate((1 - cosine_similarity(V.astype(dtype))).astype(float)), silhouette=0.501057)
+    assert evaluate(changed(D, PAIR, -1e-7))["dunn"] == 0
+
+
+@pytest.mark.parametrize(
+    ("distances", "message"),
+    [
+        (np.triu(D), "not symmetric"),
+        (np.tril(D), "not symmetric"),
+        (D * (1 + np.triu(np.ones_like(D))), "not symmetric"),
+        (changed(D, (58, 57), 9), r"X\[58, 57\] is 9"),
+        (changed(D, (58, 57), np.nan), r"X\[58, 57\] is nan"),
+        (np.exp(-D), "similarities"),
+        (np.exp(-D) * 1e-20, "similarities"),
+        ((D + np.eye(60)) * 1e-15, "to itself"),
+        (-D, "negative"),
+        (-pdist(X), "negative"),
+        (changed(D, PAIR, np.nan), "rows 0 and 59 is nan"),
+        (changed(pdist(X), 1000, np.nan), r"rows 20 and 31 \(entry 1000\) is nan"),
+        (changed(pdist(X), 1000, np.nan).astype("f2"), "rows 20 and 31"),
+        (np.where(y[:, None] == y, D, np.inf), r"rows \d+ and \d+ is inf"),
+        (np.where(y[:, None] == y, D, 1e308), "too far apart"),
+        (changed(D, PAIR, 1e308), "too far apart"),
+        (kneighbors_graph(X, 5, mode="distance").toarray(), "absent entries are not zeros"),
+        (X, "square or condensed"),
+        (pdist(X)[:-1], r"n\(n-1\)/2"),
+    ],
+)
+def test_bad_matrices(distances, message, either_walk):
+    with pytest.raises(ValueError, match=message):
+        evaluate(distances)
+
+
+def test_a_neighbour_graph():
+    graph = kneighbors_graph(X, 5, mode="distance")
+    with pytest.raises(TypeError, match="absent entries are not zeros"):
+        evaluate(graph)
+    with pytest.warns(UserWarning, match="absent entries are not zeros"):
+        evaluate(graph.maximum(graph.T).toarray())
+
+
+def test_true_duplicates_raise_no_warning():
+    assert evaluate(pdist(np.c_[y > 1]), y > 1)["silhouette"] == 1
+
+
+@pytest.mark.parametrize("square", [False, True])
+def test_entries_of_noise_rows_are_not_looked_at(square, either_walk):
+    labels = changed(y, [0, 30, 59], -1)
+    holed = np.where((labels[:, None] == -1) | (labels == -1), np.nan, D)
+    result = evaluate(holed if square else squareform(holed, checks=False), labels)
+    assert_matches(result, slow_reference.evaluate(D, labels))
+
+
+@pytest.mark.parametrize("poison", [np.nan, -1, 1e300])
+@pytest.mark.parametrize("square", [False, True])
+def test_given_medoids_read_and_check_only_their_rows(square, poison):
+    medoids = [5, 33, 59]
+    used = np.isin(np.arange(60), medoids)
+    holed = np.where(used[:, None] | used | np.eye(60, dtype=bool), D, poison)
+    stored = holed if square else squareform(holed, checks=False)
+    assert_matches(
+        evaluate(stored, medoids=medoids, indices=MEDOID_FOUR), slow_reference.evaluate(D, y, medoids=medoids)
+    )
+    with pytest.raises(ValueError, match="rows 0 and 33"):
+        evaluate(changed(D, ([0, 33], [33, 0]), -1), medoids=medoids, indices=MEDOID_FOUR)
+    with pytest.raises(ValueError, match="not symmetric"):
+        evaluate(np.triu(D), medoids=medoids, indices=MEDOID_FOUR)
+
+
+@pytest.mark.parametrize(("n", "square"), [(46_400, True), (93_000, False)])
+def test_offsets_past_32_bits(n, square, backend, request, tmp_path):
+    """The base case sits in the last rows of a file with 2^31 (square) or 2^32 entries, nearly all holes."""
+    small = np.round(D * 10).astype("u1")
+    stored = np.memmap(tmp_path / "distances", "u1", "w+", shape=(n, n) if square else (n * (n - 1) // 2,))
+    if square:
+        stored[-60:, -60:] = small
+    else:
+        stored[-1770:] = squareform(small)
+    stored.flush()
+    if backend == "cupy":
+        stored = request.getfixturevalue("cupy").asarray(stored)
+    labels, medoids = np.r_[np.full(n - 60, -1), y], np.array([5, 33, 59])
+    expected = slow_reference.evaluate(small, y, medoids=medoids).scores
+    result = evaluate(stored, labels, medoids=medoids + n - 60)
+    assert result.scores == pytest.approx({name: float(value) for name, value in expected.items()}, rel=1e-12)

@@ -1,0 +1,172 @@
+"""The forms that points come in, the metrics, and what is refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import slow_reference
+from hard_inputs import BASE, D, V, X, assert_scores, changed, rng, y
+from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import pairwise_distances
+from slow_reference import assert_matches
+
+import gpu_clustereval as ce
+
+NANOSECONDS = np.round(X[:, 0] * 1e3).astype("i8") + 17 * 10**17
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        X.tolist(),
+        pd.DataFrame(X),
+        pd.DataFrame(X, dtype="Float64"),
+        X.astype(object),
+        X.astype(np.longdouble),
+        np.asfortranarray(X),
+        np.repeat(X[::-1], 2, axis=1)[::-1, ::2],
+        np.ma.masked_invalid(X),
+        X.view(np.matrix),
+    ],
+    ids=lambda points: type(points).__name__,
+)
+def test_containers(backend, points):
+    assert_scores(ce.evaluate(points, y), **BASE)
+
+
+@pytest.mark.parametrize(
+    ("points", "error", "message"),
+    [
+        (changed(X, (3, 0), np.nan), ValueError, "nan at row 3, column 0"),
+        (changed(X, (59, 1), -np.inf), ValueError, "-inf at row 59, column 1"),
+        (changed(X, (3, 0), np.finfo(float).max), ValueError, "too far apart"),
+        (np.ma.masked_equal(changed(X, (3, 0), -9999), -9999), ValueError, "masked at row 3"),
+        (changed(X.astype(object), (3, 1), None), TypeError, "None at row 3, column 1"),
+        (pd.DataFrame({"x": X[:, 0], "name": "a"}), TypeError, "'a' at row 0, column 1"),
+        (pd.DataFrame({"x": X[:, 0], "time": NANOSECONDS}), ValueError, "cannot hold exactly"),
+        (np.c_[changed(NANOSECONDS, 0, 0)], ValueError, "cannot hold exactly"),
+        (X.astype(complex), TypeError, "complex"),
+        (csr_array(X), TypeError, "toarray"),
+        ([[0, 1]] * 59 + [[1]], ValueError, "same length"),
+        (X[:, :0], ValueError, "no columns"),
+        (X[None], ValueError, "dimensions"),
+        (D, ValueError, "metric='precomputed'"),
+    ],
+)
+def test_bad_points(backend, points, error, message):
+    with pytest.raises(error, match=message):
+        ce.evaluate(points, y)
+
+
+def test_a_distance_matrix_is_points_only_on_request():
+    assert ce.evaluate(D, y, metric="euclidean")["silhouette"] == pytest.approx(0.729, abs=1e-3)
+    for function in (ce.silhouette_score, ce.calinski_harabasz_score, ce.davies_bouldin_score):
+        with pytest.warns(UserWarning, match="precomputed") as caught:
+            function(D, y)
+        assert caught[0].filename == __file__
+
+
+def test_a_vector_is_never_guessed_at():
+    line, three = np.array([0, 1, 2, 10, 11, 12.0]), np.array([1, 2, 10.0])
+    for vector, labels in ((line, [0, 0, 0, 1, 1, 1]), (three, [0, 0, 1]), (pdist(X), y)):
+        with pytest.raises(ValueError, match=r"reshape.*precomputed"):
+            ce.evaluate(vector, labels)
+    with pytest.raises(ValueError, match="4 rows, but there are 6 labels"):
+        ce.evaluate(line, [0, 0, 0, 1, 1, 1], metric="precomputed")
+    assert_scores(ce.evaluate(line[:, None], [0, 0, 0, 1, 1, 1]), silhouette=0.865657)
+    assert_scores(ce.evaluate(three[:, None], [0, 0, 1]), silhouette=0.587963)
+    assert_scores(ce.evaluate(three, [0, 0, 1], metric="precomputed"), silhouette=0.466667)
+
+
+@pytest.mark.parametrize(("metric", "value"), [("cosine", 0), ("correlation", 1), ("correlation", 0.1)])
+def test_a_row_without_direction(backend, metric, value):
+    with pytest.raises(ValueError, match="Row 7 of X"):
+        ce.evaluate(changed(V, 7, value), y, metric=metric)
+
+
+def _weighted_gap(first, second, weight=1):
+    return weight * np.abs(first - second).sum() ** 0.5
+
+
+BITS = changed(V > 0.3, (slice(None), 7), True)
+WEIGHTS = np.arange(1.0, 9)
+
+
+@pytest.mark.parametrize("backend", ["numpy"], indirect=True)
+@pytest.mark.parametrize(
+    ("metric", "points", "params"),
+    [
+        *((name, V, {}) for name in ("braycurtis", "canberra", "seuclidean", "mahalanobis", "minkowski")),
+        *(
+            (name, BITS, {})
+            for name in ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule", "matching")
+        ),
+        ("jensenshannon", np.abs(V), {}),
+        ("seuclidean", V, {"V": WEIGHTS}),
+        ("mahalanobis", V, {"VI": np.diag(WEIGHTS) + 0.5}),
+        ("minkowski", V, {"p": 1}),
+        ("minkowski", V, {"p": np.inf}),
+        ("minkowski", V, {"p": 3, "w": WEIGHTS}),
+        ("minkowski", V, {"w": WEIGHTS}),
+        ("cosine", V, {"w": WEIGHTS}),
+        ("hamming", BITS, {"w": WEIGHTS}),
+        (_weighted_gap, V, {"weight": 3}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_scipy_metrics(metric, points, params, shrink_tiles):
+    shrink_tiles(16)
+    labels = changed(y, slice(None, None, 7), -1)  # V and VI are still fitted on all rows
+    result = ce.evaluate(points, labels, metric=metric, metric_params=params, indices="all")
+    euclidean = points if "davies_bouldin" in result else None
+    assert_matches(
+        result, slow_reference.evaluate(squareform(pdist(points, metric, **params)), labels, euclidean)
+    )
+
+
+@pytest.mark.parametrize(
+    ("metric", "points"),
+    [
+        *((name, V) for name in ("l1", "l2", "manhattan")),
+        ("haversine", X / 10),
+        ("nan_euclidean", np.where(rng().random(V.shape) < 0.1, np.nan, V)),
+    ],
+)
+def test_scikit_learn_metrics(metric, points):
+    expected = slow_reference.evaluate(
+        pairwise_distances(points, metric=metric), y, points if metric == "l2" else None
+    )
+    assert_matches(ce.evaluate(points, y, metric=metric), expected)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_standardised_metrics_keep_their_digits(metric):
+    far = X * 1e-3 + np.array([[0, 0], [1e6, 0], [0, 1e6]])[y]
+    expected = slow_reference.evaluate(squareform(pdist(far, metric)), y)
+    assert_matches(ce.evaluate(far, y, metric=metric), expected)
+    assert_matches(ce.evaluate(far * [2.0**600, 2.0**-600], y, metric=metric), expected)
+
+
+def test_seuclidean_skips_a_constant_column():
+    assert_scores(ce.evaluate(np.c_[X, np.ones(60)], y, metric="seuclidean"), silhouette=0.675714)
+
+
+@pytest.mark.parametrize(
+    ("points", "metric", "params", "message"),
+    [
+        (np.c_[X, X @ [0.3, 0.7]], "mahalanobis", None, "singular"),
+        (np.c_[X, X @ [0.3, 0.7]].astype("f4"), "mahalanobis", None, "singular"),
+        (X, "mahalanobis", {"VI": [[1, 2], [2, 1]]}, "positive definite"),
+        (X, "seuclidean", {"V": [1, 0]}, "positive variance"),
+        (X * 5 + [10, 100], "haversine", None, "beyond pi/2"),
+        (V, "haversine", None, "two columns"),
+        (changed(V, [4, 9], 0), "braycurtis", None, "between rows 4 and 9 is nan"),
+        (X, lambda first, second: -1.0, None, "between rows 0 and 1 is -1"),
+        (X, "minkowski", {"p": 0}, "p above 0"),
+        (X, "euclidean", {"p": 3}, "no parameter 'p'"),
+        (X, "euclidian", None, "Unknown metric 'euclidian'"),
+    ],
+)
+def test_bad_metrics(points, metric, params, message):
+    with pytest.raises(ValueError, match=message):
+        ce.evaluate(points, y, metric=metric, metric_params=params)
