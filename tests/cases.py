@@ -2,9 +2,9 @@
 
 import numpy as np
 
-TUNED_METRICS = (
-    "euclidean sqeuclidean cosine correlation cityblock chebyshev minkowski hamming jaccard".split()
-)
+from gpu_clustereval.inputs.metrics import TUNED_KERNELS
+
+TUNED_METRICS = [*TUNED_KERNELS, "cosine", "correlation"]
 TOLERANCES = {"float64": 1e-9, "float32": 1e-5}
 
 

@@ -1,4 +1,4 @@
-"""The definitions, loop by loop on the full matrix, in extended precision. Shares no code with the package."""
+"""The definitions, loop by loop on the full matrix, in extended precision. Independent of the package."""
 
 from dataclasses import dataclass
 from fractions import Fraction

@@ -131,7 +131,6 @@ def test_every_column_is_accounted_for():
         pytest.param("kind\n" + "".join(f"{'abc'[label]}\n" for label in y), id="words-with-header"),
         pytest.param(FRAME["group"].to_csv(index=False), id="header"),
         pytest.param(pd.Series(y).to_csv(), id="pandas"),
-        pytest.param(pd.Series(y).to_csv(index=False), id="pandas-without-index"),
         pytest.param(pd.Series(np.array(list("abc"))[y], name="kind").to_csv(), id="pandas-words"),
     ],
 )
@@ -171,6 +170,12 @@ def test_distance_files(name, write):
     write(name)
     np.save("labels.npy", y)
     assert_scores(scores(f"{name} --labels labels.npy --metric precomputed"), silhouette=0.675859)
+
+
+def test_a_number_above_the_labels_is_not_taken_for_a_header():
+    np.save("data.npy", X)
+    pd.Series(y).to_csv("labels.csv", index=False)
+    assert "60 rows, but there are 61 labels" in run("score data.npy --labels labels.csv").stderr
 
 
 def _with_cell(cell, column="weight", **options):

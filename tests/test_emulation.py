@@ -10,7 +10,7 @@ struct alignas(16) Pair { double first, second; };
 __global__ void past_global(double* out) { out[threadIdx.x + 1] = 1; }
 __global__ void past_shared(double* out) { __shared__ double few[3]; few[threadIdx.x] = 1; out[0] = few[0]; }
 __global__ void misaligned(double* out) { out[0] = ((Pair*)(out + 1))->first; }
-__global__ void overflow(double* out) { out[0] = (int)(threadIdx.x + 46341) * 46341; }
+__global__ void overflow(double* out) { const int rows = threadIdx.x + 46341; out[0] = rows * rows; }
 __global__ void partial_barrier(double* out) { if (threadIdx.x < 2) __syncthreads(); }
 template <bool WAIT> __global__ void reverse(double* out) {
     __shared__ double values[4];

@@ -211,6 +211,25 @@ def test_wide_float32_rows_of_repeated_values(metric):
     assert_matches(ce.evaluate(points, labels, metric=metric), evaluate_points(points, labels, metric), 1e-5)
 
 
+@pytest.mark.parametrize(("metric", "power"), [("cityblock", 1), ("euclidean", 2)])
+def test_float32_sums_keep_many_small_terms_beside_a_large_one(metric, power):
+    """Every 16 features add just under half a last digit to the first feature's 1."""
+    points = np.zeros((4, 4096), "f4")
+    points[[1, 3], 0] = 1
+    points[[1, 3], 16:] = (0.99 * 2.0**-28) ** (1 / power)
+    points[2:, 1] = 1
+    labels = [0, 0, 1, 1]
+    assert_matches(ce.evaluate(points, labels, metric=metric), evaluate_points(points, labels, metric), 1e-5)
+
+
+@pytest.mark.parametrize("side", [None, 4])
+def test_a_near_tie_between_nearest_clusters_is_settled_in_float64(side, shrink_tiles):
+    points = np.array([[1, 2e-4], [9, 0], [-1, 1e-4], [-9, 0], [0, 0], [0, 9]], "f4")
+    if side:
+        shrink_tiles(side)
+    assert ce.evaluate(points, [0, 0, 1, 1, 2, 2]).clusters["nearest"].tolist() == [2, 2, 1]
+
+
 def test_a_large_minkowski_power():
     points = X * 1e-3 + 1e3 * (y > 0)[:, None]
     result = ce.evaluate(points, y, metric="minkowski", metric_params={"p": 1e12})

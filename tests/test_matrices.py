@@ -146,5 +146,6 @@ def test_offsets_past_32_bits(n, square, backend, request, tmp_path):
         stored = request.getfixturevalue("cupy").asarray(stored)
     labels, medoids = np.r_[np.full(n - 60, -1), y], np.array([5, 33, 59])
     expected = slow_reference.evaluate(small, y, medoids=medoids).scores
+    expected["silhouette_covered"] *= 60 / n
     result = evaluate(stored, labels, medoids=medoids + n - 60)
     assert result.scores == pytest.approx({name: float(value) for name, value in expected.items()}, rel=1e-12)

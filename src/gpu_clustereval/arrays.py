@@ -50,4 +50,7 @@ def on_gpu(array: object) -> bool:
 
 
 def on_host(array: Any) -> Any:
-    return array.get() if on_gpu(array) else array
+    if not on_gpu(array):
+        return array
+    with array.device:
+        return array.get()

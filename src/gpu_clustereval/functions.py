@@ -73,7 +73,7 @@ def silhouette_samples(
 def calinski_harabasz_score(
     X: Any, labels: Any, *, backend: str = "auto", precision: str | None = None, n_jobs: int | None = None
 ) -> float:
-    """Variance between clusters over variance within them; higher is better (Calinski and Harabasz, 1974).
+    """Variance between clusters over that within; higher is better (Calinski and Harabasz, 1974).
 
     >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     50.0
@@ -84,7 +84,7 @@ def calinski_harabasz_score(
 def davies_bouldin_score(
     X: Any, labels: Any, *, backend: str = "auto", precision: str | None = None, n_jobs: int | None = None
 ) -> float:
-    """Each cluster's worst ratio of spreads to centroid gap, averaged; lower is better (Davies and Bouldin, 1979).
+    """The mean worst ratio of spreads to centroid gap; lower is better (Davies and Bouldin, 1979).
 
     >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
@@ -226,7 +226,8 @@ def _drop_in(
     job = prepare(X, labels, metric, params, name)
     if job.metric.name == "euclidean" and looks_like_distances(job.values):
         warn(
-            f"{LOOKS_LIKE_DISTANCES} It is scored as points; for distances, use evaluate with metric='precomputed'."
+            f"{LOOKS_LIKE_DISTANCES} It is scored as points. "
+            "For distances, use evaluate with metric='precomputed'."
         )
     return job
 

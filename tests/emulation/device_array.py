@@ -3,8 +3,8 @@
 import inspect
 import operator
 import re
+from contextlib import nullcontext
 from functools import cache
-from types import SimpleNamespace
 
 import cupy as real_cupy
 import numpy as np
@@ -54,10 +54,14 @@ def _convert(array, dtype, **keywords):
     return array.astype(dtype, **keywords)
 
 
+class _Device(nullcontext):
+    id = 0
+
+
 class DeviceArray:
     __array_ufunc__ = None
     __hash__ = None
-    device = SimpleNamespace(id=0)
+    device = _Device()
 
     def __init__(self, stored):
         assert stored.dtype.kind in "biuf", stored.dtype

@@ -7,7 +7,9 @@ import numpy as np
 
 from .device_array import DeviceArray, checked, real_signature, unwrap
 
-FUNCTIONS = "abs arange argsort ascontiguousarray flatnonzero full isnan maximum minimum nonzero ones sqrt where zeros"
+FUNCTIONS = """
+    abs arange argsort ascontiguousarray flatnonzero full isnan maximum minimum nonzero ones sqrt where zeros
+"""
 
 
 def _empty(shape, dtype=float):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Integers
 from ..inputs.partition import Partition
@@ -35,11 +36,20 @@ class Band:
 
 
 class Layout:
-    """The order of a walk: clusters are contiguous, with those that fit a band first."""
+    """The order of a walk: clusters are contiguous, with those that fit a band first.
 
-    def __init__(self, partition: Partition, max_rows: int, max_clusters: int):
+    Clusters marked `leading` go before all others.
+    """
+
+    def __init__(
+        self,
+        partition: Partition,
+        max_rows: int,
+        max_clusters: int,
+        leading: NDArray[np.bool_] | bool = False,
+    ):
         self.n = partition.n
-        self.clusters: Integers = np.argsort(partition.sizes > max_rows, kind="stable")
+        self.clusters: Integers = np.argsort((partition.sizes > max_rows) - 2 * leading, kind="stable")
         self.sizes: Integers = partition.sizes[self.clusters]
         self.starts: Integers = np.concatenate([[0], np.cumsum(self.sizes)])
         self.slots: Integers = np.repeat(np.arange(partition.k), self.sizes)  # of each position

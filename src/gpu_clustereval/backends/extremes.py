@@ -1,11 +1,10 @@
-"""Each cluster's diameter and its gap to the nearest other cluster, from direct distances only."""
+"""Each cluster's diameter and its gap to the nearest other cluster."""
 
 import threading
 
 import numpy as np
 
 from ..arrays import Array, Device, Floats, Integers
-from ..inputs.partition import Partition
 
 TIE = 1e-12  # distances, or sums of them, this close in relative terms count as equal
 
@@ -13,22 +12,19 @@ TIE = 1e-12  # distances, or sums of them, this close in relative terms count as
 class Extremes:
     """Threads may report at once and in any order. Of equally near clusters, the first wins."""
 
-    def __init__(self, partition: Partition):
-        self.diameters = np.zeros(partition.k)
-        self.gaps = np.full(partition.k, np.inf)
-        self.nearest = np.full(partition.k, partition.k)
-        self._partition = partition
+    def __init__(self, k: int):
+        self.diameters = np.zeros(k)
+        self.gaps = np.full(k, np.inf)
+        self.nearest = np.full(k, k)
+        self._k = k
         self._lock = threading.Lock()
 
-    def note_table(self, device: Device, distances: Array, rows: Integers, columns: Integers) -> None:
-        """Update the clusters of `rows` from a table of direct distances."""
-        xp, codes = device.xp, self._partition.codes
-        clusters, others = codes[rows], xp.asarray(codes[columns])
-        inside = xp.asarray(clusters)[:, None] == others
-        self.note_inside(clusters, device.to_host(xp.where(inside, distances, 0.0).max(axis=1)))
-        outside = xp.where(inside, np.inf, distances)
-        least = outside.min(axis=1)
-        nearest = xp.where(outside <= least[:, None] * (1 + TIE), others, self._partition.k).min(axis=1)
+    def note_gaps(self, device: Device, table: Array, clusters: Integers, others: Integers) -> None:
+        """Update `clusters` (lines) from their distances to `others` (columns). Infinity is no distance."""
+        xp = device.xp
+        least = table.min(axis=1)
+        tied = table <= least[:, None] * (1 + TIE)
+        nearest = xp.where(tied, xp.asarray(others), self._k).min(axis=1)
         self.note_outside(clusters, device.to_host(nearest), device.to_host(least))
 
     def note_inside(self, clusters: Integers, distances: Floats) -> None:
@@ -42,6 +38,6 @@ class Extremes:
             before = self.gaps[clusters]
             np.minimum.at(self.gaps, clusters, distances)
             limits = self.gaps[clusters] * (1 + TIE)
-            self.nearest[clusters[before > limits]] = self._partition.k
+            self.nearest[clusters[before > limits]] = self._k
             tied = distances <= limits
             np.minimum.at(self.nearest, clusters[tied], others[tied])

@@ -88,7 +88,7 @@ class BandTally:
         self.rows.offer(span, sums, self._sizes[slots], self._clusters[slots], own)
 
     def add_strip(self, band: Band, sums: Array) -> None:
-        """Take what a band's strip adds to the sums to its clusters, from its start on. Bands come in order."""
+        """Take what a band adds to the sums to its clusters, from its start on. Bands come in order."""
         reach = band.reach
         if band.span.start == reach.start:
             self._carried = sums

@@ -56,6 +56,7 @@ def choose_features(
             if column in wanted:
                 raise ValueError(f"The column {column.name!r} cannot be both labels and a feature.")
             continue
+        reason: str | None
         if column in ignored:
             reason = "ignored"
         elif wanted:

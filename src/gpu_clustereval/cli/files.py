@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..inputs.metrics import Metric
 from .columns import Labeling, choose_features, counts_rows, list_names, read_labeling
 from .numbers import read_numbers
-from .table import is_number, read_table
+from .table import SEPARATORS, is_number, read_table
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,12 @@ def _read_label_file(source: str, noise: str, known_columns: str) -> Labeling:
     if _is_array(path):
         labels = _read_array(path)
         return Labeling(labels, _noise_like(labels, noise))
-    table = read_table(path)
+    table = read_table(path, separators=SEPARATORS)  # a label may hold a space
     counted = len(table.columns) == 2 and counts_rows(table.columns[0])
     if len(table.columns) > 1 and not counted:
         raise ValueError(
-            f"{path} must hold one column of labels, in the rows' order, but it has: {list_names(table.columns)}."
+            f"{path} must hold one column of labels, in the rows' order, "
+            f"but it has: {list_names(table.columns)}."
         )
     column = table.columns[-1]
     # Above words, a header looks like one more label: one that never comes again.

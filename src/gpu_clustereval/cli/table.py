@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import clevercsv
+from clevercsv.encoding import get_encoding
 
-DIALECT_SAMPLE = 50_000  # characters
+DIALECT_LINES = 50
+SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
 
@@ -46,14 +48,16 @@ class Table:
         )
 
 
-def read_table(path: Path, known_names: Sequence[str] = ()) -> Table:
+def read_table(path: Path, known_names: Sequence[str] = (), separators: str = SEPARATORS + " ") -> Table:
     """A first row that holds one of `known_names` is the header, whatever else it looks like."""
     try:
-        raw = clevercsv.read_table(path, num_chars=DIALECT_SAMPLE)
-    except (clevercsv.Error, clevercsv.exceptions.NoDetectionResult, UnicodeError) as error:
-        raise ValueError(
-            f"{path} cannot be read as a table. Save it as UTF-8 CSV, or as .npy. {error}"
-        ) from error
+        with path.open(newline="", encoding=get_encoding(path)) as file:
+            text = file.readlines()
+        # Left to itself, detection would also split at the + of 1e+00.
+        dialect = clevercsv.Detector().detect("".join(text[:DIALECT_LINES]), delimiters=list(separators))
+        raw = list(clevercsv.reader(text, dialect or "excel"))
+    except (clevercsv.Error, UnicodeError) as error:
+        raise ValueError(f"{path} cannot be read as a table. Save it as UTF-8 CSV. ({error})") from error
     stripped = ((line, [cell.strip() for cell in row]) for line, row in enumerate(raw, 1))
     numbered = [(line, row) for line, row in stripped if any(row)]
     if not numbered:
@@ -101,10 +105,11 @@ def _is_header(rows: Sequence[list[str]], known_names: Sequence[str]) -> bool:
     words = {cell.casefold() for cell in first if not is_number(cell)} - MISSING
     if words & {name.strip().casefold() for name in known_names}:
         return True
-    if len(rows) == 1:
-        return bool(words)
+    if words and (len(rows) == 1 or not first[0]):
+        return True
+    second = rows[min(1, len(rows) - 1)]
     if any(
-        above.casefold() in words and is_number(below) for above, below in zip(first, rows[1], strict=False)
+        above.casefold() in words and is_number(below) for above, below in zip(first, second, strict=False)
     ):
         return True
     # pandas numbers the columns that have no names. A square table's first row is distances.

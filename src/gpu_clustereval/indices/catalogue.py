@@ -45,7 +45,7 @@ def _look_up(name: str, metric: Metric) -> Index:
         raise ValueError(f"Unknown index {name!r}. {advice}")
     if not CATALOGUE[name].defined_under(metric):
         raise ValueError(
-            f"{name} measures to centroids, so it takes points under the euclidean metric, not {metric.name}. "
-            "The medoid indices work under any metric."
+            f"{name} measures to centroids, so it takes points under the euclidean metric, "
+            f"not {metric.name}. The medoid indices work under any metric."
         )
     return CATALOGUE[name]

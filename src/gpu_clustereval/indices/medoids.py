@@ -9,7 +9,7 @@ ENERGY = Index(
     lambda stats: stats.energies.sum(),
     Need.MEDOIDS,
     "elbow",
-    "Sum of distances to the medoids: the k-medoids loss",
+    "Sum of distances to medoids (k-medoids loss)",
     degree=1,
     compares_clusters=False,
 )
@@ -18,7 +18,7 @@ DUNN_MEDOID = Index(
     lambda stats: ratio(stats.least_medoid_gap, stats.energies.max()),
     Need.MEDOIDS,
     "higher",
-    "Least medoid gap over the largest energy; at one k only",
+    "Least medoid gap over largest energy; one k only",
     zero_over_zero=DUNN.zero_over_zero,
 )
 DAVIES_BOULDIN_MEDOID = Index(

@@ -8,7 +8,7 @@ DUNN = Index(
     lambda stats: ratio(stats.extremes.gaps.min(), stats.extremes.diameters.max()),
     Need.EXTREMES,
     "higher",
-    "Least gap between clusters over the widest diameter",
+    "Least gap between clusters over widest diameter",
     "Dunn (1974)",
     zero_over_zero="every cluster is a single point, and two of them coincide",
 )
@@ -17,7 +17,7 @@ DAVIES_BOULDIN = Index(
     lambda stats: stats.centroid_ratios.mean(),
     Need.CENTROIDS,
     "lower",
-    "Spread over centroid gap, to each cluster's worst rival",
+    "Spread over centroid gap, to the worst rival",
     "Davies and Bouldin (1979)",
     zero_over_zero="two clusters are the same single point",
 )

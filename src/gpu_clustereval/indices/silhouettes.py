@@ -8,7 +8,7 @@ SILHOUETTE = Index(
     lambda stats: stats.silhouettes.mean(),
     Need.SILHOUETTES,
     "higher",
-    "How much nearer rows are to their cluster than to the next",
+    "How much nearer rows are to their own cluster",
     "Rousseeuw (1987)",
     bounds=(-1, 1),
 )

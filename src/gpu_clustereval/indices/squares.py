@@ -23,7 +23,7 @@ CALINSKI_HARABASZ = Index(
     _calinski_harabasz,
     Need.SQUARES,
     "higher",
-    "Variance between clusters over variance within them",
+    "Variance between clusters over that within them",
     "Calinski and Harabasz (1974)",
     zero_over_zero=_IDENTICAL,
 )
@@ -32,7 +32,7 @@ SSE = Index(
     lambda stats: stats.within_squares.sum(),
     Need.SQUARES,
     "elbow",
-    "Sum of squares within clusters: the k-means loss",
+    "Sum of squares within clusters (k-means loss)",
     degree=2,
     compares_clusters=False,
 )

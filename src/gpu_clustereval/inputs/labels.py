@@ -18,7 +18,7 @@ def encode_labels(labels: Any, noise: Hashable) -> Partition:
         raise TypeError(f"noise must be one label or None, not {noise!r}.")
     row_labels = _as_vector(labels)
     if row_labels.dtype.kind in "OT":
-        distinct, codes = _encode_objects(row_labels)
+        distinct, codes = _encode_objects(row_labels, noise)
     elif row_labels.dtype.kind in "iu":
         distinct, codes = _encode_integers(row_labels)
     else:
@@ -83,7 +83,7 @@ def _encode_integers(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     return (np.flatnonzero(present) + low).astype(labels.dtype), codes
 
 
-def _encode_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+def _encode_objects(labels: NDArray[Any], noise: Hashable) -> tuple[NDArray[Any], Integers]:
     items = labels.tolist()
     first_rows: dict[Any, int] = {}
     for row, label in enumerate(items):
@@ -96,7 +96,7 @@ def _encode_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     _check_distinct(first_rows)
     distinct = list(first_rows)
     with suppress(TypeError):  # labels without an order keep that of their first rows
-        distinct = sorted(distinct)
+        distinct = sorted(distinct, key=lambda label: () if label == noise else (label,))
     code_of = {label: code for code, label in enumerate(distinct)}
     codes = np.fromiter(map(code_of.__getitem__, items), dtype=np.intp, count=len(items))
     return np.fromiter(distinct, dtype=object, count=len(distinct)), codes

@@ -69,14 +69,16 @@ class DistanceMatrix:
         if value > 0:
             raise range_error(value, self.typical)
         raise ValueError(
-            f"The distance between {place} is negative ({value:g}). If X holds similarities, convert them to distances."
+            f"The distance between {place} is negative ({value:g}). "
+            "If X holds similarities, convert them to distances."
         )
 
     def check(self, members: Integers | None) -> None:
         """Check what single entries cannot show, for these members' rows or for all."""
         if not self.condensed:
             self._check_diagonal()
-            self._check_symmetry(members)
+            few = members is None and 2 * len(self.rows) < self.n_rows
+            self._check_symmetry(np.arange(len(self.rows)) if few else members)
         if members is None:
             self._warn_of_absent_entries()
 
@@ -139,7 +141,7 @@ class DistanceMatrix:
             )
 
     def _warn_of_absent_entries(self) -> None:
-        """Rows at distance 0 are duplicates and have the same distances. In a neighbour graph they do not."""
+        """Rows at distance 0 agree in all their distances. In a neighbour graph they do not."""
         for row, distances in zip(self._sampled_rows, self._sample, strict=True):
             twins = self.rows[(distances == 0) & (self.rows != row)]
             if (

@@ -52,10 +52,10 @@ METRICS = {
     for metric in (
         Metric("euclidean", "euclidean", "scaled", ("w",)),
         Metric("sqeuclidean", "sqeuclidean", "scaled", ("w",)),
-        Metric("cosine", "sqeuclidean", "unit"),
-        Metric("correlation", "sqeuclidean", "centred_unit"),
+        Metric("cosine", "sqeuclidean", "unit", ("w",)),
+        Metric("correlation", "sqeuclidean", "centred_unit", ("w",)),
         Metric("cityblock", "cityblock", "scaled", ("w",)),
-        Metric("chebyshev", "chebyshev", "scaled"),
+        Metric("chebyshev", "chebyshev", "scaled", ("w",)),
         Metric("minkowski", "minkowski", "scaled", ("p", "w")),
         Metric("hamming", "hamming", "shifted", ("w",)),
         Metric("jaccard", "jaccard", "boolean", ("w",)),
@@ -111,5 +111,6 @@ def resolve_metric(metric: str | Callable[..., float] | None, params: Mapping[st
 
 def _weighted(metric: Metric, params: dict[str, Any]) -> Metric:
     """SciPy applies feature weights, on rows that were not rescaled."""
-    preparation = "shifted" if metric.preparation == "scaled" else metric.preparation
+    plain: dict[Preparation, Preparation] = {"scaled": "shifted", "unit": "raw", "centred_unit": "raw"}
+    preparation = plain.get(metric.preparation, metric.preparation)
     return Metric(f"weighted {metric.name}", "scipy", preparation, params={**params, "metric": metric.name})

@@ -1,7 +1,7 @@
 """Turn the user's data into an array of real numbers without changing a value."""
 
 import sys
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,21 @@ def as_numbers(data: Any) -> Array:
         raise TypeError(f"X has dtype {array.dtype}. Convert it to real numbers first.")
     if array.dtype.itemsize > 8:
         return _as_float64(array)
-    # NumPy rounds large integers when a list or a DataFrame holds floats beside them.
-    converted = array.dtype == np.float64 and not hasattr(data, "dtype")
-    if converted and array.size and max(array.max(), -array.min()) >= EXACT_INTEGERS:
-        return _from_objects(np.asarray(data, dtype=object))
+    if array.dtype == np.float64 and array.ndim == 2 and array.size and not hasattr(data, "dtype"):
+        _refuse_rounded_integers(data, array)
     return array
+
+
+def _refuse_rounded_integers(table: Any, array: NDArray[np.float64]) -> None:
+    """NumPy rounds large integers when a list or a DataFrame holds floats beside them."""
+    large = np.flatnonzero(np.maximum(array.max(axis=0), -array.min(axis=0)) >= EXACT_INTEGERS)
+    if not large.size:
+        return
+    is_frame = hasattr(table, "iloc")
+    cells = table.iloc[:, large].to_numpy(object) if is_frame else np.asarray(table, object)[:, large]
+    for (row, place), cell in np.ndenumerate(cells):
+        if isinstance(cell, Integral) and int(cell) != float(cell):
+            raise rounding_error(cell, (row, large[place]))
 
 
 def refuse_masked(data: Any, name: str) -> None:

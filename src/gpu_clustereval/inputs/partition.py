@@ -65,7 +65,7 @@ class Partition:
         rows = np.asarray(on_host(medoids))
         if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
             raise TypeError(
-                f"medoids must be a list of integer row numbers, not {rows.dtype} values of shape {rows.shape}."
+                f"medoids must be integer row numbers, not {rows.dtype} values of shape {rows.shape}."
             )
         n_rows = len(self.row_labels)
         outside = rows[(rows < 0) | (rows >= n_rows)]

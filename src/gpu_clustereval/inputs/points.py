@@ -150,8 +150,8 @@ class Points:
             peak = xp.maximum(block.max(axis=1), -block.min(axis=1))
             if float(peak.min()) == 0:
                 raise ValueError(
-                    f"Row {span.start + int(peak.argmin())} of X is {'constant' if centred else 'all zeros'}, "
-                    f"so it has no {self.metric.name} distance to any row. Drop it or choose another metric."
+                    f"Row {span.start + int(peak.argmin())} of X is {'constant' if centred else 'all 0'}, "
+                    f"so it has no {self.metric.name} distances. Drop it or use another metric."
                 )
             block /= peak[:, None]
             factors[0, span] = peak

@@ -19,7 +19,7 @@ def find_medoids(backend: Backend, data: Data, partition: Partition, means: RowM
     medoids = np.minimum.reduceat(np.where(contending, order, partition.n), starts)
     if means.doubt:
         rivals = np.add.reduceat(contending, starts, dtype=np.intp)
-        for cluster in np.flatnonzero((rivals > 1) & (partition.sizes > 2) & (least > 0)):
+        for cluster in np.flatnonzero((rivals > 1) & (partition.sizes > 2) & (least > 0)).tolist():
             members = partition.members_of(cluster)
             contenders = members[contending[starts[cluster] : starts[cluster] + len(members)]]
             medoids[cluster] = _best_by_direct_sums(backend, data, contenders, members)

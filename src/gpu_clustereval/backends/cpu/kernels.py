@@ -47,7 +47,7 @@ def _minkowski(left: Floats, right: Floats, power: float) -> Floats:
 
 def _shared_and_unequal(left: Floats, right: Floats) -> tuple[Floats, Floats]:
     """For rows of 0 and 1, by a product. Counts up to 2**24 are exact in float32."""
-    dtype = np.float32 if left.shape[1] <= 2**24 else np.float64
+    dtype = "float32" if left.shape[1] <= 2**24 else "float64"
     shared = (left.astype(dtype) @ right.astype(dtype).T).astype(np.float64)
     unequal = left.sum(axis=1)[:, None] + right.sum(axis=1)
     unequal -= shared

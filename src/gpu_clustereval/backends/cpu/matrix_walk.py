@@ -43,7 +43,7 @@ class MatrixWalk:
         self.partition = partition
         self.wanted = wanted
         self.workers = workers
-        self.extremes = Extremes(partition)
+        self.extremes = Extremes(partition.k)
         self.codes = np.zeros(matrix.n_rows, np.intp)
         self.codes[matrix.rows] = partition.codes
         self.noise = np.ones(matrix.n_rows, bool)
@@ -101,7 +101,7 @@ class MatrixWalk:
                 closest[columns] = tile.min(axis=0)
         if wanted.extremes:
             self._note_extremes(task.cluster, farthest, closest)
-        return row_sums, sums, np.bincount(self.codes[first:], squares[first:], self.partition.k)
+        return row_sums, sums, self.partition.sum_by_cluster(squares[self.matrix.rows])
 
     def _read(self, rows: Integers, columns: slice) -> tuple[Floats, np.ndarray]:
         """A tile with 0 outside the upper triangle and under noise, and the mask of its lower part."""

@@ -13,7 +13,7 @@ class TileExtremes:
     def __init__(self, data: Data, partition: Partition, doubt: float):
         self.data = data
         self.codes = partition.codes
-        self.found = Extremes(partition)
+        self.found = Extremes(partition.k)
         self.exact = not doubt
         self.margin = 1 + max(doubt, TIE)
 
@@ -44,5 +44,10 @@ class TileExtremes:
             self._measure(ours[contenders], theirs)
 
     def _measure(self, rows: Integers, columns: Integers) -> None:
-        if rows.size:
-            self.found.note_table(self.data.device, direct_table(self.data, rows, columns), rows, columns)
+        if not rows.size:
+            return
+        table = direct_table(self.data, rows, columns)
+        clusters, others = self.codes[rows], self.codes[columns]
+        inside = clusters[:, None] == others
+        self.found.note_inside(clusters, np.where(inside, table, 0).max(axis=1))
+        self.found.note_gaps(self.data.device, np.where(inside, np.inf, table), clusters, others)

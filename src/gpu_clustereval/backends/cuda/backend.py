@@ -15,9 +15,10 @@ from ...inputs.partition import Partition
 from ...progress import Advance
 from ..paired import measure_paired
 from ..protocol import Data, PairSummary, Wanted
-from .launch import LANES, MEASURE_TABLE, RUN, SUM_BY_GROUP, SUM_ROWS, TILE, WIDEN, blocks_for
+from .launch import LANES, RUN, SUM_BY_GROUP, SUM_ROWS, WIDEN, blocks_for
 from .matrices import gather
-from .walk import walk_strips
+from .points import measure_table
+from .walk import walk_pairs
 
 
 class CupyBackend:
@@ -25,7 +26,7 @@ class CupyBackend:
     block_size = 2**23
 
     def __init__(self, values: Array):
-        """Works on the device that holds `values`, or else the current one. Raises if no kernel runs there."""
+        """Works on the device of `values`, or else the current one. Raises if no kernel runs there."""
         self.xp: Any = cupy
         self._device_number = values.device.id if on_gpu(values) else cupy.cuda.runtime.getDevice()
         with self.session():
@@ -37,7 +38,7 @@ class CupyBackend:
     def adopt(self, values: Array) -> Array:
         if on_gpu(values):
             return values
-        # CuPy stages an upload through pinned memory of the same size, so it goes in pieces.
+        # In pieces, because asarray would stage the upload through pinned memory of the same size.
         dtype = values.dtype.newbyteorder("=")
         adopted = cupy.empty(values.shape, dtype=dtype)
         for span in spans(len(values), self.block_size // math.prod(values.shape[1:])):
@@ -74,12 +75,12 @@ class CupyBackend:
         return sums
 
     def squared_distances(self, left: Array, right: Array) -> Array:
-        return _measure_table("sqeuclidean", left, right)
+        return measure_table("sqeuclidean", left, right)
 
     def distances(self, data: Data, rows: Integers, columns: Integers) -> Array:
         if isinstance(data, DistanceMatrix):
             return gather(data, rows, columns, paired=False)
-        return _measure_table(data.metric.kernel, data.take(rows), data.take(columns), data.metric.power)
+        return measure_table(data.metric.kernel, data.take(rows), data.take(columns), data.metric.power)
 
     def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Array:
         if isinstance(data, DistanceMatrix):
@@ -87,12 +88,4 @@ class CupyBackend:
         return measure_paired(self, data.metric, data.take(rows), data.take(partners))
 
     def walk(self, data: Data, partition: Partition, wanted: Wanted, advance: Advance) -> PairSummary:
-        return walk_strips(self, data, partition, wanted, advance)
-
-
-def _measure_table(kernel: str, left: Array, right: Array, power: float = 2) -> Array:
-    left, right = cupy.ascontiguousarray(left), cupy.ascontiguousarray(right)
-    table = cupy.empty((len(left), len(right)))
-    grid = (blocks_for(len(left), TILE) * blocks_for(len(right), TILE),)
-    MEASURE_TABLE[kernel](grid, left, len(left), right, len(right), left.shape[1], power, table)
-    return table
+        return walk_pairs(self, data, partition, wanted, advance)

@@ -67,7 +67,7 @@ def blocks_for(count: int, per_block: int = THREADS) -> int:
     return -(-count // per_block)
 
 
-_STRIP = "int32* int64 int64 int64 int32 int32 int32 float64* float64* float64* int64"
+_STRIP = "int32* int64 int64 int64 int32 int32 int32 int32" + " float64*" * 5
 _MATRIX = f"{ANY_ARRAY} int32 int32 int64 int64 int64 float64 float64 float64 uint64*"
 
 WALK_POINTS = {

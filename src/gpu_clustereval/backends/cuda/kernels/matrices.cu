@@ -19,18 +19,19 @@ struct Matrix {
     }
 };
 
+#define MATRIX_PARAMETERS                                                                   \
+    const void *values, int storage, int condensed, long long n_rows, long long row_stride, \
+        long long column_stride, double lowest, double highest, double scale, unsigned long long *first_refused
+#define MATRIX_FIELDS \
+    values, storage, condensed, n_rows, row_stride, column_stride, lowest, highest, scale, first_refused
+
 // Gathers and reduces a strip. `rows` holds the user's row at each position.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    walk_matrix(const void* values, int storage, int condensed, long long n_rows, long long row_stride,
-                long long column_stride, double lowest, double highest, double scale,
-                unsigned long long* first_refused, const long long* rows, const int* slots, long long start,
-                long long band_stop, long long stop, int first_slot, int end_slot, int wanted, double* to_band,
-                double* from_band, double* per_row, long long n) {
+    walk_matrix(MATRIX_PARAMETERS, const long long* rows, STRIP_PARAMETERS) {
     __shared__ Tile<double> tile;
     if (blockIdx.x < blockIdx.y) return;
-    const Matrix matrix = {values, storage, condensed, n_rows, row_stride,
-                           column_stride, lowest, highest, scale, first_refused};
-    const Strip strip = {slots, start, band_stop, stop, first_slot, end_slot, wanted, to_band, from_band, per_row, n};
+    const Matrix matrix = {MATRIX_FIELDS};
+    const Strip strip = {STRIP_FIELDS};
     // Entries are stored along the lower row, so neighbouring threads step along the higher one.
     const bool along_columns = rows[strip.first_row()] <= rows[strip.first_column()];
     for (int item = threadIdx.x; item < TILE * TILE; item += THREADS) {
@@ -44,13 +45,10 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 
 // Distances from `rows` to `columns`: the table of all combinations, or matching pairs if `across` is 0.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    gather_matrix(const void* values, int storage, int condensed, long long n_rows, long long row_stride,
-                  long long column_stride, double lowest, double highest, double scale,
-                  unsigned long long* first_refused, const long long* rows, const long long* columns,
-                  long long across, long long count, double* distances) {
+    gather_matrix(MATRIX_PARAMETERS, const long long* rows, const long long* columns, long long across,
+                  long long count, double* distances) {
     const long long item = thread_number();
     if (item >= count) return;
-    const Matrix matrix = {values, storage, condensed, n_rows, row_stride,
-                           column_stride, lowest, highest, scale, first_refused};
+    const Matrix matrix = {MATRIX_FIELDS};
     distances[item] = matrix.distance(rows[across ? item / across : item], columns[across ? item % across : item]);
 }

@@ -4,7 +4,12 @@ enum Metric { EUCLIDEAN, SQEUCLIDEAN, CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, 
 
 // A step adds one feature of one pair. Two zeros must add nothing: they pad the features.
 struct Sum {
-    template <class T> __device__ T merge(T total, T part) const { return total + part; }
+    // What the addition loses stays in `part`, to go into the next one. Errors do not grow with the width.
+    template <class T> __device__ void merge(T& total, T& part) const {
+        const T merged = total + part;
+        part -= merged - total;
+        total = merged;
+    }
 };
 
 struct SquaredGap : Sum {
@@ -24,7 +29,7 @@ struct Either : Sum {
 };
 
 struct WidestGap {
-    template <class T> __device__ T merge(T total, T part) const { return fmax(total, part); }
+    template <class T> __device__ void merge(T& total, T& part) const { total = part; }
     template <class T> __device__ T add(T total, T x, T y, int) const { return fmax(total, fabs(x - y)); }
 };
 

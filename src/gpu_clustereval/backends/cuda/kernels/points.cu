@@ -34,13 +34,13 @@ template <class T> struct TilePairs {
 
     template <class Step> __device__ __forceinline__ void fold(const Step& step, T (&totals)[SPAN * SPAN]) const {
         constexpr int FEATURES = Stage<T>::FEATURES;
+        T parts[SPAN * SPAN] = {};
 #pragma unroll
         for (int pair = 0; pair < SPAN * SPAN; ++pair) totals[pair] = 0;
         for (long long first = 0; first < width; first += FEATURES) {
             stages[0].load(left, rows, width, first);
             stages[1].load(right, columns, width, first);
             __syncthreads();
-            T parts[SPAN * SPAN] = {};  // two levels of sums round less than one long sum
             const int count = width - first < FEATURES ? (int)(width - first) : FEATURES;
 #pragma unroll 4
             for (int feature = 0; feature < count; ++feature) {
@@ -51,7 +51,7 @@ template <class T> struct TilePairs {
                     parts[pair] = step.add(parts[pair], x.values[pair / SPAN], y.values[pair % SPAN], pair);
             }
 #pragma unroll
-            for (int pair = 0; pair < SPAN * SPAN; ++pair) totals[pair] = step.merge(totals[pair], parts[pair]);
+            for (int pair = 0; pair < SPAN * SPAN; ++pair) step.merge(totals[pair], parts[pair]);
             __syncthreads();
         }
     }
@@ -90,13 +90,11 @@ __device__ inline void repair_close_pairs(Tile<float>& tile, const Strip& strip,
 template <class T, int METRIC>
 __global__ void __launch_bounds__(THREADS)
     walk_points(const T* points, long long width, double power, int rounded, const double* unrounded,
-                const float* trusted_from, const int* slots, long long start, long long band_stop, long long stop,
-                int first_slot, int end_slot, int wanted, double* to_band, double* from_band, double* per_row,
-                long long n) {
+                const float* trusted_from, STRIP_PARAMETERS) {
     __shared__ Stage<T> stages[2];
     __shared__ Tile<T> tile;
     if (blockIdx.x < blockIdx.y) return;
-    const Strip strip = {slots, start, band_stop, stop, first_slot, end_slot, wanted, to_band, from_band, per_row, n};
+    const Strip strip = {STRIP_FIELDS};
     const TilePairs<T> pairs = {points + strip.first_row() * width, points + strip.first_column() * width,
                                 strip.rows(), strip.columns(), width, stages};
     T distances[SPAN * SPAN];

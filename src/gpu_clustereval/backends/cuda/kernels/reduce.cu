@@ -7,18 +7,26 @@ enum Wanted { SUMS = 1, EXTREMES = 2, SQUARES = 4 };
 struct Strip {
     const int* slots;
     long long start, band_stop, stop;
-    int first_slot, end_slot;  // the band's clusters
+    int first_slot, end_slot, k;  // the band's clusters, and the number of all
     int wanted;
-    double* to_band;    // [slot - first_slot][position - start]
-    double* from_band;  // [slot - end_slot][position - start], for the band's rows
-    double* per_row;    // [4][n]: closest outside, farthest inside, squares inside, all squares
-    long long n;
+    double* to_band;    // sums: [slot - first_slot][position - start]
+    double* from_band;  // sums: [slot - end_slot][position - start], for the band's rows
+    double* gaps;       // least distances: [slot - first_slot][later slot - first_slot]
+    double* diameters;  // [slot]
+    double* squares;    // [position][inside its cluster, to all]
 
     __device__ long long first_row() const { return start + (long long)blockIdx.y * TILE; }
     __device__ long long first_column() const { return start + (long long)blockIdx.x * TILE; }
     __device__ int rows() const { return places_left(first_row(), band_stop); }
     __device__ int columns() const { return places_left(first_column(), stop); }
 };
+
+// Kernels take a Strip field by field, so that each argument's type can be checked.
+#define STRIP_PARAMETERS                                                                                  \
+    const int *slots, long long start, long long band_stop, long long stop, int first_slot, int end_slot, \
+        int k, int wanted, double *to_band, double *from_band, double *gaps, double *diameters, double *squares
+#define STRIP_FIELDS \
+    slots, start, band_stop, stop, first_slot, end_slot, k, wanted, to_band, from_band, gaps, diameters, squares
 
 template <class T> using Tile = T[TILE][TILE + 1];  // the odd length spreads a column over the banks
 
@@ -46,16 +54,19 @@ template <class T> __device__ inline void add_sums(const Line<T>& line, const St
     }
 }
 
+// For rows only: an extreme belongs to a pair of clusters, whichever way it is read.
 template <class T> __device__ inline void add_extremes(const Line<T>& line, const Strip& strip) {
-    const T none = T(infinity());
-    T closest = none, farthest = 0;
-    for (int at = line.from; at < line.to; ++at) {
-        const T distance = line.distances[at * line.stride];
-        if (line.slots[at] == line.slot) farthest = fmax(farthest, distance);
-        else closest = fmin(closest, distance);
+    double* gaps = strip.gaps + (long long)(line.slot - strip.first_slot) * (strip.k - strip.first_slot);
+    for (int at = line.from; at < line.to;) {
+        const int slot = line.slots[at];
+        T least = line.distances[at], greatest = least;
+        for (++at; at < line.to && line.slots[at] == slot; ++at) {
+            least = fmin(least, line.distances[at]);
+            greatest = fmax(greatest, line.distances[at]);
+        }
+        if (slot == line.slot) raise_to(strip.diameters + slot, greatest);
+        else lower_to(gaps + (slot - strip.first_slot), least);
     }
-    if (closest < none) lower_to(strip.per_row + line.position, closest);
-    if (farthest > 0) raise_to(strip.per_row + strip.n + line.position, farthest);
 }
 
 template <class T> __device__ inline void add_squares(const Line<T>& line, const Strip& strip) {
@@ -65,8 +76,8 @@ template <class T> __device__ inline void add_squares(const Line<T>& line, const
         all += distance * distance;
         if (line.slots[at] == line.slot) inside += distance * distance;
     }
-    if (inside > 0) atomicAdd(strip.per_row + 2 * strip.n + line.position, inside);
-    if (all > 0) atomicAdd(strip.per_row + 3 * strip.n + line.position, all);
+    if (inside > 0) atomicAdd(strip.squares + 2 * line.position, inside);
+    if (all > 0) atomicAdd(strip.squares + 2 * line.position + 1, all);
 }
 
 // Every thread calls this once it has written its part of the tile.
@@ -95,7 +106,7 @@ template <class T> __device__ inline void reduce_tile(const Tile<T>& tile, const
     if (sums_thread) {
         if (strip.wanted & SUMS) add_sums(line, strip);
     } else {
-        if (strip.wanted & EXTREMES) add_extremes(line, strip);
+        if ((strip.wanted & EXTREMES) && !is_column) add_extremes(line, strip);
         if (strip.wanted & SQUARES) add_squares(line, strip);
     }
 }

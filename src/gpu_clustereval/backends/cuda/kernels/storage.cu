@@ -2,6 +2,8 @@
 
 enum Storage { FLOAT64, FLOAT32, FLOAT16, INT64, INT32, INT16, INT8, UINT64, UINT32, UINT16, UINT8 };
 
+__device__ inline double infinity() { return __longlong_as_double(0x7ff0000000000000LL); }
+
 __device__ inline double half_value(unsigned short bits) {
     const int exponent = bits >> 10 & 31, fraction = bits & 1023;
     if (exponent == 31) return infinity();  // or NaN: both are refused

@@ -1,0 +1,67 @@
+"""Timing, and the machine's limits."""
+
+import platform
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+from threadpoolctl import threadpool_info, threadpool_limits
+
+
+@dataclass
+class Timed:
+    seconds: float = float("inf")
+    value: Any = None
+
+
+def race(*contestants: Callable[[], Any], rounds: int) -> list[Timed]:
+    """Each one's best time. They take turns, so that a busy spell of the machine slows all alike."""
+    results = [Timed() for _ in contestants]
+    for _ in range(rounds):
+        for contestant, result in zip(contestants, results, strict=True):
+            time.sleep(0.15 * (rounds > 1))  # BLAS threads keep spinning for a while after a call
+            start = time.perf_counter()
+            result.value = contestant()
+            result.seconds = min(result.seconds, time.perf_counter() - start)
+    return results
+
+
+@cache
+def product_rate(dtype: str, side: int, rounds: int) -> float:
+    """Operations a second in large matrix products: with BLAS's threads or a product a core, the better."""
+    square = np.random.default_rng(0).random((side, side)).astype(dtype)
+    cores = cpu_count()
+    outputs = list(np.ones((cores, side, side), dtype))
+
+    def multiply(out: np.ndarray) -> None:
+        np.matmul(square, square, out=out)
+
+    def one_a_core() -> None:
+        with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
+            list(pool.map(multiply, outputs))
+
+    timings = race(one_a_core, lambda: list(map(multiply, outputs)), rounds=2 * rounds)
+    return 2 * side**3 * cores / min(timing.seconds for timing in timings)
+
+
+def resident_megabytes(field: str) -> float:
+    """VmRSS (now) or VmHWM (the peak) of this process. Linux only."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+def describe_machine() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn"))
+    blas = {
+        f"{pool['internal_api']} ({pool.get('architecture')})"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    return f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}, {', '.join(blas)}"

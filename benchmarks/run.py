@@ -1,0 +1,183 @@
+"""Time gpu_clustereval against scikit-learn in one run, check that their values agree, and print Markdown."""
+
+import argparse
+import multiprocessing
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import sklearn.metrics
+from measure import Timed, describe_machine, product_rate, race, resident_megabytes
+from scipy.spatial.distance import pdist, squareform
+from sklearn.datasets import make_blobs
+
+import gpu_clustereval as ce
+
+MEDOID_FOUR = ["energy", "dunn_medoid", "davies_bouldin_medoid", "silhouette_at_medoids"]
+
+# Features, dtype, clusters, metric, and the least acceptable ratio where there is one.
+SILHOUETTES = [
+    (32, "float64", 10, "euclidean", 5),
+    (32, "float32", 10, "euclidean", 12),
+    (128, "float32", 10, "euclidean", 8),
+    (768, "float32", 10, "euclidean", 4),
+    (32, "float64", 2000, "euclidean", 3),
+    (384, "float32", 10, "cosine", 50),
+    (2, "float64", 10, "euclidean", None),
+    (32, "float64", 10, "cityblock", None),
+]
+
+
+@dataclass(frozen=True)
+class Settings:
+    shrink: int
+    rounds: int
+
+    def blobs(self, n: int, width: int, k: int, dtype: str = "float64") -> tuple[np.ndarray, np.ndarray]:
+        n = max(n // self.shrink, min(n, 150))
+        points, labels = make_blobs(n, width, centers=min(k, n // 5), random_state=0)
+        return points.astype(dtype), labels
+
+
+def row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def header(*cells: str) -> str:
+    return f"{row(*cells)}\n{row(*['---'] * len(cells))}"
+
+
+def seconds(timed: Timed) -> str:
+    return f"{timed.seconds:.3g} s" if timed.seconds >= 0.1 else f"{timed.seconds * 1000:.3g} ms"
+
+
+def verdict(figure: float, at_least: float | None = None, at_most: float | None = None) -> str:
+    if at_least is not None:
+        return f"≥ {at_least}{'' if figure >= at_least else ' MISSED'}"
+    return "" if at_most is None else f"≤ {at_most}{'' if figure <= at_most else ' MISSED'}"
+
+
+def check_agreement(ours: object, theirs: object, dtype: str = "float64") -> None:
+    np.testing.assert_allclose(ours, theirs, rtol=1e-5 if dtype == "float32" else 1e-9)
+
+
+def versus(ours: Timed, theirs: Timed, target: float | None, dtype: str = "float64") -> list[str]:
+    check_agreement(ours.value, theirs.value, dtype)
+    ratio = theirs.seconds / ours.seconds
+    return [seconds(theirs), seconds(ours), f"**{ratio:.1f}**", verdict(ratio, at_least=target)]
+
+
+def silhouettes(settings: Settings) -> Iterator[str]:
+    yield header(
+        "`silhouette_score`",
+        "scikit-learn",
+        "Ours",
+        "Ratio",
+        "Target",
+        "Share of limit",
+        "Defaults / silhouette",
+    )
+    for width, dtype, k, metric, target in SILHOUETTES:
+        points, labels = settings.blobs(20_000, width, k, dtype)
+        calls = sklearn.metrics.silhouette_score, ce.silhouette_score, ce.evaluate
+        theirs, ours, defaults = race(
+            *(partial(call, points, labels, metric=metric) for call in calls), rounds=settings.rounds
+        )
+        check_agreement(defaults.value["silhouette"], theirs.value, dtype)
+        share, more = "", defaults.seconds / ours.seconds
+        if metric == "euclidean":
+            rate = product_rate(dtype, max(64, 2048 // settings.shrink), settings.rounds)
+            share = f"{len(points) * (len(points) - 1) * width / rate / ours.seconds:.0%}"
+        name = (
+            f"{width} features, {dtype}"
+            + f", k = {k:,}" * (k != 10)
+            + f", {metric}" * (metric != "euclidean")
+        )
+        limit = verdict(more, at_most=1.6) if metric == "euclidean" else ""
+        yield row(name, *versus(ours, theirs, target, dtype), share, f"{more:.2f} {limit}".strip())
+
+
+def condensed(settings: Settings) -> Iterator[str]:
+    points, labels = settings.blobs(15_000, 32, 10)
+    distances = pdist(points)
+    medoids = np.unique(labels, return_index=True)[1]
+    theirs, ours, defaults, square, four = race(
+        lambda: sklearn.metrics.silhouette_score(squareform(distances), labels, metric="precomputed"),
+        lambda: ce.silhouette_score(distances, labels, metric="precomputed"),
+        lambda: ce.evaluate(distances, labels, metric="precomputed"),
+        lambda: squareform(distances).shape,
+        lambda: ce.evaluate(distances, labels, metric="precomputed", medoids=medoids, indices=MEDOID_FOUR),
+        rounds=settings.rounds,
+    )
+    check_agreement(four.value["energy"], np.linalg.norm(points - points[medoids[labels]], axis=1).sum())
+    yield header(f"Condensed, n = {len(labels):,}", "Peer", "Ours", "Ratio", "Target")
+    yield row("silhouette, against `squareform` and scikit-learn", *versus(ours, theirs, 6))
+    defaults.value = defaults.value["silhouette"]
+    yield row("all 12 defaults, against the same", *versus(defaults, theirs, None))
+    ratio = square.seconds / four.seconds
+    name = "the medoid four with medoids given, against `squareform` alone"
+    yield row(name, seconds(square), seconds(four), f"**{ratio:.0f}**", verdict(ratio, at_least=10))
+
+
+def other_sizes(settings: Settings) -> Iterator[str]:
+    yield header("32 features, float64", "scikit-learn", "Ours", "Ratio", "Target")
+    for name, n, k, calls, target in (
+        ("calinski_harabasz_score", 1_000_000, 100, 1, 3),
+        ("davies_bouldin_score", 1_000_000, 100, 1, 3),
+        ("silhouette_score", 150, 10, 200, 1),
+    ):
+        points, labels = settings.blobs(n, 32, k)
+        functions = getattr(sklearn.metrics, name), getattr(ce, name)
+        repeated = (partial(_repeat, partial(function, points, labels), calls) for function in functions)
+        theirs, ours = race(*repeated, rounds=2 * settings.rounds)
+        for timed in (theirs, ours):
+            timed.seconds /= calls
+        yield row(f"`{name}`, n = {len(labels):,}, k = {labels.max() + 1}", *versus(ours, theirs, target))
+
+
+def _repeat(work: Callable[[], float], calls: int) -> float:
+    return [work() for _ in range(calls)][-1]
+
+
+def memory(settings: Settings) -> Iterator[str]:
+    if sys.platform != "linux":
+        yield "Memory is measured on Linux only."
+        return
+    yield header("All 13 defaults, 32 features, float32", "Time", "Memory beyond the input", "Target")
+    for k in (10, 15_000):
+        points, labels = settings.blobs(100_000, 32, k, "float32")
+        with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
+            timed, megabytes = fresh_process.apply(_peak_memory, (points, labels))
+        name = f"n = {len(labels):,}, k = {timed.value:,}"
+        yield row(name, seconds(timed), f"**{megabytes:.0f} MB**", verdict(megabytes, at_most=300))
+
+
+def _peak_memory(points: np.ndarray, labels: np.ndarray) -> tuple[Timed, float]:
+    before = resident_megabytes("VmRSS")
+    (timed,) = race(lambda: ce.evaluate(points, labels).n_clusters, rounds=1)
+    return timed, resident_megabytes("VmHWM") - before
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (silhouettes, condensed, other_sizes, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append", help="run just this table; may be repeated")
+    parser.add_argument("--rounds", type=int, default=5, help="report the best of this many runs")
+    parser.add_argument(
+        "--shrink", type=int, default=1, help="divide the sizes by this, to try the script out"
+    )
+    parser.add_argument("--backend", choices=["numpy", "cupy"], default="numpy")
+    arguments = parser.parse_args()
+    os.environ["GPU_CLUSTEREVAL_BACKEND"] = arguments.backend
+    print(f"Backend {arguments.backend}; {describe_machine()}")
+    for name in arguments.only or parts:
+        print()
+        for line in parts[name](Settings(arguments.shrink, arguments.rounds)):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
