@@ -150,6 +150,6 @@ class DistanceMatrix:
             ):
                 warn(
                     f"Most distances from row {row} are 0, to rows that are not its duplicates. If X is a "
-                    "neighbour graph made dense, its absent entries are not zeros and the scores mean nothing."
+                    "neighbour graph made dense, the scores mean nothing: absent entries are not zeros."
                 )
                 return

@@ -1,5 +1,6 @@
 """Centroids and the scatter about them, in two passes over the rows in their stored order."""
 
+from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -24,39 +25,36 @@ class Centroids:
         self.points = points
         self.partition = partition
         self._codes = backend.xp.asarray(partition.codes)
-        # Measured from one of its own rows, a cluster of equal rows has exactly that row as its mean.
-        anchors = np.empty(partition.k, np.intp)
-        anchors[partition.codes] = np.arange(partition.n)
-        travelled = self._fit(points.take(anchors))
-        if (travelled > 100 * self.spreads).any():  # an anchor was a far outlier
-            self._fit(self.high)
-
-    def _fit(self, anchors: Array) -> Floats:
-        """Returns how far each centroid lies from its anchor."""
-        backend, partition, width = self.backend, self.partition, self.points.width
-
-        def from_anchors(span: slice) -> Array:
-            block = self.points.take(span)
-            block -= anchors.take(self._codes[span], axis=0)
-            return block
-
-        offsets = sum_by_group(backend, from_anchors, partition.codes, partition.k, width)
-        offsets /= backend.xp.asarray(partition.sizes)[:, None]
-        self.high = anchors + offsets
-        rounded = self.high - anchors
-        self.low = (anchors - (self.high - rounded)) + (offsets - rounded)
-
         self.squares = np.empty(partition.n)  # each member's squared distance to its centroid
 
-        def measure(span: slice) -> None:
-            block = from_anchors(span)
-            block -= offsets.take(self._codes[span], axis=0)
-            self.squares[span] = backend.to_host(backend.row_sums(block, squared=True))
+        rough = self._mean_of(points.take)
+        error = self._mean_of(lambda span: self._measure(span, rough))
+        self.high = rough + error
+        rounded = self.high - rough
+        self.low = (rough - (self.high - rounded)) + (error - rounded)
+        self._sum_scatter()
+        # Far from the origin, or where a cluster's rows are equal, the rough mean's error shows.
+        if (np.sqrt(backend.to_host(backend.row_sums(error, squared=True))) > 1e-12 * self.spreads).any():
+            for _ in backend.map_blocks(lambda span: self._measure(span, rough, error), partition.n, points.width):
+                pass
+            self._sum_scatter()
 
-        list(backend.map_blocks(measure, partition.n, width))
-        self.within = partition.sum_by_cluster(self.squares)
-        self.spreads = partition.sum_by_cluster(np.sqrt(self.squares)) / partition.sizes
-        return np.sqrt(backend.to_host(backend.row_sums(offsets, squared=True)))
+    def _mean_of(self, block_of: Callable[[slice], Array]) -> Array:
+        partition = self.partition
+        sums = sum_by_group(self.backend, block_of, partition.codes, partition.k, self.points.width)
+        return sums / self.backend.xp.asarray(partition.sizes)[:, None]
+
+    def _measure(self, span: slice, *centroid_parts: Array) -> Array:
+        """Returns these rows less their centroids, and notes their squared lengths."""
+        block = self.points.take(span)
+        for part in centroid_parts:
+            block -= part.take(self._codes[span], axis=0)
+        self.squares[span] = self.backend.to_host(self.backend.row_sums(block, squared=True))
+        return block
+
+    def _sum_scatter(self) -> None:
+        self.within = self.partition.sum_by_cluster(self.squares)
+        self.spreads = self.partition.sum_by_cluster(np.sqrt(self.squares)) / self.partition.sizes
 
     def between(self) -> Floats:
         """Each cluster's size times its centroid's squared distance to the overall mean."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,13 +18,12 @@ from .matrix_walk import MatrixWalk, sums_fit
 from .segments import membership
 from .threads import Workers
 
-BLOCKS_PER_TASK = 8  # one block is too little work to hand to a thread
 
 
 class NumpyBackend:
     name = "numpy"
     xp: Any = np
-    block_size = 2**16
+    block_size = 2**18  # smaller blocks would fit the cache better, but threads then queue for the GIL
 
     def __init__(self, n_jobs: int | None, threadable: bool):
         self.workers = Workers(n_jobs)
@@ -42,9 +40,7 @@ class NumpyBackend:
         return array
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
-        blocks = spans(count, self.block_size // width)
-        tasks = [blocks[task] for task in spans(len(blocks), min(BLOCKS_PER_TASK, len(blocks) // 16))]
-        return chain.from_iterable(self.workers.map(lambda task: [work(span) for span in task], tasks))
+        return self.workers.map(work, spans(count, self.block_size // width))
 
     def widen(self, block: Array, scale: float = 1.0) -> Floats:
         if block.dtype == np.float64:

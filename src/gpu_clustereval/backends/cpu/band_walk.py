@@ -17,7 +17,7 @@ from .segments import Segments
 from .threads import Workers
 from .tile_extremes import TileExtremes
 
-TILE_SIDE = 704
+TILE_SIDE = 768
 
 
 class BandWalk:

@@ -21,8 +21,8 @@ from .segments import membership
 from .threads import Workers
 
 SUMS_BUDGET = 2**24  # float64 values
-TASK_ROWS = 64
-TILE_SIZE = 2**17
+TASK_ROWS = 128
+TILE_SIZE = 2**19
 DENSE_CLUSTERS = 32  # up to here a dense product sums a row by cluster faster than a sparse one
 
 

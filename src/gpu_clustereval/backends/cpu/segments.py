@@ -1,14 +1,19 @@
 """Sums over the rows or the columns of a tile, by cluster."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from ...arrays import Floats, Integers
+from ...arrays import Floats, Integers, numbered, spans
 
 # Adding equal float32 values one by one errs by up to 2e-8 a term, so runs are kept this short.
 RUN = 64
+# reduceat pays for every cluster, so those this short on average go through products, a few at a time.
+SHORT = 20
+DENSE_CLUSTERS = 8
 
 
 def membership(groups: Integers, count: int, dtype: Any) -> Any:
@@ -24,13 +29,28 @@ class Segments:
         self.size = len(slots)
         self._groups = slots - slots[0]
         self._starts = np.flatnonzero(np.diff(slots, prepend=-1))
+        self._longest = np.bincount(self._groups).max()
         self._adders: dict[Any, list[Any]] = {}
 
     def sum_columns(self, tile: Floats) -> Floats:
         """For a tile whose columns are this band."""
         if len(self._starts) == 1:
             return (tile @ np.ones(self.size, tile.dtype))[None]
-        return np.add.reduceat(tile, self._starts, axis=1).T
+        if self._longest > RUN or self.size > SHORT * len(self._starts):
+            return np.add.reduceat(tile, self._starts, axis=1).T
+        sums = np.empty((len(self._starts), len(tile)), tile.dtype)
+        for clusters, columns, ones in self._dense_adders:
+            np.matmul(ones.astype(tile.dtype), tile[:, columns].T, out=sums[clusters])
+        return sums
+
+    @cached_property
+    def _dense_adders(self) -> list[tuple[slice, slice, NDArray[np.bool_]]]:
+        bounds = [*self._starts.tolist(), self.size]
+        adders = []
+        for clusters in spans(len(self._starts), DENSE_CLUSTERS):
+            columns = slice(bounds[clusters.start], bounds[clusters.stop])
+            adders.append((clusters, columns, numbered(clusters)[:, None] == self._groups[columns]))
+        return adders
 
     def sum_rows(self, tile: Floats) -> Floats:
         """For a tile whose rows are this band."""
@@ -52,9 +72,8 @@ class Segments:
 
     def _make_adders(self, dtype: Any) -> list[Any]:
         count = len(self._starts)
-        ranks = np.arange(self.size) - self._starts[self._groups]
-        if dtype == np.float64 or ranks.max() < RUN:
+        if dtype == np.float64 or self._longest <= RUN:
             return [membership(self._groups, count, dtype)]
-        begins = ranks % RUN == 0
+        begins = (np.arange(self.size) - self._starts[self._groups]) % RUN == 0
         runs = membership(np.cumsum(begins) - 1, int(begins.sum()), dtype)
         return [runs, membership(self._groups[begins], count, dtype)]
