@@ -64,4 +64,5 @@ def describe_machine() -> str:
         for pool in threadpool_info()
         if pool["user_api"] == "blas"
     }
-    return f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}, {', '.join(blas)}"
+    python = f"Python {platform.python_version()}"
+    return ", ".join([f"{cpu_count()} cores", platform.machine(), python, libraries, *blas])

@@ -56,8 +56,8 @@ def seconds(timed: Timed) -> str:
 
 def verdict(figure: float, at_least: float | None = None, at_most: float | None = None) -> str:
     if at_least is not None:
-        return f"≥ {at_least}{'' if figure >= at_least else ' MISSED'}"
-    return "" if at_most is None else f"≤ {at_most}{'' if figure <= at_most else ' MISSED'}"
+        return f"at least {at_least}{'' if figure >= at_least else ' MISSED'}"
+    return "" if at_most is None else f"at most {at_most}{'' if figure <= at_most else ' MISSED'}"
 
 
 def check_agreement(ours: object, theirs: object, dtype: str = "float64") -> None:
@@ -97,7 +97,9 @@ def silhouettes(settings: Settings) -> Iterator[str]:
             + f", {metric}" * (metric != "euclidean")
         )
         limit = verdict(more, at_most=1.6) if metric == "euclidean" else ""
-        yield row(name, *versus(ours, theirs, target, dtype), share, f"{more:.2f} {limit}".strip())
+        yield row(
+            name, *versus(ours, theirs, target, dtype), share, f"{more:.2f}" + f" ({limit})" * bool(limit)
+        )
 
 
 def condensed(settings: Settings) -> Iterator[str]:

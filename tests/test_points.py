@@ -108,6 +108,7 @@ WEIGHTS = np.arange(1.0, 9)
         ("minkowski", V, {"p": np.inf}),
         ("minkowski", V, {"p": 3, "w": WEIGHTS}),
         ("minkowski", V, {"w": WEIGHTS}),
+        ("sqeuclidean", V, {"w": WEIGHTS}),
         ("cosine", V, {"w": WEIGHTS}),
         ("hamming", BITS, {"w": WEIGHTS}),
         (_weighted_gap, V, {"weight": 3}),
@@ -145,6 +146,21 @@ def test_standardised_metrics_keep_their_digits(metric):
     expected = slow_reference.evaluate(squareform(pdist(far, metric)), y)
     assert_matches(ce.evaluate(far, y, metric=metric), expected)
     assert_matches(ce.evaluate(far * [2.0**600, 2.0**-600], y, metric=metric), expected)
+
+
+@pytest.mark.parametrize("scale", [1e-170, 1e170])
+@pytest.mark.parametrize(
+    ("metric", "params"),
+    [
+        ("euclidean", {"w": [4, 4]}),
+        ("seuclidean", {"V": [0.25, 0.25]}),
+        ("mahalanobis", {"VI": 4 * np.eye(2)}),
+    ],
+)
+def test_given_weights_at_any_scale(metric, params, scale):
+    result = ce.evaluate(X * scale, y, metric=metric, metric_params=params)
+    energy = 2 * scale * ce.evaluate(X, y)["energy"]
+    assert_scores(result, silhouette=BASE["silhouette"], dunn=BASE["dunn"], energy=energy)
 
 
 def test_seuclidean_skips_a_constant_column():

@@ -110,7 +110,6 @@ def resolve_metric(metric: str | Callable[..., float] | None, params: Mapping[st
 
 
 def _weighted(metric: Metric, params: dict[str, Any]) -> Metric:
-    """SciPy applies feature weights, on rows that were not rescaled."""
-    plain: dict[Preparation, Preparation] = {"scaled": "shifted", "unit": "raw", "centred_unit": "raw"}
-    preparation = plain.get(metric.preparation, metric.preparation)
+    """SciPy applies feature weights, and does its own normalising."""
+    preparation = "raw" if metric.preparation in ("unit", "centred_unit") else metric.preparation
     return Metric(f"weighted {metric.name}", "scipy", preparation, params={**params, "metric": metric.name})

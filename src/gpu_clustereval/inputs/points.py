@@ -41,7 +41,7 @@ class Points:
             self._row_factors = self._fit_unit_length()
             self.unit_exponent = -1  # 1 - cos is half the squared chord
         elif metric.kernel == "whitened":
-            self.whitening = fit_whitening(self._read(slice(None)), metric, values.dtype)
+            self.whitening, self.unit_exponent = fit_whitening(self._read(slice(None)), metric, values.dtype)
         elif metric.kernel == "haversine":
             self._check_radians()
 
@@ -120,14 +120,16 @@ class Points:
             raise rounding_error(stored[tuple(rounded[0])], rounded[0])
 
     def _choose_scale(self, largest: float) -> None:
-        degree = 2 if self.metric.squared else 1
+        degree = 2 if self.metric.name.endswith("sqeuclidean") else 1
         if self.values.dtype == np.float64 and (self.narrow or largest > 1e30):
             smallest = self._smallest_stored()
             if largest > 1e30 and smallest < largest * 2.0 ** (-900 // degree):
                 raise range_error(largest, smallest)
             self.narrow = self.narrow and smallest > largest * 2.0**-200
         top = TOP_IN_FLOAT32 if self.narrow else TOP_IN_FLOAT64 // degree
-        if self.metric.kernel == "minkowski" and self.metric.power < 1:
+        if self.metric.kernel == "scipy":
+            top = 0  # it raises differences to any power as they are
+        elif self.metric.kernel == "minkowski" and self.metric.power < 1:
             growth = math.log2(self.width) / self.metric.power  # a distance can reach width**(1/p)
             if growth > TOP_IN_FLOAT64:
                 raise ValueError(f"With p={self.metric.power}, minkowski distances overflow. Raise p.")

@@ -8,8 +8,17 @@ from ..arrays import Floats, on_host
 from .metrics import Metric
 
 
-def fit_whitening(rows: Floats, metric: Metric, stored: np.dtype[Any]) -> Floats:
-    """Column weights (seuclidean) or a matrix (mahalanobis) to apply to differences of rows."""
+def fit_whitening(rows: Floats, metric: Metric, stored: np.dtype[Any]) -> tuple[Floats, int]:
+    """Column weights (seuclidean) or a matrix (mahalanobis) to apply to differences of rows.
+
+    They come divided by a power of two that keeps squares in range, and with its exponent.
+    """
+    whitening = _fit(rows, metric, stored)
+    exponent = int(np.frexp(np.abs(whitening.T * np.ptp(rows, axis=0)).max())[1])
+    return np.ldexp(whitening, -exponent), exponent
+
+
+def _fit(rows: Floats, metric: Metric, stored: np.dtype[Any]) -> Floats:
     width = rows.shape[1]
     if "V" in metric.params:
         return _from_variances(np.asarray(on_host(metric.params["V"]), dtype=np.float64), width)

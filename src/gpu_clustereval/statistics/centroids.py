@@ -35,7 +35,9 @@ class Centroids:
         self._sum_scatter()
         # Far from the origin, or where a cluster's rows are equal, the rough mean's error shows.
         if (np.sqrt(backend.to_host(backend.row_sums(error, squared=True))) > 1e-12 * self.spreads).any():
-            for _ in backend.map_blocks(lambda span: self._measure(span, rough, error), partition.n, points.width):
+            for _ in backend.map_blocks(
+                lambda span: self._measure(span, rough, error), partition.n, points.width
+            ):
                 pass
             self._sum_scatter()
 

@@ -19,7 +19,6 @@ from .segments import membership
 from .threads import Workers
 
 
-
 class NumpyBackend:
     name = "numpy"
     xp: Any = np

@@ -28,16 +28,20 @@ class TileExtremes:
         farthest = tile[np.arange(len(rows)), partners].astype(np.float64)
         rivals = np.flatnonzero(farthest * self.margin > self.found.diameters[clusters])
         if rivals.size:
-            self.found.note_inside(clusters[rivals], self._confirm(farthest[rivals], rows[rivals], columns[partners[rivals]]))
+            self.found.note_inside(
+                clusters[rivals], self._confirm(farthest[rivals], rows[rivals], columns[partners[rivals]])
+            )
 
     def search_outside(self, tile: Floats, rows: Integers, columns: Integers, mirrored: bool) -> None:
         """Every entry lies between clusters, or is infinite. A `mirrored` tile serves its columns too."""
-        least = float(tile.min())
+        closest = tile.min(axis=1).astype(np.float64)
+        least = closest.min()
         for view, ours, theirs in ((tile, rows, columns), (tile.T, columns, rows))[: 1 + mirrored]:
             clusters = self.codes[ours]
             if least > self.found.gaps[clusters].max() * self.margin:
                 continue
-            closest = view.min(axis=1).astype(np.float64)
+            if view is not tile:
+                closest = tile.min(axis=0).astype(np.float64)
             bounds = self.found.gaps.copy()
             np.minimum.at(bounds, clusters, closest)
             limits = bounds[clusters] * self.margin
