@@ -1,0 +1,42 @@
+"""The docs, the example and the benchmark script stay true to the code."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gpu_clustereval.indices.catalogue import CATALOGUE
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_table_of_indices_follows_the_records():
+    page = (ROOT / "docs" / "indices.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `(\w+)` \| .+ \| (higher|lower|elbow|neither) \|(.*)\|$", page, re.MULTILINE)
+    recorded = [(index.name, index.better, index.origin) for index in CATALOGUE.values()]
+    assert [(name, better, origin.strip()) for name, better, origin in listed] == recorded
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_blocks_run(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    names = {}
+    exec("\n".join(blocks), names)
+    assert names["result"]["silhouette"] == pytest.approx(0.200083, abs=1e-6)
+
+
+def test_the_example_runs(capsys):
+    result = runpy.run_path(str(ROOT / "examples" / "score_wine.py"))["result"]
+    assert result["silhouette"] == pytest.approx(0.279780, abs=1e-6)
+    assert capsys.readouterr().out.count("but nearer to") == 3
+
+
+def test_the_benchmark_runs_and_its_values_agree():
+    command = [sys.executable, ROOT / "benchmarks" / "run.py", "--shrink", "100", "--rounds", "1"]
+    done = subprocess.run(command, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count(b"**") >= 2 * 14  # a ratio in bold for each case
