@@ -1,14 +1,25 @@
 import sys
-from functools import cache
 
 import pytest
-from emulation.kernel_process import KernelProcess
 from emulation.requirements import require_compiler, require_cupy
 
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cpu import band_walk, matrix_walk
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import row_means
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-gpu", action="store_true", help="fail rather than emulate or skip the GPU")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that run the CuPy backend, for `-m gpu`."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "cupy" in item.fixturenames or parameters.get("backend") == "cupy":
+            item.add_marker("gpu")
 
 
 @pytest.fixture(autouse=True)
@@ -25,31 +36,51 @@ def build_folder(request):
 @pytest.fixture(scope="session")
 def cupy_or_stand_in(request):
     """CuPy where there is a GPU. Elsewhere, a stand-in that runs the same kernels on the CPU."""
-    require_cupy()
+    if not request.config.getoption("require_gpu"):
+        require_cupy()
     import cupy
 
     if cupy.is_available():
         yield cupy
         return
-    from emulation.stand_in import make_stand_in
+    if request.config.getoption("require_gpu"):
+        pytest.exit("--require-gpu was given, but CuPy finds no GPU", returncode=1)
+    from emulation.stand_in import emulated_cupy
 
-    folder = request.getfixturevalue("build_folder")
-
-    @cache
-    def kernels():
-        from gpu_clustereval.backends.cuda import launch
-
-        return KernelProcess(launch.source(), [kernel.name for kernel in launch.ALL_KERNELS], folder)
-
-    yield make_stand_in(kernels)
-    if kernels.cache_info().currsize:
-        kernels().close()
+    with emulated_cupy(request.getfixturevalue("build_folder")) as stand_in:
+        yield stand_in
 
 
 @pytest.fixture
 def cupy(cupy_or_stand_in, monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", cupy_or_stand_in)
     return cupy_or_stand_in
+
+
+@pytest.fixture
+def launches(cupy, monkeypatch):
+    """The name and the number of blocks of each launch so far."""
+    from gpu_clustereval.backends.cuda.launch import Kernel
+
+    seen, launch = [], Kernel.__call__
+
+    def record(kernel, blocks, *arguments):
+        seen.append((kernel.name, blocks))
+        launch(kernel, blocks, *arguments)
+
+    monkeypatch.setattr(Kernel, "__call__", record)
+    return seen
+
+
+@pytest.fixture
+def tune(cupy, monkeypatch):
+    from gpu_clustereval.backends.cuda.tuning import TUNING
+
+    def change(**constants):
+        for name, value in constants.items():
+            monkeypatch.setattr(TUNING, name, value)
+
+    return change
 
 
 @pytest.fixture(params=["numpy", "cupy"])
@@ -68,11 +99,10 @@ def shrink_tiles(backend, monkeypatch):
     def shrink(side):
         monkeypatch.setattr(row_means, "CLUSTERS_AT_ONCE", side // 2)
         if backend == "cupy":
-            from gpu_clustereval.backends.cuda import walk
-            from gpu_clustereval.backends.cuda.backend import CupyBackend
+            from gpu_clustereval.backends.cuda.tuning import TUNING
 
-            monkeypatch.setattr(walk, "TABLE_SIZE", 40 * side)
-            monkeypatch.setattr(CupyBackend, "block_size", 100 * side)
+            monkeypatch.setattr(TUNING, "largest_block", 60 * side)
+            monkeypatch.setattr(TUNING, "task_rows", side // 2)
         else:
             monkeypatch.setattr(band_walk, "TILE_SIDE", side)
             monkeypatch.setattr(matrix_walk, "TASK_ROWS", side // 2)

@@ -73,16 +73,3 @@ def test_a_cpu_only_metric(cupy, monkeypatch):
     assert ce.evaluate(cupy.asarray(X), y, metric="canberra").backend == "numpy"
     with pytest.raises(ValueError, match="CPU only"):
         ce.evaluate(X, y, metric="canberra", backend="cupy")
-
-
-def test_the_cpu_takes_over_from_a_full_gpu(cupy, monkeypatch):
-    def full(*_):
-        raise MemoryError
-
-    monkeypatch.delenv(choice.DEFAULT_VARIABLE)
-    monkeypatch.setattr(choice, "WORTH_A_GPU", 0)
-    monkeypatch.setattr("gpu_clustereval.backends.cuda.backend.CupyBackend.adopt", full)
-    with pytest.warns(UserWarning, match="out of memory"):
-        assert ce.evaluate(X, y).scores == ce.evaluate(X, y, backend="numpy").scores
-    with pytest.raises(MemoryError):
-        ce.evaluate(X, y, backend="cupy")

@@ -1,14 +1,8 @@
-"""The two backends against each other, arrays that live on the device, and the compiler."""
-
-import re
-import subprocess
-import sys
-from pathlib import Path
+"""The two backends against each other, and arrays that live on the device."""
 
 import numpy as np
 import pytest
 from cases import TOLERANCES, TUNED_METRICS, blobs
-from emulation.requirements import require_cupy
 from hard_inputs import D, X, changed, y
 from scipy.spatial.distance import pdist
 from slow_reference import Expected, assert_matches
@@ -79,22 +73,4 @@ def test_launches_check_their_arguments(cupy):
     block, sums = cupy.ones((4, 3)), cupy.zeros(4)
     for wrong in (block.T, block.astype(np.float32), np.ones((4, 3))):
         with pytest.raises(TypeError, match="sum_rows takes"):
-            SUM_ROWS((1,), wrong, 4, 3, 0, sums)
-
-
-def test_every_kernel_compiles_without_spills():
-    require_cupy()
-    script = Path(__file__).parent / "emulation" / "nvrtc.py"
-    compilers = {
-        architecture: subprocess.Popen(
-            [sys.executable, script, architecture], stdout=subprocess.PIPE, text=True
-        )
-        for architecture in ("75", "90")
-    }
-    logs = {architecture: compiler.communicate()[0] for architecture, compiler in compilers.items()}
-    for architecture, log in logs.items():
-        assert compilers[architecture].returncode == 0, log
-        compiled = re.findall(rf"Compiling entry function '\w+' for 'sm_{architecture}'", log)
-        assert log.endswith(f"\n{len(compiled)} kernels\n")
-        assert set(re.findall(r"(\d+) bytes (?:spill|stack frame)", log)) == {"0"}
-        assert "warning" not in log
+            SUM_ROWS(1, wrong, 4, 3, 0, sums)

@@ -17,14 +17,19 @@ pytestmark = pytest.mark.usefixtures("backend")
 PAIR = ([0, 59], [59, 0])
 
 
-def evaluate(distances, labels=y, **options):
-    return ce.evaluate(distances, labels, metric="precomputed", **options)
-
-
-@pytest.fixture(params=["in stored order", "gathered"])
-def either_walk(request, monkeypatch):
-    if request.param == "gathered":
+@pytest.fixture(params=["as given", "another way"])
+def evaluate(request, backend, monkeypatch):
+    """The other way: on NumPy, tiles are gathered; on CuPy, the matrix is on the device and not streamed."""
+    other = request.param == "another way"
+    if other:
         monkeypatch.setattr(matrix_walk, "SUMS_BUDGET", 0)
+
+    def score(distances, labels=y, **options):
+        if other and backend == "cupy" and isinstance(distances, np.ndarray) and distances.dtype.isnative:
+            distances = request.getfixturevalue("cupy").asarray(distances)
+        return ce.evaluate(distances, labels, metric="precomputed", **options)
+
+    return score
 
 
 @pytest.mark.parametrize(
@@ -41,7 +46,7 @@ def either_walk(request, monkeypatch):
     ],
     ids=lambda distances: type(distances).__name__,
 )
-def test_forms(distances, either_walk):
+def test_forms(distances, evaluate):
     assert_scores(
         evaluate(distances), **{name: BASE[name] for name in ("silhouette", "dunn", "calinski_harabasz")}
     )
@@ -49,20 +54,20 @@ def test_forms(distances, either_walk):
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "?", ">f8"])
 @pytest.mark.parametrize("square", [False, True])
-def test_dtypes(dtype, square):
+def test_dtypes(dtype, square, evaluate):
     stored = pdist(X) > 3 if dtype == "?" else (pdist(X) * 6).astype(dtype)
     expected = slow_reference.evaluate(squareform(stored), y)
     assert_matches(evaluate(squareform(stored) if square else stored), expected)
 
 
 @pytest.mark.parametrize(("dtype", "scale"), [("f2", 1e-5), ("f4", 1e-39)])
-def test_subnormal_entries(dtype, scale):
+def test_subnormal_entries(dtype, scale, evaluate):
     stored = (pdist(X) * scale).astype(dtype)
     assert_matches(evaluate(stored), slow_reference.evaluate(squareform(stored), y))
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
-def test_rounding_of_either_sign_is_allowed(dtype, either_walk):
+def test_rounding_of_either_sign_is_allowed(dtype, evaluate):
     assert_scores(evaluate((1 - cosine_similarity(V.astype(dtype))).astype(float)), silhouette=0.501057)
     assert evaluate(changed(D, PAIR, -1e-7))["dunn"] == 0
 
@@ -91,12 +96,12 @@ def test_rounding_of_either_sign_is_allowed(dtype, either_walk):
         (pdist(X)[:-1], r"n\(n-1\)/2"),
     ],
 )
-def test_bad_matrices(distances, message, either_walk):
+def test_bad_matrices(distances, message, evaluate):
     with pytest.raises(ValueError, match=message):
         evaluate(distances)
 
 
-def test_a_neighbour_graph():
+def test_a_neighbour_graph(evaluate):
     graph = kneighbors_graph(X, 5, mode="distance")
     with pytest.raises(TypeError, match="absent entries are not zeros"):
         evaluate(graph)
@@ -104,12 +109,12 @@ def test_a_neighbour_graph():
         evaluate(graph.maximum(graph.T).toarray())
 
 
-def test_true_duplicates_raise_no_warning():
+def test_true_duplicates_raise_no_warning(evaluate):
     assert evaluate(pdist(np.c_[y > 1]), y > 1)["silhouette"] == 1
 
 
 @pytest.mark.parametrize("square", [False, True])
-def test_entries_of_noise_rows_are_not_looked_at(square, either_walk):
+def test_entries_of_noise_rows_are_not_looked_at(square, evaluate):
     labels = changed(y, [0, 30, 59], -1)
     holed = np.where((labels[:, None] == -1) | (labels == -1), np.nan, D)
     result = evaluate(holed if square else squareform(holed, checks=False), labels)
@@ -118,7 +123,7 @@ def test_entries_of_noise_rows_are_not_looked_at(square, either_walk):
 
 @pytest.mark.parametrize("poison", [np.nan, -1, 1e300])
 @pytest.mark.parametrize("square", [False, True])
-def test_given_medoids_read_and_check_only_their_rows(square, poison):
+def test_given_medoids_read_and_check_only_their_rows(square, poison, evaluate):
     medoids = [5, 33, 59]
     used = np.isin(np.arange(60), medoids)
     holed = np.where(used[:, None] | used | np.eye(60, dtype=bool), D, poison)
@@ -142,10 +147,12 @@ def test_offsets_past_32_bits(n, square, backend, request, tmp_path):
     else:
         stored[-1770:] = squareform(small)
     stored.flush()
-    if backend == "cupy":
-        stored = request.getfixturevalue("cupy").asarray(stored)
+    forms = [stored, request.getfixturevalue("cupy").asarray(stored)] if backend == "cupy" else [stored]
     labels, medoids = np.r_[np.full(n - 60, -1), y], np.array([5, 33, 59])
     expected = slow_reference.evaluate(small, y, medoids=medoids).scores
     expected["silhouette_covered"] *= 60 / n
-    result = evaluate(stored, labels, medoids=medoids + n - 60)
-    assert result.scores == pytest.approx({name: float(value) for name, value in expected.items()}, rel=1e-12)
+    for form in forms:
+        result = ce.evaluate(form, labels, metric="precomputed", medoids=medoids + n - 60)
+        assert result.scores == pytest.approx(
+            {name: float(value) for name, value in expected.items()}, rel=1e-12
+        )

@@ -27,8 +27,11 @@ class Device(Protocol):
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         """Results of `work`, in order, for spans that cover `count` rows of `width` values."""
 
-    def widen(self, block: Array, scale: float = 1.0) -> Array:
-        """A new contiguous float64 block of these values times `scale`."""
+    def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Array:
+        """A new contiguous float64 block on this device, of these values times `scale`.
+
+        Each row is then taken over its first of three `factors`, less the second, times the third.
+        """
 
     def row_sums(self, block: Array, squared: bool = False) -> Array:
         """Each row's sum, or sum of squares. Equal rows give equal bits, in whichever block."""
@@ -53,4 +56,4 @@ def on_host(array: Any) -> Any:
     if not on_gpu(array):
         return array
     with array.device:
-        return array.get()
+        return array.get(order="A")  # another order would take a copy on the GPU

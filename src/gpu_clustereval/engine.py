@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Integers, on_gpu
+from .arrays import Array, Integers
 from .backends.choice import choose_backend, requested_backend
-from .backends.protocol import Backend, Data, Wanted
+from .backends.foreign import borrow
+from .backends.protocol import Backend, Data, GpuMemoryError, Wanted
 from .indices.catalogue import select_indices
 from .indices.record import Index
 from .inputs.labels import check_same_row_order, encode_labels
@@ -22,7 +23,7 @@ from .inputs.partition import Partition
 from .inputs.points import Points
 from .inputs.shapes import check_shape, looks_like_distances
 from .notices import warn
-from .progress import progress_bar
+from .progress import Advance, progress_bar
 from .results import Evaluation
 from .statistics.plan import Need, Statistics, plan_walk
 from .tables import cluster_table, row_table
@@ -49,7 +50,7 @@ def evaluate(
     Parameters
     ----------
     X : points of shape (n, features); or, with metric="precomputed", a SciPy condensed vector or a
-        square matrix of distances. NumPy, CuPy, pandas or lists.
+        square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas or lists.
     labels : n labels of any hashable kind.
     metric : a name from SciPy or scikit-learn, or a function of two rows. Default: Euclidean.
     metric_params : the metric's parameters, such as p, V or VI.
@@ -87,17 +88,16 @@ def prepare(
     """Every check that needs no pass over the data."""
     resolved = resolve_metric(metric, metric_params)
     selected = select_indices(indices, resolved)
-    values = as_numbers(X)
+    values = as_numbers(borrow(X))
     check_same_row_order(X, labels)
-    partition = encode_labels(labels, noise)
+    partition = encode_labels(borrow(labels), noise)
     check_shape(values, resolved, len(partition.row_labels))
     if metric is None and looks_like_distances(values):
         raise ValueError(
             f"{LOOKS_LIKE_DISTANCES} Pass metric='precomputed', or metric='euclidean' if it holds points."
         )
-    return Job(
-        values, resolved, partition, selected, None if medoids is None else partition.locate_medoids(medoids)
-    )
+    members = None if medoids is None else partition.locate_medoids(borrow(medoids))
+    return Job(values, resolved, partition, selected, members)
 
 
 @dataclass(frozen=True)
@@ -121,16 +121,15 @@ class Job:
             needs |= Need.RUNNER_UP
 
         name, pairs = requested_backend(backend), self._count_pairs(needs)
-        chosen = choose_backend(name, self.values, self.metric, pairs, n_jobs)
         try:
+            chosen = choose_backend(name, self.values, self.metric, pairs, n_jobs)
             return self._run_on(chosen, needs, narrow, progress)
-        except MemoryError:
-            if name != "auto" or chosen.name != "cupy" or on_gpu(self.values):
+        except GpuMemoryError:
+            if name != "auto":
                 raise
         warn("The GPU ran out of memory, so the CPU takes over.")
-        return self._run_on(
-            choose_backend("numpy", self.values, self.metric, pairs, n_jobs), needs, narrow, progress
-        )
+        chosen = choose_backend("numpy", self.values, self.metric, pairs, n_jobs)
+        return self._run_on(chosen, needs, narrow, progress)
 
     def _count_pairs(self, needs: Need) -> int:
         walk = plan_walk(needs, self.metric, self.medoids is not None)
@@ -139,33 +138,35 @@ class Job:
         return 0 if walk == Wanted() else int(np.square(self.partition.sizes).sum()) // 2
 
     def _run_on(self, backend: Backend, needs: Need, narrow: bool, progress: bool | None) -> Evaluation:
-        partition = self.partition
         # Formulas rely on x/0 and 0/0, whatever the caller has told NumPy.
         with backend.session(), np.errstate(all="ignore"), progress_bar(progress) as advance:
-            stats = Statistics(backend, self._place(backend, narrow), partition, needs, self.medoids, advance)
-            scores, undefined = {}, {}
-            for index in self.indices:
-                reason = index.why_undefined(partition)
-                value = (
-                    math.nan
-                    if reason
-                    else float(stats.in_user_units(float(index.formula(stats)), index.degree))
-                )
-                scores[index.name] = value
-                if math.isnan(value):
-                    undefined[index.name] = reason or f"0/0: {index.zero_over_zero}"
-            asked = _needs_of(self.indices)
-            rows, clusters = row_table(stats, asked), cluster_table(stats, asked)
+            return self._score(backend, needs, narrow, advance)
+
+    def _score(self, backend: Backend, needs: Need, narrow: bool, advance: Advance) -> Evaluation:
+        partition = self.partition
+        stats = Statistics(backend, self._place(backend, narrow), partition, needs, self.medoids, advance)
+        scores, undefined = {}, {}
+        for index in self.indices:
+            reason = index.why_undefined(partition)
+            value = (
+                math.nan if reason else float(stats.in_user_units(float(index.formula(stats)), index.degree))
+            )
+            scores[index.name] = value
+            if math.isnan(value):
+                undefined[index.name] = reason or f"0/0: {index.zero_over_zero}"
+        asked = _needs_of(self.indices)
+        rows, clusters = row_table(stats, asked), cluster_table(stats, asked)
         medoids = clusters.get("medoid") if self.medoids is None else partition.rows_of(self.medoids)
         return Evaluation(
             scores, undefined, backend.name, partition.k, partition.coverage, medoids, rows, clusters
         )
 
     def _place(self, backend: Backend, narrow: bool) -> Data:
-        values, members = backend.adopt(self.values), self.partition.members
+        values, device = backend.place(self.values, self.metric.precomputed)
+        members = self.partition.members
         if self.metric.precomputed:
-            return DistanceMatrix(values, len(self.partition.row_labels), backend, members, self.medoids)
-        return Points(values, self.metric, backend, members, narrow)
+            return DistanceMatrix(values, len(self.partition.row_labels), device, members, self.medoids)
+        return Points(values, self.metric, device, members, narrow)
 
 
 def _needs_of(indices: Iterable[Index]) -> Need:

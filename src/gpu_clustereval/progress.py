@@ -11,6 +11,11 @@ Advance: TypeAlias = Callable[[float], None]  # takes the share of the job that 
 QUIET_SECONDS = 2.0
 
 
+def part_of(advance: Advance, share: float) -> Advance:
+    """For a step that makes up this share of the job."""
+    return lambda part: advance(part * share)
+
+
 @contextmanager
 def progress_bar(show: bool | None) -> Iterator[Advance]:
     """Show a bar at once (True), never (False), or after a while if someone is watching (None)."""

@@ -14,11 +14,11 @@
 #define __shared__ static
 #define __forceinline__ inline
 #define __noinline__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 using std::fabs, std::fma, std::fmax, std::fmin, std::ldexp, std::pow, std::sqrt;
 
-struct Index { unsigned x, y; };
+struct Index { unsigned x; };
 static Index threadIdx, blockIdx;
 
 inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
@@ -26,6 +26,7 @@ inline long long __double_as_longlong(double value) { return std::bit_cast<long 
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 
 inline void atomicAdd(double* target, double value) { *target += value; }
+inline unsigned atomicAdd(unsigned* target, unsigned value) { return (*target += value) - value; }
 inline void atomicMin(unsigned long long* target, unsigned long long value) { if (value < *target) *target = value; }
 inline void atomicMax(unsigned long long* target, unsigned long long value) { if (value > *target) *target = value; }
 
@@ -37,6 +38,7 @@ struct Fiber {
     ucontext_t context;
     std::vector<char> stack = std::vector<char>(STACK_BYTES);
     bool started = false;
+    bool vote = false;
     int barrier = 0;  // the source line it waits at; 0 once it has returned
 };
 
@@ -45,6 +47,7 @@ static ucontext_t scheduler;
 static const void* scheduler_stack;
 static size_t scheduler_stack_bytes;
 static std::function<void()> kernel;
+static bool any_vote;  // at the last barrier
 
 // Unlike swapcontext, this pair is not intercepted by ASan, which would wipe the stack's red zones.
 inline void jump(ucontext_t& from, ucontext_t& to, const void* stack, size_t bytes) {
@@ -59,10 +62,12 @@ inline void jump(ucontext_t& from, ucontext_t& to, const void* stack, size_t byt
     __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
 }
 
-inline void wait_at(int line) {
+inline bool wait_at(int line, bool vote = false) {
     Fiber& self = threads[threadIdx.x];
     self.barrier = line;
+    self.vote = vote;
     jump(self.context, scheduler, scheduler_stack, scheduler_stack_bytes);
+    return any_vote;
 }
 
 inline void serve_blocks() {
@@ -91,7 +96,9 @@ inline void run_block(unsigned size) {
     backwards = !backwards;
     do {
         for (unsigned turn = 0; turn < size; ++turn) resume(backwards ? size - 1 - turn : turn);
-        for (unsigned thread = 1; thread < size; ++thread) {
+        any_vote = false;
+        for (unsigned thread = 0; thread < size; ++thread) {
+            any_vote |= threads[thread].vote;
             if (threads[thread].barrier == threads[0].barrier) continue;
             std::fprintf(stderr, "a barrier was reached by only part of a block\n");
             std::_Exit(1);
@@ -102,3 +109,4 @@ inline void run_block(unsigned size) {
 }  // namespace fibers
 
 #define __syncthreads() fibers::wait_at(__LINE__)
+#define __syncthreads_or(vote) fibers::wait_at(__LINE__, vote)

@@ -3,12 +3,14 @@
 import inspect
 import operator
 import re
+import weakref
 from contextlib import nullcontext
 from functools import cache
 
 import cupy as real_cupy
 import numpy as np
 
+CARD_BYTES = 2**33
 METHODS = ("any", "argmin", "copy", "diagonal", "max", "min", "sum", "take")
 COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
 ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
@@ -58,6 +60,33 @@ class _Device(nullcontext):
     id = 0
 
 
+class Memory:
+    """Counts the bytes of all device arrays, and raises as CuPy does when they pass `size`."""
+
+    def __init__(self):
+        self.size, self.used, self.peak = CARD_BYTES, 0, 0
+        self._held = set()
+
+    def note(self, array):
+        while isinstance(array.base, np.ndarray):
+            array = array.base
+        if id(array) in self._held or isinstance(array, np.memmap):
+            return
+        if self.used + array.nbytes > self.size:
+            raise real_cupy.cuda.memory.OutOfMemoryError(array.nbytes, self.used)
+        self._held.add(id(array))
+        self.used += array.nbytes
+        self.peak = max(self.peak, self.used)
+        weakref.finalize(array, self._free, id(array), array.nbytes)
+
+    def _free(self, key, count):
+        self._held.remove(key)
+        self.used -= count
+
+
+MEMORY = Memory()
+
+
 class DeviceArray:
     __array_ufunc__ = None
     __hash__ = None
@@ -66,18 +95,23 @@ class DeviceArray:
     def __init__(self, stored):
         assert stored.dtype.kind in "biuf", stored.dtype
         assert stored.dtype.isnative
+        MEMORY.note(stored)
         self.stored = stored
 
     def __array__(self, *_, **__):
         raise TypeError("a device array was used on the host without get()")
 
-    def get(self):
-        return np.array(self.stored, order="C")
+    def __dlpack__(self, stream):
+        return self  # in place of a capsule
+
+    def get(self, order="C"):
+        return np.array(self.stored, order=order)
 
     def set(self, host):
         assert isinstance(host, np.ndarray)
         assert (host.dtype, host.shape) == (self.dtype, self.shape)
         assert self.flags.c_contiguous
+        assert host.flags.c_contiguous
         self.stored[...] = host
 
     def __getitem__(self, index):
@@ -108,7 +142,7 @@ def _scalar(kind):
     return convert
 
 
-for _name in ("shape", "ndim", "size", "dtype", "strides", "flags"):
+for _name in ("shape", "ndim", "size", "nbytes", "dtype", "strides", "flags"):
     setattr(DeviceArray, _name, property(operator.attrgetter(f"stored.{_name}")))
 for _name in METHODS:
     setattr(DeviceArray, _name, checked(f"ndarray.{_name}", getattr(np.ndarray, _name)))

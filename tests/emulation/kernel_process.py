@@ -27,7 +27,7 @@ class KernelFault(Exception):
 
 
 def build(source, names, folder):
-    entries = ", ".join(f'entry("{name}", {name})' for name in names)
+    entries = ", ".join(f'launcher("{name}", {name})' for name in names)
     runtime, server = ((HERE / header).read_text() for header in ("cuda_on_cpu.h", "kernel_server.h"))
     program = f"{runtime}\n{source}\n{server}\nint main() {{ return serve({{{entries}}}); }}\n"
     executable = folder / hashlib.sha256(f"{FLAGS}{program}".encode()).hexdigest()[:16]
@@ -54,16 +54,14 @@ class KernelProcess:
         return self._child.communicate()[1].decode()
 
     def launch(self, name, grid, block, arguments):
-        across, down = (*grid, 1)[:2]
-        (size,) = block
-        assert 0 < across < 2**31, grid
-        assert 0 < down < 2**16, grid
+        (blocks,), (size,) = grid, block
+        assert 0 < blocks < 2**31, grid
         assert 0 < size <= 1024, block
-        message = [struct.pack("5q", self.names.index(name), across, down, size, len(arguments))]
+        message = [struct.pack("4q", self.names.index(name), blocks, size, len(arguments))]
         outputs = []
         for kind, argument in zip(self.signatures[name], arguments, strict=True):
             message += _encode(kind, argument)
-            if kind.endswith("*"):
+            if kind.endswith("*") and isinstance(argument, np.ndarray):
                 outputs.append(argument)
         with suppress(BrokenPipeError):
             self._child.stdin.write(b"".join(message))
@@ -81,6 +79,8 @@ class KernelProcess:
 def _encode(kind, argument):
     """`kind` is the type in the kernel's own declaration."""
     dtype, is_array, constant = kind.partition("*")
+    if is_array and isinstance(argument, np.uint64) and argument == 0:  # a null pointer
+        return [struct.pack("2q", SCALAR, 0)]
     assert isinstance(argument, np.ndarray if is_array else np.generic), f"{type(argument)} passed for {kind}"
     if dtype != "void":
         assert argument.dtype == dtype, f"{argument.dtype} passed for {kind}"

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-struct Entry {
+struct Launcher {
     std::string name, signature;
     std::function<void(long long*)> call;  // takes each argument in a word of 8 bytes
 };
@@ -36,7 +36,7 @@ void call_with(void (*kernel)(Arguments...), long long* words, std::index_sequen
     kernel(from_word<Arguments>(words[Places])...);
 }
 
-template <class... Arguments> Entry entry(const char* name, void (*kernel)(Arguments...)) {
+template <class... Arguments> Launcher launcher(const char* name, void (*kernel)(Arguments...)) {
     return {name, ((type_name<Arguments>() + " ") + ...),
             [kernel](long long* words) { call_with(kernel, words, std::index_sequence_for<Arguments...>()); }};
 }
@@ -71,12 +71,12 @@ inline Buffer receive_buffer(long long passing) {
     return mapped;
 }
 
-inline int serve(const std::vector<Entry>& entries) {
-    for (const Entry& entry : entries) std::printf("%s\n", entry.signature.c_str());
+inline int serve(const std::vector<Launcher>& launchers) {
+    for (const Launcher& launcher : launchers) std::printf("%s\n", launcher.signature.c_str());
     for (;;) {
         std::fflush(stdout);
-        const Entry& entry = entries[receive_word()];
-        const unsigned across = receive_word(), down = receive_word(), size = receive_word();
+        const Launcher& launcher = launchers[receive_word()];
+        const unsigned blocks = receive_word(), size = receive_word();
         std::vector<long long> words(receive_word());
         std::vector<Buffer> buffers;
         for (long long& word : words) {
@@ -86,9 +86,8 @@ inline int serve(const std::vector<Entry>& entries) {
             buffers.push_back(receive_buffer(passing));
             word += (long long)buffers.back().start;
         }
-        fibers::kernel = [&] { entry.call(words.data()); };
-        for (blockIdx.y = 0; blockIdx.y < down; ++blockIdx.y)
-            for (blockIdx.x = 0; blockIdx.x < across; ++blockIdx.x) fibers::run_block(size);
+        fibers::kernel = [&] { launcher.call(words.data()); };
+        for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) fibers::run_block(size);
         std::fputc('.', stdout);
         for (const Buffer& buffer : buffers) {
             if (buffer.passing == OUTPUT) std::fwrite(buffer.start, 1, buffer.bytes, stdout);

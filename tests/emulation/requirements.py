@@ -8,7 +8,7 @@ import sys
 import pytest
 
 
-def _require(present, reason):
+def require(present, reason):
     if present:
         return
     if os.environ.get("CI"):
@@ -17,10 +17,10 @@ def _require(present, reason):
 
 
 def require_cupy():
-    _require(
+    require(
         "cupy" in sys.modules or importlib.util.find_spec("cupy"), "CuPy is not installed (extra: test-cuda)"
     )
 
 
 def require_compiler():
-    _require(sys.platform == "linux" and shutil.which("g++"), "running kernels on the CPU takes g++ on Linux")
+    require(sys.platform == "linux" and shutil.which("g++"), "running kernels on the CPU takes g++ on Linux")

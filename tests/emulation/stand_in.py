@@ -1,14 +1,16 @@
 """A module to put in place of CuPy. It has only the names that the project may use."""
 
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from types import ModuleType, SimpleNamespace
 
+import cupy as real_cupy
 import numpy as np
 
-from .device_array import DeviceArray, checked, real_signature, unwrap
+from .device_array import CARD_BYTES, MEMORY, DeviceArray, checked, real_signature, unwrap
+from .kernel_process import KernelProcess
 
 FUNCTIONS = """
-    abs arange argsort ascontiguousarray flatnonzero full isnan maximum minimum nonzero ones sqrt where zeros
+    abs arange argsort ascontiguousarray flatnonzero full maximum minimum nonzero ones sqrt where zeros
 """
 
 
@@ -27,29 +29,88 @@ def _asarray(array, dtype=None):
     return DeviceArray(array if too_large_to_copy else np.array(array, dtype))
 
 
+class _Pool:
+    """The memory pool. It keeps nothing idle."""
+
+    limit = 0
+
+    def set_limit(self, size):
+        self.limit = size
+        MEMORY.size = size or CARD_BYTES
+
+    def get_limit(self):
+        return self.limit
+
+    def used_bytes(self):
+        return MEMORY.used
+
+    total_bytes = used_bytes
+
+    def free_bytes(self):
+        return 0
+
+    def free_all_blocks(self):
+        pass
+
+
+def _from_dlpack(array):
+    assert array.__dlpack_device__()[0] == 2
+    return array.__dlpack__(stream=1)
+
+
 def make_stand_in(kernels):
-    """`kernels()` gives the KernelProcess that runs the launches."""
+    """`kernels(source, name)` gives the KernelProcess that runs a launch."""
 
     class RawModule:
         def __init__(self, **arguments):
             real_signature("RawModule").bind(**arguments)
-            assert arguments["code"] == kernels().source
-            self._templates = arguments["name_expressions"] or []
+            self._code, self._templates = arguments["code"], arguments["name_expressions"] or []
 
         def get_function(self, name):
             # Any other kernel has a mangled name.
             declaration = f'extern "C" __global__ void __launch_bounds__(THREADS)\n    {name}('
-            assert name in self._templates or declaration in kernels().source
-            return lambda grid, block, arguments: kernels().launch(name, grid, block, unwrap(arguments))
+            assert name in self._templates or declaration in self._code
+            process = kernels(self._code, name)
+            return lambda grid, block, arguments: process.launch(name, grid, block, unwrap(arguments))
 
-    module = ModuleType("cupy")
+    module, pool = ModuleType("cupy"), _Pool()
     for name in FUNCTIONS.split():
         setattr(module, name, checked(name, getattr(np, name)))
+    module.__version__ = f"{real_cupy.__version__} (a stand-in on the CPU)"
     module.ndarray, module.RawModule = DeviceArray, RawModule
-    module.asarray, module.empty = _asarray, checked("empty", _empty)
+    module.asarray, module.empty, module.from_dlpack = _asarray, checked("empty", _empty), _from_dlpack
+    module.is_available = lambda: False
+    module.get_default_memory_pool = lambda: pool
     module.cuda = SimpleNamespace(
         Device=nullcontext,
-        runtime=SimpleNamespace(getDevice=lambda: 0),
+        memory=SimpleNamespace(OutOfMemoryError=real_cupy.cuda.memory.OutOfMemoryError),
+        runtime=SimpleNamespace(
+            getDevice=lambda: 0,
+            getDeviceProperties=lambda number: {"name": b"no GPU, but an emulation", "major": 0, "minor": 0},
+            memGetInfo=lambda: (CARD_BYTES - MEMORY.used, CARD_BYTES),
+        ),
         get_current_stream=lambda: SimpleNamespace(synchronize=lambda: None),
     )
     return module
+
+
+@contextmanager
+def emulated_cupy(folder):
+    """A stand-in whose kernels are built in `folder`. One build serves all that have the default tuning."""
+    processes = {}
+
+    def kernels(code, name):
+        from gpu_clustereval.backends.cuda import launch, tuning
+
+        default = tuning.Tuning()
+        usual = all(getattr(tuning.TUNING, key) == getattr(default, key) for key in tuning.COMPILED_IN)
+        names = tuple(kernel.name for kernel in launch.ALL_KERNELS) if usual else (name,)
+        if (code, names) not in processes:
+            processes[code, names] = KernelProcess(code, names, folder)
+        return processes[code, names]
+
+    try:
+        yield make_stand_in(kernels)
+    finally:
+        for process in processes.values():
+            process.close()

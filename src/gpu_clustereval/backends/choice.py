@@ -5,13 +5,18 @@ import os
 from ..arrays import Array, on_gpu
 from ..inputs.metrics import Metric
 from .cpu.backend import NumpyBackend
-from .protocol import Backend
+from .protocol import Backend, GpuMemoryError
 
 DEFAULT_VARIABLE = "GPU_CLUSTEREVAL_BACKEND"
 BACKEND_NAMES = ("auto", "numpy", "cupy")
 
 # Pairs times features: about a second of a laptop's time, which is what starting CUDA is taken to cost.
 WORTH_A_GPU = 5e10
+
+
+def pair_work(width: int) -> int:
+    """Roots and sums cost about as much as 32 features."""
+    return width + 32
 
 
 def requested_backend(backend: str) -> str:
@@ -29,24 +34,27 @@ def choose_backend(name: str, values: Array, metric: Metric, pairs: int, n_jobs:
     if name == "cupy":
         if not metric.runs_on_gpu:
             raise ValueError(f"The metric {metric.name} runs on the CPU only. Use backend='auto' or 'numpy'.")
-        return _start_gpu(values)
+        return start_gpu(values, cpu)
     # A matrix on the host is read just once, which takes no longer than sending it.
-    repays = not metric.precomputed and pairs * (values.shape[1] + 32) >= WORTH_A_GPU
+    repays = not metric.precomputed and pairs * pair_work(values.shape[1]) >= WORTH_A_GPU
     if name == "numpy" or not metric.runs_on_gpu or not (on_gpu(values) or repays):
         return cpu
     try:
-        return _start_gpu(values)
+        return start_gpu(values, cpu)
     except RuntimeError:
         return cpu
 
 
-def _start_gpu(values: Array) -> Backend:
+def start_gpu(values: Array, cpu: NumpyBackend) -> Backend:
+    """Raises a RuntimeError from the cause, if no kernel runs."""
     try:
         from .cuda.backend import CupyBackend
 
-        return CupyBackend(values)
+        return CupyBackend(values, cpu)
+    except GpuMemoryError:
+        raise
     except Exception as error:  # a broken install can raise anything, even on import
         raise RuntimeError(
             f"backend='cupy' needs CuPy and a working CUDA GPU, but starting them failed with "
-            f"{type(error).__name__}: {error}. Install CuPy and the NVIDIA driver, or use backend='numpy'."
+            f"{type(error).__name__}: {error}. `gpu-clustereval doctor` names the fix."
         ) from error

@@ -15,6 +15,10 @@ from .row_tally import RowMeans
 Data: TypeAlias = Points | DistanceMatrix
 
 
+class GpuMemoryError(MemoryError):
+    """The GPU's memory ran out, and not the host's."""
+
+
 @dataclass(frozen=True)
 class Wanted:
     """What one walk over the pairs is to collect."""
@@ -46,8 +50,8 @@ class Backend(Device, Protocol):
     def session(self) -> AbstractContextManager[object]:
         """Holds the threads or the device for the length of one evaluation."""
 
-    def adopt(self, values: Array) -> Array:
-        """The array on this backend's device; itself, if it is there already."""
+    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
+        """The data where this backend will read it from, and the device that is to check it."""
 
     def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
         """The (count, width) sums of the block's rows, by their group."""

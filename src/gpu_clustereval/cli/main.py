@@ -9,7 +9,7 @@ from ..backends.choice import BACKEND_NAMES
 from ..engine import evaluate
 from ..indices.catalogue import select_indices
 from ..inputs.metrics import resolve_metric
-from .files import load
+from .doctor import examine
 from .output import catalogue_table, json_report, printable
 
 
@@ -73,6 +73,8 @@ def score(
     as_json: bool,
 ) -> None:
     """Score the clusterings of DATA, a CSV or .npy file of points or distances."""
+    from .files import load  # the other commands do without the table reader
+
     params = None if power is None else {"p": power}
     try:
         resolved = resolve_metric(metric, params)
@@ -109,3 +111,14 @@ def score(
 def indices() -> None:
     """List the indices."""
     click.echo(catalogue_table())
+
+
+@main.command()
+def doctor() -> None:
+    """Say which backend would run and why, name any fix, and compare the two on a small case."""
+    try:
+        healthy = examine(click.echo)
+    except (ValueError, RuntimeError, MemoryError) as error:
+        raise click.ClickException(str(error)) from error
+    if not healthy:
+        raise SystemExit(1)

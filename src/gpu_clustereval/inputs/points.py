@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Device, Floats, Integers, Rows
+from ..arrays import Array, Device, Floats, Integers, Rows, on_gpu, on_host
 from .metrics import Metric
 from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
 from .whitening import fit_whitening
@@ -48,41 +48,37 @@ class Points:
     def take(self, members: Rows) -> Array:
         """A new float64 block of these members' prepared rows."""
         rows = members if self.members is None else self.members[members]
-        if not isinstance(rows, slice):
-            rows = self.device.xp.asarray(rows)
-        block = self._read(rows)
-        if self._row_factors is not None:
-            peak, mean, inverse_length = self._row_factors[:, rows][:, :, None]
-            block /= peak
-            if self.metric.preparation == "centred_unit":
-                block -= mean
-            block *= inverse_length
-        return block
+        factors = self._row_factors
+        if factors is not None:
+            factors = factors[:, rows if isinstance(rows, slice) else self.device.xp.asarray(rows)]
+        return self._read(rows, factors)
 
-    def _read(self, rows: Array) -> Array:
-        values = self.values
-        # take() is the faster gather, but it copies an array that is not contiguous.
-        gather = not isinstance(rows, slice) and values.flags.c_contiguous
-        block = values.take(rows, axis=0) if gather else values[rows]
+    def _read(self, rows: Rows, factors: Array | None = None) -> Array:
+        """The stored values may lie on the host while the device is a GPU: `widen` then uploads them."""
+        values, widen = self.values, self.device.widen
+        if isinstance(rows, slice):
+            block = values[rows]
+        else:
+            index = self.device.xp.asarray(rows) if on_gpu(values) else rows
+            # take() is the faster gather, but it copies an array that is not contiguous.
+            block = values.take(index, axis=0) if values.flags.c_contiguous else values[index]
         if self._origin is not None:
             block = block - self._origin
-        block = self.device.widen(block, self._scale)
-        if self.metric.preparation == "boolean":
-            return (block != 0).astype(np.float64)
         if self.metric.preparation == "centred_unit":
+            block = widen(block, self._scale)
             block -= block[:, :1].copy()  # exact where a row has a large offset, as its mean is not
-        return block
+            return block if factors is None else widen(block, 1.0, factors)
+        block = widen(block, self._scale, factors)
+        return (block != 0).astype(np.float64) if self.metric.preparation == "boolean" else block
 
     def _largest_magnitude(self) -> float:
-        xp = self.device.xp
-
         def of_block(span: slice) -> float:
             block = self.values[span]
-            if self.metric.kernel == "nan_euclidean":
-                block = xp.where(xp.isnan(block), 0, block)
+            if self.metric.kernel == "nan_euclidean":  # it runs on the CPU only
+                block = np.where(np.isnan(block), 0, block)
             low, high = float(block.min()), float(block.max())
             if not (math.isfinite(low) and math.isfinite(high)):
-                block = self.device.to_host(block)
+                block = on_host(block)
                 row, column = np.argwhere(~np.isfinite(block))[0]
                 raise ValueError(
                     f"X holds {block[row, column]} at {describe_place((span.start + row, column))}. "
@@ -110,11 +106,11 @@ class Points:
             return  # a rounding of each value by itself moves neither
         if self.metric.preparation in ("shifted", "scaled"):
             low, high = self.values.min(axis=0), self.values.max(axis=0)
-            ranges = self.device.to_host(high).astype(object) - self.device.to_host(low).astype(object)
+            ranges = on_host(high).astype(object) - on_host(low).astype(object)
             if ranges.max() <= EXACT_INTEGERS:
                 self._origin = low
                 return
-        stored = self.device.to_host(self.values)
+        stored = on_host(self.values)
         rounded = np.argwhere(stored.astype(np.float64).astype(stored.dtype) != stored)
         if len(rounded):
             raise rounding_error(stored[tuple(rounded[0])], rounded[0])

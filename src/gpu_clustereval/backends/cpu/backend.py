@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Array, Floats, Integers, T, on_host, spans
+from ...arrays import Array, Device, Floats, Integers, T, on_host, spans
 from ...inputs.matrices import DistanceMatrix
 from ...inputs.partition import Partition
 from ...progress import Advance
@@ -32,8 +32,8 @@ class NumpyBackend:
     def session(self) -> AbstractContextManager[object]:
         return self.workers.session()
 
-    def adopt(self, values: Array) -> Array:
-        return on_host(values)
+    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
+        return on_host(values), self
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return array
@@ -41,12 +41,19 @@ class NumpyBackend:
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return self.workers.map(work, spans(count, self.block_size // width))
 
-    def widen(self, block: Array, scale: float = 1.0) -> Floats:
+    def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Floats:
         if block.dtype == np.float64:
-            return np.multiply(block, scale, order="C")
-        wide = block.astype(np.float64, order="C")  # faster than a multiplication that casts
-        if scale != 1:
-            wide *= scale
+            wide = np.multiply(block, scale, order="C")
+        else:
+            wide = block.astype(np.float64, order="C")  # faster than a multiplication that casts
+            if scale != 1:
+                wide *= scale
+        if factors is not None:
+            divisors, shifts, multipliers = factors[:, :, None]
+            wide /= divisors
+            if shifts.any():
+                wide -= shifts
+            wide *= multipliers
         return wide
 
     def row_sums(self, block: Floats, squared: bool = False) -> Floats:

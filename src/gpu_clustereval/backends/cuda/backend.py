@@ -1,49 +1,50 @@
 """The backend's primitives on CuPy. None of them needs cuBLAS."""
 
-import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from typing import Any
 
 import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Array, Integers, T, on_gpu, spans
+from ...arrays import Array, Device, Integers, T, on_gpu, spans
 from ...inputs.matrices import DistanceMatrix
 from ...inputs.partition import Partition
 from ...progress import Advance
+from ..cpu.backend import NumpyBackend
 from ..paired import measure_paired
 from ..protocol import Data, PairSummary, Wanted
-from .launch import LANES, RUN, SUM_BY_GROUP, SUM_ROWS, WIDEN, blocks_for
+from .launch import LANES, RUN, SUM_BY_GROUP, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
-from .points import measure_table
-from .walk import walk_pairs
+from .matrix_walk import MatrixWalk
+from .memory import UPLOAD_SHARE, choose_block_size, free_bytes, upload, using_device
+from .tables import measure_table
+from .walk import walk_points
 
 
 class CupyBackend:
     name = "cupy"
-    block_size = 2**23
 
-    def __init__(self, values: Array):
+    def __init__(self, values: Array, host: NumpyBackend):
         """Works on the device of `values`, or else the current one. Raises if no kernel runs there."""
         self.xp: Any = cupy
+        self._host = host
         self._device_number = values.device.id if on_gpu(values) else cupy.cuda.runtime.getDevice()
-        with self.session():
+        with using_device(self._device_number):
             self.to_host(self.row_sums(cupy.ones((1, 1))))
+            self.block_size = choose_block_size()
 
-    def session(self) -> AbstractContextManager[object]:
-        return cupy.cuda.Device(self._device_number)
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        with self._host.session(), using_device(self._device_number):
+            yield
 
-    def adopt(self, values: Array) -> Array:
-        if on_gpu(values):
-            return values
-        # In pieces, because asarray would stage the upload through pinned memory of the same size.
-        dtype = values.dtype.newbyteorder("=")
-        adopted = cupy.empty(values.shape, dtype=dtype)
-        for span in spans(len(values), self.block_size // math.prod(values.shape[1:])):
-            adopted[span].set(np.ascontiguousarray(values[span], dtype=dtype))
-        return adopted
+    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
+        """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""
+        if precomputed:
+            return values, self if on_gpu(values) else self._host
+        return upload(values) if values.nbytes <= free_bytes() * UPLOAD_SHARE else values, self
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return array.get()
@@ -51,27 +52,25 @@ class CupyBackend:
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return map(work, spans(count, self.block_size // width))
 
-    def widen(self, block: Array, scale: float = 1.0) -> Array:
-        if block.dtype != np.float32:
-            return block.astype(np.float64, order="C", copy=False) * scale
-        wide = cupy.empty(block.shape)
-        WIDEN((blocks_for(block.size),), cupy.ascontiguousarray(block), block.size, scale, wide)
+    def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Array:
+        block, wide = upload(block), cupy.empty(block.shape)
+        stored = block, storage_of(block), *strides_of(block), *block.shape
+        factors = None if factors is None else cupy.ascontiguousarray(factors)
+        WIDEN(blocks_for(block.size), *stored, scale, factors is not None, factors, wide)
         return wide
 
     def row_sums(self, block: Array, squared: bool = False) -> Array:
         rows, width = block.shape
         sums = cupy.empty(rows)
-        SUM_ROWS((blocks_for(rows * LANES),), cupy.ascontiguousarray(block), rows, width, squared, sums)
+        SUM_ROWS(blocks_for(rows * LANES), cupy.ascontiguousarray(block), rows, width, squared, sums)
         return sums
 
     def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
         rows, width = block.shape
         on_device = cupy.asarray(groups, dtype=np.int64)
         sums = cupy.zeros((count, width))
-        grid = (blocks_for(blocks_for(rows, RUN) * width),)
-        SUM_BY_GROUP(
-            grid, cupy.ascontiguousarray(block), rows, width, on_device, cupy.argsort(on_device), sums
-        )
+        blocks, order = blocks_for(blocks_for(rows, RUN) * width), cupy.argsort(on_device)
+        SUM_BY_GROUP(blocks, cupy.ascontiguousarray(block), rows, width, on_device, order, sums)
         return sums
 
     def squared_distances(self, left: Array, right: Array) -> Array:
@@ -88,4 +87,6 @@ class CupyBackend:
         return measure_paired(self, data.metric, data.take(rows), data.take(partners))
 
     def walk(self, data: Data, partition: Partition, wanted: Wanted, advance: Advance) -> PairSummary:
-        return walk_pairs(self, data, partition, wanted, advance)
+        if isinstance(data, DistanceMatrix):
+            return MatrixWalk(self, data, partition, wanted).run(advance)
+        return walk_points(self, data, partition, wanted, advance)

@@ -1,47 +1,31 @@
 // Reads the user's distance matrix where it lies: condensed or square, with any strides and dtype.
 
 struct Matrix {
-    const void* values;
+    const char* values;  // all of it, or a piece that begins at the offset `origin`
     int storage, condensed;
-    long long n_rows, row_stride, column_stride;  // strides count entries
+    long long n_rows, origin, row_stride, column_stride;
     double lowest, highest, scale;
     unsigned long long* first_refused;  // the least row * n_rows + column of an entry out of bounds
 
-    __device__ double distance(long long first, long long second) const {
-        if (first == second) return 0;
-        const long long row = first < second ? first : second, column = first < second ? second : first;
-        const long long offset = condensed ? (row * (2 * n_rows - row - 3) / 2 + column - 1) * column_stride
-                                           : row * row_stride + column * column_stride;
-        const double value = stored_value(values, storage, offset);
+    // The entry of row < column lies at base(row) + column * column_stride.
+    __device__ long long base(long long row) const {
+        return (condensed ? (row * (2 * n_rows - row - 3) / 2 - 1) * column_stride : row * row_stride) - origin;
+    }
+
+    __device__ double admit(double value, long long row, long long column) const {
         if (value >= lowest && value <= highest) return value > 0 ? value * scale : 0.0;
-        atomicMin(first_refused, (unsigned long long)(row * n_rows + column));
+        const unsigned long long place = row * n_rows + column;
+        if (place < *(volatile unsigned long long*)first_refused) atomicMin(first_refused, place);
         return 0;
     }
 };
 
-#define MATRIX_PARAMETERS                                                                   \
-    const void *values, int storage, int condensed, long long n_rows, long long row_stride, \
+#define MATRIX_PARAMETERS                                                                                     \
+    const void *values, int storage, int condensed, long long n_rows, long long origin, long long row_stride, \
         long long column_stride, double lowest, double highest, double scale, unsigned long long *first_refused
 #define MATRIX_FIELDS \
-    values, storage, condensed, n_rows, row_stride, column_stride, lowest, highest, scale, first_refused
-
-// Gathers and reduces a strip. `rows` holds the user's row at each position.
-extern "C" __global__ void __launch_bounds__(THREADS)
-    walk_matrix(MATRIX_PARAMETERS, const long long* rows, STRIP_PARAMETERS) {
-    __shared__ Tile<double> tile;
-    if (blockIdx.x < blockIdx.y) return;
-    const Matrix matrix = {MATRIX_FIELDS};
-    const Strip strip = {STRIP_FIELDS};
-    // Entries are stored along the lower row, so neighbouring threads step along the higher one.
-    const bool along_columns = rows[strip.first_row()] <= rows[strip.first_column()];
-    for (int item = threadIdx.x; item < TILE * TILE; item += THREADS) {
-        const int row = along_columns ? item / TILE : item % TILE;
-        const int column = along_columns ? item % TILE : item / TILE;
-        const long long i = strip.first_row() + row, j = strip.first_column() + column;
-        if (i < band_stop && j < stop && i < j) tile[row][column] = matrix.distance(rows[i], rows[j]);
-    }
-    reduce_tile(tile, strip);
-}
+    (const char*)values, storage, condensed, n_rows, origin, row_stride, column_stride, lowest, highest, scale, \
+        first_refused
 
 // Distances from `rows` to `columns`: the table of all combinations, or matching pairs if `across` is 0.
 extern "C" __global__ void __launch_bounds__(THREADS)
@@ -50,5 +34,172 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     const long long item = thread_number();
     if (item >= count) return;
     const Matrix matrix = {MATRIX_FIELDS};
-    distances[item] = matrix.distance(rows[across ? item / across : item], columns[across ? item % across : item]);
+    const long long first = rows[across ? item / across : item], second = columns[across ? item % across : item];
+    const long long row = first < second ? first : second, column = first < second ? second : first;
+    const long long offset = matrix.base(row) + column * column_stride;
+    distances[item] = row == column ? 0 : matrix.admit(stored_value(matrix.values + offset, storage), row, column);
+}
+
+constexpr int HELD = 4;                        // columns that a thread reads
+constexpr int CHUNK = HELD * THREADS;          // and that a block reads
+constexpr int STEP = 4;                        // rows at a time
+constexpr int SHARE = CHUNK * STEP / THREADS;  // sorted entries of one row that a thread adds up
+constexpr int NO_ROW = 0x7fffffff;
+
+// An entry as it is stored. A plain one is a distance as it stands, which its bits show cheaply.
+// Loads of a known type can be in flight together, unlike those behind the switch on `storage`.
+template <int STORAGE> struct Entry {
+    double value = 0;
+    __device__ void load(const char* address, int storage) {
+        value = stored_value(address, STORAGE == FLOAT64 ? STORAGE : storage);
+    }
+    __device__ bool is_plain(const Matrix& matrix) const {
+        return unsigned(__double_as_longlong(value) >> 32) < unsigned(__double_as_longlong(matrix.highest) >> 32);
+    }
+    __device__ double widened() const { return value; }
+};
+
+template <> struct Entry<FLOAT32> {
+    float value = 0;
+    __device__ void load(const char* address, int) { value = *(const float*)address; }
+    __device__ bool is_plain(const Matrix&) const {  // zero, or positive, normal and finite
+        return (__float_as_uint(value) == 0) | (__float_as_uint(value) - 0x00800000 < 0x7f000000);
+    }
+    __device__ double widened() const { return float_value(value); }
+};
+
+// Walks the matrix along its stored rows. A block takes a task (some rows of one cluster) and a chunk of columns.
+// A column's sum to that cluster builds up in a register. For the rows' sums, entries pass through shared
+// memory in the order of their columns' clusters. Only sums and gaps of the clusters [first, end) are kept.
+template <int STORAGE, bool BEYOND_SUMS>
+__global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLOAT64 && !BEYOND_SUMS) ? 2 : 1)
+    walk_matrix(long long first_block, MATRIX_PARAMETERS, int first_chunk, int chunks,
+                const int* tasks,         // [task][first position, rows, cluster]
+                const int* sorted_rows,   // [position]: the user's row. Positions are members in cluster order
+                const int* members,       // [the user's row, cluster, position, rank by cluster in its chunk][member]
+                const int* ranked_codes,  // each chunk's clusters in order, padded with k
+                long long n, int k, int first, int end, int wanted,
+                double* sums,       // [cluster - first][position]
+                double* gaps,       // [cluster - first][cluster]
+                double* diameters,  // [cluster]
+                double* squares) {  // [inside, to all][position]; only each cluster's total counts
+    __shared__ Vector<double> staged[CHUNK / SHARE][SHARE + 1][STEP / 2];  // the spare rank spreads the banks
+    __shared__ unsigned lines[CHUNK / SHARE][SHARE + 1];               // of `sums`, for each rank
+    __shared__ int rows[THREADS + 2 * STEP];
+    __shared__ long long bases[THREADS + 2 * STEP];
+
+    const Matrix matrix = {MATRIX_FIELDS};
+    const long long block = first_block + blockIdx.x, first_member = (first_chunk + block % chunks) * CHUNK;
+    const int* task = tasks + block / chunks * 3;
+    const int first_position = task[0], count = task[1], cluster = task[2];
+    const int last_column = members[first_member + clamped(n - first_member, CHUNK) - 1];
+    if (sorted_rows[first_position] >= last_column) return;
+
+    for (int row = threadIdx.x; row < count + 2 * STEP; row += THREADS) {
+        rows[row] = row < count ? sorted_rows[first_position + row] : NO_ROW;
+        bases[row] = row < count ? matrix.base(rows[row]) : 0;
+    }
+    int columns[HELD];
+    long long offsets[HELD];
+    Vector<double>* targets[HELD];
+#pragma unroll
+    for (int held = 0; held < HELD; ++held) {
+        const int at = held * THREADS + threadIdx.x;
+        const bool present = first_member + at < n;
+        columns[held] = present ? members[first_member + at] : -1;
+        offsets[held] = columns[held] * column_stride;
+        const unsigned rank = present ? members[3 * n + first_member + at] : at;
+        targets[held] = staged[rank / SHARE][rank % SHARE];
+        lines[at / SHARE][at % SHARE] = ranked_codes[first_member + at] - first;
+    }
+    __syncthreads();
+
+    const int share = threadIdx.x / STEP, own_row = threadIdx.x % STEP;
+    unsigned closing = 0;  // two bits for each entry of the share: it ends a cluster; one whose sums are kept
+    for (int at = 0; at < SHARE; ++at) {
+        const bool ends = at == SHARE - 1 || lines[share][at] != lines[share][at + 1];
+        closing |= unsigned(ends) << at | unsigned(ends && lines[share][at] < unsigned(end - first)) << (SHARE + at);
+    }
+
+    Entry<STORAGE> entries[HELD][STEP];
+    const auto fetch = [&](int top) {
+#pragma unroll
+        for (int row = 0; row < STEP; ++row) {
+            const char* const base = matrix.values + bases[top + row];
+#pragma unroll
+            for (int held = 0; held < HELD; ++held) {
+                entries[held][row] = {};
+                if (rows[top + row] < columns[held]) entries[held][row].load(base + offsets[held], storage);
+            }
+        }
+    };
+
+    double totals[HELD] = {}, squared[HELD] = {}, greatest[HELD] = {}, least[HELD];
+#pragma unroll
+    for (int held = 0; held < HELD; ++held) least[held] = infinity();
+    fetch(0);
+    for (int top = 0; top < count && rows[top] < last_column; top += STEP) {
+        double distances[HELD][STEP];
+        bool plain = scale == 1;
+#pragma unroll
+        for (int item = 0; item < HELD * STEP; ++item) {
+            plain &= entries[item % HELD][item / HELD].is_plain(matrix);
+            distances[item % HELD][item / HELD] = entries[item % HELD][item / HELD].value;
+        }
+        if (!plain) {
+#pragma unroll
+            for (int item = 0; item < HELD * STEP; ++item) {
+                const int held = item % HELD, row = item / HELD;
+                distances[held][row] = matrix.admit(entries[held][row].widened(), rows[top + row], columns[held]);
+            }
+        }
+#pragma unroll
+        for (int held = 0; held < HELD; ++held) {
+#pragma unroll
+            for (int row = 0; row < STEP; ++row) {
+                const double distance = distances[held][row];
+                totals[held] += distance;
+                if (row % 2) targets[held][row / 2] = {distances[held][row / 2 * 2], distance};
+                if (!BEYOND_SUMS) continue;
+                squared[held] += distance * distance;
+                greatest[held] = larger(greatest[held], distance);
+                if (rows[top + row] < columns[held]) least[held] = smaller(least[held], distance);
+            }
+        }
+        fetch(top + STEP);
+        __syncthreads();
+        if ((wanted & SUMS) && top + own_row < count) {
+            double* const of_row = sums + first_position + top + own_row;
+            double sum = 0;
+#pragma unroll
+            for (int at = 0; at < SHARE; ++at) {
+                sum += staged[share][at][own_row / 2].at[own_row % 2];
+                if (closing >> (SHARE + at) & 1) atomicAdd(of_row + (unsigned long long)lines[share][at] * (unsigned)n, sum);
+                if (closing >> at & 1) sum = 0;
+            }
+        }
+        __syncthreads();
+    }
+
+    const bool kept = cluster >= first && cluster < end;
+    double all_squared = 0;
+#pragma unroll
+    for (int held = 0; held < HELD; ++held) {
+        if (rows[0] >= columns[held]) continue;
+        const long long member = first_member + held * THREADS + threadIdx.x;
+        const int other = members[n + member], position = members[2 * n + member];
+        if ((wanted & SUMS) && kept) atomicAdd(sums + (cluster - first) * n + position, totals[held]);
+        if (!BEYOND_SUMS) continue;
+        if (wanted & SQUARES) {
+            if (other == cluster) atomicAdd(squares + position, 2 * squared[held]);
+            atomicAdd(squares + n + position, squared[held]);
+            all_squared += squared[held];
+        }
+        if (!(wanted & EXTREMES)) continue;
+        if (other == cluster) raise_to(diameters + cluster, greatest[held]);
+        if (other != cluster && kept) lower_to(gaps + (long long)(cluster - first) * k + other, least[held]);
+        if (other != cluster && other >= first && other < end)
+            lower_to(gaps + (long long)(other - first) * k + cluster, least[held]);
+    }
+    if (all_squared > 0) atomicAdd(squares + n + first_position + threadIdx.x % count, all_squared);
 }

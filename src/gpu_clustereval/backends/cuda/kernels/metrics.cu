@@ -1,15 +1,15 @@
-// A metric is one or two folds over the features. `Pairs` supplies the folding, for COUNT pairs at once.
+// A metric is one or two folds over the features.
 
-enum Metric { EUCLIDEAN, SQEUCLIDEAN, CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, JACCARD };
+// The first two give squared Euclidean distances: by direct differences, and from a product and the lengths.
+enum Metric { SQEUCLIDEAN, PRODUCT, CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, JACCARD };
 
-// A step adds one feature of one pair. Two zeros must add nothing: they pad the features.
+// A step adds one feature of one pair.
 struct Sum {
-    // What the addition loses stays in `part`, to go into the next one. Errors do not grow with the width.
-    template <class T> __device__ void merge(T& total, T& part) const {
-        const T merged = total + part;
-        part -= merged - total;
-        total = merged;
-    }
+    template <class T> __device__ void merge(T& total, T& part) const { carry(total, part); }
+};
+
+struct Product : Sum {
+    template <class T> __device__ T add(T total, T x, T y, int) const { return fma(x, y, total); }
 };
 
 struct SquaredGap : Sum {
@@ -25,33 +25,32 @@ struct Unequal : Sum {
 };
 
 struct Either : Sum {
-    template <class T> __device__ T add(T total, T x, T y, int) const { return total + fmax(x, y); }
+    template <class T> __device__ T add(T total, T x, T y, int) const { return total + larger(x, y); }
 };
 
 struct WidestGap {
     template <class T> __device__ void merge(T& total, T& part) const { total = part; }
-    template <class T> __device__ T add(T total, T x, T y, int) const { return fmax(total, fabs(x - y)); }
+    template <class T> __device__ T add(T total, T x, T y, int) const { return larger(total, fabs(x - y)); }
 };
 
-template <class T> __device__ __noinline__ T raised(T base, T power) { return pow(base, power); }
+template <class T> __device__ __noinline__ T raised(T base, T over, T power) { return pow(base / over, power); }
 
 // Gaps are taken over the pair's widest one, so that no power overflows or vanishes.
 template <class T, int COUNT> struct PoweredGap : Sum {
     T widest[COUNT];
     T power;
     __device__ T add(T total, T x, T y, int pair) const {
-        return x == y ? total : total + raised(fabs(x - y) / widest[pair], power);
+        return x == y ? total : total + raised(fabs(x - y), widest[pair], power);
     }
 };
 
+// Under PRODUCT this gives the products alone.
 template <int METRIC, class T, int COUNT, class Pairs>
-__device__ __forceinline__ void measure(const Pairs& pairs, double power, T (&out)[COUNT]) {
-    if constexpr (METRIC == EUCLIDEAN || METRIC == SQEUCLIDEAN) {
+__device__ __forceinline__ void measure(Pairs& pairs, double power, T (&out)[COUNT]) {
+    if constexpr (METRIC == SQEUCLIDEAN) {
         pairs.fold(SquaredGap(), out);
-        if constexpr (METRIC == EUCLIDEAN) {
-#pragma unroll
-            for (int pair = 0; pair < COUNT; ++pair) out[pair] = sqrt(out[pair]);
-        }
+    } else if constexpr (METRIC == PRODUCT) {
+        pairs.fold(Product(), out);
     } else if constexpr (METRIC == CITYBLOCK) {
         pairs.fold(Gap(), out);
     } else if constexpr (METRIC == CHEBYSHEV) {
@@ -62,16 +61,22 @@ __device__ __forceinline__ void measure(const Pairs& pairs, double power, T (&ou
         pairs.fold(WidestGap(), step.widest);
         pairs.fold(step, out);
 #pragma unroll
-        for (int pair = 0; pair < COUNT; ++pair) out[pair] = step.widest[pair] * raised(out[pair], T(1 / power));
+        for (int pair = 0; pair < COUNT; ++pair) out[pair] = step.widest[pair] * raised(out[pair], T(1), T(1 / power));
     } else if constexpr (METRIC == HAMMING) {
         pairs.fold(Unequal(), out);
+        const T share = T(1) / T(pairs.width);
 #pragma unroll
-        for (int pair = 0; pair < COUNT; ++pair) out[pair] /= T(pairs.width);
+        for (int pair = 0; pair < COUNT; ++pair) out[pair] *= share;
     } else {
         T either[COUNT];
         pairs.fold(Either(), either);
         pairs.fold(Unequal(), out);
 #pragma unroll
-        for (int pair = 0; pair < COUNT; ++pair) out[pair] /= fmax(either[pair], T(1));
+        for (int pair = 0; pair < COUNT; ++pair) out[pair] /= larger(either[pair], T(1));
     }
+}
+
+template <class T, int COUNT> __device__ __forceinline__ void take_roots(T (&squares)[COUNT]) {
+#pragma unroll
+    for (int pair = 0; pair < COUNT; ++pair) squares[pair] = sqrt(squares[pair]);
 }

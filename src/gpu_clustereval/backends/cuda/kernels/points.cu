@@ -1,127 +1,153 @@
-// Distances between points by direct differences. A thread holds SPAN x SPAN pairs in registers.
+// The kernels that measure between points.
 
-constexpr int SPAN = 4;
-constexpr int THREADS_ACROSS = TILE / SPAN;
-static_assert(THREADS == THREADS_ACROSS * THREADS_ACROSS, "the threads cover the tile");
+// The product form errs in proportion to the two squared lengths. It is trusted from this share of them.
+template <class T> constexpr T TRUSTED_SHARE = sizeof(T) == sizeof(float) ? 0.25 : 1e-3;
 
-template <class T> struct alignas(16) Span { T values[SPAN]; };
-
-__device__ inline int row_in_tile(int pair) { return threadIdx.x / THREADS_ACROSS * SPAN + pair / SPAN; }
-__device__ inline int column_in_tile(int pair) { return threadIdx.x % THREADS_ACROSS * SPAN + pair % SPAN; }
-
-// Some features of a tile's points on one side, transposed. The spare span spreads them over the banks.
-template <class T> struct Stage {
-    static constexpr int FEATURES = 64 / sizeof(T);
-    Span<T> spans[FEATURES][THREADS_ACROSS + 1];
-
-    __device__ void load(const T* points, int count, long long width, long long first_feature) {
+// Places that hold no pair of the upper triangle must not fail a guard.
+template <class S, class T>
+__device__ __forceinline__ void cover_diagonal(T (&values)[S::PAIRS], const Place& place, T cover) {
+    if (!place.crosses_diagonal()) return;
+    const int lead = (int)(place.first_row - place.first_column);
 #pragma unroll
-        for (int round = 0; round < TILE * FEATURES / THREADS; ++round) {
-            const int item = round * THREADS + threadIdx.x, point = item / FEATURES, feature = item % FEATURES;
-            const bool present = point < count && first_feature + feature < width;
-            spans[feature][point / SPAN].values[point % SPAN] =
-                present ? points[point * width + first_feature + feature] : T(0);
-        }
-    }
-};
-
-// The pairs of one tile. All threads of the block fold together.
-template <class T> struct TilePairs {
-    const T *left, *right;
-    int rows, columns;
-    long long width;
-    Stage<T>* stages;
-
-    template <class Step> __device__ __forceinline__ void fold(const Step& step, T (&totals)[SPAN * SPAN]) const {
-        constexpr int FEATURES = Stage<T>::FEATURES;
-        T parts[SPAN * SPAN] = {};
-#pragma unroll
-        for (int pair = 0; pair < SPAN * SPAN; ++pair) totals[pair] = 0;
-        for (long long first = 0; first < width; first += FEATURES) {
-            stages[0].load(left, rows, width, first);
-            stages[1].load(right, columns, width, first);
-            __syncthreads();
-            const int count = width - first < FEATURES ? (int)(width - first) : FEATURES;
-#pragma unroll 4
-            for (int feature = 0; feature < count; ++feature) {
-                const Span<T> x = stages[0].spans[feature][threadIdx.x / THREADS_ACROSS];
-                const Span<T> y = stages[1].spans[feature][threadIdx.x % THREADS_ACROSS];
-#pragma unroll
-                for (int pair = 0; pair < SPAN * SPAN; ++pair)
-                    parts[pair] = step.add(parts[pair], x.values[pair / SPAN], y.values[pair % SPAN], pair);
-            }
-#pragma unroll
-            for (int pair = 0; pair < SPAN * SPAN; ++pair) step.merge(totals[pair], parts[pair]);
-            __syncthreads();
-        }
-    }
-};
-
-// One pair, folded by one thread.
-struct SinglePair {
-    const double *left, *right;
-    long long width;
-
-    template <class Step> __device__ __forceinline__ void fold(const Step& step, double (&total)[1]) const {
-        total[0] = 0;
-        for (long long feature = 0; feature < width; ++feature)
-            total[0] = step.add(total[0], left[feature], right[feature], 0);
-    }
-};
-
-// Rounding to float moved each point. Pairs that are close beside that are measured on the unrounded ones.
-template <int METRIC>
-__device__ inline void repair_close_pairs(Tile<float>& tile, const Strip& strip, const double* unrounded,
-                                          const float* trusted_from, long long width, double power) {
-#pragma unroll 1
-    for (int pair = 0; pair < SPAN * SPAN; ++pair) {
-        const int row = row_in_tile(pair), column = column_in_tile(pair);
-        const long long i = strip.first_row() + row, j = strip.first_column() + column;
-        if (i >= strip.band_stop || j >= strip.stop || i >= j) continue;
-        const float limit = trusted_from[i] + trusted_from[j];
-        if (tile[row][column] >= (METRIC == SQEUCLIDEAN ? limit * limit : limit)) continue;
-        double distance[1];
-        measure<METRIC>(SinglePair{unrounded + i * width, unrounded + j * width, width}, power, distance);
-        tile[row][column] = (float)distance[0];
+    for (int pair = 0; pair < S::PAIRS; ++pair) {
+        if (S::row(pair) + lead >= S::column(pair) || S::column(pair) >= place.columns) values[pair] = cover;
     }
 }
 
-// Measures and reduces a strip. No distance is written to global memory.
-template <class T, int METRIC>
-__global__ void __launch_bounds__(THREADS)
-    walk_points(const T* points, long long width, double power, int rounded, const double* unrounded,
-                const float* trusted_from, STRIP_PARAMETERS) {
-    __shared__ Stage<T> stages[2];
-    __shared__ Tile<T> tile;
-    if (blockIdx.x < blockIdx.y) return;
-    const Strip strip = {STRIP_FIELDS};
-    const TilePairs<T> pairs = {points + strip.first_row() * width, points + strip.first_column() * width,
-                                strip.rows(), strip.columns(), width, stages};
-    T distances[SPAN * SPAN];
-    measure<METRIC>(pairs, power, distances);
+// Turns products into squared distances. Returns whether one of this thread's has lost too many digits.
+template <class S, class T>
+__device__ __forceinline__ bool complete_squares(T (&values)[S::PAIRS], const T (&length_parts)[2], const Place& place) {
+    constexpr int LOADERS = Stages<S>::LOADERS;
+    __shared__ T parts[2][LOADERS][S::SIDE];
+    for (int side = 0; side < 2; ++side) parts[side][threadIdx.x % LOADERS][threadIdx.x / LOADERS] = length_parts[side];
+    __syncthreads();
+    T of_rows[S::SPAN], of_columns[S::SPAN];
 #pragma unroll
-    for (int pair = 0; pair < SPAN * SPAN; ++pair) tile[row_in_tile(pair)][column_in_tile(pair)] = distances[pair];
+    for (int line = 0; line < S::SPAN; ++line) {
+        of_rows[line] = parts[0][0][S::row(line * S::SPAN)];
+        of_columns[line] = parts[1][0][S::column(line)];
+        for (int loader = 1; loader < LOADERS; ++loader) {
+            of_rows[line] += parts[0][loader][S::row(line * S::SPAN)];
+            of_columns[line] += parts[1][loader][S::column(line)];
+        }
+    }
+    cover_diagonal<S>(values, place, T(-infinity()));
+    bool doubtful = false;
+#pragma unroll
+    for (int pair = 0; pair < S::PAIRS; ++pair) {
+        const T lengths = of_rows[pair / S::SPAN] + of_columns[pair % S::SPAN];
+        values[pair] = fma(T(-2), values[pair], lengths);
+        doubtful |= values[pair] < TRUSTED_SHARE<T> * lengths;
+    }
+    return doubtful;
+}
+
+// Rounding to float moved each point. Returns whether one of this thread's pairs is close beside that.
+template <class S, bool SQUARED>
+__device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const Place& place, const float* row_limits,
+                                               const float* column_limits) {
+    cover_diagonal<S>(values, place, (float)infinity());
+    float least = values[0], of_rows = 0, of_columns = 0;
+#pragma unroll
+    for (int pair = 1; pair < S::PAIRS; ++pair) least = fmin(least, values[pair]);
+#pragma unroll
+    for (int line = 0; line < S::SPAN; ++line) {
+        of_rows = fmax(of_rows, row_limits[clamped(S::row(line * S::SPAN), place.rows - 1)]);
+        of_columns = fmax(of_columns, column_limits[clamped(S::column(line), place.columns - 1)]);
+    }
+    const float limit = of_rows + of_columns;
+    return least < (SQUARED ? limit * limit : limit);
+}
+
+// Measures and reduces tiles between a band's rows (`left`) and some of its strip's columns (`right`).
+// No distance is written to global memory. A tile that fails a guard adds nothing: its number joins
+// `rejected`, which starts with their count, and a more exact kernel then takes that as `listed`.
+template <class T, int METRIC, int QUADS, bool CARRIES>
+__global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
+    walk_points(long long first_tile, int has_list, const unsigned* listed, unsigned* rejected, const T* left,
+                const T* right, long long column_start, long long column_stop, int width, double power, int root,
+                const T* centres, int rounded, const float* left_limits, const float* right_limits, STRIP_PARAMETERS) {
+    using S = Shape<T, QUADS>;
+    using Pairs = TilePairs<S, CARRIES, METRIC == PRODUCT>;
+    constexpr bool SQUARED = METRIC == SQEUCLIDEAN || METRIC == PRODUCT;
+    __shared__ union {
+        Stages<S> stages;
+        Partials<S> partials;
+        Quad<S> quad;
+    } scratch;
+    __shared__ TileSlots<S> tile_slots;
+    __shared__ Place place;  // waits here, since the fold needs all registers
+
+    // Tiles are numbered down the band first, so that blocks which run together share their columns.
+    const unsigned tile = has_list ? listed[1 + first_tile + blockIdx.x] : (unsigned)first_tile + blockIdx.x;
+    const unsigned down = (unsigned)((band_stop - start + S::SIDE - 1) / S::SIDE);
+    const long long row = (long long)(tile % down) * S::SIDE, column = (long long)(tile / down) * S::SIDE;
+    const Place here = {start + row, column_start + column, clamped(band_stop - start - row, S::SIDE),
+                        clamped(column_stop - column_start - column, S::SIDE), tile};
+    if (here.first_column + here.columns - 1 <= here.first_row) return;
+    if (threadIdx.x == 0) place = here;
+    if (threadIdx.x < 2 * S::SIDE) {
+        const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
+        tile_slots[side][line] = slots[here.first(side) + clamped(line, here.count(side) - 1)];
+    }
+
+    const long long pitch = Pairs::pitch(width) * S::V;
+    Pairs pairs(scratch.stages, width, left + row * pitch, here.rows, right + column * pitch, here.columns,
+                METRIC == PRODUCT ? centres + tile % down * pitch : centres);
+    T distances[S::PAIRS];
+    measure<METRIC>(pairs, power, distances);
+
+    bool doubtful = false;
+    if constexpr (METRIC == PRODUCT) doubtful = complete_squares<S>(distances, pairs.lengths, place);
     if constexpr (sizeof(T) == sizeof(float)) {
-        if (rounded) repair_close_pairs<METRIC>(tile, strip, unrounded, trusted_from, width, power);
+        if (rounded)
+            doubtful |= has_close_pair<S, SQUARED>(distances, place, left_limits + (place.first_row - start),
+                                                   right_limits + (place.first_column - column_start));
     }
-    reduce_tile(tile, strip);
+    if ((METRIC == PRODUCT || rounded) && __syncthreads_or(doubtful)) {
+        if (threadIdx.x == 0) rejected[1 + atomicAdd(rejected, 1u)] = place.tile;
+        return;
+    }
+    if (SQUARED && root) take_roots(distances);
+
+    const Strip strip = {STRIP_FIELDS};
+    const int row_slot = tile_slots[0][0], column_slot = tile_slots[1][0];
+    const bool full = place.rows == S::SIDE && place.columns == S::SIDE && !place.crosses_diagonal();
+    if (full && row_slot == tile_slots[0][S::SIDE - 1] && column_slot == tile_slots[1][S::SIDE - 1] && !(wanted & SQUARES))
+        reduce_uniform<S>(distances, place, strip, row_slot, column_slot, scratch.partials);
+    else
+        reduce_mixed<S>(distances, place, strip, tile_slots, scratch.quad);
 }
 
-// The (rows, columns) table of distances. Tiles are numbered along x alone, since y ends at 65,535.
+// The mean of each `side` rows of a band. Any point near them would do, so rounding does no harm.
+template <class T>
+__global__ void __launch_bounds__(THREADS) tile_centres(const T* points, long long rows, long long pitch, int side, T* centres) {
+    const long long first = thread_number() / pitch * side, feature = thread_number() % pitch;
+    const int count = clamped(rows - first, side);
+    if (!count) return;
+    T sum = 0;
+    for (int row = 0; row < count; ++row) sum += points[(first + row) * pitch + feature];
+    centres[thread_number()] = sum / T(count);
+}
+
+// The (rows, columns) table of distances, by direct differences.
 template <int METRIC>
-__global__ void __launch_bounds__(THREADS)
-    measure_table(const double* left, long long rows, const double* right, long long columns, long long width,
-                  double power, double* table) {
-    __shared__ Stage<double> stages[2];
-    const long long across = (columns + TILE - 1) / TILE;
-    const long long first_row = blockIdx.x / across * TILE, first_column = blockIdx.x % across * TILE;
-    const TilePairs<double> pairs = {left + first_row * width, right + first_column * width,
-                                     places_left(first_row, rows), places_left(first_column, columns), width, stages};
-    double distances[SPAN * SPAN];
+__global__ void __launch_bounds__(THREADS, 1)
+    measure_table(long long first_tile, const double* left, long long rows, const double* right, long long columns,
+                  int width, double power, int root, double* table) {
+    using S = Shape<double, 1>;
+    using Pairs = TilePairs<S, false, false>;
+    __shared__ Stages<S> stages;
+    const long long tile = first_tile + blockIdx.x, down = (rows + S::SIDE - 1) / S::SIDE, pitch = Pairs::pitch(width) * S::V;
+    const long long first_row = tile % down * S::SIDE, first_column = tile / down * S::SIDE;
+    Pairs pairs(stages, width, left + first_row * pitch, clamped(rows - first_row, S::SIDE),
+                right + first_column * pitch, clamped(columns - first_column, S::SIDE), nullptr);
+    double distances[S::PAIRS];
     measure<METRIC>(pairs, power, distances);
+    if (METRIC == SQEUCLIDEAN && root) take_roots(distances);
 #pragma unroll
-    for (int pair = 0; pair < SPAN * SPAN; ++pair) {
-        const long long row = first_row + row_in_tile(pair), column = first_column + column_in_tile(pair);
+    for (int pair = 0; pair < S::PAIRS; ++pair) {
+        const long long row = first_row + S::row(pair), column = first_column + S::column(pair);
         if (row < rows && column < columns) table[row * columns + column] = distances[pair];
     }
 }

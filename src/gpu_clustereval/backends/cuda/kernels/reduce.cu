@@ -1,11 +1,10 @@
-// Reduces a tile of distances in shared memory, with one atomic for a line and cluster, not for a pair.
+// Reduces a tile of distances, with one atomic for a line and cluster, not for a pair.
 // Rows and columns are positions in the walk's order, in which clusters (slots) are contiguous.
 
-enum Wanted { SUMS = 1, EXTREMES = 2, SQUARES = 4 };
-
-// One launch measures the band's rows against the positions from its start up to `stop`.
+// A band's rows, against the positions from its start up to `stop`.
 struct Strip {
-    const int* slots;
+    const int* slots;         // [position]
+    const long long* starts;  // [slot]
     long long start, band_stop, stop;
     int first_slot, end_slot, k;  // the band's clusters, and the number of all
     int wanted;
@@ -15,98 +14,195 @@ struct Strip {
     double* diameters;  // [slot]
     double* squares;    // [position][inside its cluster, to all]
 
-    __device__ long long first_row() const { return start + (long long)blockIdx.y * TILE; }
-    __device__ long long first_column() const { return start + (long long)blockIdx.x * TILE; }
-    __device__ int rows() const { return places_left(first_row(), band_stop); }
-    __device__ int columns() const { return places_left(first_column(), stop); }
+    __device__ void add_sum(long long position, int slot, double sum) const {
+        double* sums = slot < end_slot ? to_band + (slot - first_slot) * (stop - start)
+                                       : from_band + (slot - end_slot) * (band_stop - start);
+        atomicAdd(sums + (position - start), sum);
+    }
+
+    // The greatest distance inside a cluster, or the least one between two.
+    __device__ void note_extreme(int row_slot, int column_slot, double extreme) const {
+        if (row_slot == column_slot) raise_to(diameters + row_slot, extreme);
+        else lower_to(gaps + (long long)(row_slot - first_slot) * (k - first_slot) + (column_slot - first_slot), extreme);
+    }
 };
 
 // Kernels take a Strip field by field, so that each argument's type can be checked.
-#define STRIP_PARAMETERS                                                                                  \
-    const int *slots, long long start, long long band_stop, long long stop, int first_slot, int end_slot, \
-        int k, int wanted, double *to_band, double *from_band, double *gaps, double *diameters, double *squares
+#define STRIP_PARAMETERS                                                                                   \
+    const int *slots, const long long *starts, long long start, long long band_stop, long long stop,       \
+        int first_slot, int end_slot, int k, int wanted, double *to_band, double *from_band, double *gaps, \
+        double *diameters, double *squares
 #define STRIP_FIELDS \
-    slots, start, band_stop, stop, first_slot, end_slot, k, wanted, to_band, from_band, gaps, diameters, squares
+    slots, starts, start, band_stop, stop, first_slot, end_slot, k, wanted, to_band, from_band, gaps, diameters, squares
 
-template <class T> using Tile = T[TILE][TILE + 1];  // the odd length spreads a column over the banks
+// Where a tile lies.
+struct Place {
+    long long first_row, first_column;
+    int rows, columns;
+    unsigned tile;  // its number
 
-// One row or column of the tile, as far as it lies above the matrix's diagonal.
-template <class T> struct Line {
-    const T* distances;
-    int stride;
-    const int* slots;  // of the positions it runs across
-    int from, to;
-    long long position;
-    int slot;
+    __device__ long long first(int side) const { return side ? first_column : first_row; }
+    __device__ int count(int side) const { return side ? columns : rows; }
+    __device__ bool crosses_diagonal() const { return first_column < first_row + rows; }
 };
 
-template <class T> __device__ inline void add_sums(const Line<T>& line, const Strip& strip) {
-    T sum = 0;
-    for (int at = line.from; at < line.to; ++at) {
-        sum += line.distances[at * line.stride];
-        const int slot = line.slots[at];
-        if (at + 1 < line.to && line.slots[at + 1] == slot) continue;
-        double* sums = slot < strip.end_slot
-                           ? strip.to_band + (slot - strip.first_slot) * (strip.stop - strip.start)
-                           : strip.from_band + (slot - strip.end_slot) * (strip.band_stop - strip.start);
-        atomicAdd(sums + (line.position - strip.start), (double)sum);
-        sum = 0;
-    }
+template <class S> using TileSlots = int[2][S::SIDE];  // of the rows, and of the columns
+
+template <class S> struct Partials {
+    Vector<typename S::T> sums[2][ACROSS][S::SIDE / S::V + 1];
+    typename S::T extremes[THREADS];
+};
+
+template <class T> __device__ __forceinline__ T more_extreme(bool greatest, T first, T second) {
+    return greatest ? larger(first, second) : smaller(first, second);
 }
 
-// For rows only: an extreme belongs to a pair of clusters, whichever way it is read.
-template <class T> __device__ inline void add_extremes(const Line<T>& line, const Strip& strip) {
-    double* gaps = strip.gaps + (long long)(line.slot - strip.first_slot) * (strip.k - strip.first_slot);
-    for (int at = line.from; at < line.to;) {
-        const int slot = line.slots[at];
-        T least = line.distances[at], greatest = least;
-        for (++at; at < line.to && line.slots[at] == slot; ++at) {
-            least = fmin(least, line.distances[at]);
-            greatest = fmax(greatest, line.distances[at]);
+// For a full tile between two clusters, or inside one: each thread first reduces its own registers.
+template <class S, class T>
+__device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], const Place& place, const Strip& strip,
+                                               int row_slot, int column_slot, Partials<S>& partials) {
+    constexpr int V = S::V, SPAN = S::SPAN;
+    const int down = threadIdx.x / ACROSS, across = threadIdx.x % ACROSS;
+    const bool inside = row_slot == column_slot;
+    if (strip.wanted & SUMS) {
+#pragma unroll
+        for (int group = 0; group < SPAN / V; ++group) {
+            Vector<T> of_rows, of_columns;
+#pragma unroll
+            for (int item = 0; item < V; ++item) {
+                const int line = group * V + item;
+                of_rows.at[item] = distances[line * SPAN];
+                of_columns.at[item] = distances[line];
+#pragma unroll
+                for (int other = 1; other < SPAN; ++other) {
+                    of_rows.at[item] += distances[line * SPAN + other];
+                    of_columns.at[item] += distances[other * SPAN + line];
+                }
+            }
+            partials.sums[0][across][group * ACROSS + down] = of_rows;
+            partials.sums[1][down][group * ACROSS + across] = of_columns;
         }
-        if (slot == line.slot) raise_to(strip.diameters + slot, greatest);
-        else lower_to(gaps + (slot - strip.first_slot), least);
     }
-}
-
-template <class T> __device__ inline void add_squares(const Line<T>& line, const Strip& strip) {
-    double inside = 0, all = 0;
-    for (int at = line.from; at < line.to; ++at) {
-        const double distance = line.distances[at * line.stride];
-        all += distance * distance;
-        if (line.slots[at] == line.slot) inside += distance * distance;
+    if (strip.wanted & EXTREMES) {
+        T extreme = distances[0];
+#pragma unroll
+        for (int pair = 1; pair < S::PAIRS; ++pair) extreme = more_extreme(inside, extreme, distances[pair]);
+        partials.extremes[threadIdx.x] = extreme;
     }
-    if (inside > 0) atomicAdd(strip.squares + 2 * line.position, inside);
-    if (all > 0) atomicAdd(strip.squares + 2 * line.position + 1, all);
-}
-
-// Every thread calls this once it has written its part of the tile.
-template <class T> __device__ inline void reduce_tile(const Tile<T>& tile, const Strip& strip) {
-    static_assert(THREADS == 4 * TILE, "two threads serve each row and each column");
-    __shared__ int slots[2][TILE];  // of the rows, and of the columns
-    const int index = threadIdx.x % TILE;
-    const bool is_column = threadIdx.x / TILE % 2, sums_thread = threadIdx.x < 2 * TILE;
-    const bool present = index < (is_column ? strip.columns() : strip.rows());
-    const long long position = (is_column ? strip.first_column() : strip.first_row()) + index;
-    if (sums_thread && present) slots[is_column][index] = strip.slots[position];
     __syncthreads();
-    if (!present) return;
 
-    Line<T> line = {is_column ? &tile[0][0] + index : &tile[index][0],
-                    is_column ? TILE + 1 : 1,
-                    slots[!is_column],
-                    0,
-                    is_column ? strip.rows() : strip.columns(),
-                    position,
-                    slots[is_column][index]};
-    if (blockIdx.x == blockIdx.y) {
-        if (!is_column) line.from = index + 1;
-        else if (index < line.to) line.to = index;
+    if ((strip.wanted & SUMS) && threadIdx.x < 2 * S::SIDE) {
+        const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
+        T sum = 0;
+#pragma unroll
+        for (int lane = 0; lane < ACROSS; ++lane) sum += partials.sums[side][lane][line / V].at[line % V];
+        strip.add_sum(place.first(side) + line, side ? row_slot : column_slot, sum);
     }
-    if (sums_thread) {
-        if (strip.wanted & SUMS) add_sums(line, strip);
+    if ((strip.wanted & EXTREMES) && threadIdx.x < ACROSS) {
+        T extreme = partials.extremes[threadIdx.x];
+#pragma unroll
+        for (int lane = 1; lane < ACROSS; ++lane)
+            extreme = more_extreme(inside, extreme, partials.extremes[lane * ACROSS + threadIdx.x]);
+        strip.note_extreme(row_slot, column_slot, extreme);
+    }
+}
+
+template <class S> struct Quad {
+    typename S::T distances[QUAD][QUAD + 1];  // the odd length spreads a column over the banks
+    int ends[2][S::SIDE];                     // where in the tile the cluster of each row and column ends
+};
+
+// One row or column of a quad, as far as it lies above the matrix's diagonal.
+template <class T> struct Line {
+    const T* distances;
+    int stride, from, to;
+    const int *slots, *ends;  // of the places that it runs across
+    int origin;               // where those begin in the tile
+    long long position;
+    int slot;
+
+    __device__ T operator[](int at) const { return distances[at * stride]; }
+    __device__ int end_of_cluster(int at) const { return ends[at] - origin < to ? ends[at] - origin : to; }
+
+    __device__ void add_sums(const Strip& strip) const {
+        for (int at = from; at < to;) {
+            const int other = slots[at], end = end_of_cluster(at);
+            T sum = 0;
+#pragma unroll 4
+            for (; at < end; ++at) sum += (*this)[at];
+            strip.add_sum(position, other, sum);
+        }
+    }
+
+    // For rows only: an extreme belongs to a pair of clusters, whichever way it is read.
+    __device__ void add_extremes(const Strip& strip) const {
+        for (int at = from; at < to;) {
+            const int other = slots[at], end = end_of_cluster(at);
+            T extreme = (*this)[at];
+#pragma unroll 4
+            for (; at < end; ++at) extreme = more_extreme(other == slot, extreme, (*this)[at]);
+            strip.note_extreme(slot, other, extreme);
+        }
+    }
+
+    __device__ void add_squares(const Strip& strip) const {
+        double inside = 0, all = 0;
+#pragma unroll 1
+        for (int at = from; at < to; ++at) {
+            const double distance = (*this)[at];
+            all += distance * distance;
+            if (slots[at] == slot) inside += distance * distance;
+        }
+        if (inside > 0) atomicAdd(strip.squares + 2 * position, inside);
+        if (all > 0) atomicAdd(strip.squares + 2 * position + 1, all);
+    }
+};
+
+// Two threads serve each row and each column of the quad: one for sums, and one for the rest.
+template <class S>
+__device__ __forceinline__ void reduce_quad(const Quad<S>& quad, int top, int left, const Place& place,
+                                            const Strip& strip, const TileSlots<S>& slots) {
+    const int index = threadIdx.x % QUAD, side = threadIdx.x / QUAD % 2;
+    const int own = (side ? left : top) + index, origin = side ? top : left;
+    if (own >= place.count(side)) return;
+    const long long position = place.first(side) + own, diagonal = position - (place.first(!side) + origin);
+    const int length = clamped(place.count(!side) - origin, QUAD);
+    const Line<typename S::T> line = {(const typename S::T*)quad.distances + (side ? index : index * (QUAD + 1)),
+                                      side ? QUAD + 1 : 1,
+                                      side ? 0 : clamped(diagonal + 1, length),
+                                      side ? clamped(diagonal, length) : length,
+                                      slots[!side] + origin,
+                                      quad.ends[!side] + origin,
+                                      origin,
+                                      position,
+                                      slots[side][own]};
+    if (threadIdx.x < 2 * QUAD) {
+        if (strip.wanted & SUMS) line.add_sums(strip);
     } else {
-        if ((strip.wanted & EXTREMES) && !is_column) add_extremes(line, strip);
-        if (strip.wanted & SQUARES) add_squares(line, strip);
+        if ((strip.wanted & EXTREMES) && side == 0) line.add_extremes(strip);
+        if (sizeof(typename S::T) == sizeof(double) && (strip.wanted & SQUARES)) line.add_squares(strip);
+    }
+}
+
+// For any other tile: it passes through shared memory a quad at a time.
+template <class S, class T>
+__device__ __forceinline__ void reduce_mixed(const T (&distances)[S::PAIRS], const Place& place, const Strip& strip,
+                                             const TileSlots<S>& slots, Quad<S>& quad) {
+    if (threadIdx.x < 2 * S::SIDE) {
+        const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
+        quad.ends[side][line] = clamped(strip.starts[slots[side][line] + 1] - place.first(side), S::SIDE);
+    }
+#pragma unroll 1
+    for (int number = 0; number < S::QUADS * S::QUADS; ++number) {
+        const int top = number / S::QUADS * QUAD, left = number % S::QUADS * QUAD;
+        if (top >= place.rows || left >= place.columns) continue;
+#pragma unroll
+        for (int pair = 0; pair < S::PAIRS; ++pair) {
+            if (pair / S::SPAN / 4 * S::QUADS + pair % S::SPAN / 4 == number)
+                quad.distances[S::row(pair) % QUAD][S::column(pair) % QUAD] = distances[pair];
+        }
+        __syncthreads();
+        reduce_quad(quad, top, left, place, strip, slots);
+        __syncthreads();
     }
 }

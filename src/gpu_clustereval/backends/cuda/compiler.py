@@ -1,0 +1,38 @@
+"""Compile the kernels on first use. CuPy keeps the binaries on disk."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import cupy
+
+from .tuning import COMPILED_IN, TUNING
+
+SOURCES = ("common", "storage", "tile", "metrics", "reduce", "points", "matrices", "segments")
+
+# Float32 roots in one instruction, good to 2**-23. Float64 is not affected.
+OPTIONS = ("--prec-sqrt=false",)
+
+# A plain float32 sum of this many terms errs by less than 1e-5, even if all its roundings point one way.
+PLAIN_FEATURES = 128
+
+
+def source() -> str:
+    return _source(", ".join(f"{name.upper()} = {getattr(TUNING, name)}" for name in COMPILED_IN))
+
+
+@cache
+def _source(constants: str) -> str:
+    folder = files(__package__) / "kernels"
+    texts = ((folder / f"{name}.cu").read_text(encoding="utf-8") for name in SOURCES)
+    return "\n".join([f"constexpr int {constants}, {PLAIN_FEATURES = };", *texts])
+
+
+def compiled(name: str) -> Any:
+    return _module(source(), name if "<" in name else "").get_function(name)
+
+
+@cache
+def _module(code: str, instance: str) -> Any:
+    """A module for each template instance, so that only what is used gets compiled."""
+    return cupy.RawModule(code=code, options=OPTIONS, name_expressions=[instance] if instance else None)

@@ -1,0 +1,66 @@
+"""How much the GPU can hold, and how data gets there."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import cupy
+import numpy as np
+
+from ...arrays import Array, on_gpu, spans
+from ..protocol import GpuMemoryError
+from .tuning import TUNING
+
+# Shares of the free memory. Up to about a dozen blocks of float64 values exist at once.
+BLOCK_SHARE = 1 / 48
+UPLOAD_SHARE = 1 / 4  # for the points as the user stores them
+SORTED_SHARE = 1 / 3  # for their copy in the walk's order
+SUMS_SHARE = 1 / 4  # for a matrix's table of rows by clusters
+
+SMALLEST_BLOCK = 2**12
+UPLOAD_STEP = 2**23  # values; a piece that is not contiguous is first copied on the host
+OUT_OF_MEMORY = 2  # the status in both the runtime and the driver
+
+
+def free_bytes() -> int:
+    """On the current device, counting what CuPy's pool holds idle and any limit on that pool."""
+    pool = cupy.get_default_memory_pool()
+    free = cupy.cuda.runtime.memGetInfo()[0] + pool.free_bytes()
+    return int(min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free)
+
+
+def choose_block_size() -> int:
+    return min(TUNING.largest_block, max(SMALLEST_BLOCK, int(free_bytes() * BLOCK_SHARE / 8)))
+
+
+def upload(values: Array) -> Array:
+    """A contiguous copy of a host array. asarray would stage it through pinned memory of the same size."""
+    if on_gpu(values):
+        return values
+    dtype = values.dtype.newbyteorder("=")
+    copy = cupy.empty(values.shape, dtype=dtype)
+    for span in spans(len(values), UPLOAD_STEP // math.prod(values.shape[1:])):
+        copy[span].set(np.ascontiguousarray(values[span], dtype=dtype))
+    return copy
+
+
+@contextmanager
+def using_device(number: int) -> Iterator[None]:
+    """Makes the device current, and gives running out of its memory one name."""
+    try:
+        with cupy.cuda.Device(number):
+            pool = cupy.get_default_memory_pool()
+            # PyTorch or JAX cannot reach what the pool keeps. A CuPy program has a use for it.
+            release = pool.total_bytes() == 0
+            yield
+            if release:
+                pool.free_all_blocks()
+    except (MemoryError, RuntimeError) as error:
+        if not (
+            isinstance(error, cupy.cuda.memory.OutOfMemoryError)
+            or getattr(error, "status", 0) == OUT_OF_MEMORY
+        ):
+            raise
+        raise GpuMemoryError(
+            f"The GPU ran out of memory ({error}). Free some, or use backend='numpy'."
+        ) from error

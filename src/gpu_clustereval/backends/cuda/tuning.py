@@ -1,0 +1,21 @@
+"""The constants that trade speed on a GPU. None of them changes more than the rounding.
+
+`python benchmarks/gpu.py --sweep` measures their neighbours.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Tuning:
+    stage_loads: int = 1  # 16-byte loads for each thread and side between two barriers: 1 or 2
+    resident_blocks: int = 2  # on a multiprocessor, which caps the registers of the float32 kernels
+    product_from: int = 24  # features; Euclidean tiles of narrower data take direct differences
+    band_rows: int = 2**14  # a band's points should stay in the L2 cache
+    task_rows: int = 64  # of a distance matrix, in one block; at most 256
+    largest_block: int = 2**26  # values in a table or piece, where memory allows
+    launch_seconds: float = 0.05  # a driver that serves a display ends a launch after about 2 s
+
+
+TUNING = Tuning()
+COMPILED_IN = ("stage_loads", "resident_blocks")

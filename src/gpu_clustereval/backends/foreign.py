@@ -1,0 +1,42 @@
+"""Arrays of other libraries: PyTorch, JAX, and any that speak DLPack or the CUDA array interface."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..arrays import on_gpu
+
+# DLPack's device types.
+ON_HOST = (1, 3)  # plain and pinned
+ON_CUDA = (2, 13)  # plain and managed
+
+
+def borrow(data: Any) -> Any:
+    """A CuPy view of an array on a GPU, or a NumPy view of one on the host. Anything else, as it is."""
+    if isinstance(data, np.ndarray) or on_gpu(data):
+        return data
+    if hasattr(data, "detach"):  # PyTorch does not hand out a tensor that records gradients
+        data = data.detach()
+    if str(getattr(data, "dtype", "")).endswith("bfloat16"):  # NumPy lacks it, and float32 holds it exactly
+        data = data.float() if hasattr(data, "float") else data.astype(np.float32)
+
+    place = _device_type(data)
+    if place in ON_CUDA or (place is None and hasattr(data, "__cuda_array_interface__")):
+        # If CuPy is absent or broken, the owner copies it to the host. backend="cupy" then says why.
+        with suppress(Exception):
+            from .cuda.views import view_of
+
+            return view_of(data)
+    if hasattr(data, "cpu"):
+        return data.cpu()
+    if hasattr(data, "copy_to_host"):
+        return data.copy_to_host()
+    return np.from_dlpack(data) if place in ON_HOST and not hasattr(data, "__array__") else data
+
+
+def _device_type(data: Any) -> int | None:
+    try:
+        return int(data.__dlpack_device__()[0])
+    except (AttributeError, BufferError, TypeError):  # no DLPack, or an array that spans several devices
+        return None

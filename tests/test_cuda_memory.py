@@ -1,0 +1,130 @@
+"""Jobs larger than the GPU's memory, under a limit on CuPy's pool."""
+
+import gc
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from cases import TOLERANCES, blobs
+from hard_inputs import X, changed, rng, y
+from scipy.spatial.distance import squareform
+from slow_reference import Expected, assert_matches
+
+import gpu_clustereval as ce
+from gpu_clustereval.backends import choice
+
+
+@contextmanager
+def room_for(cupy, count):
+    """Allows `count` more bytes on the device."""
+    gc.collect()
+    pool = cupy.get_default_memory_pool()
+    pool.free_all_blocks()
+    pool.set_limit(size=pool.total_bytes() + count)
+    try:
+        yield
+    finally:
+        pool.set_limit(size=0)
+
+
+def assert_fits(cupy, count, data, labels, tolerance=1e-9, **options):
+    wanted = ce.evaluate(data, labels, backend="numpy", **options)
+    with room_for(cupy, count):
+        result = ce.evaluate(data, labels, backend="cupy", **options)
+    assert_matches(result, Expected(wanted.scores, wanted.rows, wanted.clusters), tolerance)
+
+
+@pytest.mark.parametrize(
+    ("metric", "precision", "on_device"), [("euclidean", "float64", False), ("cosine", "float32", True)]
+)
+def test_points_that_do_not_fit(cupy, metric, precision, on_device):
+    """On the device, it is their sorted copy that has no room."""
+    points, labels = blobs([900, 290, 3, 2, 1], width=60)
+    points[7] = points[100] + 1e-4
+    data, options = cupy.asarray(points) if on_device else points, {"metric": metric, "precision": precision}
+    assert_fits(cupy, points.nbytes * 9 // 10, data, labels, TOLERANCES[precision], **options)
+
+
+@pytest.mark.parametrize("held", [0, 0.4])
+@pytest.mark.parametrize(
+    ("metric", "dtype", "precision"),
+    [("euclidean", "f4", "float32"), ("cityblock", "f8", "float32"), ("correlation", "f8", "float64")],
+)
+def test_pieces_that_are_made_on_demand(cupy, tune, metric, dtype, precision, held, monkeypatch):
+    from gpu_clustereval.backends.cuda import backend, sorted_points
+
+    points, labels = blobs([130, 60, 3, 2, 1], width=25)
+    points[7] = points[100] + 1e-4
+    tune(largest_block=50 * 28)
+    monkeypatch.setattr(backend, "UPLOAD_SHARE", 0)
+    monkeypatch.setattr(sorted_points, "free_bytes", lambda: 3 * held * points.astype(precision).nbytes)
+    options = {"metric": metric, "precision": precision}
+    assert_fits(
+        cupy, 10**7, points.astype(dtype), changed(labels, [0, 9], -1), TOLERANCES[precision], **options
+    )
+
+
+@pytest.mark.parametrize("form", ["fortran", "big-endian", "integers", "mapped"])
+def test_streamed_points_of_any_form(cupy, form, monkeypatch, tmp_path):
+    from gpu_clustereval.backends.cuda import backend
+
+    monkeypatch.setattr(backend, "UPLOAD_SHARE", 0)
+    np.save(tmp_path / "points.npy", X)
+    data = {
+        "fortran": np.asfortranarray(X),
+        "big-endian": X.astype(">f4"),
+        "integers": (X * 100).astype(int) + 2**60,
+        "mapped": np.load(tmp_path / "points.npy", mmap_mode="r"),
+    }[form]
+    assert_fits(cupy, 10**7, data, y, 1e-5)
+    with pytest.raises(ValueError, match="nan at row 3, column 1"):
+        ce.evaluate(changed(X, (3, 1), np.nan), y, backend="cupy")
+
+
+@pytest.mark.parametrize(("k", "square"), [(3, False), (60, False), (3, True)])
+def test_a_mapped_matrix_that_does_not_fit(cupy, k, square, tmp_path):
+    """With 60 clusters, the sums do not fit either."""
+    n = 700
+    condensed, labels = rng().exponential(size=n * (n - 1) // 2), rng().integers(-1, k, n)
+    np.save(tmp_path / "distances.npy", squareform(condensed) if square else condensed)
+    mapped = np.load(tmp_path / "distances.npy", mmap_mode="r")
+    assert_fits(cupy, condensed.nbytes // 3, mapped, labels, metric="precomputed")
+
+
+def test_a_bad_entry_in_a_later_piece_is_named(cupy, tune):
+    tune(largest_block=100)
+    with pytest.raises(ValueError, match=r"rows 57 and 59 \(entry 1768\) is nan"):
+        ce.evaluate(changed(np.ones(1770), 1768, np.nan), y, metric="precomputed", backend="cupy")
+
+
+def test_many_clusters_in_little_memory(cupy):
+    labels = np.arange(800) // 2
+    assert_fits(cupy, 800 * 400 * 8 // 3, rng().normal(size=(800, 3)), labels)
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+@pytest.mark.parametrize("count", [1, 5000], ids=["at the start", "on the way"])
+def test_the_cpu_takes_over_from_a_full_gpu(cupy, count, on_device, monkeypatch):
+    monkeypatch.delenv(choice.DEFAULT_VARIABLE)
+    monkeypatch.setattr(choice, "WORTH_A_GPU", 0)
+    points, labels = blobs([600, 400])
+    data = cupy.asarray(points) if on_device else points
+    with room_for(cupy, count):
+        with pytest.warns(UserWarning, match="ran out of memory, so the CPU takes over"):
+            result = ce.evaluate(data, labels)
+        with pytest.raises(MemoryError, match="backend='numpy'"):
+            ce.evaluate(data, labels, backend="cupy")
+    assert (result.backend, result.scores) == ("numpy", ce.evaluate(points, labels, backend="numpy").scores)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "precomputed"])
+def test_nothing_stays_on_the_device(cupy, metric):
+    gc.collect()
+    gc.disable()
+    try:
+        pool = cupy.get_default_memory_pool()
+        before = pool.used_bytes()
+        ce.evaluate(X.astype("f4") if metric == "cosine" else np.ones(1770), y, metric=metric, backend="cupy")
+        assert pool.used_bytes() == before
+    finally:
+        gc.enable()
