@@ -14,6 +14,8 @@ Rows: TypeAlias = slice | Integers
 
 T = TypeVar("T")
 
+HOST_STEP = 2**18  # values at a time on the host, where a larger temporary would cost page faults
+
 
 class Device(Protocol):
     """The place where arrays live and are worked on."""

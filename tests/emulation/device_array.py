@@ -146,8 +146,8 @@ for _name in ("shape", "ndim", "size", "nbytes", "dtype", "strides", "flags"):
     setattr(DeviceArray, _name, property(operator.attrgetter(f"stored.{_name}")))
 for _name in METHODS:
     setattr(DeviceArray, _name, checked(f"ndarray.{_name}", getattr(np.ndarray, _name)))
-for _name in (*COMPARISONS, *ARITHMETIC, *(f"i{_name}" for _name in ARITHMETIC), "neg", "invert"):
-    setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, _name)))
+for _name in (*COMPARISONS, *ARITHMETIC, *(f"i{_name}" for _name in ARITHMETIC), "neg", "invert", "and"):
+    setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, f"__{_name}__")))
 for _name in ARITHMETIC:
     setattr(DeviceArray, f"__r{_name}__", _operator(getattr(np.ndarray, f"__r{_name}__")))
 for _kind in (bool, int, float):

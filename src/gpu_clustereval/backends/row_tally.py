@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Device, Floats, Integers
+from ..arrays import Array, Device, Integers
 from .bands import Band, Layout
 
 
 @dataclass(frozen=True)
 class RowMeans:
-    own_sums: Floats
-    least: Floats
-    second: Floats
-    runner_up: Integers  # the cluster that gave `least`
+    """On the device. `second` and `runner_up` are empty unless they were wanted."""
+
+    own_sums: Array
+    least: Array
+    second: Array
+    runner_up: Array  # the cluster that gave `least`
     # Values closer than this share of a row's means may be in the wrong order. 0 for direct float64.
     doubt: float
 
@@ -28,8 +30,8 @@ class RowTally:
         xp = device.xp
         self.own_sums = xp.zeros(n)
         self._least = xp.full(n, np.inf)
-        self._second = xp.full(n, np.inf)
-        self._runner_up = xp.zeros(n, dtype=np.int64)
+        self._second = xp.full(n * ranked, np.inf)
+        self._runner_up = xp.zeros(n * ranked, dtype=np.int64)
         self._lock = threading.Lock()
 
     def offer(
@@ -61,12 +63,11 @@ class RowTally:
             runner_up[rows] = xp.where(new < old, clusters[best], runner_up[rows])
             least[rows] = xp.minimum(old, new)
 
-    def finish(self, doubt: float, places: Integers | slice = slice(None)) -> RowMeans:
+    def finish(self, doubt: float, places: Integers | None = None) -> RowMeans:
         """`places` says where each member stands in this tally."""
-        own_sums, least, second, runner_up = (
-            self.device.to_host(part)[places]
-            for part in (self.own_sums, self._least, self._second, self._runner_up)
-        )
+        index = slice(None) if places is None else self.device.xp.asarray(places)
+        parts = self.own_sums, self._least, self._second, self._runner_up
+        own_sums, least, second, runner_up = (part[index] if len(part) else part for part in parts)
         return RowMeans(own_sums, least, second, runner_up, doubt)
 
 

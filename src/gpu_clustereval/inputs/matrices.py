@@ -14,6 +14,7 @@ from .numbers import range_error
 ROUNDING = 1e-5
 LARGEST_SCALED = 2.0**480  # sums of squares up to here fit float64
 SAMPLED_ROWS = 4
+SAMPLED_ENTRIES = 4096
 
 
 def condensed_bases(rows: Integers, n_rows: int) -> Integers:
@@ -40,15 +41,16 @@ class DistanceMatrix:
         # Only the medoids' rows are sure to be read when they are given.
         sampled = self.rows if medoids is None else self.rows[medoids]
         self._sampled_rows = sampled[:: max(1, math.ceil(len(sampled) / SAMPLED_ROWS))]
+        self._bases = condensed_bases(self.rows, n_rows)
         self._sample = [self._read_row(row) for row in self._sampled_rows]
-        sizes = np.abs(np.concatenate([[0], *self._sample]))
-        sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
-        self.typical = float(sizes[len(sizes) * 9 // 10]) if len(sizes) else 0.0
+        sizes = np.concatenate([[], *(row[(row != 0) & np.isfinite(row)] for row in self._sample)])
+        some = np.sort(np.abs(sizes[:: 1 + len(sizes) // SAMPLED_ENTRIES]))
+        self.typical = float(some[len(some) * 9 // 10]) if len(some) else 0.0
 
         exponent = 0
         if self.typical and not 2.0**-100 < self.typical < 2.0**100:
-            if sizes[0] < self.typical * 2.0**-850:
-                raise range_error(self.typical, sizes[0])
+            if np.abs(sizes).min() < self.typical * 2.0**-850:
+                raise range_error(self.typical, np.abs(sizes).min())
             exponent = min(400 - math.frexp(self.typical)[1], 1023)
         self.scale = 2.0**exponent
         self.unit_exponent = -exponent
@@ -83,13 +85,17 @@ class DistanceMatrix:
             self._warn_of_absent_entries()
 
     def _read_row(self, row: int) -> Floats:
-        xp = self.device.xp
+        xp, place = self.device.xp, np.searchsorted(self.rows, row)
         if self.condensed:
-            lower, upper = np.minimum(row, self.rows), np.maximum(row, self.rows)
-            entries = self.values[xp.asarray(np.maximum(condensed_bases(lower, self.n_rows) + upper, 0))]
+            offsets = np.concatenate(
+                [self._bases[:place] + row, [0], self._bases[place] + self.rows[place + 1 :]]
+            )
+            entries = self.values[xp.asarray(offsets)]
         else:
             entries = self.values[int(row)][xp.asarray(self.rows)]
-        return np.where(self.rows == row, 0.0, self.device.to_host(entries).astype(np.float64))
+        distances = self.device.to_host(entries).astype(np.float64)
+        distances[place] = 0
+        return distances
 
     def _check_diagonal(self) -> None:
         diagonal = self.device.to_host(self.values.diagonal())[self.rows].astype(np.float64)

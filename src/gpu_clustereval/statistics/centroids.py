@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ..arrays import Array, Floats, Integers, spans
+from ..arrays import HOST_STEP, Array, Floats, Integers, spans
 from ..backends.protocol import Backend
 from ..inputs.partition import Partition
 from ..inputs.points import Points
@@ -24,8 +24,8 @@ class Centroids:
         self.backend = backend
         self.points = points
         self.partition = partition
-        self._codes = backend.xp.asarray(partition.codes)
-        self.squares = np.empty(partition.n)  # each member's squared distance to its centroid
+        self.codes = backend.xp.asarray(partition.codes)
+        self.squares = backend.xp.empty(partition.n)  # each member's squared distance to its centroid
 
         rough = self._mean_of(points.take)
         error = self._mean_of(lambda span: self._measure(span, rough))
@@ -50,13 +50,18 @@ class Centroids:
         """Returns these rows less their centroids, and notes their squared lengths."""
         block = self.points.take(span)
         for part in centroid_parts:
-            block -= part.take(self._codes[span], axis=0)
-        self.squares[span] = self.backend.to_host(self.backend.row_sums(block, squared=True))
+            block -= part.take(self.codes[span], axis=0)
+        self.squares[span] = self.backend.row_sums(block, squared=True)
         return block
 
     def _sum_scatter(self) -> None:
-        self.within = self.partition.sum_by_cluster(self.squares)
-        self.spreads = self.partition.sum_by_cluster(np.sqrt(self.squares)) / self.partition.sizes
+        partition = self.partition
+        self.within, lengths = np.zeros((2, partition.k))
+        for span in spans(partition.n, max(HOST_STEP, partition.k)):
+            squares = self.backend.to_host(self.squares[span])
+            self.within += np.bincount(partition.codes[span], squares, partition.k)
+            lengths += np.bincount(partition.codes[span], np.sqrt(squares), partition.k)
+        self.spreads = lengths / partition.sizes
 
     def between(self) -> Floats:
         """Each cluster's size times its centroid's squared distance to the overall mean."""

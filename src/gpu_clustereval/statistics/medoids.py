@@ -12,7 +12,7 @@ from ..inputs.partition import Partition
 def find_medoids(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:
     """The member with the least sum of distances in each cluster. Of tied ones, the lowest row."""
     order, starts = partition.order, partition.starts
-    sums = means.own_sums[order]
+    sums = backend.to_host(means.own_sums)[order]
     least = np.minimum.reduceat(sums, starts)
     contending = sums <= np.repeat(least, partition.sizes) * (1 + max(means.doubt, TIE))
     contending |= np.repeat(partition.sizes == 2, partition.sizes)  # two rows always tie

@@ -114,9 +114,8 @@ class Statistics:
 
     @cached_property
     def silhouettes(self) -> Floats:
-        return silhouette_widths(
-            self._means.own_sums, self._means.least, self.partition.sizes[self.partition.codes]
-        )
+        means, partition = self._means, self.partition
+        return silhouette_widths(self._backend, means.own_sums, means.least, partition.codes, partition.sizes)
 
     @cached_property
     def runner_up(self) -> Integers:
@@ -159,5 +158,8 @@ class Statistics:
     def medoid_silhouettes(self) -> Floats:
         if Need.SILHOUETTES in self.needs:
             return self.silhouettes[self.medoids]
-        own_sums, least, _ = direct_means(self._backend, self._data, self.partition, self.medoids)
-        return silhouette_widths(own_sums, least, self.partition.sizes)
+        backend, partition = self._backend, self.partition
+        own_sums, least, _ = map(
+            backend.xp.asarray, direct_means(backend, self._data, partition, self.medoids)
+        )
+        return silhouette_widths(backend, own_sums, least, np.arange(partition.k), partition.sizes)

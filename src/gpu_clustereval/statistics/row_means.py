@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Integers, numbered, spans
+from ..arrays import HOST_STEP, Array, Floats, Integers, numbered, spans
 from ..backends.extremes import TIE
 from ..backends.protocol import Backend, Data, Wanted
 from ..backends.row_tally import RowMeans, RowTally
@@ -16,22 +16,22 @@ CLUSTERS_AT_ONCE = 256
 def closed_form_means(centroids: Centroids, wanted: Wanted) -> RowMeans:
     """The squared distances from x to a cluster sum to size * |x - centroid|^2 + its scatter."""
     backend, partition, points = centroids.backend, centroids.partition, centroids.points
-    xp, codes = backend.xp, partition.codes
+    xp = backend.xp
     tally = RowTally(backend, partition.n, wanted.runner_up)
-    tally.own_sums[:] = xp.asarray(partition.sizes[codes] * centroids.squares + centroids.within[codes])
-    variances, ones, clusters = (
-        xp.asarray(centroids.within / partition.sizes),
-        xp.ones(partition.k),
-        xp.arange(partition.k),
-    )
+    sizes, within = xp.asarray(partition.sizes), xp.asarray(centroids.within)
+    for span in spans(partition.n, backend.block_size):
+        own = centroids.codes[span]
+        tally.own_sums[span] = sizes[own] * centroids.squares[span] + within[own]
+    variances, ones, clusters = within / sizes, xp.ones(partition.k), xp.arange(partition.k)
 
     def offer_block(span: slice) -> None:
         block = points.take(span)
         for some in spans(partition.k, CLUSTERS_AT_ONCE):
             means = centroids.squared_distances(some, block)
             means += variances[some][:, None]
-            own = np.flatnonzero((codes[span] >= some.start) & (codes[span] < some.stop))
-            means[xp.asarray(codes[span][own] - some.start), xp.asarray(own)] = np.inf
+            lines = centroids.codes[span] - some.start
+            rows = xp.flatnonzero((lines >= 0) & (lines < len(means)))
+            means[lines[rows], rows] = np.inf
             tally.offer(span, means, ones[some], clusters[some])
 
     if wanted.other_means:
@@ -73,15 +73,25 @@ def _sums_to_clusters(backend: Backend, data: Data, partition: Partition, rows: 
 
 def settle_runner_up(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:
     """Each row's nearest other cluster. Close calls are measured directly, and the first of a tie wins."""
-    scale = np.maximum(means.least, means.own_sums / partition.sizes[partition.codes])
-    close = np.flatnonzero(means.second - means.least <= max(means.doubt, 2 * TIE) * scale)
-    runner_up = means.runner_up.copy()
+    own_sums, least, second = map(backend.to_host, (means.own_sums, means.least, means.second))
+    scale = np.maximum(least, own_sums / partition.sizes[partition.codes])
+    close = np.flatnonzero(second - least <= max(means.doubt, 2 * TIE) * scale)
+    runner_up = backend.to_host(means.runner_up).copy()
     runner_up[close] = direct_means(backend, data, partition, close)[2]
     return runner_up
 
 
-def silhouette_widths(own_sums: Floats, least: Floats, sizes: Integers) -> Floats:
-    """`sizes` are those of the rows' clusters. A row alone in its cluster scores 0, as does 0/0."""
-    own = own_sums / np.maximum(sizes - 1, 1)
-    larger = np.maximum(own, least)
-    return np.divide(least - own, larger, out=np.zeros(len(own)), where=(sizes > 1) & (larger > 0))
+def silhouette_widths(
+    backend: Backend, own_sums: Array, least: Array, codes: Integers, sizes: Integers
+) -> Floats:
+    """`codes` are the rows' clusters. A row alone in its cluster scores 0, as does 0/0."""
+    xp, widths = backend.xp, np.empty(len(codes))
+    others = xp.asarray(sizes - 1.0)
+    for span in spans(len(codes), HOST_STEP):
+        count = others[xp.asarray(codes[span])]
+        own = own_sums[span] / xp.maximum(count, 1.0)
+        larger = xp.maximum(own, least[span])
+        widths[span] = backend.to_host(
+            xp.where((count > 0) & (larger > 0), (least[span] - own) / larger, 0.0)
+        )
+    return widths

@@ -112,7 +112,8 @@ class _Walk:
     def doubtful_clusters(self) -> NDArray[np.bool_]:
         """Those with two neighbours that rounding could have swapped. A gap of 0 is exact."""
         gaps = self._two_least_gaps.finish(self.ladder.doubt, np.argsort(self.layout.clusters))
-        return (gaps.second < gaps.least * (1 + gaps.doubt)) & (gaps.least > 0)
+        least, second = gaps.least.get(), gaps.second.get()
+        return (second < least * (1 + gaps.doubt)) & (least > 0)
 
     def summary(self) -> PairSummary:
         self.extremes.note_inside(self.layout.clusters, self._diameters.get())
