@@ -1,7 +1,7 @@
 """Jobs larger than the GPU's memory, under a limit on CuPy's pool."""
 
 import gc
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pytest
@@ -12,6 +12,14 @@ from slow_reference import Expected, assert_matches
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends import choice
+
+
+@pytest.fixture(autouse=True)
+def pool(cupy):
+    """Empty, so that no array of the test lands in a large block which a limit could not free."""
+    gc.collect()
+    cupy.get_default_memory_pool().free_all_blocks()
+    return cupy.get_default_memory_pool()
 
 
 @contextmanager
@@ -39,10 +47,12 @@ def assert_fits(cupy, count, data, labels, tolerance=1e-9, **options):
 )
 def test_points_that_do_not_fit(cupy, metric, precision, on_device):
     """On the device, it is their sorted copy that has no room."""
-    points, labels = blobs([900, 290, 3, 2, 1], width=60)
+    # A real card needs scratch space too, and has the speed for a size at which that does not count.
+    points, labels = blobs(np.array([900, 290, 3, 2, 1]) * (10 if cupy.is_available() else 1), width=60)
     points[7] = points[100] + 1e-4
     data, options = cupy.asarray(points) if on_device else points, {"metric": metric, "precision": precision}
-    assert_fits(cupy, points.nbytes * 9 // 10, data, labels, TOLERANCES[precision], **options)
+    copies = points.nbytes * (1.5 if precision == "float32" else 1)  # the twins need float64 too
+    assert_fits(cupy, int(0.9 * copies), data, labels, TOLERANCES[precision], **options)
 
 
 @pytest.mark.parametrize("held", [0, 0.4])
@@ -117,14 +127,21 @@ def test_the_cpu_takes_over_from_a_full_gpu(cupy, count, on_device, monkeypatch)
     assert (result.backend, result.scores) == ("numpy", ce.evaluate(points, labels, backend="numpy").scores)
 
 
-@pytest.mark.parametrize("metric", ["cosine", "precomputed"])
-def test_nothing_stays_on_the_device(cupy, metric):
-    gc.collect()
+@pytest.mark.parametrize(
+    ("data", "metric"),
+    [(X.astype("f4"), "cosine"), (np.ones(1770), "precomputed"), (changed(X, (3, 1), np.nan), "euclidean")],
+    ids=["points", "matrix", "bad input"],
+)
+def test_the_memory_goes_back_to_the_card(pool, data, metric, monkeypatch, request):
+    from gpu_clustereval.backends.cuda import memory
+
+    before = pool.total_bytes()  # what other tests have left in use
+    monkeypatch.setattr(memory, "IDLE_SHARE", (before + 1) / memory.cupy.cuda.runtime.memGetInfo()[1])
     gc.disable()
-    try:
-        pool = cupy.get_default_memory_pool()
-        before = pool.used_bytes()
-        ce.evaluate(X.astype("f4") if metric == "cosine" else np.ones(1770), y, metric=metric, backend="cupy")
-        assert pool.used_bytes() == before
-    finally:
-        gc.enable()
+    request.addfinalizer(gc.enable)
+    with pytest.raises(ValueError, match="nan") if np.isnan(data).any() else nullcontext():
+        ce.evaluate(data, y, metric=metric, backend="cupy")
+    if np.isnan(data).any():
+        gc.collect()
+        ce.evaluate(X, y, backend="cupy")  # releases what the exception held
+    assert pool.total_bytes() == before

@@ -49,7 +49,7 @@ def test_tiles_of_one_cluster_a_side(cupy, tune, metric, width, dtype):
 
 
 @pytest.mark.parametrize("dtype", TOLERANCES)
-@pytest.mark.parametrize("width", [1, 2, 4, 7, 8, 9, 16, 23, 24, 128, 129, 136, 137, 265])
+@pytest.mark.parametrize("width", [1, 2, 4, 7, 8, 9, 16, 23, 24, 32, 33, 40, 41, 64, 65, 137])
 def test_widths_around_the_stages(cupy, width, dtype):
     points, labels = blobs([20, 9, 3], width)
     for metric in ("euclidean", "cityblock"):
@@ -65,7 +65,7 @@ def test_widths_around_the_stages(cupy, width, dtype):
     ],
 )
 def test_wide_data_takes_the_product_alone_at_any_offset(launches, dtype, metric, kernel):
-    points, labels = blobs([256, 100], width=48)
+    points, labels = blobs([256, 100], width=48 if metric == "euclidean" else 250)
     check((points + 1e4 * (metric == "euclidean")).astype(dtype), labels, metric)
     assert tiles_by_kernel(launches) == {kernel: 9}
 
@@ -111,6 +111,12 @@ def test_float32_products_of_repeated_values_near_the_guard(cupy, seed, width):
     sides = np.where(np.arange(40) % 2, 1, -1)[:, None]
     points = sides * np.where(random.random((40, width)) < 0.11, -1, 1) * random.uniform(1, 2)
     check(points.astype("f4"), np.arange(40) % 4)
+
+
+def test_tied_counts_take_no_second_walk(launches):
+    points, labels = blobs([20] * 8, width=6)
+    check((points > 0).astype("f4"), labels, "hamming")
+    assert list(tiles_by_kernel(launches)) == ["float HAMMING"]
 
 
 @pytest.mark.parametrize("on_device", [False, True])

@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from cases import blobs
 from hard_inputs import BASE, D, X, assert_scores, y
@@ -39,6 +40,11 @@ def gpu(cupy):
     if not cupy.is_available():
         pytest.skip("takes a real GPU")
     return cupy
+
+
+@pytest.mark.parametrize("name", ["cpu", "detach", "copy_to_host", "dtype"])
+def test_a_column_named_like_a_method(name):
+    assert_scores(ce.evaluate(pd.DataFrame(X, columns=[name, "memory"]), y), **BASE)
 
 
 def test_dlpack_on_the_host(backend):
@@ -101,6 +107,8 @@ def test_the_cuda_array_interface(gpu, auto):
 @pytest.mark.parametrize("own_stream", [False, True])
 def test_work_still_queued_on_pytorchs_stream_is_waited_for(gpu, auto, own_stream):
     torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("takes PyTorch with CUDA")
     points, labels = blobs([300, 200], width=40)
     wanted = ce.evaluate(points, labels, backend="cupy")  # compiles, which would give the stream time
     source, busy = torch.tensor(points, device="cuda"), torch.rand(8192, 8192, device="cuda")

@@ -245,3 +245,27 @@ def test_hamming_tells_apart_what_float32_cannot():
 def test_numpy_error_settings_do_not_matter():
     with np.errstate(all="raise"):
         assert ce.evaluate(np.c_[y, y] * 1e-300, y)["dunn"] == math.inf
+
+
+def _lopsided(width, heads, tails):
+    """Rows of one large feature and many small equal ones."""
+    return np.column_stack([heads, np.repeat(np.c_[tails], width - 1, axis=1)]).astype("f4")
+
+
+@pytest.mark.parametrize("width", [32, 40, 128, 400])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+@pytest.mark.parametrize("head", [0.4750436, 0.4, 0.18])
+def test_float32_products_whose_roundings_all_point_one_way(width, metric, head):
+    pair = _lopsided(width, [1.0579284, head], [0.00080993795, 0.0014324917])
+    points = np.r_[pair, -pair]
+    for labels in ([0, 0, 1, 1], [0, 1, 1, 0]):
+        assert_matches(
+            ce.evaluate(points, labels, metric=metric), evaluate_points(points, labels, metric), 1e-5
+        )
+
+
+@pytest.mark.parametrize("width", [32, 128])
+def test_float32_sums_that_round_opposite_ways(width):
+    points = _lopsided(width, [0, 1, -1], np.array([0, 1.01, 0.99]) * 2.0**-24)
+    result = ce.evaluate(points, [0, 0, 1], metric="cityblock")
+    assert_matches(result, evaluate_points(points, [0, 0, 1], "cityblock"), 1e-5)

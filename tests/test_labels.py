@@ -42,7 +42,7 @@ def named(*ids):
         named((0, 1), (0, 2), (1, 1)),
         named("a", 7, (1,)),
         named(*Colour),
-        named(frozenset("a"), frozenset("b"), frozenset("ab")),
+        named(frozenset("a"), frozenset("b"), frozenset([1, 2])),
         named(Decimal(1), Decimal(2), Decimal(3)),
         pd.Series(named("a", "b", "c")),
         pd.Series(y, dtype="Int64"),

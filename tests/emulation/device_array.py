@@ -3,14 +3,14 @@
 import inspect
 import operator
 import re
-import weakref
 from contextlib import nullcontext
 from functools import cache
 
 import cupy as real_cupy
 import numpy as np
 
-CARD_BYTES = 2**33
+from .pool import POOL
+
 METHODS = ("any", "argmin", "copy", "diagonal", "max", "min", "sum", "take")
 COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
 ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
@@ -60,33 +60,6 @@ class _Device(nullcontext):
     id = 0
 
 
-class Memory:
-    """Counts the bytes of all device arrays, and raises as CuPy does when they pass `size`."""
-
-    def __init__(self):
-        self.size, self.used, self.peak = CARD_BYTES, 0, 0
-        self._held = set()
-
-    def note(self, array):
-        while isinstance(array.base, np.ndarray):
-            array = array.base
-        if id(array) in self._held or isinstance(array, np.memmap):
-            return
-        if self.used + array.nbytes > self.size:
-            raise real_cupy.cuda.memory.OutOfMemoryError(array.nbytes, self.used)
-        self._held.add(id(array))
-        self.used += array.nbytes
-        self.peak = max(self.peak, self.used)
-        weakref.finalize(array, self._free, id(array), array.nbytes)
-
-    def _free(self, key, count):
-        self._held.remove(key)
-        self.used -= count
-
-
-MEMORY = Memory()
-
-
 class DeviceArray:
     __array_ufunc__ = None
     __hash__ = None
@@ -95,7 +68,7 @@ class DeviceArray:
     def __init__(self, stored):
         assert stored.dtype.kind in "biuf", stored.dtype
         assert stored.dtype.isnative
-        MEMORY.note(stored)
+        POOL.note(stored)
         self.stored = stored
 
     def __array__(self, *_, **__):

@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import os
 import struct
 import subprocess
 from contextlib import suppress
@@ -32,9 +33,10 @@ def build(source, names, folder):
     program = f"{runtime}\n{source}\n{server}\nint main() {{ return serve({{{entries}}}); }}\n"
     executable = folder / hashlib.sha256(f"{FLAGS}{program}".encode()).hexdigest()[:16]
     if not executable.exists():
-        code = executable.with_suffix(".cpp")
-        code.write_text(program)
-        subprocess.run(["g++", *FLAGS, code, "-o", executable], check=True)
+        draft = executable.with_suffix(f".{os.getpid()}")  # other processes may be building it too
+        executable.with_suffix(".cpp").write_text(program)  # for the line numbers of reports
+        subprocess.run(["g++", *FLAGS, "-xc++", "-", "-o", draft], input=program.encode(), check=True)
+        draft.replace(executable)
     return executable
 
 

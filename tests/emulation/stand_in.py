@@ -6,8 +6,9 @@ from types import ModuleType, SimpleNamespace
 import cupy as real_cupy
 import numpy as np
 
-from .device_array import CARD_BYTES, MEMORY, DeviceArray, checked, real_signature, unwrap
+from .device_array import DeviceArray, checked, real_signature, unwrap
 from .kernel_process import KernelProcess
+from .pool import CARD_BYTES, POOL
 
 FUNCTIONS = """
     abs arange argsort ascontiguousarray flatnonzero full maximum minimum nonzero ones sqrt where zeros
@@ -27,30 +28,6 @@ def _asarray(array, dtype=None):
     assert isinstance(array, np.ndarray)
     too_large_to_copy = isinstance(array, np.memmap) and array.size > 2**31
     return DeviceArray(array if too_large_to_copy else np.array(array, dtype))
-
-
-class _Pool:
-    """The memory pool. It keeps nothing idle."""
-
-    limit = 0
-
-    def set_limit(self, size):
-        self.limit = size
-        MEMORY.size = size or CARD_BYTES
-
-    def get_limit(self):
-        return self.limit
-
-    def used_bytes(self):
-        return MEMORY.used
-
-    total_bytes = used_bytes
-
-    def free_bytes(self):
-        return 0
-
-    def free_all_blocks(self):
-        pass
 
 
 def _from_dlpack(array):
@@ -73,21 +50,22 @@ def make_stand_in(kernels):
             process = kernels(self._code, name)
             return lambda grid, block, arguments: process.launch(name, grid, block, unwrap(arguments))
 
-    module, pool = ModuleType("cupy"), _Pool()
+    module = ModuleType("cupy")
     for name in FUNCTIONS.split():
         setattr(module, name, checked(name, getattr(np, name)))
     module.__version__ = f"{real_cupy.__version__} (a stand-in on the CPU)"
     module.ndarray, module.RawModule = DeviceArray, RawModule
     module.asarray, module.empty, module.from_dlpack = _asarray, checked("empty", _empty), _from_dlpack
     module.is_available = lambda: False
-    module.get_default_memory_pool = lambda: pool
+    module.get_default_memory_pool = lambda: POOL
     module.cuda = SimpleNamespace(
         Device=nullcontext,
+        set_allocator=lambda allocator: None,
         memory=SimpleNamespace(OutOfMemoryError=real_cupy.cuda.memory.OutOfMemoryError),
         runtime=SimpleNamespace(
             getDevice=lambda: 0,
             getDeviceProperties=lambda number: {"name": b"no GPU, but an emulation", "major": 0, "minor": 0},
-            memGetInfo=lambda: (CARD_BYTES - MEMORY.used, CARD_BYTES),
+            memGetInfo=lambda: (CARD_BYTES - POOL.total_bytes(), CARD_BYTES),
         ),
         get_current_stream=lambda: SimpleNamespace(synchronize=lambda: None),
     )

@@ -14,8 +14,8 @@ ON_CUDA = (2, 13)  # plain and managed
 
 def borrow(data: Any) -> Any:
     """A CuPy view of an array on a GPU, or a NumPy view of one on the host. Anything else, as it is."""
-    if isinstance(data, np.ndarray) or on_gpu(data):
-        return data
+    if isinstance(data, np.ndarray) or on_gpu(data) or hasattr(data, "iloc"):
+        return data  # pandas would offer a column named "cpu" as a method
     if hasattr(data, "detach"):  # PyTorch does not hand out a tensor that records gradients
         data = data.detach()
     if str(getattr(data, "dtype", "")).endswith("bfloat16"):  # NumPy lacks it, and float32 holds it exactly

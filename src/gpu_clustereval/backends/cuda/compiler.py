@@ -13,8 +13,8 @@ SOURCES = ("common", "storage", "tile", "metrics", "reduce", "points", "matrices
 # Float32 roots in one instruction, good to 2**-23. Float64 is not affected.
 OPTIONS = ("--prec-sqrt=false",)
 
-# A plain float32 sum of this many terms errs by less than 1e-5, even if all its roundings point one way.
-PLAIN_FEATURES = 128
+# A plain float32 sum of this many terms errs by under 2e-6, even if all its roundings point one way.
+PLAIN_FEATURES = 32
 
 
 def source() -> str:

@@ -22,7 +22,18 @@ from .tuning import TUNING
 # Bounds on the relative difference of two results that should be equal.
 FLOAT32_DOUBT = 2e-5
 PRODUCT_DOUBT = 1e-9
+DISTINCT_RATIOS = 2048  # float32 tells all ratios of counts up to here apart
 REST = 7  # turns that a kernel is passed over, once it has rejected most of its tiles
+
+
+def _trusted_share(dtype: str, points: Points) -> float:
+    """A product of m plain terms errs by at most 1.5 m roundings of the sum of the two squared lengths.
+
+    From this share of that sum, even a ratio of two distances keeps the promise. A root halves the error.
+    """
+    if dtype == "float64":
+        return max(1e-3, points.width * 1e-6)
+    return 2 / 3 if points.metric.squared else 1 / 3
 
 
 class _Rung:
@@ -49,6 +60,8 @@ class Ladder:
             kinds.append(("float64", fold))
         self._rungs = [_Rung(*kind, points.width) for kind in kinds]
         self.doubt = FLOAT32_DOUBT if dtype == "float32" else PRODUCT_DOUBT * product
+        counts_exactly = fold in ("hamming", "jaccard") and points.width <= DISTINCT_RATIOS
+        self.gap_doubt = 0 if counts_exactly else self.doubt
 
     def measure(self, rows: slice, stop: int, strip: Sequence[Any], advance: Advance) -> None:
         """Reduces the pairs of `rows` with the positions from their start up to `stop`."""
@@ -90,8 +103,9 @@ class Ladder:
         metric = self._points.metric
         centres = self._centres(left.points) if rung.fold == "product" else None
         measuring = self._points.width, metric.power, metric.kernel == "euclidean", centres
+        trusted = _trusted_share(rung.dtype, self._points)
         rounding = left.limits is not None, left.limits, right.limits
-        return left.points, right.points, columns.start, columns.stop, *measuring, *rounding
+        return left.points, right.points, columns.start, columns.stop, *measuring, trusted, *rounding
 
     def _centres(self, points: Array) -> Array:
         rows, pitch = points.shape

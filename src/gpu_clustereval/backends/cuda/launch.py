@@ -93,7 +93,7 @@ WALK_POINTS = {
     (dtype, fold, carries): Kernel(
         f"walk_points<{ctype}, {fold.upper()}, {tile_side(fold) // QUAD}, {str(carries).lower()}>",
         f"int64 int32 uint32* uint32* {dtype}* {dtype}* int64 int64 int32 float64 int32 "
-        f"{dtype}* int32 float32* float32* {_STRIP}",
+        f"{dtype}* {dtype} int32 float32* float32* {_STRIP}",
     )
     for dtype, ctype in _C_TYPES.items()
     for fold in ("product", *FOLDS)

@@ -1,6 +1,7 @@
 """How much the GPU can hold, and how data gets there."""
 
 import math
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,9 +18,12 @@ UPLOAD_SHARE = 1 / 4  # for the points as the user stores them
 SORTED_SHARE = 1 / 3  # for their copy in the walk's order
 SUMS_SHARE = 1 / 4  # for a matrix's table of rows by clusters
 
+IDLE_SHARE = 0.01  # of the card, that the pool may keep for the next call
 SMALLEST_BLOCK = 2**12
 UPLOAD_STEP = 2**23  # values; a piece that is not contiguous is first copied on the host
 OUT_OF_MEMORY = 2  # the status in both the runtime and the driver
+
+_interrupted: set[int] = set()  # devices where an exception may have kept some of our arrays from release
 
 
 def free_bytes() -> int:
@@ -45,16 +49,29 @@ def upload(values: Array) -> Array:
 
 
 @contextmanager
+def _releasing_the_pool(number: int) -> Iterator[None]:
+    """PyTorch or JAX cannot reach what the pool keeps. A program that filled it has a use for it."""
+    pool, modest = cupy.get_default_memory_pool(), cupy.cuda.runtime.memGetInfo()[1] * IDLE_SHARE
+    ours = pool.total_bytes() <= modest or number in _interrupted
+    try:
+        yield
+        _interrupted.discard(number)
+    except BaseException as error:
+        if ours and pool.total_bytes() > modest:
+            traceback.clear_frames(error.__traceback__)
+            _interrupted.add(number)
+        raise
+    finally:
+        if ours and pool.total_bytes() > modest:
+            pool.free_all_blocks()
+
+
+@contextmanager
 def using_device(number: int) -> Iterator[None]:
     """Makes the device current, and gives running out of its memory one name."""
     try:
-        with cupy.cuda.Device(number):
-            pool = cupy.get_default_memory_pool()
-            # PyTorch or JAX cannot reach what the pool keeps. A CuPy program has a use for it.
-            release = pool.total_bytes() == 0
+        with cupy.cuda.Device(number), _releasing_the_pool(number):
             yield
-            if release:
-                pool.free_all_blocks()
     except (MemoryError, RuntimeError) as error:
         if not (
             isinstance(error, cupy.cuda.memory.OutOfMemoryError)

@@ -14,7 +14,7 @@ from .memory import SORTED_SHARE, free_bytes
 # The largest prepared value is near 2**40. From this one upwards, squared differences fit float32.
 SMALLEST_IN_FLOAT32 = 2.0**-10
 # A distance is trusted from this multiple of what rounding moved its two points.
-TRUSTED_MULTIPLE = 5e5
+TRUSTED_MULTIPLE = 1e6
 CENTRE_SAMPLE = 64
 
 

@@ -106,12 +106,12 @@ class _Walk:
     def _note_gaps(self, table: Array, lines: slice, columns: slice) -> None:
         others = self.layout.clusters[columns]
         self.extremes.note_gaps(self.backend, table, self.layout.clusters[lines], others)
-        if self.ladder.doubt:
+        if self.ladder.gap_doubt:
             self._two_least_gaps.offer(lines, table.T, cupy.ones(len(others)), cupy.asarray(others))
 
     def doubtful_clusters(self) -> NDArray[np.bool_]:
         """Those with two neighbours that rounding could have swapped. A gap of 0 is exact."""
-        gaps = self._two_least_gaps.finish(self.ladder.doubt, np.argsort(self.layout.clusters))
+        gaps = self._two_least_gaps.finish(self.ladder.gap_doubt, np.argsort(self.layout.clusters))
         least, second = gaps.least.get(), gaps.second.get()
         return (second < least * (1 + gaps.doubt)) & (least > 0)
 

@@ -1,8 +1,5 @@
 // The kernels that measure between points.
 
-// The product form errs in proportion to the two squared lengths. It is trusted from this share of them.
-template <class T> constexpr T TRUSTED_SHARE = sizeof(T) == sizeof(float) ? 0.25 : 1e-3;
-
 // Places that hold no pair of the upper triangle must not fail a guard.
 template <class S, class T>
 __device__ __forceinline__ void cover_diagonal(T (&values)[S::PAIRS], const Place& place, T cover) {
@@ -14,9 +11,11 @@ __device__ __forceinline__ void cover_diagonal(T (&values)[S::PAIRS], const Plac
     }
 }
 
-// Turns products into squared distances. Returns whether one of this thread's has lost too many digits.
+// Turns products into squared distances. Returns whether one of this thread's has lost too many digits,
+// by lying under `trusted_share` of its two squared lengths.
 template <class S, class T>
-__device__ __forceinline__ bool complete_squares(T (&values)[S::PAIRS], const T (&length_parts)[2], const Place& place) {
+__device__ __forceinline__ bool complete_squares(T (&values)[S::PAIRS], const T (&length_parts)[2], const Place& place,
+                                                 T trusted_share) {
     constexpr int LOADERS = Stages<S>::LOADERS;
     __shared__ T parts[2][LOADERS][S::SIDE];
     for (int side = 0; side < 2; ++side) parts[side][threadIdx.x % LOADERS][threadIdx.x / LOADERS] = length_parts[side];
@@ -37,7 +36,7 @@ __device__ __forceinline__ bool complete_squares(T (&values)[S::PAIRS], const T 
     for (int pair = 0; pair < S::PAIRS; ++pair) {
         const T lengths = of_rows[pair / S::SPAN] + of_columns[pair % S::SPAN];
         values[pair] = fma(T(-2), values[pair], lengths);
-        doubtful |= values[pair] < TRUSTED_SHARE<T> * lengths;
+        doubtful |= values[pair] < trusted_share * lengths;
     }
     return doubtful;
 }
@@ -66,7 +65,8 @@ template <class T, int METRIC, int QUADS, bool CARRIES>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
     walk_points(long long first_tile, int has_list, const unsigned* listed, unsigned* rejected, const T* left,
                 const T* right, long long column_start, long long column_stop, int width, double power, int root,
-                const T* centres, int rounded, const float* left_limits, const float* right_limits, STRIP_PARAMETERS) {
+                const T* centres, T trusted_share, int rounded, const float* left_limits, const float* right_limits,
+                STRIP_PARAMETERS) {
     using S = Shape<T, QUADS>;
     using Pairs = TilePairs<S, CARRIES, METRIC == PRODUCT>;
     constexpr bool SQUARED = METRIC == SQEUCLIDEAN || METRIC == PRODUCT;
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     measure<METRIC>(pairs, power, distances);
 
     bool doubtful = false;
-    if constexpr (METRIC == PRODUCT) doubtful = complete_squares<S>(distances, pairs.lengths, place);
+    if constexpr (METRIC == PRODUCT) doubtful = complete_squares<S>(distances, pairs.lengths, place, trusted_share);
     if constexpr (sizeof(T) == sizeof(float)) {
         if (rounded)
             doubtful |= has_close_pair<S, SQUARED>(distances, place, left_limits + (place.first_row - start),

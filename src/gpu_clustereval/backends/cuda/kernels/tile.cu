@@ -35,6 +35,7 @@ template <class T> __device__ __forceinline__ void carry(T& total, T& part) {
 template <class S, bool CARRIES, bool SHIFTS> struct TilePairs {
     using T = typename S::T;
     static constexpr int V = S::V, LOADERS = Stages<S>::LOADERS, FEATURES = Stages<S>::FEATURES;
+    static_assert(PLAIN_FEATURES % FEATURES == 0, "sums are merged between stages");
 
     Stages<S>& stages;
     const int width;
@@ -61,8 +62,10 @@ template <class S, bool CARRIES, bool SHIFTS> struct TilePairs {
         int first = 0, buffer = 0;
         fetch(0);
         publish(0);
+        bool more;
         do {
-            const int stop = CARRIES && last - first > PLAIN_FEATURES ? first + PLAIN_FEATURES : last;
+            more = CARRIES && last - first >= PLAIN_FEATURES;
+            const int stop = more ? first + PLAIN_FEATURES : last;
 #pragma unroll 1
             for (; first < stop; first += FEATURES) {
                 fetch(first + FEATURES);
@@ -70,12 +73,12 @@ template <class S, bool CARRIES, bool SHIFTS> struct TilePairs {
                 for (int feature = 0; feature < FEATURES; ++feature) add(step, buffer, feature, parts);
                 publish(buffer ^= 1);
             }
-            if (CARRIES && first < last) {
+            if (more) {
 #pragma unroll
                 for (int pair = 0; pair < S::PAIRS; ++pair) step.merge(totals[pair], parts[pair]);
                 for (int side = 0; side < 2; ++side) carry(lengths[side], length_parts[side]);
             }
-        } while (CARRIES && first < last);
+        } while (more);
 #pragma unroll 1
         for (int feature = 0; feature < width - last; ++feature) add(step, buffer, feature, parts);
 #pragma unroll

@@ -1,0 +1,22 @@
+# One image for both backends: with --gpus all it uses the GPU, and without it the CPU.
+ARG BASE=python:3.12-slim
+
+FROM ${BASE} AS build
+# cuda12 works with drivers from 525 on. cuda13 needs 580. Empty leaves CuPy out.
+ARG EXTRA=cuda12
+WORKDIR /source
+COPY pyproject.toml README.md ./
+COPY src src
+RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".${EXTRA:+[$EXTRA]}"
+
+FROM ${BASE}
+COPY --from=build /opt/venv /opt/venv
+# CuPy keeps compiled kernels in a folder that any --user must be able to write, with or without a home.
+RUN useradd --uid 1000 --no-create-home scorer && install -d -m 1777 /var/cache/cupy /data
+ENV PATH=/opt/venv/bin:$PATH \
+    CUPY_CACHE_DIR=/var/cache/cupy \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
+USER 1000
+WORKDIR /data
+ENTRYPOINT ["gpu-clustereval"]
+CMD ["--help"]

@@ -1,0 +1,153 @@
+"""Time the silhouette on a GPU against PyTorch, or sweep the tuning constants. Prints lines of JSON."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+import torch_peer
+from card import add_rehearsal_option, card, report
+from torch_peer import seconds_of
+
+import gpu_clustereval as ce
+from gpu_clustereval.backends.cuda.tuning import TUNING
+
+CHECKED_ROWS = 64
+BASELINE_ERROR = 1e-3  # its float32 products are neither shifted nor guarded
+
+
+@dataclass(frozen=True)
+class Case:
+    n: int
+    width: int
+    dtype: str = "float32"
+    k: int = 100
+    metric: str = "euclidean"
+    # Targets for an H100.
+    times_baseline: float | None = None
+    most_seconds: float | None = None
+    share_of_copy: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.n:,} x {self.width}, {self.dtype}, k = {self.k:,}, {self.metric}"
+
+
+TABLE = [
+    Case(1_000_000, 32, times_baseline=4),
+    Case(1_000_000, 128, times_baseline=2, most_seconds=6),
+    Case(300_000, 768, times_baseline=1.5),
+    Case(10_000_000, 384, metric="cosine", most_seconds=1),
+    Case(100_000, 32, metric="precomputed", share_of_copy=0.5),
+]
+SHAPES = [
+    Case(400_000, 2),
+    Case(400_000, 8),
+    Case(300_000, 32),
+    Case(300_000, 32, k=15_000),
+    Case(200_000, 128),
+    Case(100_000, 768),
+    Case(200_000, 2, "float64"),
+    Case(200_000, 32, "float64"),
+    Case(50_000, 768, "float64"),
+    Case(50_000, 32, metric="precomputed"),
+]
+NEIGHBOURS = {
+    "stage_loads": [2],
+    "resident_blocks": [1],
+    "product_from": [8, 64],
+    "band_rows": [2**12, 2**16],
+    "task_rows": [32, 128, 256],
+    "largest_block": [2**24, 2**27],
+    "launch_seconds": [0.02, 0.2],
+}
+
+
+class Trial:
+    """One case's data on the device."""
+
+    def __init__(self, case: Case, cupy: Any, rehearse: bool):
+        self.case, self.cupy, self.rehearse = case, cupy, rehearse
+        self.device = "cpu" if rehearse else "cuda"
+        n, k = (CHECKED_ROWS, 5) if rehearse else (case.n, case.k)
+        self.points, self.labels = torch_peer.blobs(n, case.width, k, case.dtype, self.device)
+        self.data = torch_peer.condensed(self.points) if case.metric == "precomputed" else self.points
+        self.exact = (
+            torch_peer.exact_widths(self.points, self.labels, CHECKED_ROWS, case.metric).cpu().numpy()
+        )
+        torch.cuda.empty_cache()
+
+    def time_ours(self) -> dict[str, Any]:
+        """The whole call, from arrays on the device. The run that checks it also compiles the kernels."""
+        data = self.cupy.asarray(self.data.numpy()) if self.rehearse else self.data
+        call = partial(ce.silhouette_samples, data, self.labels, metric=self.case.metric, backend="cupy")
+        widths = call()
+        error = float(np.abs(widths[:CHECKED_ROWS] - self.exact).max())
+        times = [seconds_of(call)]
+        while not self.rehearse and len(times) < 9 and sum(times) < 2:
+            times.append(seconds_of(call))
+        right = error <= (1e-5 if self.case.dtype == "float32" else 1e-9)
+        return {"seconds": min(times), "silhouette": float(widths.mean()), "error": error, "right": right}
+
+    def compare(self) -> dict[str, Any]:
+        case, found, met = self.case, self.time_ours(), []
+        if case.times_baseline:
+            baseline, values = torch_peer.Baseline(self.points, self.labels), []
+            seconds = seconds_of(lambda: values.append(baseline.silhouette()))
+            found["baseline"] = {"seconds": seconds, "chunk": baseline.chunk, "silhouette": values[0]}
+            found["times_baseline"] = seconds / found["seconds"]
+            found["right"] &= abs(values[0] - found["silhouette"]) <= BASELINE_ERROR
+            met.append(found["times_baseline"] >= case.times_baseline)
+        if case.most_seconds:
+            met.append(found["seconds"] < case.most_seconds)
+        if case.share_of_copy:
+            found["copy_bandwidth"] = torch_peer.copy_bandwidth(self.device, min(2**28, len(self.data)))
+            found["share_of_copy"] = self.data.nbytes / found["seconds"] / found["copy_bandwidth"]
+            met.append(found["share_of_copy"] >= case.share_of_copy)
+        return found | ({"meets_target": all(met)} if met else {})
+
+    def sweep(self) -> Iterator[dict[str, Any]]:
+        usual = self.time_ours()
+        yield {"tuning": "default"} | usual
+        for name, values in NEIGHBOURS.items():
+            default = getattr(TUNING, name)
+            for value in values:
+                setattr(TUNING, name, value)
+                try:
+                    found = self.time_ours()
+                finally:
+                    setattr(TUNING, name, default)
+                yield {"tuning": f"{name}={value}", "speedup": usual["seconds"] / found["seconds"]} | found
+
+
+def measure(case: Case, cupy: Any, arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    torch.cuda.empty_cache()
+    try:
+        trial = Trial(case, cupy, arguments.rehearse)
+        yield from trial.sweep() if arguments.sweep else [trial.compare()]
+    except torch.cuda.OutOfMemoryError:
+        yield {"skipped": "the data or the baseline does not fit this card"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sweep", action="store_true", help="vary each constant of tuning.py by itself")
+    parser.add_argument("--only", default="", metavar="TEXT", help="just the cases with this in their name")
+    add_rehearsal_option(parser)
+    arguments = parser.parse_args()
+    all_right = True
+    with card(arguments.rehearse) as cupy:
+        for case in SHAPES if arguments.sweep else TABLE + SHAPES:
+            if arguments.only not in str(case):
+                continue
+            for found in measure(case, cupy, arguments):
+                report({"case": str(case)} | found)
+                all_right &= found.get("right", True)
+    sys.exit(0 if all_right else "Some values are wrong.")
+
+
+if __name__ == "__main__":
+    main()

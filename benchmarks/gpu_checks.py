@@ -1,0 +1,131 @@
+"""Checks that only a real GPU can fail. Each prints lines of JSON, and exits with 1 on a wrong value."""
+
+import argparse
+import platform
+import sys
+from collections.abc import Iterator
+from importlib.metadata import distributions
+from typing import Any
+
+import numpy as np
+from card import add_rehearsal_option, card, report
+from scipy.spatial.distance import pdist
+
+import gpu_clustereval as ce
+from gpu_clustereval.backends.cuda.diagnosis import describe_card, inspect_setup
+
+Findings = Iterator[dict[str, Any]]
+PACKAGES = ("cupy", "cuda-toolkit", "numpy", "nvidia-cuda-nvrtc", "scipy", "torch", "jax")
+CHOICES = ("medoid", "nearest", "runner_up")
+
+
+def compare(name: str, found: ce.Evaluation, wanted: ce.Evaluation, tolerance: float) -> dict[str, Any]:
+    errors = [
+        abs(value - wanted[index]) / (1 if "silhouette" in index else abs(wanted[index]) or 1)
+        for index, value in found.items()
+    ]
+    error = float(np.max([*errors, np.abs(found.rows["silhouette"] - wanted.rows["silhouette"]).max()]))
+    ours, theirs = found.rows | found.clusters, wanted.rows | wanted.clusters
+    same_choices = all(np.array_equal(ours[column], theirs[column]) for column in CHOICES)
+    return {
+        "case": name,
+        "error": error,
+        "same_choices": same_choices,
+        "right": error <= tolerance and same_choices,
+    }
+
+
+def machine(cupy: Any, rehearse: bool) -> Findings:
+    versions = {each.name: each.version for each in distributions() if (each.name or "").startswith(PACKAGES)}
+    yield {
+        "card": describe_card(),
+        "cuda_driver": inspect_setup().driver,
+        "python": platform.python_version(),
+    } | versions
+
+
+def large(cupy: Any, rehearse: bool) -> Findings:
+    """A condensed vector past 2**31 entries. Between integers on a line, even float16 holds them exactly."""
+    n, random = 200 if rehearse else 66_000, np.random.default_rng(0)
+    labels = random.integers(20, size=n)
+    line = labels * 90 + random.integers(200, size=n)
+    dtype = np.float32 if cupy.cuda.runtime.memGetInfo()[0] > 8 * n**2 else np.float16
+    distances, filled = np.empty(n * (n - 1) // 2, dtype), 0
+    for row in range(n - 1):
+        distances[filled : filled + n - row - 1] = np.abs(line[row + 1 :] - line[row])
+        filled += n - row - 1
+    wanted = ce.evaluate(line[:, None], labels, backend="numpy")
+    name = f"{distances.size:,} entries of {distances.dtype}"
+    yield compare(
+        f"{name}, streamed",
+        ce.evaluate(distances, labels, metric="precomputed", backend="cupy"),
+        wanted,
+        1e-9,
+    )
+    on_device = cupy.empty(distances.shape, dtype=dtype)
+    on_device.set(distances)
+    yield compare(
+        f"{name}, on the device",
+        ce.evaluate(on_device, labels, metric="precomputed", backend="cupy"),
+        wanted,
+        1e-9,
+    )
+
+
+def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]:
+    """Two large clusters and many small ones, with twins that send tiles down the ladder."""
+    random = np.random.default_rng(0)
+    labels = random.permutation(np.r_[np.arange(n * 3 // 4) % 2, 2 + np.arange(n // 4) // 9])
+    for width, metric in (
+        (3, "euclidean"),
+        (40, "euclidean"),
+        (150, "cosine"),
+        (20, "cityblock"),
+        (20, "minkowski"),
+        (20, "jaccard"),
+        (5, "precomputed"),
+    ):
+        points = random.normal(size=(n, width)) + random.normal(size=(n, width))[labels]
+        points[:3] = points[3:6] + 1e-3
+        data = {"jaccard": points > 0}.get(metric, pdist(points) if metric == "precomputed" else points)
+        options = {"metric": metric, "metric_params": {"p": 3} if metric == "minkowski" else None}
+        for dtype, tolerance in (("float32", 1e-5), ("float64", 1e-9)):
+            yield f"{n:,} x {width}, {dtype}, {metric}", data.astype(dtype), labels, options, tolerance
+
+
+def races(cupy: Any, rehearse: bool) -> Findings:
+    """Without a race, runs differ only in the order of float64 additions."""
+    for name, data, labels, options, tolerance in _every_path(40 if rehearse else 6000):
+        on_device = cupy.asarray(data)
+        runs = [
+            ce.evaluate(on_device, labels, backend="cupy", **options) for _ in range(2 if rehearse else 12)
+        ]
+        yield compare(name, runs[0], ce.evaluate(data, labels, backend="numpy", **options), tolerance)
+        repeats = [compare(f"{name}, {len(runs)} runs", run, runs[0], 1e-12) for run in runs[1:]]
+        yield max(repeats, key=lambda finding: (not finding["right"], finding["error"]))
+
+
+def small(cupy: Any, rehearse: bool) -> Findings:
+    """For compute-sanitizer. Inside the pool's larger blocks, it would miss an access beyond an array."""
+    cupy.cuda.set_allocator(None)
+    for name, data, labels, options, tolerance in _every_path(40 if rehearse else 700):
+        found = ce.evaluate(cupy.asarray(data), labels, backend="cupy", **options)
+        yield compare(name, found, ce.evaluate(data, labels, backend="numpy", **options), tolerance)
+
+
+def main() -> None:
+    checks = {check.__name__: check for check in (machine, large, races, small)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("check", choices=checks)
+    add_rehearsal_option(parser)
+    arguments = parser.parse_args()
+    all_right = True
+    with card(arguments.rehearse) as cupy:
+        for finding in checks[arguments.check](cupy, arguments.rehearse):
+            report(finding)
+            all_right &= finding.get("right", True)
+    sys.exit(0 if all_right else "Some values are wrong.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+# docker compose -f docker/compose.yaml run --rm gpu doctor
+# DATA is the folder that the command sees. A relative path counts from this file.
+x-common: &common
+  volumes:
+    - ${DATA:-../examples}:/data:ro
+  network_mode: none
+  command: [doctor]
+
+services:
+  gpu:
+    <<: *common
+    image: gpu-clustereval
+    pull_policy: build
+    build:
+      context: ..
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - driver: nvidia
+              count: all
+              capabilities: [gpu]
+
+  # The small image, without CuPy and CUDA.
+  cpu:
+    <<: *common
+    image: gpu-clustereval:cpu
+    pull_policy: build
+    build:
+      context: ..
+      args:
+        EXTRA: ""
