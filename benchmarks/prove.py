@@ -58,7 +58,8 @@ class Runner:
     def __init__(self) -> None:
         self._children: list[subprocess.Popen[bytes]] = []
         paths = os.pathsep.join([str(ROOT / "src"), *filter(None, [os.environ.get("PYTHONPATH")])])
-        self._environment = os.environ | {"PYTHONPATH": paths, "PYTHONUNBUFFERED": "1"}
+        # The scores must hold whatever CUPY_TF32 says.
+        self._environment = os.environ | {"PYTHONPATH": paths, "PYTHONUNBUFFERED": "1", "CUPY_TF32": "1"}
 
     def run(self, command: list[str], deadline: float) -> dict[str, Any]:
         start = time.monotonic()

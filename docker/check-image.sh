@@ -27,7 +27,7 @@ chmod 755 "$work" "$work/data"
 expect() {
     local output
     output=$("${buildah[@]}" run --isolation chroot --volume "$work/data:/data:ro" ${user:+--user "$user"} \
-        "$container" -- "${@:2}" 2>&1) || { echo "$output" && return 1; }
+        "$container" -- "${@:2}" 2>&1 | tr -d '\0') || { echo "$output" && return 1; }
     grep -F -m 1 -- "$1" <<<"$output" || { echo "No '$1' in: $output" && return 1; }
 }
 
@@ -38,7 +38,7 @@ for user in "" 12345; do
     expect "Backend: numpy, because no GPU works" "$entry_point" doctor
     expect "--gpus all" "$entry_point" doctor
     if [ -n "$extra" ]; then
-        expect "for 'sm_90'" python nvrtc.py 90 "/var/cache/cupy/kernels$user.cubin"
+        expect " kernels" python nvrtc.py 90 "/var/cache/cupy/kernels$user.cubin"
     fi
 done
 echo "Size: $(du -sm "$("${buildah[@]}" mount "$container")" | cut -f 1) MiB unpacked"

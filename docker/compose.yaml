@@ -1,5 +1,7 @@
 # docker compose -f docker/compose.yaml run --rm gpu doctor
 # DATA is the folder that the command sees. A relative path counts from this file.
+name: gpu-clustereval
+
 x-common: &common
   volumes:
     - ${DATA:-../examples}:/data:ro

@@ -14,12 +14,13 @@ ON_CUDA = (2, 13)  # plain and managed
 
 def borrow(data: Any) -> Any:
     """A CuPy view of an array on a GPU, or a NumPy view of one on the host. Anything else, as it is."""
-    if isinstance(data, np.ndarray) or on_gpu(data) or hasattr(data, "iloc"):
-        return data  # pandas would offer a column named "cpu" as a method
-    if hasattr(data, "detach"):  # PyTorch does not hand out a tensor that records gradients
+    if isinstance(data, np.ndarray) or on_gpu(data):
+        return data
+    kind = type(data)  # a table would offer its column named "cpu" as a method
+    if hasattr(kind, "detach"):  # PyTorch does not hand out a tensor that records gradients
         data = data.detach()
     if str(getattr(data, "dtype", "")).endswith("bfloat16"):  # NumPy lacks it, and float32 holds it exactly
-        data = data.float() if hasattr(data, "float") else data.astype(np.float32)
+        data = data.float() if hasattr(kind, "float") else data.astype(np.float32)
 
     place = _device_type(data)
     if place in ON_CUDA or (place is None and hasattr(data, "__cuda_array_interface__")):
@@ -28,9 +29,9 @@ def borrow(data: Any) -> Any:
             from .cuda.views import view_of
 
             return view_of(data)
-    if hasattr(data, "cpu"):
+    if hasattr(kind, "cpu"):
         return data.cpu()
-    if hasattr(data, "copy_to_host"):
+    if hasattr(kind, "copy_to_host"):
         return data.copy_to_host()
     return np.from_dlpack(data) if place in ON_HOST and not hasattr(data, "__array__") else data
 
