@@ -24,7 +24,7 @@ from typing import Any
 from card import ROOT, add_rehearsal_option
 
 SANITIZERS = ("memcheck", "racecheck", "synccheck", "initcheck")
-CHECKS_SHARE = 0.6  # of the time; the rest is kept for the speed table
+SPEED_SHARE = 0.45  # of the time, at most; the checks get what is left
 SPARE_SECONDS = 5
 KEPT_OUTPUT = 20_000  # characters of a step's log
 
@@ -38,6 +38,7 @@ def plan(rehearse: bool) -> list[Phase]:
         return [sys.executable, f"benchmarks/{name}.py", *arguments, *["--rehearse"] * rehearse]
 
     tests = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-m", "gpu"]
+    tests += ["-W", "default"]  # another version's deprecation is reported, and hides no result
     tests += ["-k", "backends_agree"] if rehearse else ["--require-gpu"]
     if importlib.util.find_spec("xdist"):
         tests += ["-n", "4"]
@@ -51,7 +52,7 @@ def plan(rehearse: bool) -> list[Phase]:
             else [sanitizer, "--tool", tool, "--error-exitcode", "1", "--report-api-errors", "no"]
         )
         checks[tool] = [*wrapper, *script("gpu_checks", "small")]
-    return [{"machine": script("gpu_checks", "machine")}, checks, {"speed": script("gpu")}]
+    return [{"machine": script("gpu_checks", "machine")}, {"speed": script("gpu")}, checks]
 
 
 class Runner:
@@ -104,6 +105,9 @@ class Runner:
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+        os.killpg(child.pid, signal.SIGINT)  # pytest then reports the failures so far
+        child.wait(SPARE_SECONDS - 2)
     with suppress(ProcessLookupError):
         os.killpg(child.pid, signal.SIGKILL)
     child.wait()
@@ -145,7 +149,7 @@ def main() -> None:
     save(proof, arguments.output)
     start, runner = time.monotonic(), Runner()
     for phase in plan(arguments.rehearse):
-        share = CHECKS_SHARE if "speed" in steps and "speed" not in phase else 1
+        share = SPEED_SHARE if "speed" in phase and set(steps) != {"machine", "speed"} else 1
         deadline = start + share * (arguments.seconds - SPARE_SECONDS)
         with ThreadPoolExecutor(len(phase)) as pool:
             running = {
