@@ -3,7 +3,7 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,11 @@ def card(rehearse: bool) -> Iterator[Any]:
         yield stand_in
 
 
-def report(finding: dict[str, Any]) -> None:
-    """A line of JSON, at once, so that it survives a later failure."""
-    print(json.dumps(finding), flush=True)
+def report(findings: Iterable[dict[str, Any]]) -> None:
+    """Prints each as JSON at once, so that it survives a later failure. Exits with 1 if any was wrong."""
+    all_right = True
+    for finding in findings:
+        print(json.dumps(finding), flush=True)
+        all_right &= finding.get("right", True)
+    if not all_right:
+        sys.exit("Some values are wrong.")

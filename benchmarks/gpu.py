@@ -1,7 +1,6 @@
 """Time the silhouette on a GPU against PyTorch, or sweep the tuning constants. Prints lines of JSON."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -138,15 +137,9 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="TEXT", help="just the cases with this in their name")
     add_rehearsal_option(parser)
     arguments = parser.parse_args()
-    all_right = True
+    cases = [case for case in (SHAPES if arguments.sweep else TABLE + SHAPES) if arguments.only in str(case)]
     with card(arguments.rehearse) as cupy:
-        for case in SHAPES if arguments.sweep else TABLE + SHAPES:
-            if arguments.only not in str(case):
-                continue
-            for found in measure(case, cupy, arguments):
-                report({"case": str(case)} | found)
-                all_right &= found.get("right", True)
-    sys.exit(0 if all_right else "Some values are wrong.")
+        report({"case": str(case)} | found for case in cases for found in measure(case, cupy, arguments))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import argparse
 import platform
-import sys
 from collections.abc import Iterator
 from importlib.metadata import distributions
 from typing import Any
@@ -87,7 +86,7 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
     ):
         points = random.normal(size=(n, width)) + random.normal(size=(n, width))[labels]
         points[:3] = points[3:6] + 1e-3
-        data = {"jaccard": points > 0}.get(metric, pdist(points) if metric == "precomputed" else points)
+        data = pdist(points) if metric == "precomputed" else points > 0 if metric == "jaccard" else points
         options = {"metric": metric, "metric_params": {"p": 3} if metric == "minkowski" else None}
         for dtype, tolerance in (("float32", 1e-5), ("float64", 1e-9)):
             yield f"{n:,} x {width}, {dtype}, {metric}", data.astype(dtype), labels, options, tolerance
@@ -119,12 +118,8 @@ def main() -> None:
     parser.add_argument("check", choices=checks)
     add_rehearsal_option(parser)
     arguments = parser.parse_args()
-    all_right = True
     with card(arguments.rehearse) as cupy:
-        for finding in checks[arguments.check](cupy, arguments.rehearse):
-            report(finding)
-            all_right &= finding.get("right", True)
-    sys.exit(0 if all_right else "Some values are wrong.")
+        report(checks[arguments.check](cupy, arguments.rehearse))
 
 
 if __name__ == "__main__":

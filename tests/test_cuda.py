@@ -5,7 +5,7 @@ import pytest
 from cases import TOLERANCES, TUNED_METRICS, blobs
 from hard_inputs import D, X, changed, y
 from scipy.spatial.distance import pdist
-from slow_reference import Expected, assert_matches
+from slow_reference import assert_matches
 
 import gpu_clustereval as ce
 
@@ -15,7 +15,7 @@ def assert_backends_agree(cupy, data, labels, tolerance=1e-9, view=lambda array:
     on_gpu = ce.evaluate(view(cupy.asarray(data)), cupy.asarray(labels), backend="cupy", **options)
     assert (on_cpu.backend, on_gpu.backend) == ("numpy", "cupy")
     assert (on_gpu.scores.keys(), on_gpu.clusters.keys()) == (on_cpu.scores.keys(), on_cpu.clusters.keys())
-    assert_matches(on_gpu, Expected(on_cpu.scores, on_cpu.rows, on_cpu.clusters), tolerance)
+    assert_matches(on_gpu, on_cpu, tolerance)
 
 
 @pytest.mark.parametrize("dtype", TOLERANCES)

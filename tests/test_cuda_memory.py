@@ -8,7 +8,7 @@ import pytest
 from cases import TOLERANCES, blobs
 from hard_inputs import X, changed, rng, y
 from scipy.spatial.distance import squareform
-from slow_reference import Expected, assert_matches
+from slow_reference import assert_matches
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends import choice
@@ -39,7 +39,7 @@ def assert_fits(cupy, count, data, labels, tolerance=1e-9, **options):
     wanted = ce.evaluate(data, labels, backend="numpy", **options)
     with room_for(cupy, count):
         result = ce.evaluate(data, labels, backend="cupy", **options)
-    assert_matches(result, Expected(wanted.scores, wanted.rows, wanted.clusters), tolerance)
+    assert_matches(result, wanted, tolerance)
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,10 @@ import time
 
 import numpy as np
 import pytest
-import slow_reference
 from cases import TOLERANCES, blobs
 from hard_inputs import rng
 from scipy.spatial.distance import pdist, squareform
-from slow_reference import Expected, assert_matches, evaluate_points
+from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
 
@@ -130,7 +129,7 @@ def test_a_matrix_wider_than_a_chunk(cupy, tune, dtype, k, square, on_device):
     result = ce.evaluate(
         cupy.asarray(stored) if on_device else stored, labels, metric="precomputed", backend="cupy"
     )
-    assert_matches(result, Expected(wanted.scores, wanted.rows, wanted.clusters))
+    assert_matches(result, wanted)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
@@ -154,7 +153,7 @@ def test_the_shortest_launches_give_the_same_scores_and_fill_the_bar(launches, t
     result = ce.evaluate(
         pdist(points) if metric == "precomputed" else points, labels, metric=metric, backend="cupy"
     )
-    assert_matches(result, slow_reference.evaluate_points(points, labels))
+    assert_matches(result, evaluate_points(points, labels))
     assert {blocks for name, blocks in launches if name.startswith(("walk", "measure"))} == {1}
     assert len(bar) > 4
     assert sum(bar) == pytest.approx(1, abs=1e-4)

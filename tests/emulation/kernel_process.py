@@ -42,7 +42,7 @@ def build(source, names, folder):
 
 class KernelProcess:
     def __init__(self, source, names, folder):
-        self.source, self.names = source, list(names)
+        self.names = list(names)
         self._executable = build(source, self.names, folder)
         self._start()
 

@@ -53,7 +53,6 @@ def make_stand_in(kernels):
     module = ModuleType("cupy")
     for name in FUNCTIONS.split():
         setattr(module, name, checked(name, getattr(np, name)))
-    module.__version__ = f"{real_cupy.__version__} (a stand-in on the CPU)"
     module.ndarray, module.RawModule = DeviceArray, RawModule
     module.asarray, module.empty, module.from_dlpack = _asarray, checked("empty", _empty), _from_dlpack
     module.is_available = lambda: False

@@ -1,6 +1,7 @@
 """Points under a metric: checked once, then handed out in float64 blocks. Never copied whole."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -90,8 +91,9 @@ class Points:
 
     def smallest_magnitude(self) -> float:
         """The least stored magnitude above zero, scaled like the prepared rows."""
-        return self._smallest_stored() * self._scale
+        return self._smallest_stored * self._scale
 
+    @cached_property
     def _smallest_stored(self) -> float:
         xp = self.device.xp
 
@@ -118,7 +120,7 @@ class Points:
     def _choose_scale(self, largest: float) -> None:
         degree = 2 if self.metric.name.endswith("sqeuclidean") else 1
         if self.values.dtype == np.float64 and (self.narrow or largest > 1e30):
-            smallest = self._smallest_stored()
+            smallest = self._smallest_stored
             if largest > 1e30 and smallest < largest * 2.0 ** (-900 // degree):
                 raise range_error(largest, smallest)
             self.narrow = self.narrow and smallest > largest * 2.0**-200

@@ -56,7 +56,7 @@ class CupyBackend:
         block, wide = upload(block), cupy.empty(block.shape)
         stored = block, storage_of(block), *strides_of(block), *block.shape
         factors = None if factors is None else cupy.ascontiguousarray(factors)
-        WIDEN(blocks_for(block.size), *stored, scale, factors is not None, factors, wide)
+        WIDEN(blocks_for(block.size), *stored, scale, factors, wide)
         return wide
 
     def row_sums(self, block: Array, squared: bool = False) -> Array:

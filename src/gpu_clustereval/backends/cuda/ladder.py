@@ -89,9 +89,7 @@ class Ladder:
                 continue
             rejected = None if rung is self._rungs[-1] else cupy.zeros(1 + count, dtype=np.uint32)
             sides = self._describe(rung, band(rung.dtype), piece(rung.dtype), columns)
-            rung.pacer.run(
-                rung.kernel, count, listed is not None, listed, rejected, *sides, *strip, advance=advance
-            )
+            rung.pacer.run(rung.kernel, count, listed, rejected, *sides, *strip, advance=advance)
             remaining = 0 if rejected is None else int(rejected[0])
             if not remaining:
                 return
@@ -104,8 +102,8 @@ class Ladder:
         centres = self._centres(left.points) if rung.fold == "product" else None
         measuring = self._points.width, metric.power, metric.kernel == "euclidean", centres
         trusted = _trusted_share(rung.dtype, self._points)
-        rounding = left.limits is not None, left.limits, right.limits
-        return left.points, right.points, columns.start, columns.stop, *measuring, trusted, *rounding
+        limits = left.limits, right.limits
+        return left.points, right.points, columns.start, columns.stop, *measuring, trusted, *limits
 
     def _centres(self, points: Array) -> Array:
         rows, pitch = points.shape

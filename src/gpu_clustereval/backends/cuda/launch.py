@@ -39,7 +39,7 @@ class Kernel:
         kind, argument = typed
         if not kind.endswith("*"):
             return np.dtype(kind).type(argument)
-        if argument is None:  # an array that this launch does not touch
+        if argument is None:  # a null pointer
             return np.uint64(0)
         if not isinstance(argument, cupy.ndarray):
             raise TypeError(f"{self.name} takes a device array for {kind}, not {type(argument)}")
@@ -92,8 +92,8 @@ _MATRIX = f"{ANY_ARRAY} int32 int32 int64 int64 int64 int64 float64 float64 floa
 WALK_POINTS = {
     (dtype, fold, carries): Kernel(
         f"walk_points<{ctype}, {fold.upper()}, {tile_side(fold) // QUAD}, {str(carries).lower()}>",
-        f"int64 int32 uint32* uint32* {dtype}* {dtype}* int64 int64 int32 float64 int32 "
-        f"{dtype}* {dtype} int32 float32* float32* {_STRIP}",
+        f"int64 uint32* uint32* {dtype}* {dtype}* int64 int64 int32 float64 int32 "
+        f"{dtype}* {dtype} float32* float32* {_STRIP}",
     )
     for dtype, ctype in _C_TYPES.items()
     for fold in ("product", *FOLDS)
@@ -121,7 +121,7 @@ WALK_MATRIX = {
 GATHER_MATRIX = Kernel("gather_matrix", f"{_MATRIX} int64* int64* int64 int64 float64*")
 SUM_BY_GROUP = Kernel("sum_by_group", "float64* int64 int64 int64* int64* float64*")
 SUM_ROWS = Kernel("sum_rows", "float64* int64 int64 int32 float64*")
-WIDEN = Kernel("widen", f"{ANY_ARRAY} int32 int64 int64 int64 int64 float64 int32 float64* float64*")
+WIDEN = Kernel("widen", f"{ANY_ARRAY} int32 int64 int64 int64 int64 float64 float64* float64*")
 
 ALL_KERNELS = (
     *WALK_POINTS.values(),

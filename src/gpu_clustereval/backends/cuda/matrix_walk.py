@@ -38,7 +38,7 @@ class MatrixWalk:
         self._tally = RowTally(backend, partition.n, wanted.runner_up)
         self._extremes = Extremes(partition.k)
         self._diameters = cupy.zeros(partition.k)
-        self._squares = cupy.zeros((2, partition.n))
+        self._squares = cupy.zeros((2, partition.n)) if wanted.squares else None
 
     def _describe_order(self) -> list[Array]:
         """The kernel's `sorted_rows`, `members` and `ranked_codes`."""
@@ -62,7 +62,9 @@ class MatrixWalk:
             wanted = replace(wanted, squares=False)  # one reading completes them
 
         self._extremes.note_inside(np.arange(partition.k), self._diameters.get())
-        squares = np.add.reduceat(self._squares.get(), partition.starts, axis=1)
+        squares = np.zeros((2, partition.k))
+        if self._squares is not None:
+            squares = np.add.reduceat(self._squares.get(), partition.starts, axis=1)
         return PairSummary(self._tally.finish(0, self._places), self._extremes, squares)
 
     def _read_for(self, group: slice, wanted: Wanted, advance: Advance) -> None:

@@ -48,11 +48,11 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
     cover_diagonal<S>(values, place, (float)infinity());
     float least = values[0], of_rows = 0, of_columns = 0;
 #pragma unroll
-    for (int pair = 1; pair < S::PAIRS; ++pair) least = fmin(least, values[pair]);
+    for (int pair = 1; pair < S::PAIRS; ++pair) least = smaller(least, values[pair]);
 #pragma unroll
     for (int line = 0; line < S::SPAN; ++line) {
-        of_rows = fmax(of_rows, row_limits[clamped(S::row(line * S::SPAN), place.rows - 1)]);
-        of_columns = fmax(of_columns, column_limits[clamped(S::column(line), place.columns - 1)]);
+        of_rows = larger(of_rows, row_limits[clamped(S::row(line * S::SPAN), place.rows - 1)]);
+        of_columns = larger(of_columns, column_limits[clamped(S::column(line), place.columns - 1)]);
     }
     const float limit = of_rows + of_columns;
     return least < (SQUARED ? limit * limit : limit);
@@ -61,11 +61,12 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
 // Measures and reduces tiles between a band's rows (`left`) and some of its strip's columns (`right`).
 // No distance is written to global memory. A tile that fails a guard adds nothing: its number joins
 // `rejected`, which starts with their count, and a more exact kernel then takes that as `listed`.
+// Without `listed` it takes all tiles. Only points that were rounded come with limits.
 template <class T, int METRIC, int QUADS, bool CARRIES>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
-    walk_points(long long first_tile, int has_list, const unsigned* listed, unsigned* rejected, const T* left,
+    walk_points(long long first_tile, const unsigned* listed, unsigned* rejected, const T* left,
                 const T* right, long long column_start, long long column_stop, int width, double power, int root,
-                const T* centres, T trusted_share, int rounded, const float* left_limits, const float* right_limits,
+                const T* centres, T trusted_share, const float* left_limits, const float* right_limits,
                 STRIP_PARAMETERS) {
     using S = Shape<T, QUADS>;
     using Pairs = TilePairs<S, CARRIES, METRIC == PRODUCT>;
@@ -79,7 +80,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     __shared__ Place place;  // waits here, since the fold needs all registers
 
     // Tiles are numbered down the band first, so that blocks which run together share their columns.
-    const unsigned tile = has_list ? listed[1 + first_tile + blockIdx.x] : (unsigned)first_tile + blockIdx.x;
+    const unsigned tile = listed ? listed[1 + first_tile + blockIdx.x] : (unsigned)first_tile + blockIdx.x;
     const unsigned down = (unsigned)((band_stop - start + S::SIDE - 1) / S::SIDE);
     const long long row = (long long)(tile % down) * S::SIDE, column = (long long)(tile / down) * S::SIDE;
     const Place here = {start + row, column_start + column, clamped(band_stop - start - row, S::SIDE),
@@ -100,11 +101,11 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     bool doubtful = false;
     if constexpr (METRIC == PRODUCT) doubtful = complete_squares<S>(distances, pairs.lengths, place, trusted_share);
     if constexpr (sizeof(T) == sizeof(float)) {
-        if (rounded)
+        if (left_limits)
             doubtful |= has_close_pair<S, SQUARED>(distances, place, left_limits + (place.first_row - start),
                                                    right_limits + (place.first_column - column_start));
     }
-    if ((METRIC == PRODUCT || rounded) && __syncthreads_or(doubtful)) {
+    if ((METRIC == PRODUCT || left_limits) && __syncthreads_or(doubtful)) {
         if (threadIdx.x == 0) rejected[1 + atomicAdd(rejected, 1u)] = place.tile;
         return;
     }

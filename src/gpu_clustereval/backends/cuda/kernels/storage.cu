@@ -39,9 +39,9 @@ __device__ inline double stored_value(const char* address, int storage) {
 // first one, less its second and times its third.
 extern "C" __global__ void __launch_bounds__(THREADS)
     widen(const void* values, int storage, long long row_stride, long long column_stride, long long rows,
-          long long width, double scale, int has_factors, const double* factors, double* wide) {
+          long long width, double scale, const double* factors, double* wide) {
     const long long row = thread_number() / width, column = thread_number() % width;
     if (row >= rows) return;
     const double value = stored_value((const char*)values + row * row_stride + column * column_stride, storage) * scale;
-    wide[thread_number()] = has_factors ? (value / factors[row] - factors[rows + row]) * factors[2 * rows + row] : value;
+    wide[thread_number()] = factors ? (value / factors[row] - factors[rows + row]) * factors[2 * rows + row] : value;
 }
