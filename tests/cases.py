@@ -31,3 +31,16 @@ def uneven_case(seed, metric="euclidean"):
     if metric in ("hamming", "jaccard"):
         points = np.round(points) % (2 + seed % 2)
     return points, labels, {"p": [3, 1.5, 0.7, 12][seed % 4]} if metric == "minkowski" else {}
+
+
+def rival_labelings(points, seed):
+    """Nested, crossing and unrelated labelings of these points, with different noise rows."""
+    rng = np.random.default_rng(seed)
+    n = len(points)
+    along, across = (np.argsort(np.argsort(points[:, axis], kind="stable")) for axis in (0, -1))
+    return {
+        "halves": along * 2 // n,
+        "sixths": np.where(rng.random(n) < 0.1, -1, along * 6 // n),
+        "across": np.where(along < n // 5, -1, 2 - across * 3 // n),
+        "random": rng.integers(-1, 4 if seed % 2 else n // 3, n),
+    }

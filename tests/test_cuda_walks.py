@@ -134,7 +134,7 @@ def test_a_matrix_wider_than_a_chunk(cupy, tune, dtype, k, square, on_device):
 
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
 def test_the_shortest_launches_give_the_same_scores_and_fill_the_bar(launches, tune, metric, monkeypatch):
-    from gpu_clustereval import engine
+    from gpu_clustereval import job
     from gpu_clustereval.backends.cuda import pacing
 
     class Bar(list):
@@ -145,7 +145,7 @@ def test_the_shortest_launches_give_the_same_scores_and_fill_the_bar(launches, t
             pass
 
     bar = Bar()
-    monkeypatch.setattr(engine, "progress_bar", lambda _: bar)
+    monkeypatch.setattr(job, "progress_bar", lambda _: bar)
     monkeypatch.setattr(pacing, "FIRST_WORK", 0)
     tune(launch_seconds=0)
     points, labels = blobs([200, 90, 4], width=30)

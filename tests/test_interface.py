@@ -125,7 +125,7 @@ def test_progress(show, terminal, shown, capsys, monkeypatch):
     monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
     ce.evaluate(X, y, progress=show)
     out, err = capsys.readouterr()
-    assert (out, "100%" in err) == ("", shown)
+    assert (out, "%|" in err) == ("", shown)
 
 
 @pytest.mark.parametrize("module", [engine, functions])

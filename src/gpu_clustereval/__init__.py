@@ -1,6 +1,7 @@
 """Exact, fast scores for clusterings, on NumPy or CuPy."""
 
-from .engine import evaluate
+from .comparison import Comparison
+from .engine import compare, evaluate
 from .functions import (
     SumsOfSquares,
     calinski_harabasz_score,
@@ -17,9 +18,11 @@ from .functions import (
 from .results import Evaluation
 
 __all__ = [
+    "Comparison",
     "Evaluation",
     "SumsOfSquares",
     "calinski_harabasz_score",
+    "compare",
     "davies_bouldin_medoid",
     "davies_bouldin_score",
     "dunn_medoid",

@@ -3,19 +3,20 @@
 `backend`, `precision` and `n_jobs` mean what they do in `evaluate`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .engine import LOOKS_LIKE_DISTANCES, Job, prepare
 from .inputs.shapes import looks_like_distances
+from .job import LOOKS_LIKE_DISTANCES, Job, Labeling
 from .notices import warn
 from .results import Evaluation
 
 MetricArgument: TypeAlias = str | Callable[..., float]
+Resources: TypeAlias = tuple[str, str | None, int | None]  # backend, precision, n_jobs
 
 
 class SumsOfSquares(NamedTuple):
@@ -44,10 +45,12 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1]), 6)
     0.865657
     """
-    job = _drop_in("silhouette", X, labels, metric, kwds)
+    job = _drop_in("silhouette", X, (backend, precision, n_jobs), metric, kwds)
+    labeling = job.read(labels)
     if sample_size is not None:
-        job = replace(job, partition=job.partition.keep(_sample(job.partition.n, sample_size, random_state)))
-    return _run(job, backend, precision, n_jobs)["silhouette"]
+        sample = _sample(job.n_rows, sample_size, random_state)
+        labeling = replace(labeling, partition=labeling.partition.keep(sample))
+    return _run(job, labeling)["silhouette"]
 
 
 def silhouette_samples(
@@ -65,9 +68,8 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [2], [10]], [0, 0, 1]).tolist()
     [0.8, 0.75, 0.0]
     """
-    return _run(_drop_in("silhouette", X, labels, metric, kwds), backend, precision, n_jobs).rows[
-        "silhouette"
-    ]
+    job = _drop_in("silhouette", X, (backend, precision, n_jobs), metric, kwds)
+    return _run(job, job.read(labels)).rows["silhouette"]
 
 
 def calinski_harabasz_score(
@@ -78,7 +80,8 @@ def calinski_harabasz_score(
     >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     50.0
     """
-    return _run(_drop_in("calinski_harabasz", X, labels), backend, precision, n_jobs)["calinski_harabasz"]
+    job = _drop_in("calinski_harabasz", X, (backend, precision, n_jobs))
+    return _run(job, job.read(labels))["calinski_harabasz"]
 
 
 def davies_bouldin_score(
@@ -89,7 +92,8 @@ def davies_bouldin_score(
     >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
     """
-    return _run(_drop_in("davies_bouldin", X, labels), backend, precision, n_jobs)["davies_bouldin"]
+    job = _drop_in("davies_bouldin", X, (backend, precision, n_jobs))
+    return _run(job, job.read(labels))["davies_bouldin"]
 
 
 def dunn_score(
@@ -107,7 +111,8 @@ def dunn_score(
     >>> dunn_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     4.0
     """
-    return _run(prepare(X, labels, metric, kwds, "dunn"), backend, precision, n_jobs)["dunn"]
+    job = _job("dunn", X, (backend, precision, n_jobs), metric, kwds)
+    return _run(job, job.read(labels))["dunn"]
 
 
 def sums_of_squares(
@@ -125,9 +130,8 @@ def sums_of_squares(
     >>> sums_of_squares([[0], [2], [10], [12]], [0, 0, 1, 1])
     SumsOfSquares(tss=104.0, sse=4.0, ssb=100.0)
     """
-    return SumsOfSquares(
-        **_run(prepare(X, labels, metric, kwds, SumsOfSquares._fields), backend, precision, n_jobs)
-    )
+    job = _job(SumsOfSquares._fields, X, (backend, precision, n_jobs), metric, kwds)
+    return SumsOfSquares(**_run(job, job.read(labels)))
 
 
 def energy(
@@ -147,7 +151,7 @@ def energy(
     >>> energy([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     4.0
     """
-    return _medoid_index("energy", distances, medoids, labels, backend, precision, n_jobs)
+    return _medoid_index("energy", distances, medoids, labels, (backend, precision, n_jobs))
 
 
 def dunn_medoid(
@@ -164,7 +168,7 @@ def dunn_medoid(
     >>> dunn_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     5.0
     """
-    return _medoid_index("dunn_medoid", distances, medoids, labels, backend, precision, n_jobs)
+    return _medoid_index("dunn_medoid", distances, medoids, labels, (backend, precision, n_jobs))
 
 
 def davies_bouldin_medoid(
@@ -181,7 +185,7 @@ def davies_bouldin_medoid(
     >>> davies_bouldin_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     0.2
     """
-    return _medoid_index("davies_bouldin_medoid", distances, medoids, labels, backend, precision, n_jobs)
+    return _medoid_index("davies_bouldin_medoid", distances, medoids, labels, (backend, precision, n_jobs))
 
 
 def silhouette_at_medoids(
@@ -198,32 +202,33 @@ def silhouette_at_medoids(
     >>> round(silhouette_at_medoids([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1]), 6)
     0.79798
     """
-    return _medoid_index("silhouette_at_medoids", distances, medoids, labels, backend, precision, n_jobs)
+    return _medoid_index("silhouette_at_medoids", distances, medoids, labels, (backend, precision, n_jobs))
 
 
-def _medoid_index(
-    name: str,
-    distances: Any,
-    medoids: Any,
-    labels: Any,
-    backend: str,
-    precision: str | None,
-    n_jobs: int | None,
-) -> float:
-    return _run(prepare(distances, labels, "precomputed", None, name, medoids), backend, precision, n_jobs)[
-        name
-    ]
+def _medoid_index(name: str, distances: Any, medoids: Any, labels: Any, resources: Resources) -> float:
+    job = _job(name, distances, resources, "precomputed")
+    return _run(job, job.read(labels, medoids))[name]
+
+
+def _job(
+    names: str | Iterable[str],
+    X: Any,
+    resources: Resources,
+    metric: MetricArgument | None,
+    params: Mapping[str, Any] | None = None,
+) -> Job:
+    return Job(X, metric, params, names, *resources, with_runner_up=False)
 
 
 def _drop_in(
     name: str,
     X: Any,
-    labels: Any,
+    resources: Resources,
     metric: MetricArgument = "euclidean",
     params: Mapping[str, Any] | None = None,
 ) -> Job:
     """scikit-learn accepts a distance matrix as points, so its stand-ins only warn."""
-    job = prepare(X, labels, metric, params, name)
+    job = _job(name, X, resources, metric, params)
     if job.metric.name == "euclidean" and looks_like_distances(job.values):
         warn(
             f"{LOOKS_LIKE_DISTANCES} It is scored as points. "
@@ -232,8 +237,8 @@ def _drop_in(
     return job
 
 
-def _run(job: Job, backend: str, precision: str | None, n_jobs: int | None) -> Evaluation:
-    result = replace(job, with_runner_up=False).run(backend, precision, n_jobs)
+def _run(job: Job, labeling: Labeling) -> Evaluation:
+    (result,) = job.run([labeling])
     for name, reason in result.undefined.items():
         raise ValueError(f"{name} is undefined: {reason}.")
     return result

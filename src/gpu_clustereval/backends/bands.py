@@ -1,8 +1,8 @@
 """Cut the members into bands, so that half the pairs and O(n) memory serve any number of clusters.
 
-A band holds either several whole clusters or rows of just one. A row's sum of distances to a whole
-cluster is complete within one tile, and can go straight into a running minimum. Only sums to the
-one cluster that is split across the current bands have to be carried.
+A band holds either several whole cells or rows of just one. A row's sum of distances to a cluster
+that lies within one band is complete within one tile, and can go straight into a running minimum.
+Only sums to clusters that span the current band have to be carried: for one labeling, one at most.
 """
 
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Integers
-from ..inputs.partition import Partition
+from ..inputs.cells import NOISE, Cells
 
 
 @dataclass(frozen=True)
 class Band:
     span: slice  # its positions in the walk's order
-    slots: slice  # its clusters, as places in `Layout.clusters`
-    reach: slice  # the positions of those clusters in full
+    slots: slice  # its cells, as places in `Layout.cell_order`
+    reach: slice  # the positions of those cells in full
 
     @property
     def rows(self) -> int:
@@ -31,41 +31,49 @@ class Band:
 
     @property
     def closes(self) -> bool:
-        """Whether its clusters end here."""
+        """Whether its cells end here."""
         return self.span.stop == self.reach.stop
 
 
 class Layout:
-    """The order of a walk: clusters are contiguous, with those that fit a band first.
-
-    Clusters marked `leading` go before all others.
-    """
+    """The order of a walk, in which cells are contiguous. Those marked `leading` go before all others."""
 
     def __init__(
-        self,
-        partition: Partition,
-        max_rows: int,
-        max_clusters: int,
-        leading: NDArray[np.bool_] | bool = False,
+        self, cells: Cells, max_rows: int, max_cells: int, leading: NDArray[np.bool_] | bool = False
     ):
+        partition = cells.partition
+        self.cells = cells
         self.n = partition.n
-        self.clusters: Integers = np.argsort((partition.sizes > max_rows) - 2 * leading, kind="stable")
-        self.sizes: Integers = partition.sizes[self.clusters]
+        # Small cells go first, to share bands, unless that would tear the clusters that they make up.
+        last = (partition.sizes > max_rows) & (not cells.shared)
+        self.cell_order: Integers = np.argsort(last - 2 * leading, kind="stable")
+        self.clusters: Integers = cells.clusters[:, self.cell_order]  # [labeling][slot]
+        self.sizes: Integers = partition.sizes[self.cell_order]
         self.starts: Integers = np.concatenate([[0], np.cumsum(self.sizes)])
         self.slots: Integers = np.repeat(np.arange(partition.k), self.sizes)  # of each position
-        shifts = partition.starts[self.clusters] - self.starts[:-1]
+        shifts = partition.starts[self.cell_order] - self.starts[:-1]
         self.order: Integers = partition.order[np.arange(self.n) + shifts[self.slots]]
         self.places: Integers = np.empty_like(self.order)  # each member's position
         self.places[self.order] = np.arange(self.n)
-        self.bands = self._cut(max_rows, max_clusters)
+        self.bands = self._cut(max_rows, max_cells)
 
-    def _cut(self, max_rows: int, max_clusters: int) -> list[Band]:
+        # The positions between which each cluster lies, and the bands that hold those.
+        self.begins, self.ends = self._extents()
+        cuts = np.array([band.span.stop for band in self.bands])
+        self._first_bands = np.searchsorted(cuts, self.begins, side="right")
+        self._last_bands = np.searchsorted(cuts, self.ends)
+        self.spanning: NDArray[np.bool_] = self._first_bands < self._last_bands
+        farthest = cuts.copy()
+        np.maximum.at(farthest, self._first_bands, self.ends)
+        self._farthest = dict(zip(cuts.tolist(), np.maximum.accumulate(farthest).tolist(), strict=True))
+
+    def _cut(self, max_rows: int, max_cells: int) -> list[Band]:
         bands: list[Band] = []
         slot = 0
         while slot < len(self.sizes):
             start = int(self.starts[slot])
             fitting = int(np.searchsorted(self.starts, start + max_rows, side="right")) - 1
-            end = max(slot + 1, min(fitting, slot + max_clusters))
+            end = max(slot + 1, min(fitting, slot + max_cells))
             reach = slice(start, int(self.starts[end]))
             rows = reach.stop - start
             pieces = -(-rows // max_rows)
@@ -74,9 +82,27 @@ class Layout:
             slot = end
         return bands
 
+    def _extents(self) -> tuple[Integers, Integers]:
+        begins, ends = (
+            np.full(len(self.cells.sizes) + 1, self.n),
+            np.zeros(len(self.cells.sizes) + 1, np.intp),
+        )
+        for clusters in self.clusters:
+            np.minimum.at(begins, clusters, self.starts[:-1])
+            np.maximum.at(ends, clusters, self.starts[1:])
+        return begins[:NOISE], ends[:NOISE]
+
+    def most_open(self, counted: NDArray[np.bool_] | slice = slice(None)) -> int:
+        """The most of these clusters that any band lies in or between the ends of."""
+        begun, ended = (
+            np.bincount(bands[counted], minlength=len(self.bands))
+            for bands in (self._first_bands, self._last_bands)
+        )
+        return int((np.cumsum(begun - ended) + ended).max())
+
     def end_of_strip(self, band: Band, between_clusters: bool) -> int:
         """A band is measured against the positions from its own start up to this one."""
-        return self.n if between_clusters else band.reach.stop
+        return self.n if between_clusters else self._farthest[band.span.stop]
 
     def shares(self, between_clusters: bool) -> list[float]:
         """Each band's share of the work."""

@@ -19,12 +19,18 @@ class Extremes:
         self._k = k
         self._lock = threading.Lock()
 
-    def note_gaps(self, device: Device, table: Array, clusters: Integers, others: Integers) -> None:
-        """Update `clusters` (lines) from their distances to `others` (columns). Infinity is no distance."""
+    def of_labeling(self, clusters: slice) -> "Extremes":
+        part = Extremes(clusters.stop - clusters.start)
+        part.diameters, part.gaps = self.diameters[clusters], self.gaps[clusters]
+        part.nearest = self.nearest[clusters] - clusters.start
+        return part
+
+    def note_gaps(self, device: Device, table: Array, clusters: Integers, others: Array) -> None:
+        """Update `clusters` (lines) from each entry's distance to `others`. Infinity is no distance."""
         xp = device.xp
         least = table.min(axis=1)
         tied = table <= least[:, None] * (1 + TIE)
-        nearest = xp.where(tied, xp.asarray(others), self._k).min(axis=1)
+        nearest = xp.where(tied, others, self._k).min(axis=1)
         self.note_outside(clusters, device.to_host(nearest), device.to_host(least))
 
     def note_inside(self, clusters: Integers, distances: Floats) -> None:

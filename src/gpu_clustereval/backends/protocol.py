@@ -1,12 +1,15 @@
 """What a backend supplies. Distances are in the data's working units, and rows are members."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import or_
 from typing import Protocol, TypeAlias
 
+import numpy as np
+
 from ..arrays import Array, Device, Floats, Integers
+from ..inputs.cells import Cells
 from ..inputs.matrices import DistanceMatrix
-from ..inputs.partition import Partition
 from ..inputs.points import Points
 from ..progress import Advance
 from .extremes import Extremes
@@ -17,6 +20,10 @@ Data: TypeAlias = Points | DistanceMatrix
 
 class GpuMemoryError(MemoryError):
     """The GPU's memory ran out, and not the host's."""
+
+
+class TooManySums(Exception):
+    """A walk for these labelings would outgrow its memory. It has not begun. One labeling always fits."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +40,33 @@ class Wanted:
     def between_clusters(self) -> bool:
         return self.other_means or self.extremes or self.squares
 
+    def __bool__(self) -> bool:
+        return self.own_sums or self.between_clusters
+
+    def __or__(self, other: "Wanted") -> "Wanted":
+        return Wanted(*map(or_, astuple(self), astuple(other)))
+
 
 @dataclass(frozen=True)
 class PairSummary:
-    """What a walk found. Parts that were not wanted hold their starting values."""
+    """What a walk found for one labeling. Parts that were not wanted hold their starting values."""
 
     means: RowMeans
     extremes: Extremes
     # Per cluster, squared distances summed from each of its rows: to its own rows, and to all rows.
     squares: Floats
+
+
+def summarise(
+    cells: Cells, means: list[RowMeans], extremes: Extremes, squares: Floats | None
+) -> list[PairSummary]:
+    """Parts what a walk found by labeling."""
+    if squares is None:
+        squares = np.zeros((2, len(cells.sizes)))
+    return [
+        PairSummary(own_means, extremes.of_labeling(clusters), squares[:, clusters])
+        for own_means, clusters in zip(means, map(cells.clusters_of, range(len(means))), strict=True)
+    ]
 
 
 class Backend(Device, Protocol):
@@ -65,5 +90,5 @@ class Backend(Device, Protocol):
     def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Array:
         """The distance from each row to its partner, by float64 direct differences."""
 
-    def walk(self, data: Data, partition: Partition, wanted: Wanted, advance: Advance) -> PairSummary:
-        """Visit each pair once."""
+    def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
+        """Visit each pair of the cells' members once, for all their labelings. May raise TooManySums."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Device, Integers
-from .bands import Band, Layout
 
 
 @dataclass(frozen=True)
@@ -35,18 +34,17 @@ class RowTally:
         self._lock = threading.Lock()
 
     def offer(
-        self, span: slice, sums: Array, sizes: Array, clusters: Array, own: Array | None = None
+        self, span: slice, sums: Array, sizes: Array, clusters: Array, own: tuple[Array, Array] | None = None
     ) -> None:
         """Take complete sums of distances: a line for each of `clusters`, a column for each row.
 
-        `own` gives the line of each row's own cluster, where that is among them.
+        `own` gives the lines and columns of the sums from rows to their own cluster.
         """
         xp = self.device.xp
         means = sums / sizes[:, None]
         if own is not None:
-            columns = xp.arange(len(own))
-            self.own_sums[span] = sums[own, columns]
-            means[own, columns] = np.inf
+            self.own_sums[span][own[1]] = sums[own]
+            means[own] = np.inf
         lowest = means.min(axis=0)
         least, second, runner_up = self._least[span], self._second[span], self._runner_up[span]
         with self._lock:
@@ -69,37 +67,3 @@ class RowTally:
         parts = self.own_sums, self._least, self._second, self._runner_up
         own_sums, least, second, runner_up = (part[index] if len(part) else part for part in parts)
         return RowMeans(own_sums, least, second, runner_up, doubt)
-
-
-class BandTally:
-    """A RowTally in the order of a walk, which carries the sums to a cluster that spans bands."""
-
-    def __init__(self, device: Device, layout: Layout, ranked: bool):
-        self.layout = layout
-        self.rows = RowTally(device, layout.n, ranked)
-        xp = device.xp
-        self._sizes = xp.asarray(layout.sizes.astype(np.float64))
-        self._clusters = xp.asarray(layout.clusters)
-        self._slots = xp.asarray(layout.slots)
-        self._carried: Array = None
-
-    def offer(self, span: slice, sums: Array, slots: slice, inside: bool = False) -> None:
-        """Take complete sums to the clusters in `slots`. `inside` says that the rows belong to those."""
-        own = self._slots[span] - slots.start if inside else None
-        self.rows.offer(span, sums, self._sizes[slots], self._clusters[slots], own)
-
-    def add_strip(self, band: Band, sums: Array) -> None:
-        """Take what a band adds to the sums to its clusters, from its start on. Bands come in order."""
-        reach = band.reach
-        if band.span.start == reach.start:
-            self._carried = sums
-        else:
-            self._carried[:, band.span.start - reach.start :] += sums
-        if band.closes:
-            inside, end = reach.stop - reach.start, reach.start + self._carried.shape[1]
-            self.offer(reach, self._carried[:, :inside], band.slots, inside=True)
-            if end > reach.stop:
-                self.offer(slice(reach.stop, end), self._carried[:, inside:], band.slots)
-
-    def finish(self, doubt: float) -> RowMeans:
-        return self.rows.finish(doubt, self.layout.places)

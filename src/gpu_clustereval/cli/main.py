@@ -9,8 +9,9 @@ from ..backends.choice import BACKEND_NAMES
 from ..engine import evaluate
 from ..indices.catalogue import select_indices
 from ..inputs.metrics import resolve_metric
+from ..notices import printable
 from .doctor import examine
-from .output import catalogue_table, json_report, printable
+from .output import catalogue_table, json_report
 
 
 def _names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str]:

@@ -41,8 +41,3 @@ def catalogue_table() -> str:
         "elbow: improves with k by itself, so look for where it levels off",
     ]
     return "\n".join(lines)
-
-
-def printable(text: str) -> str:
-    """Keeps control characters in a file from reaching the terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -35,15 +35,19 @@ def select_indices(names: str | Iterable[str] | None, metric: Metric) -> list[In
         return [index for index in CATALOGUE.values() if index.defined_under(metric)]
     if not names:
         raise ValueError("indices is empty. Name at least one index, or leave it out for the defaults.")
-    return [_look_up(name, metric) for name in names]
+    return [_suited(name, metric) for name in names]
 
 
-def _look_up(name: str, metric: Metric) -> Index:
+def look_up(name: str) -> Index:
     if name not in CATALOGUE:
         close = difflib.get_close_matches(str(name), CATALOGUE, n=1)
         advice = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(CATALOGUE)}."
         raise ValueError(f"Unknown index {name!r}. {advice}")
-    if not CATALOGUE[name].defined_under(metric):
+    return CATALOGUE[name]
+
+
+def _suited(name: str, metric: Metric) -> Index:
+    if not look_up(name).defined_under(metric):
         raise ValueError(
             f"{name} measures to centroids, so it takes points under the euclidean metric, "
             f"not {metric.name}. The medoid indices work under any metric."

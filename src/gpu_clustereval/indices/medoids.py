@@ -12,6 +12,7 @@ ENERGY = Index(
     "Sum of distances to medoids (k-medoids loss)",
     degree=1,
     compares_clusters=False,
+    at_equal_k="lower",
 )
 DUNN_MEDOID = Index(
     "dunn_medoid",
@@ -20,6 +21,7 @@ DUNN_MEDOID = Index(
     "higher",
     "Least medoid gap over largest energy; one k only",
     zero_over_zero=DUNN.zero_over_zero,
+    at_equal_k="higher",
 )
 DAVIES_BOULDIN_MEDOID = Index(
     "davies_bouldin_medoid",

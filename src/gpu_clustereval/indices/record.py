@@ -24,6 +24,14 @@ class Index:
     degree: int = 0  # it scales with this power of the distances
     compares_clusters: bool = True  # then it takes from 2 to n - 1 of them
     zero_over_zero: str = ""  # why the formula can give NaN
+    # For an index that moves with k by itself: which way is better among labelings of equal k.
+    at_equal_k: Literal["higher", "lower"] | None = None
+    counts_noise: bool = False  # then leaving rows out does not pay
+
+    @property
+    def direction(self) -> str | None:
+        """Which way is better, if any."""
+        return self.better if self.better in ("higher", "lower") else self.at_equal_k
 
     @property
     def needs_points(self) -> bool:

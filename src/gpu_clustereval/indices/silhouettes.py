@@ -19,4 +19,5 @@ SILHOUETTE_COVERED = Index(
     "higher",
     "The silhouette, with noise rows scoring 0",
     bounds=(-1, 1),
+    counts_noise=True,
 )

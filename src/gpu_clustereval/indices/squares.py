@@ -35,6 +35,7 @@ SSE = Index(
     "Sum of squares within clusters (k-means loss)",
     degree=2,
     compares_clusters=False,
+    at_equal_k="lower",
 )
 SSB = Index(
     "ssb",
@@ -44,6 +45,7 @@ SSB = Index(
     "Sum of squares between clusters",
     degree=2,
     compares_clusters=False,
+    at_equal_k="higher",
 )
 TSS = Index(
     "tss",
@@ -63,4 +65,5 @@ R_SQUARED = Index(
     bounds=(0, 1),
     compares_clusters=False,
     zero_over_zero=_IDENTICAL,
+    at_equal_k="higher",
 )

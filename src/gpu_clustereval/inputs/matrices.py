@@ -1,5 +1,6 @@
 """A distance matrix, condensed or square. It is read where it lies, and checked as it is read."""
 
+import copy
 import math
 from typing import Any, NoReturn
 
@@ -32,6 +33,7 @@ class DistanceMatrix:
     def __init__(
         self, values: Array, n_rows: int, device: Device, members: Integers | None, medoids: Integers | None
     ):
+        """`members` and `medoids` are the user's rows, of any labeling."""
         self.values = values if values.size else device.xp.zeros((1, 1))
         self.n_rows = n_rows
         self.device = device
@@ -39,7 +41,7 @@ class DistanceMatrix:
         self.rows = np.arange(n_rows) if members is None else members  # the user's row of each member
 
         # Only the medoids' rows are sure to be read when they are given.
-        sampled = self.rows if medoids is None else self.rows[medoids]
+        sampled = self.rows if medoids is None else medoids
         self._sampled_rows = sampled[:: max(1, math.ceil(len(sampled) / SAMPLED_ROWS))]
         self._bases = condensed_bases(self.rows, n_rows)
         self._sample = [self._read_row(row) for row in self._sampled_rows]
@@ -56,6 +58,12 @@ class DistanceMatrix:
         self.unit_exponent = -exponent
         self.floor = -ROUNDING * self.typical
         self.ceiling = min(LARGEST_SCALED / self.scale, float(np.finfo(np.float64).max))
+
+    def over(self, members: Integers | None) -> "DistanceMatrix":
+        """The same matrix for reading, with these rows as members."""
+        view = copy.copy(self)
+        view.rows = np.arange(self.n_rows) if members is None else members
+        return view
 
     def refuse_entry(self, first: int, second: int) -> NoReturn:
         """Raise for the entry of these two rows, which lies outside [floor, ceiling]."""
@@ -75,13 +83,13 @@ class DistanceMatrix:
             "If X holds similarities, convert them to distances."
         )
 
-    def check(self, members: Integers | None) -> None:
-        """Check what single entries cannot show, for these members' rows or for all."""
+    def check(self, rows: Integers | None) -> None:
+        """Check what single entries cannot show, for these of the user's rows or for all."""
         if not self.condensed:
             self._check_diagonal()
-            few = members is None and 2 * len(self.rows) < self.n_rows
-            self._check_symmetry(np.arange(len(self.rows)) if few else members)
-        if members is None:
+            few = rows is None and 2 * len(self.rows) < self.n_rows
+            self._check_symmetry(self.rows if few else rows)
+        if rows is None:
             self._warn_of_absent_entries()
 
     def _read_row(self, row: int) -> Floats:
@@ -107,19 +115,19 @@ class DistanceMatrix:
                 "If X holds points, leave out metric='precomputed'."
             )
 
-    def _check_symmetry(self, members: Integers | None) -> None:
+    def _check_symmetry(self, some: Integers | None) -> None:
         side = math.isqrt(self.device.block_size)
 
         def check_band(span: slice) -> None:
-            if members is None:
+            if some is None:
                 for columns in spans(self.n_rows, side, start=span.start):
                     self._compare_with_mirror(span, numbered(span), columns)
             else:
-                rows = self.rows[members[span]]
+                rows = some[span]
                 for columns in spans(self.n_rows, self.device.block_size // len(rows)):
                     self._compare_with_mirror(self.device.xp.asarray(rows), rows, columns)
 
-        list(self.device.map_blocks(check_band, self.n_rows if members is None else len(members), side))
+        list(self.device.map_blocks(check_band, self.n_rows if some is None else len(some), side))
 
     def _compare_with_mirror(self, index: Any, rows: Integers, columns: slice) -> None:
         upper, lower = self.values[index, columns], self.values[columns, index].T

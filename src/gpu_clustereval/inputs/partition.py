@@ -43,6 +43,11 @@ class Partition:
         """Where each cluster begins in `order`."""
         return np.cumsum(self.sizes) - self.sizes
 
+    def noise_rows(self) -> Integers:
+        if self.members is None:
+            return np.empty(0, np.intp)
+        return np.delete(np.arange(len(self.row_labels)), self.members)
+
     def members_of(self, cluster: int) -> Integers:
         return self.order[self.starts[cluster] : self.starts[cluster] + self.sizes[cluster]]
 

@@ -1,5 +1,6 @@
 """Points under a metric: checked once, then handed out in float64 blocks. Never copied whole."""
 
+import copy
 import math
 from functools import cached_property
 
@@ -19,11 +20,11 @@ TOP_IN_FLOAT32 = 40
 class Points:
     """A true distance is the one between prepared rows times 2**unit_exponent."""
 
-    def __init__(self, values: Array, metric: Metric, device: Device, members: Integers | None, narrow: bool):
+    def __init__(self, values: Array, metric: Metric, device: Device, narrow: bool):
         self.values = values
         self.metric = metric
         self.device = device
-        self.members = members
+        self.members: Integers | None = None  # the rows to hand out, if not all
         self.width: int = values.shape[1]
         self.narrow = narrow  # whether float32 arithmetic is allowed
         self.unit_exponent = 0
@@ -45,6 +46,12 @@ class Points:
             self.whitening, self.unit_exponent = fit_whitening(self._read(slice(None)), metric, values.dtype)
         elif metric.kernel == "haversine":
             self._check_radians()
+
+    def over(self, members: Integers | None) -> "Points":
+        """The same points, with these rows as members."""
+        view = copy.copy(self)
+        view.members = members
+        return view
 
     def take(self, members: Rows) -> Array:
         """A new float64 block of these members' prepared rows."""

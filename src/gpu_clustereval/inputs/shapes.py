@@ -1,4 +1,4 @@
-"""Check that the data's shape fits the metric and the labels. Never guess what an array is."""
+"""Check that the data's shape fits the metric. Never guess what an array is."""
 
 import math
 
@@ -9,22 +9,17 @@ from .matrices import ROUNDING
 from .metrics import Metric
 
 
-def check_shape(values: Array, metric: Metric, n_labels: int) -> None:
+def count_rows(values: Array, metric: Metric) -> int:
     if metric.precomputed:
-        n_rows = _matrix_rows(values.shape)
-    elif values.ndim == 1:
+        return _matrix_rows(values.shape)
+    if values.ndim == 1:
         raise ValueError(
             f"X is a vector of {len(values)} values, which could be one feature or condensed distances. "
             "Pass X.reshape(-1, 1) for a feature, or metric='precomputed' for distances."
         )
-    elif not values.shape[1]:
+    if not values.shape[1]:
         raise ValueError(f"X has no columns: its shape is {values.shape}.")
-    else:
-        n_rows = len(values)
-    if n_rows != n_labels:
-        raise ValueError(
-            f"X describes {n_rows} rows, but there are {n_labels} labels. Give one label for each row."
-        )
+    return len(values)
 
 
 def _matrix_rows(shape: tuple[int, ...]) -> int:

@@ -1,4 +1,4 @@
-"""The statistics of one partition. Each is computed when first read, and all share one walk."""
+"""The statistics of one partition. Those that do not come from the walk are computed when first read."""
 
 from enum import Flag, auto
 from functools import cached_property
@@ -9,11 +9,9 @@ from ..arrays import Floats, Integers
 from ..backends.extremes import Extremes
 from ..backends.protocol import Backend, Data, PairSummary, Wanted
 from ..backends.row_tally import RowMeans
-from ..inputs.matrices import DistanceMatrix
 from ..inputs.metrics import Metric
 from ..inputs.partition import Partition
 from ..inputs.points import Points
-from ..progress import Advance
 from .blocks import compare_clusters
 from .centroids import Centroids
 from .medoids import cluster_energies, find_medoids
@@ -54,25 +52,25 @@ class Statistics:
         partition: Partition,
         needs: Need,
         medoids: Integers | None,
-        advance: Advance,
+        pairs: PairSummary | None,
     ):
+        """`pairs` holds at least what `plan_walk` asks for."""
         self.partition = partition
         self.needs = needs
         self._backend = backend
         self._data = data
         self._given_medoids = medoids
-        self._advance = advance
+        self._walked = pairs
         self._walk_plan = plan_walk(needs, data.metric, medoids is not None)
-        if isinstance(data, DistanceMatrix) and needs:
-            data.check(medoids if self._walk_plan == Wanted() else None)
 
     def in_user_units(self, values: Floats | float, degree: int) -> Floats:
         """For a value that scales with the `degree`th power of the distances."""
         return np.ldexp(values, degree * self._data.unit_exponent)
 
-    @cached_property
+    @property
     def _pairs(self) -> PairSummary:
-        return self._backend.walk(self._data, self.partition, self._walk_plan, self._advance)
+        assert self._walked is not None
+        return self._walked
 
     @cached_property
     def _centroids(self) -> Centroids:

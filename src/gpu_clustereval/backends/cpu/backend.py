@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Array, Device, Floats, Integers, T, on_host, spans
+from ...inputs.cells import Cells
 from ...inputs.matrices import DistanceMatrix
-from ...inputs.partition import Partition
 from ...progress import Advance
 from ..protocol import Data, PairSummary, Wanted
 from .band_walk import BandWalk
@@ -74,7 +74,7 @@ class NumpyBackend:
     def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Floats:
         return direct_pairs(data, rows, partners)
 
-    def walk(self, data: Data, partition: Partition, wanted: Wanted, advance: Advance) -> PairSummary:
-        if isinstance(data, DistanceMatrix) and sums_fit(data, partition):
-            return MatrixWalk(data, partition, wanted, self.workers).run(advance)
-        return BandWalk(data, partition, wanted, self.workers).run(advance)
+    def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
+        if isinstance(data, DistanceMatrix) and sums_fit(data, cells):
+            return MatrixWalk(self, data, cells, wanted, self.workers).run(advance)
+        return BandWalk(self, data, cells, wanted, self.workers).run(advance)

@@ -1,55 +1,121 @@
-"""Walk the upper triangle in tiles. A thread takes one band of rows against all later bands."""
+"""Walk the upper triangle in tiles. A thread takes one band of rows against a run of later bands."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats
-from ...inputs.partition import Partition
+from ...arrays import Floats, Integers
+from ...inputs.cells import Cells
 from ...inputs.points import Points
 from ...progress import Advance
+from ..band_tally import BandTally
 from ..bands import Band, Layout
-from ..protocol import Data, PairSummary, Wanted
-from ..row_tally import BandTally
+from ..protocol import Backend, Data, PairSummary, TooManySums, Wanted, summarise
+from ..square_tally import SquareTally
+from .band_clusters import BandClusters
 from .direct import direct_table
 from .product import ProductStrip, ProductTiles
-from .segments import Segments
 from .threads import Workers
 from .tile_extremes import TileExtremes
 
 TILE_SIDE = 768
 
+# In float64 values.
+CARRIED_BUDGET = 2**24  # beyond two lines for each labeling, which is less than its result takes
+TASK_BUDGET = 2**19
+MOST_OPEN = 2**12  # clusters, each of which can take a line in a tile's sums
+
+
+@dataclass(frozen=True)
+class _Task:
+    band: int
+    others: range
+    columns: slice
+    ends_strip: bool
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """What a task has to hand in: its sums to clusters that span bands, and its squares."""
+
+    to_band: Floats
+    from_band: Floats
+    later: Integers  # the clusters of `from_band`
+    squares: Floats
+
 
 class BandWalk:
-    def __init__(self, data: Data, partition: Partition, wanted: Wanted, workers: Workers):
+    def __init__(self, backend: Backend, data: Data, cells: Cells, wanted: Wanted, workers: Workers):
         self.data = data
-        self.partition = partition
         self.wanted = wanted
         self.workers = workers
-        self.layout = layout = Layout(partition, TILE_SIDE, TILE_SIDE)
-        self.segments = [Segments(layout.slots[band.span]) for band in layout.bands]
-        self.tally = BandTally(data.device, layout, wanted.runner_up)
+        self.layout = layout = Layout(cells, TILE_SIDE, TILE_SIDE)
+        if cells.shared and not self._sums_fit():
+            raise TooManySums
+        self.sides = [BandClusters(layout, band) for band in layout.bands]
+        self.tally = BandTally(backend, layout, wanted.runner_up)
+        self.squares = (
+            SquareTally(backend, cells, layout.clusters[:, layout.slots]) if wanted.squares else None
+        )
         self.product = None
         if isinstance(data, Points) and data.metric.kernel in ("euclidean", "sqeuclidean"):
             # Sums of squares are subtracted from each other later, and need all their digits.
             self.product = ProductTiles(data, layout, data.narrow and not wanted.squares, workers)
-        self.extremes = TileExtremes(data, partition, self.product.distance_doubt if self.product else 0)
+        self.extremes = TileExtremes(data, cells, self.product.distance_doubt if self.product else 0)
 
-    def run(self, advance: Advance) -> PairSummary:
-        bands = self.layout.bands
-        squares = np.zeros((2, self.partition.k))
-        strips = self.workers.map(self._walk_strip, range(len(bands)))
-        for band, share, strip in zip(
-            bands, self.layout.shares(self.wanted.between_clusters), strips, strict=True
-        ):
-            sums, strip_squares = strip
-            if self.wanted.own_sums and not band.mixed:
-                self.tally.add_strip(band, sums)
-            squares[:, self.layout.clusters] += strip_squares
-            advance(share)
-        return PairSummary(
-            self.tally.finish(self.product.mean_doubt if self.product else 0), self.extremes.found, squares
+    def _sums_fit(self) -> bool:
+        layout = self.layout
+        carried = layout.most_open(layout.spanning) * self.wanted.own_sums
+        spare = CARRIED_BUDGET - int(layout.spanning.sum()) * TILE_SIDE
+        return (
+            carried - 2 * len(layout.clusters)
+        ) * layout.n <= spare > 0 and layout.most_open() <= MOST_OPEN
+
+    def run(self, advance: Advance) -> list[PairSummary]:
+        layout, tasks = self.layout, self._plan()
+        pairs = [layout.bands[task.band].rows * (task.columns.stop - task.columns.start) for task in tasks]
+        total, spanning = sum(pairs), np.flatnonzero(layout.spanning)
+        from_band = np.zeros((len(spanning), max(band.rows for band in layout.bands)))
+        for task, count, sums in zip(tasks, pairs, self.workers.map(self._walk, tasks), strict=True):
+            band, side = layout.bands[task.band], self.sides[task.band]
+            if self.squares:
+                self.squares.add(task.columns, sums.squares, side.clusters)
+            if self.wanted.own_sums:
+                self.tally.add_to_columns(task.columns, sums.to_band, side.spanning)
+                from_band[np.searchsorted(spanning, sums.later), : band.rows] += sums.from_band
+                if task.ends_strip:
+                    self._close(band, task.columns.stop, spanning, from_band)
+            advance(count / total)
+        means = self.tally.finish(self.product.mean_doubt if self.product else 0)
+        return summarise(
+            layout.cells, means, self.extremes.found, self.squares.finish() if self.squares else None
         )
+
+    def _close(self, band: Band, stop: int, spanning: Integers, from_band: Floats) -> None:
+        layout = self.layout
+        later = np.flatnonzero((layout.ends[spanning] > band.span.stop) & (layout.begins[spanning] < stop))
+        self.tally.add_to_rows(band, from_band[later, : band.rows], spanning[later])
+        from_band[later] = 0
+        self.tally.close_rows(band)
+        self.tally.close_clusters(band, slice(band.span.stop, stop))
+
+    def _plan(self) -> list[_Task]:
+        """Each band's strip, in runs whose sums fit a task's budget."""
+        bands, tasks = self.layout.bands, []
+        starts = np.array([0, *(band.span.stop for band in bands)])
+        later_lines = np.cumsum([0, *(len(side.spanning) for side in self.sides)])
+        for number, (band, side) in enumerate(zip(bands, self.sides, strict=True)):
+            lines = len(side.spanning) + len(side.clusters) * self.wanted.squares
+            held = lines * starts + band.rows * later_lines
+            end = int(np.searchsorted(starts, self.layout.end_of_strip(band, self.wanted.between_clusters)))
+            first = number
+            while first < end:
+                stop = min(end, max(first + 1, int(np.searchsorted(held, held[first] + TASK_BUDGET))))
+                columns = slice(int(starts[first]), int(starts[stop]))
+                tasks.append(_Task(number, range(first, stop), columns, stop == end))
+                first = stop
+        return tasks
 
     def _tile_maker(self, band: Band) -> Callable[[Band], Floats]:
         if self.product:
@@ -57,70 +123,38 @@ class BandWalk:
         order = self.layout.order
         return lambda other: direct_table(self.data, order[band.span], order[other.span])
 
-    def _walk_strip(self, first: int) -> tuple[Floats, Floats]:
-        """Returns the sums to the band's cluster, if it has just one, and squares by slot."""
-        bands, wanted = self.layout.bands, self.wanted
-        band = bands[first]
+    def _walk(self, task: _Task) -> _Sums:
+        wanted, ours = self.wanted, self.sides[task.band]
+        band, width = ours.band, task.columns.stop - task.columns.start
+        later = np.unique(np.concatenate([self.sides[number].spanning for number in task.others]))
+        sums = _Sums(
+            np.zeros((len(ours.spanning), width)),
+            np.zeros((len(later), band.rows)),
+            later,
+            np.zeros((len(ours.clusters), width * wanted.squares)),
+        )
         make_tile = self._tile_maker(band)
-        end = self.layout.end_of_strip(band, wanted.between_clusters)
-        to_band = np.zeros((1, end - band.span.start))
-        from_band = np.zeros((1, band.rows))
-        squares = np.zeros((2, self.partition.k))
-        for second in range(first, len(bands)):
-            other = bands[second]
-            if other.span.start >= end or self.workers.stopping.is_set():
+        summed_up_to = self.layout.end_of_strip(band, wanted.other_means) * wanted.own_sums
+        for number in task.others:
+            if self.workers.stopping.is_set():
                 break
-            tile = make_tile(other)
-            if wanted.own_sums and (wanted.other_means or other.slots == band.slots):
-                self._sum_to_band(tile, first, other, to_band)
-                if second > first:
-                    self._sum_from_band(tile, band, second, to_band, from_band)
+            theirs = self.sides[number]
+            span = theirs.band.span
+            tile = make_tile(theirs.band)
+            columns = slice(span.start - task.columns.start, span.stop - task.columns.start)
+            if span.start < summed_up_to:
+                sums.to_band[:, columns] = self._offer_whole(span, ours.sum_rows(tile), ours)
+                if theirs is not ours:
+                    partial = self._offer_whole(band.span, theirs.sum_columns(tile), theirs)
+                    sums.from_band[later.searchsorted(theirs.spanning)] += partial
             if wanted.squares:
-                self._sum_squares(tile, first, second, squares)
+                sums.squares[:, columns] = ours.sum_rows(np.square(tile)) / (2 if theirs is ours else 1)
             if wanted.extremes:
-                self._search_extremes(tile, band, other)
-        return to_band, squares
+                self.extremes.search(tile, ours, theirs)
+        return sums
 
-    def _sum_to_band(self, tile: Floats, first: int, other: Band, to_band: Floats) -> None:
-        band = self.layout.bands[first]
-        sums = self.segments[first].sum_rows(tile)
-        if band.mixed:
-            self.tally.offer(other.span, sums, band.slots, inside=other is band)
-        else:
-            to_band[:, other.span.start - band.span.start : other.span.stop - band.span.start] += sums
-
-    def _sum_from_band(
-        self, tile: Floats, band: Band, second: int, to_band: Floats, from_band: Floats
-    ) -> None:
-        other = self.layout.bands[second]
-        sums = self.segments[second].sum_columns(tile)
-        if other.mixed:
-            self.tally.offer(band.span, sums, other.slots)
-        elif other.slots == band.slots:
-            to_band[:, : band.rows] += sums
-        else:
-            from_band += sums
-            if other.closes:
-                self.tally.offer(band.span, from_band, other.slots)
-                from_band[:] = 0
-
-    def _sum_squares(self, tile: Floats, first: int, second: int, squares: Floats) -> None:
-        band, other = self.layout.bands[first], self.layout.bands[second]
-        blocks = self.segments[second].sum_columns(self.segments[first].sum_rows(np.square(tile)))
-        squares[1, band.slots] += blocks.sum(axis=0)
-        if second > first:
-            squares[1, other.slots] += blocks.sum(axis=1)
-        if other.slots == band.slots:
-            squares[0, band.slots] += blocks.diagonal() * (2 if second > first else 1)
-
-    def _search_extremes(self, tile: Floats, band: Band, other: Band) -> None:
-        rows, columns = self.layout.order[band.span], self.layout.order[other.span]
-        if other.slots != band.slots:
-            self.extremes.search_outside(tile, rows, columns, mirrored=True)
-        elif not band.mixed:
-            self.extremes.search_inside(tile, rows, columns)
-        else:
-            slots = self.layout.slots[band.span]
-            inside = slots[:, None] == slots
-            self.extremes.search_inside(np.where(inside, tile, 0), rows, columns)
-            self.extremes.search_outside(np.where(inside, np.inf, tile), rows, columns, mirrored=False)
+    def _offer_whole(self, span: slice, sums: Floats, side: BandClusters) -> Floats:
+        """Returns the other lines."""
+        count = len(side.spanning)
+        self.tally.offer(span, sums[count:], side.clusters[count:])
+        return sums[:count]

@@ -1,64 +1,157 @@
 """Find the entries of a tile that could set a cluster's diameter or gap, and measure those directly."""
 
-import numpy as np
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 
-from ...arrays import Floats, Integers
-from ...inputs.partition import Partition
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import HOST_STEP, Floats, Integers, spans
+from ...inputs.cells import NOISE, Cells
 from ..extremes import TIE, Extremes
 from ..protocol import Data
+from .band_clusters import BandClusters
 from .direct import direct_pairs, direct_table
 
 MANY_TIES = 1 / 16  # of the entries; from there, a whole table is cheaper than single pairs
 
 
+@dataclass(frozen=True)
+class _Rivals:
+    """Rows that could set an extreme of their cluster in some labeling. A row may come more than once."""
+
+    labelings: Integers
+    rows: Integers
+    clusters: Integers
+    # Whether some columns do not count for it: noise, and those on the wrong side of the cluster's border.
+    masked: NDArray[np.bool_]
+
+    def __getitem__(self, some: slice | Integers) -> "_Rivals":
+        return _Rivals(self.labelings[some], self.rows[some], self.clusters[some], self.masked[some])
+
+    def counting(self, column_clusters: Integers, inside: bool) -> NDArray[np.bool_]:
+        others = column_clusters[self.labelings]
+        same = others == self.clusters[:, None]
+        return same if inside else ~same & (others != NOISE)
+
+
 class TileExtremes:
     """`doubt` bounds the relative error of the tiles' entries, and is 0 for direct ones."""
 
-    def __init__(self, data: Data, partition: Partition, doubt: float):
+    def __init__(self, data: Data, cells: Cells, doubt: float):
         self.data = data
-        self.codes = partition.codes
-        self.found = Extremes(partition.k)
+        self.found = Extremes(len(cells.sizes))
         self.exact = not doubt
         self.margin = 1 + max(doubt, TIE)
 
-    def search_inside(self, tile: Floats, rows: Integers, columns: Integers) -> None:
-        """Every entry lies inside the cluster of its row, or is 0."""
-        clusters = self.codes[rows]
-        partners = tile.argmax(axis=1)
-        farthest = tile[np.arange(len(rows)), partners].astype(np.float64)
-        rivals = np.flatnonzero(farthest * self.margin > self.found.diameters[clusters])
-        if rivals.size:
-            self.found.note_inside(
-                clusters[rivals], self._confirm(farthest[rivals], rows[rivals], columns[partners[rivals]])
+    def search(self, tile: Floats, ours: BandClusters, theirs: BandClusters) -> None:
+        """May overwrite the tile."""
+        shared = self._shared(ours, theirs)
+        if shared.any():
+            self._search_inside(tile, ours, theirs, shared)
+        if theirs is ours:
+            np.fill_diagonal(tile, np.inf)
+        closest = cache(lambda: tile.min(axis=1))
+        self._search_outside(tile, ours, theirs, shared, closest, closest)
+        if theirs is not ours:
+            self._search_outside(
+                tile.T, theirs, ours, self._shared(theirs, ours), closest, lambda: tile.min(axis=0)
             )
 
-    def search_outside(self, tile: Floats, rows: Integers, columns: Integers, mirrored: bool) -> None:
-        """Every entry lies between clusters, or is infinite. A `mirrored` tile serves its columns too."""
-        closest = tile.min(axis=1).astype(np.float64)
-        least = closest.min()
-        for view, ours, theirs in ((tile, rows, columns), (tile.T, columns, rows))[: 1 + mirrored]:
-            clusters = self.codes[ours]
-            if least > self.found.gaps[clusters].max() * self.margin:
-                continue
-            if view is not tile:
-                closest = tile.min(axis=0).astype(np.float64)
-            bounds = self.found.gaps.copy()
-            np.minimum.at(bounds, clusters, closest)
-            limits = bounds[clusters] * self.margin
-            rivals = np.flatnonzero(closest <= limits)
-            if rivals.size:
-                self._note_gaps(view[rivals], limits[rivals], ours[rivals], theirs)
+    def _shared(self, ours: BandClusters, theirs: BandClusters) -> NDArray[np.bool_]:
+        """Whether the other band holds part of a row's cluster: [labeling][row]."""
+        held = np.zeros(len(self.found.gaps) + 1, bool)  # the last is for noise
+        held[theirs.clusters] = True
+        return held[ours.row_clusters]
 
-    def _note_gaps(self, lines: Floats, limits: Floats, rows: Integers, columns: Integers) -> None:
+    def _search_inside(
+        self, tile: Floats, ours: BandClusters, theirs: BandClusters, shared: NDArray[np.bool_]
+    ) -> None:
+        farthest = tile.max(axis=1).astype(np.float64)
+        beyond = shared & (farthest * self.margin > self.found.diameters[ours.row_clusters])
+        if not beyond.any():
+            return
+        labelings, rows = np.nonzero(beyond)
+        masked = (theirs.has_noise | (theirs.counts > 1))[labelings]
+        rivals = _Rivals(labelings, rows, ours.row_clusters[labelings, rows], masked)
+        reached = _extremes_of(tile, farthest, rivals, theirs, inside=True)
+        bounds = self.found.diameters.copy()
+        np.maximum.at(bounds, rivals.clusters, reached)
+        left = np.flatnonzero(reached * self.margin > bounds[rivals.clusters])
+        for span in spans(len(left), len(tile)):
+            some = rivals[left[span]]
+            lines = tile[some.rows]
+            if some.masked.any():
+                lines[~some.counting(theirs.row_clusters, inside=True)] = -1
+            partners = theirs.members[lines.argmax(axis=1)]
+            self.found.note_inside(
+                some.clusters, self._confirm(reached[left[span]], ours.members[some.rows], partners)
+            )
+
+    def _search_outside(
+        self,
+        tile: Floats,
+        ours: BandClusters,
+        theirs: BandClusters,
+        shared: NDArray[np.bool_],
+        some_minima: Callable[[], Floats],
+        row_minima: Callable[[], Floats],
+    ) -> None:
+        """`some_minima` include the tile's least entry, and may be at hand already."""
+        has_strangers = (theirs.counts[:, None] > shared) & (ours.row_clusters != NOISE)
+        limits = np.where(has_strangers, self.found.gaps[ours.row_clusters] * self.margin, -1)
+        highest = limits.max()
+        if highest < 0 or some_minima().min() > highest:
+            return
+        closest = row_minima().astype(np.float64)
+        labelings, rows = np.nonzero(closest <= limits)
+        masked = shared[labelings, rows] | theirs.has_noise[labelings]
+        rivals = _Rivals(labelings, rows, ours.row_clusters[labelings, rows], masked)
+        reached = _extremes_of(tile, closest, rivals, theirs, inside=False)
+        bounds = self.found.gaps.copy()
+        np.minimum.at(bounds, rivals.clusters, reached)
+        bounds *= self.margin
+        left = np.flatnonzero(reached <= bounds[rivals.clusters])
+        for span in spans(len(left), len(tile)):
+            some = rivals[left[span]]
+            self._note_gaps(tile[some.rows], bounds[some.clusters], some, ours, theirs)
+
+    def _note_gaps(
+        self, lines: Floats, limits: Floats, rivals: _Rivals, ours: BandClusters, theirs: BandClusters
+    ) -> None:
         close = lines <= limits[:, None]
-        clusters, others = self.codes[rows], self.codes[columns]
+        if rivals.masked.any():
+            close &= rivals.counting(theirs.row_clusters, inside=False)
+        rows, columns = ours.members[rivals.rows], theirs.members
         if np.count_nonzero(close) < MANY_TIES * close.size:
             i, j = np.divmod(np.flatnonzero(close), len(columns))
-            self.found.note_outside(clusters[i], others[j], self._confirm(lines[i, j], rows[i], columns[j]))
+            others = theirs.row_clusters[rivals.labelings[i], j]
+            self.found.note_outside(
+                rivals.clusters[i], others, self._confirm(lines[i, j], rows[i], columns[j])
+            )
             return
-        if not self.exact:
-            lines = np.where(close, direct_table(self.data, rows, columns), np.inf)
-        self.found.note_gaps(self.data.device, lines, clusters, others)
+        lines = np.where(close, lines if self.exact else direct_table(self.data, rows, columns), np.inf)
+        self.found.note_gaps(self.data.device, lines, rivals.clusters, theirs.row_clusters[rivals.labelings])
 
     def _confirm(self, entries: Floats, rows: Integers, partners: Integers) -> Floats:
         return entries if self.exact else direct_pairs(self.data, rows, partners)
+
+
+def _extremes_of(
+    tile: Floats, of_rows: Floats, rivals: _Rivals, theirs: BandClusters, inside: bool
+) -> Floats:
+    """Each rival's extreme among the columns that count for it, given each row's among all."""
+    reached, masked = of_rows[rivals.rows], np.flatnonzero(rivals.masked)
+    if not masked.size:
+        return reached
+    extreme, nothing = (np.maximum, 0) if inside else (np.minimum, np.inf)
+    rows, places = np.unique(rivals.rows[masked], return_inverse=True)
+    table, column_clusters = tile[rows], theirs.row_clusters
+    if len(masked) > 2 * len(rows):  # the labelings can then share a reduction by cell
+        table = extreme.reduceat(table, theirs.segments.starts, axis=1)
+        column_clusters = theirs.cell_clusters
+    for span in spans(len(masked), HOST_STEP // table.shape[1]):
+        counting = rivals[masked[span]].counting(column_clusters, inside)
+        reached[masked[span]] = extreme.reduce(np.where(counting, table[places[span]], nothing), axis=1)
+    return reached

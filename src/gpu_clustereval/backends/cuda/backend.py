@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Array, Device, Integers, T, on_gpu, spans
+from ...inputs.cells import Cells
 from ...inputs.matrices import DistanceMatrix
-from ...inputs.partition import Partition
 from ...progress import Advance
 from ..cpu.backend import NumpyBackend
 from ..paired import measure_paired
 from ..protocol import Data, PairSummary, Wanted
-from .launch import LANES, RUN, SUM_BY_GROUP, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
+from .launch import ADD, LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
 from .matrix_walk import MatrixWalk
 from .memory import UPLOAD_SHARE, choose_block_size, free_bytes, upload, using_device
+from .merging import merge_lines
 from .tables import measure_table
 from .walk import walk_points
 
@@ -66,12 +67,9 @@ class CupyBackend:
         return sums
 
     def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
-        rows, width = block.shape
         on_device = cupy.asarray(groups, dtype=np.int64)
-        sums = cupy.zeros((count, width))
-        blocks, order = blocks_for(blocks_for(rows, RUN) * width), cupy.argsort(on_device)
-        SUM_BY_GROUP(blocks, cupy.ascontiguousarray(block), rows, width, on_device, order, sums)
-        return sums
+        order = cupy.argsort(on_device)
+        return merge_lines(block, order, on_device[order], count, ADD)
 
     def squared_distances(self, left: Array, right: Array) -> Array:
         return measure_table("sqeuclidean", left, right)
@@ -86,7 +84,7 @@ class CupyBackend:
             return gather(data, rows, partners, paired=True)
         return measure_paired(self, data.metric, data.take(rows), data.take(partners))
 
-    def walk(self, data: Data, partition: Partition, wanted: Wanted, advance: Advance) -> PairSummary:
+    def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
         if isinstance(data, DistanceMatrix):
-            return MatrixWalk(self, data, partition, wanted).run(advance)
-        return walk_points(self, data, partition, wanted, advance)
+            return MatrixWalk(self, data, cells, wanted).run(advance)
+        return walk_points(self, data, cells, wanted, advance)

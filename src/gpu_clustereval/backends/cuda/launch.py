@@ -20,6 +20,7 @@ CHUNK = 1024
 RUN = 64
 LANES = 32
 SUMS, EXTREMES, SQUARES = 1, 2, 4
+ADD, LEAST, GREATEST = range(3)
 STORAGES = ("f8", "f4", "f2", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1")
 
 ANY_ARRAY = "void*"  # of any dtype and strides, which the kernel is told of
@@ -86,7 +87,7 @@ def tile_side(fold: str) -> int:
 FOLDS = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
 ROUNDING_FOLDS = ("product", "sqeuclidean", "cityblock", "minkowski")  # the others count, or take a maximum
 _C_TYPES = {"float32": "float", "float64": "double"}
-_STRIP = "int32* int64* int64 int64 int64 int32 int32 int32 int32" + " float64*" * 5
+_STRIP = "int32* int64* int64 int64 int64 int32 int32 int32 int32" + " float64*" * 6
 _MATRIX = f"{ANY_ARRAY} int32 int32 int64 int64 int64 int64 float64 float64 float64 uint64*"
 
 WALK_POINTS = {
@@ -113,13 +114,13 @@ MEASURE_TABLE = {
 WALK_MATRIX = {
     (dtype, beyond_sums): Kernel(
         f"walk_matrix<{storage}, {str(beyond_sums).lower()}>",
-        f"int64 {_MATRIX} int32 int32" + " int32*" * 4 + " int64" + " int32" * 4 + " float64*" * 4,
+        f"int64 {_MATRIX} int32 int32" + " int32*" * 4 + " int64" + " int32" * 4 + " float64*" * 5,
     )
     for dtype, storage in (("float32", "FLOAT32"), ("float64", "FLOAT64"), ("other", "-1"))
     for beyond_sums in (False, True)
 }
 GATHER_MATRIX = Kernel("gather_matrix", f"{_MATRIX} int64* int64* int64 int64 float64*")
-SUM_BY_GROUP = Kernel("sum_by_group", "float64* int64 int64 int64* int64* float64*")
+MERGE_LINES = Kernel("merge_lines", "float64* int64 int64 int64* int64* int64 int32 float64*")
 SUM_ROWS = Kernel("sum_rows", "float64* int64 int64 int32 float64*")
 WIDEN = Kernel("widen", f"{ANY_ARRAY} int32 int64 int64 int64 int64 float64 float64* float64*")
 
@@ -129,7 +130,7 @@ ALL_KERNELS = (
     *MEASURE_TABLE.values(),
     *WALK_MATRIX.values(),
     GATHER_MATRIX,
-    SUM_BY_GROUP,
+    MERGE_LINES,
     SUM_ROWS,
     WIDEN,
 )

@@ -1,44 +1,49 @@
 """Walk a distance matrix along its stored rows, so that loads coalesce and a file is read in order.
 
-Columns come in no order of cluster, so sums from every row to every cluster are held until the end.
-Where that table does not fit, the matrix is read once for each group of clusters.
+Columns come in no order of cell, so sums from every row to every cell are held until the end.
+Where that table does not fit, the matrix is read once for each band of cells.
 """
-
-from dataclasses import replace
 
 import cupy
 import numpy as np
 
-from ...arrays import Array, Integers, numbered, spans
+from ...arrays import Array, Integers, spans
+from ...inputs.cells import Cells
 from ...inputs.matrices import DistanceMatrix
-from ...inputs.partition import Partition
 from ...progress import Advance, part_of
-from ..extremes import Extremes
-from ..protocol import Backend, PairSummary, Wanted
-from ..row_tally import RowTally
+from ..band_tally import BandTally
+from ..bands import Band, Layout
+from ..protocol import Backend, PairSummary, Wanted, summarise
+from ..square_tally import SquareTally
+from .cell_extremes import CellExtremes
 from .launch import CHUNK, WALK_MATRIX, blocks_for, flags_of
 from .matrices import cut_rows, reading
-from .memory import SUMS_SHARE, free_bytes
+from .memory import LARGEST_TABLE, SUMS_SHARE, free_bytes
+from .merging import Merger, check_merged_sums_fit
 from .pacing import FIXED_COST, Pacer
 from .tuning import TUNING
 
-LARGEST_TABLE = 2**30  # values; CuPy's own kernels are not all safe past 2**31
-
 
 class MatrixWalk:
-    def __init__(self, backend: Backend, matrix: DistanceMatrix, partition: Partition, wanted: Wanted):
+    def __init__(self, backend: Backend, matrix: DistanceMatrix, cells: Cells, wanted: Wanted):
         self._backend = backend
         self._matrix = matrix
-        self._partition = partition
+        self._partition = partition = cells.partition
         self._wanted = wanted
-        self._places = np.empty(partition.n, np.int64)  # each member's position in cluster order
-        self._places[partition.order] = np.arange(partition.n)
+        per_cell = partition.n * (wanted.own_sums + wanted.squares)
+        per_cell += partition.k * wanted.extremes * (1 + cells.shared)
+        table_size = min(LARGEST_TABLE, int(free_bytes() * SUMS_SHARE / 8))
+        # No cell is split, so they keep their order.
+        self._layout = layout = Layout(cells, partition.n, max(1, table_size // per_cell))
+        check_merged_sums_fit(layout)
         self._orders = self._describe_order()
         self._pacer = Pacer(TUNING.task_rows * CHUNK * FIXED_COST)
-        self._tally = RowTally(backend, partition.n, wanted.runner_up)
-        self._extremes = Extremes(partition.k)
+        self._tally = BandTally(backend, layout, wanted.runner_up)
+        self._extremes = CellExtremes(backend, layout, doubt=0)
         self._diameters = cupy.zeros(partition.k)
-        self._squares = cupy.zeros((2, partition.n)) if wanted.squares else None
+        self._squares = (
+            SquareTally(backend, cells, layout.clusters[:, layout.slots]) if wanted.squares else None
+        )
 
     def _describe_order(self) -> list[Array]:
         """The kernel's `sorted_rows`, `members` and `ranked_codes`."""
@@ -48,31 +53,43 @@ class MatrixWalk:
         order = np.argsort(codes, axis=1, kind="stable")
         ranks = np.empty_like(order)
         np.put_along_axis(ranks, order, np.arange(CHUNK), axis=1)
-        members = [rows, partition.codes, self._places, ranks.reshape(-1)[: partition.n]]
+        members = [rows, partition.codes, self._layout.places, ranks.reshape(-1)[: partition.n]]
         parts = rows[partition.order], members, np.take_along_axis(codes, order, axis=1)
         return [cupy.asarray(np.array(part, dtype=np.int32)) for part in parts]
 
-    def run(self, advance: Advance) -> PairSummary:
-        partition, wanted = self._partition, self._wanted
-        per_cluster = partition.n * wanted.own_sums + partition.k * wanted.extremes
-        table_size = min(LARGEST_TABLE, int(free_bytes() * SUMS_SHARE / 8))
-        groups = spans(partition.k, table_size // max(1, per_cluster))
-        for group in groups:
-            self._read_for(group, wanted, part_of(advance, 1 / len(groups)))
-            wanted = replace(wanted, squares=False)  # one reading completes them
+    def run(self, advance: Advance) -> list[PairSummary]:
+        layout = self._layout
+        for band in layout.bands:
+            self._take(band, part_of(advance, 1 / len(layout.bands)))
+        self._extremes.note_diameters(self._diameters)
+        squares = self._squares.finish() if self._squares else None
+        return summarise(layout.cells, self._tally.finish(0), self._extremes.found, squares)
 
-        self._extremes.note_inside(np.arange(partition.k), self._diameters.get())
-        squares = np.zeros((2, partition.k))
-        if self._squares is not None:
-            squares = np.add.reduceat(self._squares.get(), partition.starts, axis=1)
-        return PairSummary(self._tally.finish(0, self._places), self._extremes, squares)
-
-    def _read_for(self, group: slice, wanted: Wanted, advance: Advance) -> None:
-        matrix, n, k = self._matrix, self._partition.n, self._partition.k
-        lines = group.stop - group.start
+    def _take(self, band: Band, advance: Advance) -> None:
+        layout, wanted, n, k = self._layout, self._wanted, self._partition.n, self._partition.k
+        lines = band.slots.stop - band.slots.start
         sums = cupy.zeros((lines, n)) if wanted.own_sums else None
         gaps = cupy.full((lines, k), np.inf) if wanted.extremes else None
-        outputs = n, k, group.start, group.stop, flags_of(wanted), sums, gaps, self._diameters, self._squares
+        farthest = cupy.zeros((lines, k)) if wanted.extremes and layout.cells.shared else None
+        squares = cupy.zeros((lines, n)) if wanted.squares else None
+        tables = sums, gaps, farthest, self._diameters, squares
+        self._read((n, k, band.slots.start, band.slots.stop, flags_of(wanted), *tables), advance)
+
+        merger = Merger(layout, band.slots)
+        if wanted.own_sums:
+            merged = merger(sums)
+            for span in spans(n, self._backend.block_size // len(merged)):
+                self._tally.add_to_columns(span, merged[:, span], merger.clusters)
+            self._tally.close_clusters(band, slice(0, n))
+        if self._squares:
+            self._squares.add(slice(0, n), merger(squares), merger.clusters)
+        if gaps is not None:
+            self._extremes.note_gaps(gaps, merger, slice(0, k))
+        if farthest is not None:
+            self._extremes.note_farthest(farthest, merger, slice(0, k))
+
+    def _read(self, outputs: tuple[object, ...], advance: Advance) -> None:
+        matrix, wanted, n = self._matrix, self._wanted, self._partition.n
         dtype = matrix.values.dtype.name if matrix.values.dtype.name in ("float32", "float64") else "other"
         kernel = WALK_MATRIX[dtype, wanted.extremes or wanted.squares]
 
@@ -88,32 +105,13 @@ class MatrixWalk:
                 arguments = *described, first_chunk, chunks, cupy.asarray(tasks), *self._orders, *outputs
                 self._pacer.run(kernel, len(tasks) * chunks, *arguments, advance=part_of(advance, share))
 
-        if sums is not None:
-            self._offer(sums, group)
-        if gaps is not None:
-            for span in spans(lines, self._backend.block_size // k):
-                self._extremes.note_gaps(self._backend, gaps[span], numbered(group)[span], np.arange(k))
-
     def _tasks(self, members: slice) -> Integers:
-        """Runs of these members in one cluster: the first position, the number of rows, and the cluster."""
+        """Runs of these members in one cell: the first position, the number of rows, and the cell."""
         partition = self._partition
         sizes = np.bincount(partition.codes[members], minlength=partition.k)
         starts = partition.starts + np.bincount(partition.codes[: members.start], minlength=partition.k)
         counts = -(-sizes // TUNING.task_rows)
-        clusters = np.repeat(np.arange(partition.k), counts)
-        done = (np.arange(len(clusters)) - (np.cumsum(counts) - counts)[clusters]) * TUNING.task_rows
-        rows = np.minimum(sizes[clusters] - done, TUNING.task_rows)
-        return np.column_stack([starts[clusters] + done, rows, clusters]).astype(np.int32)
-
-    def _offer(self, sums: Array, group: slice) -> None:
-        partition = self._partition
-        sizes, clusters = cupy.asarray(partition.sizes[group]), cupy.asarray(numbered(group))
-        own = cupy.asarray(np.repeat(np.arange(len(sums)), partition.sizes[group]))
-        first, step = int(partition.starts[group.start]), self._backend.block_size // len(sums)
-        stop = first + len(own)
-        for span in (*spans(first, step), *spans(partition.n, step, stop)):
-            self._tally.offer(span, sums[:, span], sizes, clusters)
-        for span in spans(stop, step, first):
-            self._tally.offer(
-                span, sums[:, span], sizes, clusters, own[span.start - first : span.stop - first]
-            )
+        cells = np.repeat(np.arange(partition.k), counts)
+        done = (np.arange(len(cells)) - (np.cumsum(counts) - counts)[cells]) * TUNING.task_rows
+        rows = np.minimum(sizes[cells] - done, TUNING.task_rows)
+        return np.column_stack([starts[cells] + done, rows, cells]).astype(np.int32)

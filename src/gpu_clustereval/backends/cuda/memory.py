@@ -16,10 +16,12 @@ from .tuning import TUNING
 BLOCK_SHARE = 1 / 48
 UPLOAD_SHARE = 1 / 4  # for the points as the user stores them
 SORTED_SHARE = 1 / 3  # for their copy in the walk's order
-SUMS_SHARE = 1 / 4  # for a matrix's table of rows by clusters
+SUMS_SHARE = 1 / 4  # for a matrix's table of rows by cells
+MERGED_SHARE = 1 / 16  # for the sums to the clusters of many labelings, which take copies as they are used
 
 IDLE_SHARE = 0.01  # of the card, that the pool may keep for the next call
 SMALLEST_BLOCK = 2**12
+LARGEST_TABLE = 2**30  # values; CuPy's own kernels are not all safe past 2**31
 UPLOAD_STEP = 2**23  # values; a piece that is not contiguous is first copied on the host
 OUT_OF_MEMORY = 2  # the status in both the runtime and the driver
 

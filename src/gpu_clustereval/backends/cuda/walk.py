@@ -2,18 +2,20 @@
 
 import cupy
 import numpy as np
-from numpy.typing import NDArray
 
 from ...arrays import Array, on_gpu
-from ...inputs.partition import Partition
+from ...inputs.cells import Cells
 from ...inputs.points import Points
 from ...progress import Advance, part_of
+from ..band_tally import BandTally
 from ..bands import Band, Layout
 from ..extremes import Extremes
-from ..protocol import Backend, PairSummary, Wanted
-from ..row_tally import BandTally, RowTally
+from ..protocol import Backend, PairSummary, Wanted, summarise
+from ..square_tally import SquareTally
+from .cell_extremes import CellExtremes
 from .ladder import Ladder
 from .launch import flags_of
+from .merging import Merger, check_merged_sums_fit
 from .sorted_points import piece_rows
 from .tuning import TUNING
 
@@ -21,105 +23,98 @@ STREAMED_BANDS = 4  # times as tall, since each band uploads the points again
 
 
 def walk_points(
-    backend: Backend, points: Points, partition: Partition, wanted: Wanted, advance: Advance
-) -> PairSummary:
+    backend: Backend, points: Points, cells: Cells, wanted: Wanted, advance: Advance
+) -> list[PairSummary]:
+    layout = Layout(cells, *_plan(points, cells, wanted))
+    check_merged_sums_fit(layout)
     # Sums of squares are subtracted from each other later, and need all their digits.
-    walk = _Walk(backend, points, partition, wanted, direct_float64=wanted.squares)
-    for band, share in zip(walk.layout.bands, walk.layout.shares(wanted.between_clusters), strict=True):
+    walk = _Walk(backend, points, layout, wanted, direct_float64=wanted.squares)
+    for band, share in zip(layout.bands, layout.shares(wanted.between_clusters), strict=True):
         walk.take(band, part_of(advance, share))
-    summary, doubtful = walk.summary(), walk.doubtful_clusters()
+    walk.extremes.note_diameters(walk.diameters)
+    means, squares = walk.tally.finish(walk.ladder.doubt), walk.squares.finish() if walk.squares else None
+    extremes, doubtful = walk.extremes.found, walk.extremes.doubtful()
     del walk  # frees its copy of the points
 
     if doubtful.any():
-        again = _Walk(
-            backend, points, partition, Wanted(extremes=True), direct_float64=True, leading=doubtful
-        )
-        for band in again.layout.bands:
-            if doubtful[again.layout.clusters[band.slots.start]]:
-                again.take(band, part_of(advance, 0))
-        summary.extremes.gaps[doubtful] = again.extremes.gaps[doubtful]
-        summary.extremes.nearest[doubtful] = again.extremes.nearest[doubtful]
-    return summary
+        leading = np.append(doubtful, False)[cells.clusters].any(axis=0)  # the last is for noise
+        exact = _exact_gaps(backend, points, cells, leading, part_of(advance, 0))
+        extremes.gaps[doubtful], extremes.nearest[doubtful] = exact.gaps[doubtful], exact.nearest[doubtful]
+    return summarise(cells, means, extremes, squares)
 
 
-def _plan(points: Points, partition: Partition, wanted: Wanted) -> tuple[int, int]:
-    """The most rows and the most clusters in a band, so that each of its tables fits a block."""
-    n, k, block_size = partition.n, partition.k, points.device.block_size
+def _exact_gaps(backend: Backend, points: Points, cells: Cells, leading: Array, advance: Advance) -> Extremes:
+    """Complete for the clusters whose cells are all `leading`."""
+    wanted = Wanted(extremes=True)
+    layout = Layout(cells, *_plan(points, cells, wanted), leading)
+    walk = _Walk(backend, points, layout, wanted, direct_float64=True)
+    for band in layout.bands:
+        if leading[layout.cell_order[band.slots.start]]:
+            walk.take(band, advance)
+    return walk.extremes.found
+
+
+def _plan(points: Points, cells: Cells, wanted: Wanted) -> tuple[int, int]:
+    """The most rows and the most cells in a band, so that each of its tables fits a block."""
+    n, k, block_size = cells.partition.n, max(cells.partition.k, len(cells.sizes)), points.device.block_size
     rows = min(n, piece_rows(points), TUNING.band_rows * (1 if on_gpu(points.values) else STREAMED_BANDS))
-    if wanted.own_sums and wanted.between_clusters:
+    if wanted.own_sums and (wanted.between_clusters or cells.shared):
         rows = min(rows, max(1, block_size // k))
-    sums = (n if wanted.between_clusters else rows) if wanted.own_sums else 1
+    sums = (
+        (n if wanted.between_clusters or cells.shared else rows) if wanted.own_sums or wanted.squares else 1
+    )
     return rows, max(1, block_size // max(sums, k if wanted.extremes else 1))
 
 
 class _Walk:
     def __init__(
-        self,
-        backend: Backend,
-        points: Points,
-        partition: Partition,
-        wanted: Wanted,
-        direct_float64: bool,
-        leading: NDArray[np.bool_] | bool = False,
+        self, backend: Backend, points: Points, layout: Layout, wanted: Wanted, direct_float64: bool
     ):
-        self.backend = backend
-        self.partition = partition
+        self.layout = layout
         self.wanted = wanted
-        self.layout = layout = Layout(partition, *_plan(points, partition, wanted), leading)
         self.ladder = Ladder(points, layout.order, direct_float64)
-        self.extremes = Extremes(partition.k)
-        self._tally = BandTally(backend, layout, wanted.runner_up)
-        self._two_least_gaps = RowTally(backend, partition.k, ranked=True)
-        self._clusters = (
-            cupy.asarray(layout.slots, dtype=np.int32),
-            cupy.asarray(layout.starts, dtype=np.int64),
-        )
+        self.tally = BandTally(backend, layout, wanted.runner_up)
+        self.extremes = CellExtremes(backend, layout, self.ladder.gap_doubt)
+        self.diameters = cupy.zeros(len(layout.sizes))
+        self.squares = None
+        if wanted.squares:
+            self.squares = SquareTally(backend, layout.cells, layout.clusters[:, layout.slots])
+        self._all_cells = Merger(layout, slice(0, len(layout.sizes)))
+        self._order = cupy.asarray(layout.slots, dtype=np.int32), cupy.asarray(layout.starts, dtype=np.int64)
         self._gaps: Array = None
-        self._diameters = cupy.zeros(partition.k)
-        self._squares = cupy.zeros((partition.n, 2)) if wanted.squares else None
+        self._farthest: Array = None
 
     def take(self, band: Band, advance: Advance) -> None:
         """Bands come in order."""
-        wanted, k = self.wanted, self.partition.k
-        start, stop = band.span.start, self.layout.end_of_strip(band, wanted.between_clusters)
-        clusters = band.slots.stop - band.slots.start
-        later = slice(band.slots.stop, int(self.layout.slots[stop - 1]) + 1)
+        layout, wanted, k = self.layout, self.wanted, len(self.layout.sizes)
+        strip = slice(band.span.start, layout.end_of_strip(band, wanted.between_clusters))
+        lines, width = band.slots.stop - band.slots.start, strip.stop - strip.start
+        later = slice(band.slots.stop, int(layout.slots[strip.stop - 1]) + 1)
         has_later = wanted.own_sums and later.stop > later.start
-        to_band = cupy.zeros((clusters, stop - start)) if wanted.own_sums else None
+        to_band = cupy.zeros((lines, width)) if wanted.own_sums else None
         from_band = cupy.zeros((later.stop - later.start, band.rows)) if has_later else None
-        if wanted.extremes and start == band.reach.start:
-            self._gaps = cupy.full((clusters, k - band.slots.start), np.inf)
+        squares = cupy.zeros((lines, width)) if wanted.squares else None
+        if wanted.extremes and strip.start == band.reach.start:
+            self._gaps = cupy.full((lines, k - band.slots.start), np.inf)
+            self._farthest = cupy.zeros(self._gaps.shape) if layout.cells.shared else None
 
-        place = start, band.span.stop, stop, band.slots.start, band.slots.stop, k
-        tables = to_band, from_band, self._gaps, self._diameters, self._squares
-        self.ladder.measure(band.span, stop, (*self._clusters, *place, flags_of(wanted), *tables), advance)
+        place = strip.start, band.span.stop, strip.stop, band.slots.start, band.slots.stop, k
+        tables = to_band, from_band, self._gaps, self._farthest, self.diameters, squares
+        self.ladder.measure(band.span, strip.stop, (*self._order, *place, flags_of(wanted), *tables), advance)
 
+        merger = Merger(layout, band.slots)
         if wanted.own_sums:
-            self._tally.add_strip(band, to_band)
-        if has_later:
-            self._tally.offer(band.span, from_band, later)
+            self.tally.add_to_columns(strip, merger(to_band), merger.clusters)
+            if has_later:
+                of_later = self._all_cells.part(later)
+                self.tally.add_to_rows(band, of_later(from_band), of_later.clusters)
+            self.tally.close_rows(band)
+            self.tally.close_clusters(band, slice(band.span.stop, strip.stop))
+        if self.squares:
+            self.squares.add(strip, merger(squares), merger.clusters)
         if wanted.extremes and band.closes:
             onward = slice(band.slots.start, k)
-            self._note_gaps(self._gaps, band.slots, onward)
-            self._note_gaps(self._gaps.T, onward, band.slots)
-
-    def _note_gaps(self, table: Array, lines: slice, columns: slice) -> None:
-        others = self.layout.clusters[columns]
-        self.extremes.note_gaps(self.backend, table, self.layout.clusters[lines], others)
-        if self.ladder.gap_doubt:
-            self._two_least_gaps.offer(lines, table.T, cupy.ones(len(others)), cupy.asarray(others))
-
-    def doubtful_clusters(self) -> NDArray[np.bool_]:
-        """Those with two neighbours that rounding could have swapped. A gap of 0 is exact."""
-        gaps = self._two_least_gaps.finish(self.ladder.gap_doubt, np.argsort(self.layout.clusters))
-        least, second = gaps.least.get(), gaps.second.get()
-        return (second < least * (1 + gaps.doubt)) & (least > 0)
-
-    def summary(self) -> PairSummary:
-        self.extremes.note_inside(self.layout.clusters, self._diameters.get())
-        squares = np.zeros((2, self.partition.k))
-        if self._squares is not None:
-            squares[:] = [
-                self.partition.sum_by_cluster(part) for part in self._squares.get()[self.layout.places].T
-            ]
-        return PairSummary(self._tally.finish(self.ladder.doubt), self.extremes, squares)
+            self.extremes.note_gaps(self._gaps, merger, onward)
+            self.extremes.note_gaps(self._gaps.T, self._all_cells.part(onward), band.slots)
+            if self._farthest is not None:
+                self.extremes.note_farthest(self._farthest, merger, onward)

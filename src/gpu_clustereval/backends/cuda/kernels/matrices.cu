@@ -68,33 +68,36 @@ template <> struct Entry<FLOAT32> {
     __device__ double widened() const { return float_value(value); }
 };
 
-// Walks the matrix along its stored rows. A block takes a task (some rows of one cluster) and a chunk of columns.
-// A column's sum to that cluster builds up in a register. For the rows' sums, entries pass through shared
-// memory in the order of their columns' clusters. Only sums and gaps of the clusters [first, end) are kept.
+// Walks the matrix along its stored rows. A block takes a task (some rows of one cell) and a chunk of columns.
+// A column's sum to that cell builds up in a register. For the rows' sums, entries pass through shared
+// memory in the order of their columns' cells. Only the tables' lines of the cells [first, end) are kept.
 template <int STORAGE, bool BEYOND_SUMS>
 __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLOAT64 && !BEYOND_SUMS) ? 2 : 1)
     walk_matrix(long long first_block, MATRIX_PARAMETERS, int first_chunk, int chunks,
-                const int* tasks,         // [task][first position, rows, cluster]
-                const int* sorted_rows,   // [position]: the user's row. Positions are members in cluster order
-                const int* members,       // [the user's row, cluster, position, rank by cluster in its chunk][member]
-                const int* ranked_codes,  // each chunk's clusters in order, padded with k
+                const int* tasks,         // [task][first position, rows, cell]
+                const int* sorted_rows,   // [position]: the user's row. Positions are members in cell order
+                const int* members,       // [the user's row, cell, position, rank by cell in its chunk][member]
+                const int* ranked_codes,  // each chunk's cells in order, padded with k
                 long long n, int k, int first, int end, int wanted,
-                double* sums,       // [cluster - first][position]
-                double* gaps,       // [cluster - first][cluster]
-                double* diameters,  // [cluster]
-                double* squares) {  // [inside, to all][position]; only each cluster's total counts
+                double* sums,       // [cell - first][position]
+                double* gaps,       // [cell - first][cell]
+                double* farthest,   // the same for greatest distances, in either order; or null
+                double* diameters,  // [cell]
+                double* squares) {  // like `sums`, with each pair in just one column
     __shared__ Vector<double> staged[CHUNK / SHARE][SHARE + 1][STEP / 2];  // the spare rank spreads the banks
     __shared__ unsigned lines[CHUNK / SHARE][SHARE + 1];               // of `sums`, for each rank
     __shared__ int rows[THREADS + 2 * STEP];
     __shared__ long long bases[THREADS + 2 * STEP];
+    __shared__ int cell;  // waits here, since the loop needs all registers
 
     const Matrix matrix = {MATRIX_FIELDS};
     const long long block = first_block + blockIdx.x, first_member = (first_chunk + block % chunks) * CHUNK;
     const int* task = tasks + block / chunks * 3;
-    const int first_position = task[0], count = task[1], cluster = task[2];
+    const int first_position = task[0], count = task[1];
     const int last_column = members[first_member + clamped(n - first_member, CHUNK) - 1];
     if (sorted_rows[first_position] >= last_column) return;
 
+    if (threadIdx.x == 0) cell = task[2];
     for (int row = threadIdx.x; row < count + 2 * STEP; row += THREADS) {
         rows[row] = row < count ? sorted_rows[first_position + row] : NO_ROW;
         bases[row] = row < count ? matrix.base(rows[row]) : 0;
@@ -115,7 +118,7 @@ __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLO
     __syncthreads();
 
     const int share = threadIdx.x / STEP, own_row = threadIdx.x % STEP;
-    unsigned closing = 0;  // two bits for each entry of the share: it ends a cluster; one whose sums are kept
+    unsigned closing = 0;  // two bits for each entry of the share: it ends a cell; one whose sums are kept
     for (int at = 0; at < SHARE; ++at) {
         const bool ends = at == SHARE - 1 || lines[share][at] != lines[share][at + 1];
         closing |= unsigned(ends) << at | unsigned(ends && lines[share][at] < unsigned(end - first)) << (SHARE + at);
@@ -181,25 +184,22 @@ __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLO
         __syncthreads();
     }
 
-    const bool kept = cluster >= first && cluster < end;
-    double all_squared = 0;
+    const bool kept = cell >= first && cell < end;
 #pragma unroll
     for (int held = 0; held < HELD; ++held) {
         if (rows[0] >= columns[held]) continue;
         const long long member = first_member + held * THREADS + threadIdx.x;
         const int other = members[n + member], position = members[2 * n + member];
-        if ((wanted & SUMS) && kept) atomicAdd(sums + (cluster - first) * n + position, totals[held]);
+        if ((wanted & SUMS) && kept) atomicAdd(sums + (cell - first) * n + position, totals[held]);
         if (!BEYOND_SUMS) continue;
-        if (wanted & SQUARES) {
-            if (other == cluster) atomicAdd(squares + position, 2 * squared[held]);
-            atomicAdd(squares + n + position, squared[held]);
-            all_squared += squared[held];
-        }
+        if ((wanted & SQUARES) && kept) atomicAdd(squares + (cell - first) * n + position, squared[held]);
         if (!(wanted & EXTREMES)) continue;
-        if (other == cluster) raise_to(diameters + cluster, greatest[held]);
-        if (other != cluster && kept) lower_to(gaps + (long long)(cluster - first) * k + other, least[held]);
-        if (other != cluster && other >= first && other < end)
-            lower_to(gaps + (long long)(other - first) * k + cluster, least[held]);
+        if (kept) {
+            const long long entry = (long long)(cell - first) * k + other;
+            if (other == cell || farthest) raise_to(other == cell ? diameters + cell : farthest + entry, greatest[held]);
+            if (other != cell) lower_to(gaps + entry, least[held]);
+        }
+        if (other != cell && other >= first && other < end)
+            lower_to(gaps + (long long)(other - first) * k + cell, least[held]);
     }
-    if (all_squared > 0) atomicAdd(squares + n + first_position + threadIdx.x % count, all_squared);
 }

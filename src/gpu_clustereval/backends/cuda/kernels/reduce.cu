@@ -1,18 +1,19 @@
-// Reduces a tile of distances, with one atomic for a line and cluster, not for a pair.
-// Rows and columns are positions in the walk's order, in which clusters (slots) are contiguous.
+// Reduces a tile of distances, with one atomic for a line and cell, not for a pair.
+// Rows and columns are positions in the walk's order, in which cells (slots) are contiguous.
 
 // A band's rows, against the positions from its start up to `stop`.
 struct Strip {
     const int* slots;         // [position]
     const long long* starts;  // [slot]
     long long start, band_stop, stop;
-    int first_slot, end_slot, k;  // the band's clusters, and the number of all
+    int first_slot, end_slot, k;  // the band's cells, and the number of all
     int wanted;
     double* to_band;    // sums: [slot - first_slot][position - start]
     double* from_band;  // sums: [slot - end_slot][position - start], for the band's rows
     double* gaps;       // least distances: [slot - first_slot][later slot - first_slot]
+    double* farthest;   // the same for greatest distances; null where the cells are the clusters
     double* diameters;  // [slot]
-    double* squares;    // [position][inside its cluster, to all]
+    double* squares;    // like `to_band`, with each pair in its later position's column alone
 
     __device__ void add_sum(long long position, int slot, double sum) const {
         double* sums = slot < end_slot ? to_band + (slot - first_slot) * (stop - start)
@@ -20,10 +21,10 @@ struct Strip {
         atomicAdd(sums + (position - start), sum);
     }
 
-    // The greatest distance inside a cluster, or the least one between two.
-    __device__ void note_extreme(int row_slot, int column_slot, double extreme) const {
-        if (row_slot == column_slot) raise_to(diameters + row_slot, extreme);
-        else lower_to(gaps + (long long)(row_slot - first_slot) * (k - first_slot) + (column_slot - first_slot), extreme);
+    __device__ void note_extreme(bool greatest, int row_slot, int column_slot, double extreme) const {
+        const long long entry = (long long)(row_slot - first_slot) * (k - first_slot) + (column_slot - first_slot);
+        if (greatest) raise_to(row_slot == column_slot ? diameters + row_slot : farthest + entry, extreme);
+        else lower_to(gaps + entry, extreme);
     }
 };
 
@@ -31,9 +32,10 @@ struct Strip {
 #define STRIP_PARAMETERS                                                                                   \
     const int *slots, const long long *starts, long long start, long long band_stop, long long stop,       \
         int first_slot, int end_slot, int k, int wanted, double *to_band, double *from_band, double *gaps, \
-        double *diameters, double *squares
-#define STRIP_FIELDS \
-    slots, starts, start, band_stop, stop, first_slot, end_slot, k, wanted, to_band, from_band, gaps, diameters, squares
+        double *farthest, double *diameters, double *squares
+#define STRIP_FIELDS                                                                                           \
+    slots, starts, start, band_stop, stop, first_slot, end_slot, k, wanted, to_band, from_band, gaps, farthest, \
+        diameters, squares
 
 // Where a tile lies.
 struct Place {
@@ -50,14 +52,14 @@ template <class S> using TileSlots = int[2][S::SIDE];  // of the rows, and of th
 
 template <class S> struct Partials {
     Vector<typename S::T> sums[2][ACROSS][S::SIDE / S::V + 1];
-    typename S::T extremes[THREADS];
+    typename S::T extremes[2][THREADS];  // for the gap or diameter, and for `farthest`
 };
 
 template <class T> __device__ __forceinline__ T more_extreme(bool greatest, T first, T second) {
     return greatest ? larger(first, second) : smaller(first, second);
 }
 
-// For a full tile between two clusters, or inside one: each thread first reduces its own registers.
+// For a full tile between two cells, or inside one: each thread first reduces its own registers.
 template <class S, class T>
 __device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], const Place& place, const Strip& strip,
                                                int row_slot, int column_slot, Partials<S>& partials) {
@@ -87,7 +89,12 @@ __device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], c
         T extreme = distances[0];
 #pragma unroll
         for (int pair = 1; pair < S::PAIRS; ++pair) extreme = more_extreme(inside, extreme, distances[pair]);
-        partials.extremes[threadIdx.x] = extreme;
+        partials.extremes[0][threadIdx.x] = extreme;
+        if (strip.farthest) {
+#pragma unroll
+            for (int pair = 0; pair < S::PAIRS; ++pair) extreme = larger(extreme, distances[pair]);
+            partials.extremes[1][threadIdx.x] = extreme;
+        }
     }
     __syncthreads();
 
@@ -98,18 +105,19 @@ __device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], c
         for (int lane = 0; lane < ACROSS; ++lane) sum += partials.sums[side][lane][line / V].at[line % V];
         strip.add_sum(place.first(side) + line, side ? row_slot : column_slot, sum);
     }
-    if ((strip.wanted & EXTREMES) && threadIdx.x < ACROSS) {
-        T extreme = partials.extremes[threadIdx.x];
+    if ((strip.wanted & EXTREMES) && down < (strip.farthest ? 2 : 1)) {
+        const bool greatest = inside || down == 1;
+        T extreme = partials.extremes[down][across];
 #pragma unroll
         for (int lane = 1; lane < ACROSS; ++lane)
-            extreme = more_extreme(inside, extreme, partials.extremes[lane * ACROSS + threadIdx.x]);
-        strip.note_extreme(row_slot, column_slot, extreme);
+            extreme = more_extreme(greatest, extreme, partials.extremes[down][lane * ACROSS + across]);
+        strip.note_extreme(greatest, row_slot, column_slot, extreme);
     }
 }
 
 template <class S> struct Quad {
     typename S::T distances[QUAD][QUAD + 1];  // the odd length spreads a column over the banks
-    int ends[2][S::SIDE];                     // where in the tile the cluster of each row and column ends
+    int ends[2][S::SIDE];                     // where in the tile the cell of each row and column ends
 };
 
 // One row or column of a quad, as far as it lies above the matrix's diagonal.
@@ -122,11 +130,11 @@ template <class T> struct Line {
     int slot;
 
     __device__ T operator[](int at) const { return distances[at * stride]; }
-    __device__ int end_of_cluster(int at) const { return ends[at] - origin < to ? ends[at] - origin : to; }
+    __device__ int end_of_cell(int at) const { return ends[at] - origin < to ? ends[at] - origin : to; }
 
     __device__ void add_sums(const Strip& strip) const {
         for (int at = from; at < to;) {
-            const int other = slots[at], end = end_of_cluster(at);
+            const int other = slots[at], end = end_of_cell(at);
             T sum = 0;
 #pragma unroll 4
             for (; at < end; ++at) sum += (*this)[at];
@@ -134,27 +142,27 @@ template <class T> struct Line {
         }
     }
 
-    // For rows only: an extreme belongs to a pair of clusters, whichever way it is read.
-    __device__ void add_extremes(const Strip& strip) const {
+    // An extreme belongs to a pair of cells, whichever way it is read. So columns are free to serve `farthest`.
+    __device__ void add_extremes(const Strip& strip, bool is_column) const {
         for (int at = from; at < to;) {
-            const int other = slots[at], end = end_of_cluster(at);
+            const int other = slots[at], end = end_of_cell(at);
+            const bool greatest = is_column || other == slot;
             T extreme = (*this)[at];
 #pragma unroll 4
-            for (; at < end; ++at) extreme = more_extreme(other == slot, extreme, (*this)[at]);
-            strip.note_extreme(slot, other, extreme);
+            for (; at < end; ++at) extreme = more_extreme(greatest, extreme, (*this)[at]);
+            strip.note_extreme(greatest, is_column ? other : slot, is_column ? slot : other, extreme);
         }
     }
 
+    // For columns only.
     __device__ void add_squares(const Strip& strip) const {
-        double inside = 0, all = 0;
+        for (int at = from; at < to;) {
+            const int other = slots[at], end = end_of_cell(at);
+            double sum = 0;
 #pragma unroll 1
-        for (int at = from; at < to; ++at) {
-            const double distance = (*this)[at];
-            all += distance * distance;
-            if (slots[at] == slot) inside += distance * distance;
+            for (; at < end; ++at) sum += double((*this)[at]) * (*this)[at];
+            atomicAdd(strip.squares + (other - strip.first_slot) * (strip.stop - strip.start) + (position - strip.start), sum);
         }
-        if (inside > 0) atomicAdd(strip.squares + 2 * position, inside);
-        if (all > 0) atomicAdd(strip.squares + 2 * position + 1, all);
     }
 };
 
@@ -179,8 +187,8 @@ __device__ __forceinline__ void reduce_quad(const Quad<S>& quad, int top, int le
     if (threadIdx.x < 2 * QUAD) {
         if (strip.wanted & SUMS) line.add_sums(strip);
     } else {
-        if ((strip.wanted & EXTREMES) && side == 0) line.add_extremes(strip);
-        if (sizeof(typename S::T) == sizeof(double) && (strip.wanted & SQUARES)) line.add_squares(strip);
+        if ((strip.wanted & EXTREMES) && (side == 0 || strip.farthest)) line.add_extremes(strip, side);
+        if (sizeof(typename S::T) == sizeof(double) && (strip.wanted & SQUARES) && side == 1) line.add_squares(strip);
     }
 }
 

@@ -1,21 +1,30 @@
-// Sums of a block's rows. CuPy's add.reduceat would lose digits: it subtracts prefix sums.
+// Sums and extremes of a block's rows. CuPy's add.reduceat would lose digits: it subtracts prefix sums.
 
 constexpr int RUN = 64;    // rows that one thread adds up
 constexpr int LANES = 32;  // threads that share a row
 
-// Sums by group. `order` sorts the rows by group, so an atomic is needed only where a run or group ends.
+enum Merge { ADD, LEAST, GREATEST };  // extremes are of values from +0 upwards
+
+// The block's row places[i] goes into the row lines[i] of `merged`, unless it lies outside the block.
+// Lines are sorted, so an atomic is needed only where a run or a line ends.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    sum_by_group(const double* block, long long rows, long long width, const long long* groups,
-                 const long long* order, double* sums) {
+    merge_lines(const double* block, long long rows, long long width, const long long* places,
+                const long long* lines, long long count, int how, double* merged) {
     const long long first = thread_number() / width * RUN, column = thread_number() % width;
-    const long long end = first + RUN < rows ? first + RUN : rows;
-    double sum = 0;
+    const long long end = first + RUN < count ? first + RUN : count;
+    const double nothing = how == LEAST ? infinity() : 0.0;
+    double total = nothing;
     for (long long at = first; at < end; ++at) {
-        const long long group = groups[order[at]];
-        sum += block[order[at] * width + column];
-        if (at + 1 < end && groups[order[at + 1]] == group) continue;
-        atomicAdd(sums + group * width + column, sum);
-        sum = 0;
+        if (places[at] >= 0 && places[at] < rows) {
+            const double value = block[places[at] * width + column];
+            total = how == ADD ? total + value : more_extreme(how == GREATEST, total, value);
+        }
+        if (total == nothing || (at + 1 < end && lines[at + 1] == lines[at])) continue;
+        double* const target = merged + lines[at] * width + column;
+        if (how == ADD) atomicAdd(target, total);
+        else if (how == LEAST) lower_to(target, total);
+        else raise_to(target, total);
+        total = nothing;
     }
 }
 

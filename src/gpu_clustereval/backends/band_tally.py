@@ -1,0 +1,105 @@
+"""Turn the sums from rows to the clusters in each band into every labeling's row means."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Array, Device, Integers
+from .bands import Band, Layout
+from .row_tally import RowMeans, RowTally
+
+FREE = -1
+
+
+class BandTally:
+    """Tables of sums have a line for each of `clusters`, sorted by labeling, and a column for each position.
+
+    Any thread may `offer`. The other calls come from one thread, in the order of the bands.
+    """
+
+    def __init__(self, device: Device, layout: Layout, ranked: bool):
+        self._xp = device.xp
+        self._layout = layout
+        self._cells = layout.cells
+        self._tallies = [RowTally(device, layout.n, ranked) for _ in layout.cells.partitions]
+        self._holders = np.full(layout.most_open(layout.spanning), FREE)  # the cluster of each carried line
+        self._lines = np.full(len(layout.spanning), FREE)  # and the other way round
+        self._carried: Array = None
+
+    def offer(self, span: slice, sums: Array, clusters: Integers) -> None:
+        """Take complete sums."""
+        xp, cells = self._xp, self._cells
+        if not len(clusters) or span.start >= span.stop:
+            return
+        bounds = np.searchsorted(cells.owners[clusters], np.arange(len(self._tallies) + 1))
+        for labeling, (first, stop) in enumerate(pairwise(bounds.tolist())):
+            if first < stop:
+                some = clusters[first:stop]
+                sizes, codes = xp.asarray(cells.sizes[some]), xp.asarray(some - cells.firsts[labeling])
+                own = self._find_own(labeling, span, some)
+                self._tallies[labeling].offer(span, sums[first:stop], sizes, codes, own)
+
+    def _find_own(self, labeling: int, span: slice, clusters: Integers) -> tuple[Array, Array] | None:
+        layout = self._layout
+        start, stop = (
+            max(span.start, layout.begins[clusters].min()),
+            min(span.stop, layout.ends[clusters].max()),
+        )
+        if start >= stop:
+            return None
+        line_of = np.full(len(self._lines) + 1, FREE)  # the last is for noise
+        line_of[clusters] = np.arange(len(clusters))
+        lines = line_of[layout.clusters[labeling][layout.slots[start:stop]]]
+        columns = np.flatnonzero(lines != FREE)
+        return self._xp.asarray(lines[columns]), self._xp.asarray(columns + (start - span.start))
+
+    def add_to_columns(self, span: slice, sums: Array, clusters: Integers) -> None:
+        """Take the sums from these positions to the rows of the current band."""
+        self._add(span, sums, clusters, self._layout.spanning[clusters])
+
+    def add_to_rows(self, band: Band, sums: Array, clusters: Integers) -> None:
+        """Take the sums from the current band's rows to all that follows it."""
+        self._add(band.span, sums, clusters, self._layout.begins[clusters] < band.span.stop)
+
+    def _add(self, span: slice, sums: Array, clusters: Integers, partial: NDArray[np.bool_]) -> None:
+        if partial.any():
+            self._carry(span, self._select(sums, partial), clusters[partial])
+        if not partial.all():
+            self.offer(span, self._select(sums, ~partial), clusters[~partial])
+
+    def _select(self, sums: Array, lines: NDArray[np.bool_]) -> Array:
+        return sums if lines.all() else sums[self._xp.asarray(np.flatnonzero(lines))]
+
+    def _carry(self, span: slice, sums: Array, clusters: Integers) -> None:
+        if self._carried is None:
+            self._carried = self._xp.zeros((len(self._holders), self._layout.n))
+        new = clusters[self._lines[clusters] == FREE]
+        self._lines[new] = np.flatnonzero(self._holders == FREE)[: len(new)]
+        self._holders[self._lines[new]] = new
+        self._carried[self._xp.asarray(self._lines[clusters]), span] += sums
+
+    def close_rows(self, band: Band) -> None:
+        """The band's rows have had all their sums."""
+        self._release(band.span, np.sort(self._holders[self._holders != FREE]))
+
+    def close_clusters(self, band: Band, span: slice) -> None:
+        """These positions have had all their sums to the clusters that end in the band."""
+        held = self._holders[self._holders != FREE]
+        ended = np.sort(held[self._layout.ends[held] <= band.span.stop])
+        self._release(span, ended)
+        self._holders[self._lines[ended]] = FREE
+
+    def _release(self, span: slice, clusters: Integers) -> None:
+        if len(clusters):
+            lines = self._xp.asarray(self._lines[clusters])
+            self.offer(span, self._carried[lines, span], clusters)
+            self._carried[lines, span] = 0
+
+    def finish(self, doubt: float) -> list[RowMeans]:
+        self._carried = None
+        places, tallies = self._layout.places, self._tallies
+        return [
+            tallies.pop(0).finish(doubt, places[self._cells.members_of(labeling)])
+            for labeling in range(len(tallies))
+        ]

@@ -1,0 +1,93 @@
+"""A comparison as a table with a summary, for terminals and for notebooks."""
+
+import html
+import textwrap
+from collections.abc import Hashable, Iterator
+
+from .cautions import Params, find_cautions, percent
+from .indices.catalogue import CATALOGUE
+from .notices import printable
+from .ranking import DEFAULT_INDEX, Candidates, pick_best, same_noise, scored
+
+WIDTH = 80
+GAP = "  "
+SECOND_OPINION = "calinski_harabasz"
+
+
+def as_text(candidates: Candidates, params: Params) -> str:
+    """Columns that do not fit the width go on in another table."""
+    names, *columns = _columns(candidates)
+    names = [name.ljust(max(map(len, names))) for name in names]
+    tables = [names]
+    for column in columns:
+        width = max(map(len, column))
+        if tables[-1] is not names and len(tables[-1][0] + GAP) + width > WIDTH:
+            tables.append(names)
+        tables[-1] = [line + GAP + cell.rjust(width) for line, cell in zip(tables[-1], column, strict=True)]
+    summary = [
+        textwrap.fill(line, WIDTH, initial_indent=GAP * depth, subsequent_indent=GAP * (depth + 1))
+        for depth, line in _summary(candidates, params)
+    ]
+    parts = [[_heading(candidates), *tables[0]], *tables[1:], summary]
+    return "\n\n".join("\n".join(map(str.rstrip, part)) for part in parts if part)
+
+
+def as_html(candidates: Candidates, params: Params) -> str:
+    def line(tag: str, cells: tuple[str, ...]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    titles, directions, *rows = zip(*_columns(candidates), strict=True)
+    summary = "".join(
+        f'<p style="margin-left: {2 * depth}em">{html.escape(text)}</p>'
+        for depth, text in _summary(candidates, params)
+    )
+    # The classes keep MathJax from reading a name with $ as a formula.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{_heading(candidates)}</p>'
+        f"<table><thead>{line('th', titles)}{line('th', directions)}</thead>"
+        f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table>{summary}</div>"
+    )
+
+
+def _heading(candidates: Candidates) -> str:
+    first = next(iter(candidates.values()))
+    count = f"{len(candidates):,} labeling{'' if len(candidates) == 1 else 's'}"
+    return f"{count} of {len(first.rows['label']):,} rows, on {first.backend}"
+
+
+def _columns(candidates: Candidates) -> list[list[str]]:
+    """Each has a title, a direction and a cell for every labeling."""
+    results = list(candidates.values())
+    return [
+        ["labeling", "", *map(_show, candidates)],
+        ["k", "", *(f"{result.n_clusters:,}" for result in results)],
+        ["coverage", "", *(percent(result.coverage) for result in results)],
+        ["smallest", "cluster", *(f"{result.smallest_cluster:,}" for result in results)],
+        *(
+            [name, f"({CATALOGUE[name].better})", *(f"{result[name]:.6g}" for result in results)]
+            for name in results[0]
+        ),
+    ]
+
+
+def _summary(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
+    """Lines, and how far each is indented."""
+    for name, result in candidates.items():
+        for reason in dict.fromkeys(result.undefined.values()):
+            yield 0, f"nan for {_show(name)}: {reason}."
+    if len(candidates) == 1:
+        return
+    first = next(iter(candidates.values()))
+    for index in (DEFAULT_INDEX, SECOND_OPINION):
+        if index not in first or not (ranked := scored(candidates, index)):
+            continue
+        if not CATALOGUE[index].counts_noise and not same_noise(ranked.values()):
+            yield 0, "The noise rows differ, so only silhouette_covered gives a fair pick."
+            continue
+        best = pick_best(candidates, index)
+        yield 0, f"Best by {index}: {_show(best)} (k = {candidates[best].n_clusters:,})"
+        yield from ((1, f"Caution: {caution}") for caution in find_cautions(candidates, params, index))
+
+
+def _show(name: Hashable) -> str:
+    return printable(str(name))

@@ -1,0 +1,29 @@
+"""One walk over the pairs for all labelings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..backends.protocol import Backend, Data, PairSummary, TooManySums, Wanted
+from ..inputs.cells import Cells
+from ..inputs.partition import Partition
+from ..progress import Advance, part_of
+
+
+def walk_pairs(
+    backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
+) -> list[PairSummary]:
+    """Where the labelings' sums do not fit the memory together, the coarse and the fine ones walk apart."""
+    cells = Cells(partitions)
+    try:
+        return backend.walk(data.over(cells.partition.members), cells, wanted, advance)
+    except TooManySums:
+        pass
+    counts = np.diff(cells.firsts)
+    order = np.argsort(counts, kind="stable")
+    middle = min(len(order) - 1, 1 + int(np.searchsorted(np.cumsum(counts[order]), counts.sum() / 2)))
+    summaries: dict[int, PairSummary] = {}
+    for half in (order[:middle].tolist(), order[middle:].tolist()):
+        found = walk_pairs(backend, data, [partitions[at] for at in half], wanted, part_of(advance, 0.5))
+        summaries.update(zip(half, found, strict=True))
+    return [summaries[at] for at in range(len(partitions))]
