@@ -17,7 +17,7 @@ def part_of(advance: Advance, share: float) -> Advance:
 
 
 @contextmanager
-def progress_bar(show: bool | None) -> Iterator[Advance]:
+def progress_bar(show: bool | None, description: str = "pairs") -> Iterator[Advance]:
     """Show a bar at once (True), never (False), or after a while if someone is watching (None)."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     due = time.monotonic() + (0 if show else QUIET_SECONDS)
@@ -35,7 +35,7 @@ def progress_bar(show: bool | None) -> Iterator[Advance]:
             bar = tqdm(
                 total=1.0,
                 initial=done,
-                desc="pairs",
+                desc=description,
                 bar_format="{l_bar}{bar}| {remaining} left",
                 leave=False,
             )

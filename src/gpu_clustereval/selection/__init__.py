@@ -1,0 +1,1 @@
+"""Choosing among clusterings, and asking whether they are real."""

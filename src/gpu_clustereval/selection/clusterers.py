@@ -1,0 +1,134 @@
+"""Run the user's clusterer: an estimator in scikit-learn's style, or a function from X to labels."""
+
+import copy
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backends.foreign import borrow
+from ..inputs.labels import check_same_row_order, encode_labels
+
+
+def fit_labels(
+    clusterer: Any, X: Any, params: Mapping[str, Any] | None = None, seed: int | None = None
+) -> NDArray[Any]:
+    """The labels, on the host, that a copy of the clusterer with these parameters gives to a copy of X.
+
+    `seed` fills in each `random_state` that is still None.
+    """
+    clusterer = _fresh(as_clusterer(clusterer))
+    # A value may itself be an estimator, such as a step for a pipeline.
+    params = {name: _fresh(value) for name, value in (params or {}).items()}
+    run = _fit if is_estimator(clusterer) else _call
+    return _checked(run(clusterer, X, params, seed), X)
+
+
+def as_clusterer(clusterer: Any) -> Any:
+    """The estimator or function to run, or a TypeError."""
+    if isinstance(clusterer, type):
+        raise TypeError(f"clusterer is a class. Pass an instance, such as {clusterer.__name__}().")
+    if inspect.ismethod(clusterer) and clusterer.__name__ == "fit_predict":
+        return clusterer.__self__
+    if not (is_estimator(clusterer) or callable(clusterer)):
+        raise TypeError(
+            "clusterer must be an estimator with fit or fit_predict, or a function from X to labels, "
+            f"not a {type(clusterer).__name__}."
+        )
+    return clusterer
+
+
+def is_estimator(clusterer: Any) -> bool:
+    return hasattr(clusterer, "fit") or hasattr(clusterer, "fit_predict")
+
+
+def parameters_of(clusterer: Any) -> dict[str, Any]:
+    """An estimator's parameters, nested ones too, or a function's after X, with None for no default."""
+    if is_estimator(clusterer):
+        return dict(clusterer.get_params() if hasattr(clusterer, "get_params") else vars(clusterer))
+    try:
+        after_data = list(inspect.signature(clusterer).parameters.values())[1:]
+    except ValueError:  # compiled functions may hide their signature
+        return {}
+    return {
+        each.name: None if each.default is each.empty else each.default
+        for each in after_data
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    }
+
+
+def last_step(estimator: Any) -> tuple[str, Any]:
+    """The estimator that ends a pipeline, after the prefix of its parameters."""
+    prefix = ""
+    while isinstance(getattr(estimator, "steps", None), list):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return prefix, estimator
+
+
+def takes_matrix(clusterer: Any) -> bool:
+    """Whether its parameters say that X holds distances or similarities between the rows."""
+    while isinstance(getattr(clusterer, "steps", None), list):
+        clusterer = clusterer.steps[0][1]
+    if not (is_estimator(clusterer) or callable(clusterer)):  # a step may be "passthrough"
+        return False
+    parameters = parameters_of(clusterer)
+    measures = (parameters.get(name) for name in ("metric", "affinity", "kernel"))
+    return any(isinstance(measure, str) and measure.startswith("precomputed") for measure in measures)
+
+
+def _fresh(value: Any) -> Any:
+    if hasattr(type(value), "__sklearn_clone__"):
+        return value.__sklearn_clone__()
+    return copy.deepcopy(value)
+
+
+def _copy_of(X: Any) -> Any:
+    """Some clusterers work in place, and X is still to be scored."""
+    return X.clone() if hasattr(type(X), "clone") else copy.deepcopy(X)
+
+
+def _call(function: Any, X: Any, params: dict[str, Any], seed: int | None) -> Any:
+    if seed is not None and (parameters_of(function) | params).get("random_state", 0) is None:
+        params["random_state"] = seed
+    return function(_copy_of(X), **params)
+
+
+def _fit(estimator: Any, X: Any, params: dict[str, Any], seed: int | None) -> Any:
+    _set_parameters(estimator, params)
+    if seed is not None:
+        unset = [name for name, value in parameters_of(estimator).items() if value is None]
+        _set_parameters(estimator, {name: seed for name in unset if name.split("__")[-1] == "random_state"})
+    if hasattr(estimator, "fit_predict"):
+        return estimator.fit_predict(_copy_of(X))
+    estimator.fit(_copy_of(X))
+    _, final = last_step(estimator)
+    if hasattr(final, "labels_"):
+        return final.labels_
+    if hasattr(estimator, "predict"):
+        return estimator.predict(_copy_of(X))
+    raise TypeError(f"{type(final).__name__} gives no labels: it has no fit_predict, labels_ or predict.")
+
+
+def _set_parameters(estimator: Any, params: dict[str, Any]) -> None:
+    if hasattr(estimator, "set_params"):
+        estimator.set_params(**params)
+        return
+    for name, value in params.items():
+        if not hasattr(estimator, name):
+            raise ValueError(f"{type(estimator).__name__} has no parameter {name!r}.")
+        setattr(estimator, name, value)
+
+
+def _checked(labels: Any, X: Any) -> NDArray[Any]:
+    check_same_row_order(X, labels)
+    try:
+        vector = encode_labels(borrow(labels), None).row_labels
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"The clusterer did not return usable labels. {error}") from None
+    shape = list(getattr(X, "shape", ()))
+    if len(shape) == 2 and shape[0] != len(vector):
+        raise ValueError(f"The clusterer returned {len(vector)} labels for {shape[0]} rows.")
+    return np.array(vector)  # a function may reuse its array
