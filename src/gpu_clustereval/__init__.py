@@ -16,10 +16,16 @@ from .functions import (
     sums_of_squares,
 )
 from .results import Evaluation
+from .selection.gap import GapStatistic, gap_statistic
+from .selection.null import NullTest, null_test
+from .selection.stability import Stability, stability
 
 __all__ = [
     "Comparison",
     "Evaluation",
+    "GapStatistic",
+    "NullTest",
+    "Stability",
     "SumsOfSquares",
     "calinski_harabasz_score",
     "compare",
@@ -29,8 +35,11 @@ __all__ = [
     "dunn_score",
     "energy",
     "evaluate",
+    "gap_statistic",
+    "null_test",
     "silhouette_at_medoids",
     "silhouette_samples",
     "silhouette_score",
+    "stability",
     "sums_of_squares",
 ]
