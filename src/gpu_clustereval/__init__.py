@@ -2,6 +2,8 @@
 
 from .comparison import Comparison
 from .engine import compare, evaluate
+from .external.engine import agreement
+from .external.result import Agreement
 from .functions import (
     SumsOfSquares,
     calinski_harabasz_score,
@@ -21,12 +23,14 @@ from .selection.null import NullTest, null_test
 from .selection.stability import Stability, stability
 
 __all__ = [
+    "Agreement",
     "Comparison",
     "Evaluation",
     "GapStatistic",
     "NullTest",
     "Stability",
     "SumsOfSquares",
+    "agreement",
     "calinski_harabasz_score",
     "compare",
     "davies_bouldin_medoid",

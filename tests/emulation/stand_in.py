@@ -11,7 +11,7 @@ from .kernel_process import KernelProcess
 from .pool import CARD_BYTES, POOL
 
 FUNCTIONS = """
-    abs arange argsort ascontiguousarray flatnonzero full maximum minimum nonzero ones sqrt where zeros
+    abs arange argsort ascontiguousarray flatnonzero full maximum minimum nonzero ones sqrt unique where zeros
 """
 
 

@@ -1,0 +1,1 @@
+"""External indices: how well two labelings of the same rows agree."""
