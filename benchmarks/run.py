@@ -5,14 +5,14 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import sklearn.metrics
+from many import agreement, many_labelings
 from measure import Timed, describe_machine, product_rate, race, resident_megabytes
 from scipy.spatial.distance import pdist, squareform
-from sklearn.datasets import make_blobs
+from tables import Settings, check_agreement, header, row, seconds, verdict, versus
 
 import gpu_clustereval as ce
 
@@ -29,45 +29,6 @@ SILHOUETTES = [
     (2, "float64", 10, "euclidean", None),
     (32, "float64", 10, "cityblock", None),
 ]
-
-
-@dataclass(frozen=True)
-class Settings:
-    shrink: int
-    rounds: int
-
-    def blobs(self, n: int, width: int, k: int, dtype: str = "float64") -> tuple[np.ndarray, np.ndarray]:
-        n = max(n // self.shrink, min(n, 150))
-        points, labels = make_blobs(n, width, centers=min(k, n // 5), random_state=0)
-        return points.astype(dtype), labels
-
-
-def row(*cells: object) -> str:
-    return f"| {' | '.join(map(str, cells))} |"
-
-
-def header(*cells: str) -> str:
-    return f"{row(*cells)}\n{row(*['---'] * len(cells))}"
-
-
-def seconds(timed: Timed) -> str:
-    return f"{timed.seconds:.3g} s" if timed.seconds >= 0.1 else f"{timed.seconds * 1000:.3g} ms"
-
-
-def verdict(figure: float, at_least: float | None = None, at_most: float | None = None) -> str:
-    if at_least is not None:
-        return f"at least {at_least}{'' if figure >= at_least else ' MISSED'}"
-    return "" if at_most is None else f"at most {at_most}{'' if figure <= at_most else ' MISSED'}"
-
-
-def check_agreement(ours: object, theirs: object, dtype: str = "float64") -> None:
-    np.testing.assert_allclose(ours, theirs, rtol=1e-5 if dtype == "float32" else 1e-9)
-
-
-def versus(ours: Timed, theirs: Timed, target: float | None, dtype: str = "float64") -> list[str]:
-    check_agreement(ours.value, theirs.value, dtype)
-    ratio = theirs.seconds / ours.seconds
-    return [seconds(theirs), seconds(ours), f"**{ratio:.1f}**", verdict(ratio, at_least=target)]
 
 
 def silhouettes(settings: Settings) -> Iterator[str]:
@@ -164,7 +125,10 @@ def _peak_memory(points: np.ndarray, labels: np.ndarray) -> tuple[Timed, float]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (silhouettes, condensed, other_sizes, memory)}
+    parts = {
+        part.__name__: part
+        for part in (silhouettes, condensed, other_sizes, many_labelings, agreement, memory)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this table; may be repeated")
     parser.add_argument("--rounds", type=int, default=5, help="report the best of this many runs")

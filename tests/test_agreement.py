@@ -19,7 +19,8 @@ from sklearn import metrics
 import gpu_clustereval as ce
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.external import chance, counting, information, matching, table
-from gpu_clustereval.external.catalogue import EXTERNAL, select_external
+from gpu_clustereval.external.catalogue import EXTERNAL
+from gpu_clustereval.indices.catalogue import select_external
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = json.loads((ROOT / "tests" / "reference" / "external.json").read_text(encoding="utf-8"))

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from hard_inputs import BASE, D, X, assert_scores, changed, y
 from scipy.spatial.distance import pdist
+from sklearn.metrics import adjusted_rand_score
 
 from gpu_clustereval.cli.main import main
 from gpu_clustereval.indices.catalogue import CATALOGUE
@@ -102,6 +103,47 @@ def test_json_is_strict():
 def test_saved_forms(text):
     save(text)
     assert_scores(scores("data.csv --labels group"), **BASE)
+
+
+def test_several_labelings_are_compared():
+    save(FRAME.assign(two=np.array(["a", "a", "-1"])[y], four=np.arange(60) // 15).to_csv(index=False))
+    arguments = "data.csv --labels two --labels group --labels four"
+    report = labelings(arguments)
+    assert_scores(report["group"]["scores"], **BASE)
+    assert report["two"]["coverage"] == pytest.approx(2 / 3)
+    assert "Best by silhouette_covered: group (k = 3)" in run(f"score {arguments}").stdout
+    assert "Best by silhouette_covered: group (k = 3)" in run(f"score {arguments} --json").stderr
+
+
+@pytest.mark.parametrize("truth", ["truth", "truth.npy"])
+def test_truth_adds_agreement_and_is_no_feature(truth):
+    save(FRAME.assign(truth=y // 2).to_csv(index=False))
+    np.save("truth.npy", y // 2)
+    arguments = f"data.csv --labels group --truth {truth}" + " --ignore truth" * (truth != "truth")
+    found = scores(arguments)
+    assert_scores(found, **BASE, homogeneity=1, adjusted_rand=adjusted_rand_score(y // 2, y))
+    assert len(found) == len(CATALOGUE) + 6
+    assert list(scores(f"{arguments} --indices purity")) == ["purity"]
+    assert list(scores(f"{arguments} --indices purity,dunn")) == ["dunn", "purity"]
+    assert len(scores(f"{arguments} --indices all")) == len(CATALOGUE) + 27
+    assert "adjusted_rand" in run(f"score {arguments} --labels {truth}").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--indices adjusted_rand", "Name them with --truth"),
+        ("--truth nowhere", "--truth nowhere is neither a file nor a column"),
+        ("--truth short.npy", "--truth has 59 labels"),
+        ("--labels short.npy", "Labeling 'short.npy': X describes 60 rows"),
+    ],
+)
+def test_bad_truths_and_rivals(arguments, message):
+    save(CLEAN)
+    np.save("short.npy", y[1:])
+    result = run(f"score data.csv --labels group {arguments}")
+    assert result.exit_code == 1
+    assert message in result.stderr
 
 
 def test_a_table_without_a_header():

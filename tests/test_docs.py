@@ -39,4 +39,4 @@ def test_the_benchmark_runs_and_its_values_agree():
     command = [sys.executable, ROOT / "benchmarks" / "run.py", "--shrink", "100", "--rounds", "1"]
     done = subprocess.run(command, capture_output=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count(b"**") >= 2 * 14  # a ratio in bold for each case
+    assert done.stdout.count(b"**") >= 2 * 17  # a ratio in bold for each case

@@ -16,6 +16,7 @@ from slow_reference import MEDOID_FOUR
 
 import gpu_clustereval as ce
 from gpu_clustereval import engine, functions, progress
+from gpu_clustereval.selection import cuts, scorer, sweep
 
 SQUARES = {"calinski_harabasz", "sse", "ssb", "tss", "r_squared"}
 DROP_INS = ["silhouette_score", "silhouette_samples", "calinski_harabasz_score", "davies_bouldin_score"]
@@ -128,7 +129,7 @@ def test_progress(show, terminal, shown, capsys, monkeypatch):
     assert (out, "%|" in err) == ("", shown)
 
 
-@pytest.mark.parametrize("module", [engine, functions])
+@pytest.mark.parametrize("module", [engine, functions, cuts, scorer, sweep])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted

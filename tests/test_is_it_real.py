@@ -121,6 +121,13 @@ def test_all_indices_are_those_with_a_direction():
     assert {"sse", "tss"}.isdisjoint(test.observed)
 
 
+def test_elbow_indices_are_tested_at_equal_k_only():
+    test = ce.null_test(BLOBS, by_ward, indices=["sse", "r_squared"], n_samples=19)
+    assert test.p_values == {"sse": 0.05, "r_squared": 0.05}
+    with pytest.raises(ValueError, match="sse compares only clusterings of equal k"):
+        ce.null_test(BLOBS, DBSCAN(2.5, min_samples=14), indices="sse")
+
+
 def test_a_clusterer_that_finds_nothing_in_the_samples():
     test = ce.null_test(BLOBS, DBSCAN(2.5, min_samples=14), n_samples=19)
     assert np.isnan(test.null_scores[test.index]).all()
@@ -173,7 +180,7 @@ def test_an_error_says_that_it_arose_on_a_sample():
         ({"metric": "jaccard"}, "not meant for Gaussian"),
         ({"metric": "hamming", "metric_params": {"w": [1, 2, 3]}}, "not meant for Gaussian"),
         ({"metric": "nearest"}, "Unknown metric"),
-        ({"indices": ["silhouette", "sse"]}, "sse is not better"),
+        ({"indices": ["silhouette", "tss"]}, "tss is not better"),
         ({"indices": "davies_bouldin", "metric": "cosine"}, "centroids"),
         ({"precision": "half"}, "precision"),
     ],

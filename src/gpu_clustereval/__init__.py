@@ -18,9 +18,12 @@ from .functions import (
     sums_of_squares,
 )
 from .results import Evaluation
+from .selection.cuts import cuts
 from .selection.gap import GapStatistic, gap_statistic
 from .selection.null import NullTest, null_test
+from .selection.scorer import scorer
 from .selection.stability import Stability, stability
+from .selection.sweep import sweep
 
 __all__ = [
     "Agreement",
@@ -33,6 +36,7 @@ __all__ = [
     "agreement",
     "calinski_harabasz_score",
     "compare",
+    "cuts",
     "davies_bouldin_medoid",
     "davies_bouldin_score",
     "dunn_medoid",
@@ -41,9 +45,11 @@ __all__ = [
     "evaluate",
     "gap_statistic",
     "null_test",
+    "scorer",
     "silhouette_at_medoids",
     "silhouette_samples",
     "silhouette_score",
     "stability",
     "sums_of_squares",
+    "sweep",
 ]

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Hashable, Iterator
 
 from .cautions import Params, find_cautions, percent
-from .indices.catalogue import CATALOGUE
-from .notices import printable
-from .ranking import DEFAULT_INDEX, Candidates, pick_best, same_noise, scored
+from .indices.catalogue import CATALOGUE, which_is_better
+from .notices import counted, printable
+from .ranking import DEFAULT_INDEX, Candidates, is_computed, pick_best, same_noise, scored
 
 WIDTH = 80
 GAP = "  "
@@ -24,12 +24,15 @@ def as_text(candidates: Candidates, params: Params) -> str:
         if tables[-1] is not names and len(tables[-1][0] + GAP) + width > WIDTH:
             tables.append(names)
         tables[-1] = [line + GAP + cell.rjust(width) for line, cell in zip(tables[-1], column, strict=True)]
-    summary = [
+    parts = [[_heading(candidates), *tables[0]], *tables[1:], summary_text(candidates, params).splitlines()]
+    return "\n\n".join("\n".join(map(str.rstrip, part)) for part in parts if part)
+
+
+def summary_text(candidates: Candidates, params: Params) -> str:
+    return "\n".join(
         textwrap.fill(line, WIDTH, initial_indent=GAP * depth, subsequent_indent=GAP * (depth + 1))
         for depth, line in _summary(candidates, params)
-    ]
-    parts = [[_heading(candidates), *tables[0]], *tables[1:], summary]
-    return "\n\n".join("\n".join(map(str.rstrip, part)) for part in parts if part)
+    )
 
 
 def as_html(candidates: Candidates, params: Params) -> str:
@@ -51,8 +54,8 @@ def as_html(candidates: Candidates, params: Params) -> str:
 
 def _heading(candidates: Candidates) -> str:
     first = next(iter(candidates.values()))
-    count = f"{len(candidates):,} labeling{'' if len(candidates) == 1 else 's'}"
-    return f"{count} of {len(first.rows['label']):,} rows, on {first.backend}"
+    rows = counted(len(first.rows["label"]), "row")
+    return f"{counted(len(candidates), 'labeling')} of {rows}, on {first.backend}"
 
 
 def _columns(candidates: Candidates) -> list[list[str]]:
@@ -64,7 +67,7 @@ def _columns(candidates: Candidates) -> list[list[str]]:
         ["coverage", "", *(percent(result.coverage) for result in results)],
         ["smallest", "cluster", *(f"{result.smallest_cluster:,}" for result in results)],
         *(
-            [name, f"({CATALOGUE[name].better})", *(f"{result[name]:.6g}" for result in results)]
+            [name, f"({which_is_better(name)})", *(f"{result[name]:.6g}" for result in results)]
             for name in results[0]
         ),
     ]
@@ -72,21 +75,28 @@ def _columns(candidates: Candidates) -> list[list[str]]:
 
 def _summary(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
     """Lines, and how far each is indented."""
+    undefined: dict[str, list[str]] = {}
     for name, result in candidates.items():
         for reason in dict.fromkeys(result.undefined.values()):
-            yield 0, f"nan for {_show(name)}: {reason}."
-    if len(candidates) == 1:
-        return
-    first = next(iter(candidates.values()))
-    for index in (DEFAULT_INDEX, SECOND_OPINION):
-        if index not in first or not (ranked := scored(candidates, index)):
+            undefined.setdefault(reason, []).append(_show(name))
+    for reason, names in undefined.items():
+        yield 0, f"nan for {'; '.join(names)}: {reason}."
+    for index in _advisers(candidates) if len(candidates) > 1 else ():
+        if not (ranked := scored(candidates, index)):
             continue
         if not CATALOGUE[index].counts_noise and not same_noise(ranked.values()):
-            yield 0, "The noise rows differ, so only silhouette_covered gives a fair pick."
+            yield 0, f"The noise rows differ, so only {DEFAULT_INDEX} gives a fair pick."
             continue
         best = pick_best(candidates, index)
         yield 0, f"Best by {index}: {_show(best)} (k = {candidates[best].n_clusters:,})"
         yield from ((1, f"Caution: {caution}") for caution in find_cautions(candidates, params, index))
+
+
+def _advisers(candidates: Candidates) -> list[str]:
+    """The indices whose picks are shown. Failing the usual two, the first that ranks at any k."""
+    usual = [index for index in (DEFAULT_INDEX, SECOND_OPINION) if is_computed(candidates, index)]
+    asked = (CATALOGUE[name] for name in next(iter(candidates.values())) if name in CATALOGUE)
+    return usual or [index.name for index in asked if index.ranks_freely][:1]
 
 
 def _show(name: Hashable) -> str:

@@ -102,6 +102,11 @@ class Job:
         chosen = choose_backend("numpy", self.values, self.metric, pairs, self._n_jobs)
         return self._run_on(chosen, plans, progress)
 
+    def check(self, noise: Hashable) -> None:
+        """Raises now for bad points or arguments, where the labelings will take long to come by."""
+        encode_labels([0], noise)
+        self.run([self.read(np.zeros(self.n_rows, int), noise=0)], progress=False)  # all rows are noise
+
     def _plan(self, labeling: Labeling) -> _Plan:
         partition = labeling.partition
         needs = _needs_of(index for index in self.indices if not index.why_undefined(partition))

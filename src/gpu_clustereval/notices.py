@@ -1,4 +1,4 @@
-"""Text for the user: warnings that point at the caller's line, and names that are safe to print."""
+"""Text for the user: warnings that point at the caller's line, counts, and names that are safe to print."""
 
 import inspect
 import warnings
@@ -14,3 +14,12 @@ def warn(message: str) -> None:
 def printable(text: str) -> str:
     """Keeps control characters in a file from reaching the terminal."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def describe_clustering(n_rows: int, n_noise: int, k: int) -> str:
+    noise = f" ({n_noise:,} noise)" if n_noise else ""
+    return f"{counted(n_rows, 'row')}{noise}, {counted(k, 'cluster')}"

@@ -1,6 +1,7 @@
 """Which of several clusterings an index prefers, where it can tell."""
 
 import math
+import sys
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TypeAlias
 
@@ -15,9 +16,18 @@ DEFAULT_INDEX = "silhouette_covered"
 TIED_SCORES = 1e-12  # relative; one partition under two sets of labels can differ by rounding
 
 
+def is_computed(candidates: Candidates, index: str) -> bool:
+    first = next(iter(candidates.values()))
+    return index in first or (index == DEFAULT_INDEX and "silhouette" in first)
+
+
+def _score(result: Evaluation, index: str) -> float:
+    return result[index] if index in result else result["silhouette"] * result.coverage
+
+
 def scored(candidates: Candidates, index: str) -> dict[Hashable, Evaluation]:
     """Those for which the index is defined."""
-    return {name: result for name, result in candidates.items() if not math.isnan(result[index])}
+    return {name: result for name, result in candidates.items() if not math.isnan(_score(result, index))}
 
 
 def same_noise(results: Iterable[Evaluation]) -> bool:
@@ -27,23 +37,23 @@ def same_noise(results: Iterable[Evaluation]) -> bool:
 
 def pick_best(candidates: Candidates, name: str) -> Hashable:
     index, first = look_up(name), next(iter(candidates.values()))
-    if name not in first:
+    if not is_computed(candidates, name):
         raise ValueError(f"{name} was not computed. Add it to indices, or choose from: {', '.join(first)}.")
     if index.direction is None:
         raise ValueError(f"{name} says nothing of how good a clustering is. Use {DEFAULT_INDEX}.")
     ranked = scored(candidates, name)
     if not ranked:
-        raise ValueError(f"{name} is undefined for every labeling. For the first, {first.undefined[name]}.")
+        reason = first.undefined[name if name in first else "silhouette"]
+        raise ValueError(f"{name} is undefined for every labeling. For the first, {reason}.")
     if index.at_equal_k:
         _check_alike(ranked, name)
-    sign = 1 if index.direction == "higher" else -1
-    top = max(sign * result[name] for result in ranked.values())
-    tied = [
-        key for key, result in ranked.items() if math.isclose(sign * result[name], top, rel_tol=TIED_SCORES)
-    ]
-    if len(tied) > 1 and index.degree and math.isinf(top):
+    merits = {key: index.sign * _score(result, name) for key, result in ranked.items()}
+    top = max(merits.values())
+    tied = [key for key, merit in merits.items() if math.isclose(merit, top, rel_tol=TIED_SCORES)]
+    if len(tied) > 1 and index.degree and not sys.float_info.min <= abs(top) < math.inf:
         raise ValueError(
-            f"{name} overflows at the scale of this data, so it cannot rank. Scale the data down."
+            f"{name} is {abs(top)} for several labelings, which may come from the scale of this data. "
+            f"Rescale the data, or use {DEFAULT_INDEX}."
         )
     return tied[0]
 

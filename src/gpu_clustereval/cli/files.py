@@ -1,6 +1,6 @@
 """Load the data and its labelings from CSV and .npy files."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,17 +18,34 @@ from .table import SEPARATORS, is_number, read_table
 class Loaded:
     values: NDArray[Any]
     labelings: dict[str, Labeling]
+    truth: NDArray[Any] | None
     notes: list[str]  # what each column was used for
 
 
 def load(
     path: Path,
     sources: Sequence[str],
+    truth: str | None,
     features: Sequence[str],
     ignore: Sequence[str],
     noise: str,
     metric: Metric,
 ) -> Loaded:
+    options = dict.fromkeys(sources, "--labels") | ({} if truth is None else {truth: "--truth"})
+    values, read, notes = _read_all(path, options, features, ignore, noise, metric)
+    labelings = {source: read[source] for source in sources}
+    return Loaded(values, labelings, None if truth is None else read[truth].labels, notes)
+
+
+def _read_all(
+    path: Path,
+    sources: Mapping[str, str],
+    features: Sequence[str],
+    ignore: Sequence[str],
+    noise: str,
+    metric: Metric,
+) -> tuple[NDArray[Any], dict[str, Labeling], list[str]]:
+    """`sources` maps each column or file of labels to the option that named it."""
     if _is_array(path):
         if features or ignore:
             raise ValueError(f"{path} has no column names, so --features and --ignore do not apply.")
@@ -38,9 +55,10 @@ def load(
                 f"{path} holds a vector. Add --metric precomputed if it is condensed distances, "
                 "or save it with shape (n, 1) if it is one feature."
             )
-        return Loaded(
+        known = f"{path} has no columns"
+        return (
             values,
-            {source: _read_label_file(source, noise, f"{path} has no columns") for source in sources},
+            {source: _read_label_file(source, sources[source], noise, known) for source in sources},
             [],
         )
 
@@ -48,14 +66,16 @@ def load(
     found = {source: table.find(source) for source in sources}
     known = f"the columns of {path} are: {list_names(table.columns)}"
     labelings = {
-        source: read_labeling(table, column, noise) if column else _read_label_file(source, noise, known)
+        source: read_labeling(table, column, noise)
+        if column
+        else _read_label_file(source, sources[source], noise, known)
         for source, column in found.items()
     }
     taken = [column for column in found.values() if column]
     chosen, notes = choose_features(table, taken, features, ignore, metric.precomputed)
     values = read_numbers(table, chosen, allow_missing=metric.name == "nan_euclidean")
     condensed = metric.precomputed and 1 in values.shape
-    return Loaded(values.ravel() if condensed else values, labelings, notes)
+    return values.ravel() if condensed else values, labelings, notes
 
 
 def _is_array(path: Path) -> bool:
@@ -69,10 +89,10 @@ def _read_array(path: Path) -> NDArray[Any]:
         raise ValueError(f"{path} is not a whole .npy file of numbers or strings: {error}") from error
 
 
-def _read_label_file(source: str, noise: str, known_columns: str) -> Labeling:
+def _read_label_file(source: str, option: str, noise: str, known_columns: str) -> Labeling:
     path = Path(source)
     if not path.is_file():
-        raise ValueError(f"--labels {source} is neither a file nor a column: {known_columns}.")
+        raise ValueError(f"{option} {source} is neither a file nor a column: {known_columns}.")
     if _is_array(path):
         labels = _read_array(path)
         return Labeling(labels, _noise_like(labels, noise))

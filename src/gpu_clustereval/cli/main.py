@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from ..backends.choice import BACKEND_NAMES
-from ..engine import evaluate
+from ..comparison_text import summary_text
 from ..indices.catalogue import select_indices
 from ..inputs.metrics import resolve_metric
+from ..job import Job
 from ..notices import printable
 from .doctor import examine
 from .output import catalogue_table, json_report
@@ -32,7 +33,10 @@ def main() -> None:
     metavar="COLUMN_OR_FILE",
     multiple=True,
     required=True,
-    help="A column of DATA, or a CSV or .npy file with a label for each row. Repeat it to score several.",
+    help="A column of DATA, or a CSV or .npy file with a label for each row. Repeat it to compare several.",
+)
+@click.option(
+    "--truth", metavar="COLUMN_OR_FILE", help="True labels. Adds each labeling's agreement with them."
 )
 @click.option(
     "--metric",
@@ -62,6 +66,7 @@ def main() -> None:
 def score(
     data: Path,
     sources: tuple[str, ...],
+    truth: str | None,
     metric: str | None,
     power: float | None,
     indices: list[str],
@@ -75,37 +80,33 @@ def score(
 ) -> None:
     """Score the clusterings of DATA, a CSV or .npy file of points or distances."""
     from .files import load  # the other commands do without the table reader
+    from .scoring import score_loaded, split_indices
 
     params = None if power is None else {"p": power}
     try:
         resolved = resolve_metric(metric, params)
-        select_indices(indices or None, resolved)  # a typo should not wait for a large file
-        loaded = load(data, sources, features, ignore, noise, resolved)
+        internal, external = split_indices(indices, truth is not None)
+        # A typo should not wait for a large file.
+        chosen = [] if internal == [] else select_indices(internal, resolved)
+        loaded = load(data, sources, truth, features, ignore, noise, resolved)
         for note in loaded.notes:
             click.echo(printable(note), err=True)
         with warnings.catch_warnings(record=True, action="default") as caught:
-            results = {
-                name: evaluate(
-                    loaded.values,
-                    labeling.labels,
-                    metric=metric,
-                    metric_params=params,
-                    indices=indices or None,
-                    noise=labeling.noise,
-                    backend=backend,
-                    precision=precision,
-                    n_jobs=jobs,
-                )
-                for name, labeling in loaded.labelings.items()
-            }
+            job = Job(loaded.values, metric, params, None, backend, precision, jobs)
+            job.indices = chosen  # there may be none, which a caller of `compare` cannot ask for
+            results = score_loaded(job, loaded, external, backend)
     except (ValueError, TypeError, RuntimeError, OSError, MemoryError) as error:
         raise click.ClickException(printable(str(error))) from error
     for warning in caught:
         click.echo(f"Warning: {warning.message}", err=True)
     if as_json:
         click.echo(json_report(results))
+        if len(results) > 1:
+            click.echo(summary_text(results, {}), err=True)
+    elif len(results) > 1:
+        click.echo(results)
     else:
-        click.echo("\n\n".join(f"{printable(name)}: {result}" for name, result in results.items()))
+        click.echo(f"{printable(sources[0])}: {results[sources[0]]}")
 
 
 @main.command()

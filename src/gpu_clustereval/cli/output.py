@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Mapping
+import textwrap
 
+from ..comparison import Comparison
+from ..external.catalogue import EXTERNAL
 from ..indices.catalogue import CATALOGUE
-from ..results import Evaluation
 
 
-def json_report(results: Mapping[str, Evaluation]) -> str:
+def json_report(results: Comparison) -> str:
     labelings = {
         name: {
             "n_clusters": result.n_clusters,
@@ -39,5 +40,11 @@ def catalogue_table() -> str:
         "",
         "* takes points under the Euclidean metric",
         "elbow: improves with k by itself, so look for where it levels off",
+        "",
+        "With --truth (higher is better, except for variation_of_information):",
     ]
+    width = max(map(len, EXTERNAL))
+    for external in EXTERNAL.values():
+        name = external.name.ljust(width + 2)
+        lines += textwrap.wrap(external.summary, 80, initial_indent=name, subsequent_indent=" " * len(name))
     return "\n".join(lines)

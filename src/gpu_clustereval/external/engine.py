@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..backends.choice import requested_backend
-from .catalogue import select_external
+from ..indices.catalogue import select_external
 from .counting import count_table
 from .result import Agreement
 

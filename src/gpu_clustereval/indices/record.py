@@ -34,6 +34,16 @@ class Index:
         return self.better if self.better in ("higher", "lower") else self.at_equal_k
 
     @property
+    def ranks_freely(self) -> bool:
+        """Whether it ranks labelings whatever their k."""
+        return self.direction is not None and self.at_equal_k is None
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes greater better."""
+        return -1 if self.direction == "lower" else 1
+
+    @property
     def needs_points(self) -> bool:
         return Need.CENTROIDS in self.needs
 

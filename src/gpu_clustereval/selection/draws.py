@@ -16,7 +16,7 @@ class Draws:
         if not isinstance(n_samples, Integral) or int(n_samples) < least:
             raise ValueError(f"n_samples must be a whole number from {least} up, not {n_samples!r}.")
         self.n_samples = int(n_samples)
-        self.seed = _as_seed(random_state)  # for the fit to the data itself
+        self.seed = as_seed(random_state)  # for the fit to the data itself
 
     def __iter__(self) -> Iterator[tuple[np.random.Generator, int]]:
         # Spawned streams differ from default_rng(seed), which may well have made the data.
@@ -24,7 +24,7 @@ class Draws:
             yield generator, int(generator.integers(SEEDS))
 
 
-def _as_seed(random_state: Any) -> int:
+def as_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(SEEDS))
     if random_state is None or isinstance(random_state, np.random.Generator):

@@ -14,14 +14,15 @@ from ..arrays import Floats
 from ..engine import evaluate
 from ..indices.catalogue import CATALOGUE, select_indices
 from ..inputs.metrics import Metric, resolve_metric
+from ..notices import describe_clustering
 from ..progress import progress_bar
+from ..results import Evaluation
 from .clusterers import as_clusterer, fit_labels
 from .draws import Draws
 from .references import NEEDS_POINTS, Gaussian, read_points
 
 DEFAULT_INDICES = ("silhouette_covered", "calinski_harabasz", "davies_bouldin")
 LEVEL = 0.05
-SIGNS = {"higher": 1, "lower": -1}
 # Beside those of booleans, the metrics of categories, of counts and of a sphere.
 NOT_FOR_GAUSSIANS = ("hamming", "braycurtis", "jensenshannon", "haversine")
 
@@ -79,17 +80,15 @@ class NullTest:
 
     def __repr__(self) -> str:
         n_rows, k, null = len(self.labels), len(self.sizes), self.null_scores[self.index]
-        n_noise = n_rows - int(self.sizes.sum())
-        noise = f" ({n_noise:,} noise)" if n_noise else ""
         smallest = f", the smallest of size {self.sizes.min():,}" if k > 1 else ""
         width = max(map(len, ["index", *self.observed]))
         lines = [
-            f"{n_rows:,} rows{noise}, {k:,} cluster{'' if k == 1 else 's'}{smallest}",
+            describe_clustering(n_rows, n_rows - int(self.sizes.sum()), k) + smallest,
             f"{'index':<{width}}  {'observed':>10}  {'null 5%':>10}  {'null 95%':>10}  {'p':>8}  better",
         ]
         for name, observed, low, high, p_value in zip(*self.table.values(), strict=True):
             numbers = f"{observed:>10.4g}  {low:>10.4g}  {high:>10.4g}  {p_value:>8.3g}"
-            lines.append(f"{name:<{width}}  {numbers}  {CATALOGUE[name].better}")
+            lines.append(f"{name:<{width}}  {numbers}  {CATALOGUE[name].direction}")
         lines += textwrap.wrap(self._verdict(), 80)
         if unscored := np.isnan(null).sum():
             lines.append(f"{unscored:,} of {len(null):,} samples have no score, and count as worse.")
@@ -175,6 +174,7 @@ def null_test(
             except Exception as error:
                 error.add_note("This arose on a Gaussian sample, not on X itself.")
                 raise
+            _check_comparable(observed, scores)
             for name in names:
                 null_scores[name][number] = scores[name]
             advance(share)
@@ -198,22 +198,31 @@ def _directed_indices(names: str | Iterable[str] | None, metric: Metric) -> list
     names = [names] if isinstance(names, str) else list(names)
     chosen = select_indices(names, metric)
     if names == ["all"]:
-        return list(
-            dict.fromkeys([DEFAULT_INDICES[0], *(each.name for each in chosen if each.better in SIGNS)])
-        )
+        return list(dict.fromkeys([DEFAULT_INDICES[0], *(each.name for each in chosen if each.ranks_freely)]))
     for index in chosen:
-        if index.better not in SIGNS:
+        if not index.direction:
             raise ValueError(
                 f"{index.name} is not better when higher or when lower, so it has no one-sided p-value. "
-                f"Choose an index such as {DEFAULT_INDICES[0]}, or see gap_statistic for sums of squares."
+                f"Choose an index such as {DEFAULT_INDICES[0]}."
             )
     return [index.name for index in chosen]
+
+
+def _check_comparable(observed: Evaluation, sample: Evaluation) -> None:
+    if sample.n_clusters == observed.n_clusters and sample.coverage == observed.coverage == 1:
+        return
+    for name in observed:
+        if CATALOGUE[name].at_equal_k:
+            raise ValueError(
+                f"{name} compares only clusterings of equal k without noise, which this clusterer does not "
+                f"always give. Choose an index such as {DEFAULT_INDICES[0]}."
+            )
 
 
 def _p_value(name: str, observed: float, null: Floats) -> float:
     if math.isnan(observed):
         return math.nan
-    sign = SIGNS[CATALOGUE[name].better]
+    sign = CATALOGUE[name].sign
     return (1 + int(np.count_nonzero(sign * null >= sign * observed))) / (1 + len(null))
 
 

@@ -12,6 +12,7 @@ from ..arrays import Floats, Integers, on_host
 from ..backends.foreign import borrow
 from ..inputs.labels import encode_labels
 from ..inputs.partition import Partition
+from ..notices import describe_clustering, printable
 from ..progress import progress_bar
 from .clusterers import as_clusterer, fit_labels, takes_matrix
 from .draws import Draws
@@ -43,14 +44,12 @@ class Stability:
             self.clusters[name] for name in ("label", "size", "jaccard", "dissolved")
         )
         k, n_noise = len(size), len(self.labels) - int(size.sum())
-        noise = f" ({n_noise:,} noise)" if n_noise else ""
-        clusters = f"{k:,} cluster{'' if k == 1 else 's'}"
         shown = np.sort(np.argsort(jaccard, kind="stable")[:PRINTED_CLUSTERS])
-        names = [str(each) for each in label[shown]]
+        names = [printable(str(each)) for each in label[shown]]
         names = [name if len(name) <= LABEL_WIDTH else name[: LABEL_WIDTH - 3] + "..." for name in names]
         width = max(map(len, ["label", *names]))
         lines = [
-            f"{len(self.labels):,} rows{noise}, {clusters}, {self.n_samples:,} resamples",
+            f"{describe_clustering(len(self.labels), n_noise, k)}, {self.n_samples:,} resamples",
             f"{'label':<{width}}  {'size':>11}  jaccard  dissolved",
         ]
         for name, at in zip(names, shown, strict=True):

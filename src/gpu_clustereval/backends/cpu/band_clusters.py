@@ -12,7 +12,7 @@ from ...inputs.cells import NOISE, list_cells
 from ..bands import Band, Layout
 from .segments import Segments
 
-DENSE_GAIN = 14  # additions that a dense product makes in the time of a sparse one's
+DENSE_GAIN = 6  # additions that a dense product makes in the time of a sparse one's
 CELL_SUM_COST = 32  # in lines of a dense product
 
 
