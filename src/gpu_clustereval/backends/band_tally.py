@@ -23,7 +23,8 @@ class BandTally:
         self._layout = layout
         self._cells = layout.cells
         self._tallies = [RowTally(device, layout.n, ranked) for _ in layout.cells.partitions]
-        self._holders = np.full(layout.most_open(layout.spanning), FREE)  # the cluster of each carried line
+        lines = layout.most_open(layout.spanning) if len(layout.bands) > 1 else 0
+        self._holders = np.full(lines, FREE)  # the cluster of each carried line
         self._lines = np.full(len(layout.spanning), FREE)  # and the other way round
         self._carried: Array = None
 

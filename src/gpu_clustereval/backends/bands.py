@@ -6,6 +6,7 @@ Only sums to clusters that span the current band have to be carried: for one lab
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -63,9 +64,6 @@ class Layout:
         self._first_bands = np.searchsorted(cuts, self.begins, side="right")
         self._last_bands = np.searchsorted(cuts, self.ends)
         self.spanning: NDArray[np.bool_] = self._first_bands < self._last_bands
-        farthest = cuts.copy()
-        np.maximum.at(farthest, self._first_bands, self.ends)
-        self._farthest = dict(zip(cuts.tolist(), np.maximum.accumulate(farthest).tolist(), strict=True))
 
     def _cut(self, max_rows: int, max_cells: int) -> list[Band]:
         bands: list[Band] = []
@@ -99,6 +97,14 @@ class Layout:
             for bands in (self._first_bands, self._last_bands)
         )
         return int((np.cumsum(begun - ended) + ended).max())
+
+    @cached_property
+    def _farthest(self) -> dict[int, int]:
+        """For the end of each band, the farthest end of a cluster that has begun by then."""
+        cuts = [band.span.stop for band in self.bands]
+        farthest = np.array(cuts)
+        np.maximum.at(farthest, self._first_bands, self.ends)
+        return dict(zip(cuts, np.maximum.accumulate(farthest).tolist(), strict=True))
 
     def end_of_strip(self, band: Band, between_clusters: bool) -> int:
         """A band is measured against the positions from its own start up to this one."""

@@ -1,7 +1,7 @@
 """What a backend supplies. Distances are in the data's working units, and rows are members."""
 
 from contextlib import AbstractContextManager
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from operator import or_
 from typing import Protocol, TypeAlias
 
@@ -44,7 +44,7 @@ class Wanted:
         return self.own_sums or self.between_clusters
 
     def __or__(self, other: "Wanted") -> "Wanted":
-        return Wanted(*map(or_, astuple(self), astuple(other)))
+        return Wanted(*map(or_, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True)

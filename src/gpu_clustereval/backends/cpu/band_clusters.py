@@ -24,17 +24,20 @@ class BandClusters:
         self.members = layout.order[band.span]
         self.cell_clusters = layout.clusters[:, band.slots]  # [labeling][cell]
         self.segments = Segments(layout.slots[band.span])
-        present, lines, cells = list_cells(self.cell_clusters)
-        order = np.argsort(~layout.spanning[present], kind="stable")
-        self.clusters = present[order]
-        self.spanning = self.clusters[: np.count_nonzero(layout.spanning[present])]
-        self.counts = np.bincount(layout.cells.owners[present], minlength=len(self.cell_clusters))
-        self.has_noise = (self.cell_clusters == NOISE).any(axis=1)
-
+        self.clusters = self.cell_clusters[0]  # one labeling's band holds whole clusters, or part of one
         self._merger: Any = None  # from cells to clusters
         self._row_merger: Any = None  # from rows to clusters, where that is quicker than by way of cells
         if layout.cells.shared:
+            present, lines, cells = list_cells(self.cell_clusters)
+            order = np.argsort(~layout.spanning[present], kind="stable")
+            self.clusters = present[order].astype(np.intp)
             self._plan_merging(np.argsort(order)[lines], cells)
+        self.spanning = self.clusters[layout.spanning[self.clusters]]
+        self.owners = layout.cells.owners[self.clusters]
+        self.counts = np.bincount(
+            self.owners, minlength=len(self.cell_clusters)
+        )  # of each labeling's clusters
+        self.has_noise = (self.cell_clusters == NOISE).any(axis=1)
 
     def _plan_merging(self, lines: Integers, cells: Integers) -> None:
         rows, shape = self.band.rows, (len(self.clusters), self.cell_clusters.shape[1])

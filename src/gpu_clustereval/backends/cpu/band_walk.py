@@ -81,7 +81,7 @@ class BandWalk:
             band, side = layout.bands[task.band], self.sides[task.band]
             if self.squares:
                 self.squares.add(task.columns, sums.squares, side.clusters)
-            if self.wanted.own_sums:
+            if self.wanted.own_sums and spanning.size:
                 self.tally.add_to_columns(task.columns, sums.to_band, side.spanning)
                 from_band[np.searchsorted(spanning, sums.later), : band.rows] += sums.from_band
                 if task.ends_strip:

@@ -1,13 +1,11 @@
 """Find the entries of a tile that could set a cluster's diameter or gap, and measure those directly."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import HOST_STEP, Floats, Integers, spans
+from ...arrays import Floats, Integers, spans
 from ...inputs.cells import NOISE, Cells
 from ..extremes import TIE, Extremes
 from ..protocol import Data
@@ -15,6 +13,7 @@ from .band_clusters import BandClusters
 from .direct import direct_pairs, direct_table
 
 MANY_TIES = 1 / 16  # of the entries; from there, a whole table is cheaper than single pairs
+MASKED_STEP = 2**16  # entries at a time, which stay in the cache
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class _Rivals:
         return _Rivals(self.labelings[some], self.rows[some], self.clusters[some], self.masked[some])
 
     def counting(self, column_clusters: Integers, inside: bool) -> NDArray[np.bool_]:
-        others = column_clusters[self.labelings]
+        others = column_clusters[self.labelings] if len(column_clusters) > 1 else column_clusters
         same = others == self.clusters[:, None]
         return same if inside else ~same & (others != NOISE)
 
@@ -47,31 +46,32 @@ class TileExtremes:
 
     def search(self, tile: Floats, ours: BandClusters, theirs: BandClusters) -> None:
         """May overwrite the tile."""
-        shared = self._shared(ours, theirs)
-        if shared.any():
-            self._search_inside(tile, ours, theirs, shared)
+        held = self._held_by(theirs)
+        shared = ours.clusters[held[ours.clusters]]
+        if shared.size:
+            farthest = tile.max(axis=1).astype(np.float64)
+            if farthest.max() * self.margin > self.found.diameters[shared].min():
+                self._widen(tile, farthest, ours, theirs, held)
         if theirs is ours:
             np.fill_diagonal(tile, np.inf)
-        closest = cache(lambda: tile.min(axis=1))
-        self._search_outside(tile, ours, theirs, shared, closest, closest)
+        least = self._search_outside(tile, ours, theirs, held, least=0)
         if theirs is not ours:
-            self._search_outside(
-                tile.T, theirs, ours, self._shared(theirs, ours), closest, lambda: tile.min(axis=0)
-            )
+            self._search_outside(tile.T, theirs, ours, self._held_by(ours), least)
 
-    def _shared(self, ours: BandClusters, theirs: BandClusters) -> NDArray[np.bool_]:
-        """Whether the other band holds part of a row's cluster: [labeling][row]."""
+    def _held_by(self, side: BandClusters) -> NDArray[np.bool_]:
         held = np.zeros(len(self.found.gaps) + 1, bool)  # the last is for noise
-        held[theirs.clusters] = True
-        return held[ours.row_clusters]
+        held[side.clusters] = True
+        return held
 
-    def _search_inside(
-        self, tile: Floats, ours: BandClusters, theirs: BandClusters, shared: NDArray[np.bool_]
+    def _widen(
+        self,
+        tile: Floats,
+        farthest: Floats,
+        ours: BandClusters,
+        theirs: BandClusters,
+        held: NDArray[np.bool_],
     ) -> None:
-        farthest = tile.max(axis=1).astype(np.float64)
-        beyond = shared & (farthest * self.margin > self.found.diameters[ours.row_clusters])
-        if not beyond.any():
-            return
+        beyond = held[ours.row_clusters] & (farthest * self.margin > self.found.diameters[ours.row_clusters])
         labelings, rows = np.nonzero(beyond)
         masked = (theirs.has_noise | (theirs.counts > 1))[labelings]
         rivals = _Rivals(labelings, rows, ours.row_clusters[labelings, rows], masked)
@@ -90,24 +90,34 @@ class TileExtremes:
             )
 
     def _search_outside(
+        self, tile: Floats, ours: BandClusters, theirs: BandClusters, held: NDArray[np.bool_], least: float
+    ) -> float:
+        """No entry is below `least`. Returns the least entry instead, if it came to know that."""
+        facing_others = ours.clusters[theirs.counts[ours.owners] > held[ours.clusters]]
+        limits = self.found.gaps[facing_others] * self.margin
+        highest = limits.max(initial=-1)
+        if least > highest:
+            return least
+        closest = tile.min(axis=1).astype(np.float64)
+        least = closest.min()
+        if least <= highest:
+            of_clusters = np.full(len(held), -1.0)
+            of_clusters[facing_others] = limits
+            self._narrow(tile, closest, of_clusters, ours, theirs, held)
+        return least
+
+    def _narrow(
         self,
         tile: Floats,
+        closest: Floats,
+        limits: Floats,
         ours: BandClusters,
         theirs: BandClusters,
-        shared: NDArray[np.bool_],
-        some_minima: Callable[[], Floats],
-        row_minima: Callable[[], Floats],
+        held: NDArray[np.bool_],
     ) -> None:
-        """`some_minima` include the tile's least entry, and may be at hand already."""
-        has_strangers = (theirs.counts[:, None] > shared) & (ours.row_clusters != NOISE)
-        limits = np.where(has_strangers, self.found.gaps[ours.row_clusters] * self.margin, -1)
-        highest = limits.max()
-        if highest < 0 or some_minima().min() > highest:
-            return
-        closest = row_minima().astype(np.float64)
-        labelings, rows = np.nonzero(closest <= limits)
-        masked = shared[labelings, rows] | theirs.has_noise[labelings]
-        rivals = _Rivals(labelings, rows, ours.row_clusters[labelings, rows], masked)
+        labelings, rows = np.divmod(np.flatnonzero(closest <= limits.take(ours.row_clusters)), len(tile))
+        clusters = ours.row_clusters[labelings, rows]
+        rivals = _Rivals(labelings, rows, clusters, held[clusters] | theirs.has_noise[labelings])
         reached = _extremes_of(tile, closest, rivals, theirs, inside=False)
         bounds = self.found.gaps.copy()
         np.minimum.at(bounds, rivals.clusters, reached)
@@ -146,12 +156,15 @@ def _extremes_of(
     if not masked.size:
         return reached
     extreme, nothing = (np.maximum, 0) if inside else (np.minimum, np.inf)
-    rows, places = np.unique(rivals.rows[masked], return_inverse=True)
-    table, column_clusters = tile[rows], theirs.row_clusters
-    if len(masked) > 2 * len(rows):  # the labelings can then share a reduction by cell
-        table = extreme.reduceat(table, theirs.segments.starts, axis=1)
-        column_clusters = theirs.cell_clusters
-    for span in spans(len(masked), HOST_STEP // table.shape[1]):
-        counting = rivals[masked[span]].counting(column_clusters, inside)
-        reached[masked[span]] = extreme.reduce(np.where(counting, table[places[span]], nothing), axis=1)
+    table, lines, column_clusters = tile, rivals.rows[masked], theirs.row_clusters
+    rows, places = np.unique(lines, return_inverse=True)
+    if len(lines) > 2 * len(rows):  # the labelings can then share a reduction by cell
+        table = extreme.reduceat(tile[rows], theirs.segments.starts, axis=1)
+        lines, column_clusters = places, theirs.cell_clusters
+    for span in spans(len(masked), MASKED_STEP // table.shape[1]):
+        block, counting = table[lines[span]], rivals[masked[span]].counting(column_clusters, inside)
+        if len(column_clusters) == 1:  # a mask of long runs, which a reduction can skip
+            reached[masked[span]] = extreme.reduce(block, axis=1, where=counting, initial=nothing)
+        else:
+            reached[masked[span]] = extreme.reduce(np.where(counting, block, nothing), axis=1)
     return reached
