@@ -57,13 +57,7 @@ class BandTally:
 
     def add_to_columns(self, span: slice, sums: Array, clusters: Integers) -> None:
         """Take the sums from these positions to the rows of the current band."""
-        self._add(span, sums, clusters, self._layout.spanning[clusters])
-
-    def add_to_rows(self, band: Band, sums: Array, clusters: Integers) -> None:
-        """Take the sums from the current band's rows to all that follows it."""
-        self._add(band.span, sums, clusters, self._layout.begins[clusters] < band.span.stop)
-
-    def _add(self, span: slice, sums: Array, clusters: Integers, partial: NDArray[np.bool_]) -> None:
+        partial = self._layout.spanning[clusters]
         if partial.any():
             self._carry(span, self._select(sums, partial), clusters[partial])
         if not partial.all():
@@ -80,22 +74,28 @@ class BandTally:
         self._holders[self._lines[new]] = new
         self._carried[self._xp.asarray(self._lines[clusters]), span] += sums
 
-    def close_rows(self, band: Band) -> None:
-        """The band's rows have had all their sums."""
-        self._release(band.span, np.sort(self._holders[self._holders != FREE]))
+    def close_rows(self, band: Band, sums: Array, clusters: Integers) -> None:
+        """Take the last sums of the current band's rows: those to all that follows it."""
+        xp, carried = self._xp, self._holders[self._holders != FREE]
+        if carried.size:
+            joined = np.union1d(carried, clusters)
+            total = xp.zeros((len(joined), band.rows))
+            total[xp.asarray(joined.searchsorted(clusters))] = sums
+            total[xp.asarray(joined.searchsorted(carried))] += self._carried[
+                xp.asarray(self._lines[carried]), band.span
+            ]
+            sums, clusters = total, joined
+        self.offer(band.span, sums, clusters)
 
     def close_clusters(self, band: Band, span: slice) -> None:
         """These positions have had all their sums to the clusters that end in the band."""
-        held = self._holders[self._holders != FREE]
-        ended = np.sort(held[self._layout.ends[held] <= band.span.stop])
-        self._release(span, ended)
-        self._holders[self._lines[ended]] = FREE
-
-    def _release(self, span: slice, clusters: Integers) -> None:
-        if len(clusters):
-            lines = self._xp.asarray(self._lines[clusters])
-            self.offer(span, self._carried[lines, span], clusters)
+        carried = self._holders[self._holders != FREE]
+        ended = np.sort(carried[self._layout.ends[carried] <= band.span.stop])
+        if ended.size:
+            lines = self._xp.asarray(self._lines[ended])
+            self.offer(span, self._carried[lines, span], ended)
             self._carried[lines, span] = 0
+            self._holders[self._lines[ended]] = FREE
 
     def finish(self, doubt: float) -> list[RowMeans]:
         self._carried = None

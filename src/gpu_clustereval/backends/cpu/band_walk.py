@@ -95,9 +95,8 @@ class BandWalk:
     def _close(self, band: Band, stop: int, spanning: Integers, from_band: Floats) -> None:
         layout = self.layout
         later = np.flatnonzero((layout.ends[spanning] > band.span.stop) & (layout.begins[spanning] < stop))
-        self.tally.add_to_rows(band, from_band[later, : band.rows], spanning[later])
+        self.tally.close_rows(band, from_band[later, : band.rows], spanning[later])
         from_band[later] = 0
-        self.tally.close_rows(band)
         self.tally.close_clusters(band, slice(band.span.stop, stop))
 
     def _plan(self) -> list[_Task]:

@@ -90,9 +90,8 @@ class _Walk:
         strip = slice(band.span.start, layout.end_of_strip(band, wanted.between_clusters))
         lines, width = band.slots.stop - band.slots.start, strip.stop - strip.start
         later = slice(band.slots.stop, int(layout.slots[strip.stop - 1]) + 1)
-        has_later = wanted.own_sums and later.stop > later.start
         to_band = cupy.zeros((lines, width)) if wanted.own_sums else None
-        from_band = cupy.zeros((later.stop - later.start, band.rows)) if has_later else None
+        from_band = cupy.zeros((later.stop - later.start, band.rows)) if wanted.own_sums else None
         squares = cupy.zeros((lines, width)) if wanted.squares else None
         if wanted.extremes and strip.start == band.reach.start:
             self._gaps = cupy.full((lines, k - band.slots.start), np.inf)
@@ -105,10 +104,8 @@ class _Walk:
         merger = Merger(layout, band.slots)
         if wanted.own_sums:
             self.tally.add_to_columns(strip, merger(to_band), merger.clusters)
-            if has_later:
-                of_later = self._all_cells.part(later)
-                self.tally.add_to_rows(band, of_later(from_band), of_later.clusters)
-            self.tally.close_rows(band)
+            of_later = self._all_cells.part(later)
+            self.tally.close_rows(band, of_later(from_band), of_later.clusters)
             self.tally.close_clusters(band, slice(band.span.stop, strip.stop))
         if self.squares:
             self.squares.add(strip, merger(squares), merger.clusters)
