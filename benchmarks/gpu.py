@@ -26,13 +26,17 @@ class Case:
     dtype: str = "float32"
     k: int = 100
     metric: str = "euclidean"
+    rivals: str = ""  # 18 more labelings: "merged" from these clusters, or "unrelated"
     # Targets for an H100.
     times_baseline: float | None = None
     most_seconds: float | None = None
     share_of_copy: float | None = None
 
     def __str__(self) -> str:
-        return f"{self.n:,} x {self.width}, {self.dtype}, k = {self.k:,}, {self.metric}"
+        return (
+            f"{self.n:,} x {self.width}, {self.dtype}, k = {self.k:,}, {self.metric}"
+            + f", {self.rivals} rivals" * bool(self.rivals)
+        )
 
 
 TABLE = [
@@ -54,6 +58,7 @@ SHAPES = [
     Case(50_000, 768, "float64"),
     Case(50_000, 32, metric="precomputed"),
 ]
+SHARED = [Case(300_000, 32, rivals="merged"), Case(50_000, 32, k=10, rivals="unrelated")]
 NEIGHBOURS = {
     "stage_loads": [2],
     "resident_blocks": [1],
@@ -91,8 +96,32 @@ class Trial:
         right = error <= (1e-5 if self.case.dtype == "float32" else 1e-9)
         return {"seconds": min(times), "silhouette": float(widths.mean()), "error": error, "right": right}
 
+    def time_shared(self) -> dict[str, Any]:
+        data = self.cupy.asarray(self.data.numpy()) if self.rehearse else self.data
+        labels, random = self.labels.cpu().numpy(), np.random.default_rng(0)
+        merged = self.case.rivals == "merged"
+        ks = range(2, 4 if self.rehearse else 20)
+        labelings = [labels, *(labels % k if merged else random.integers(k, size=len(labels)) for k in ks)]
+        options = {"indices": "silhouette", "backend": "cupy"}
+
+        def together() -> list[float]:
+            return [result["silhouette"] for result in ce.compare(data, labelings, **options).values()]
+
+        def in_a_loop() -> list[float]:
+            return [ce.evaluate(data, each, **options)["silhouette"] for each in labelings]
+
+        error = float(np.abs(np.subtract(together(), in_a_loop())).max())
+        return {
+            "shared_seconds": seconds_of(together),
+            "loop_seconds": seconds_of(in_a_loop),
+            "shared_error": error,
+        }
+
     def compare(self) -> dict[str, Any]:
         case, found, met = self.case, self.time_ours(), []
+        if case.rivals:
+            found |= self.time_shared()
+            found["right"] &= found["shared_error"] <= 1e-5
         if case.times_baseline:
             baseline, values = torch_peer.Baseline(self.points, self.labels), []
             seconds = seconds_of(lambda: values.append(baseline.silhouette()))
@@ -137,7 +166,11 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="TEXT", help="just the cases with this in their name")
     add_rehearsal_option(parser)
     arguments = parser.parse_args()
-    cases = [case for case in (SHAPES if arguments.sweep else TABLE + SHAPES) if arguments.only in str(case)]
+    cases = [
+        case
+        for case in (SHAPES if arguments.sweep else TABLE + SHAPES + SHARED)
+        if arguments.only in str(case)
+    ]
     with card(arguments.rehearse) as cupy:
         report({"case": str(case)} | found for case in cases for found in measure(case, cupy, arguments))
 

@@ -23,7 +23,8 @@ def compare(name: str, found: ce.Evaluation, wanted: ce.Evaluation, tolerance: f
         abs(value - wanted[index]) / (1 if "silhouette" in index else abs(wanted[index]) or 1)
         for index, value in found.items()
     ]
-    error = float(np.max([*errors, np.abs(found.rows["silhouette"] - wanted.rows["silhouette"]).max()]))
+    widths = np.delete(found.rows["silhouette"] - wanted.rows["silhouette"], wanted.noise_rows)
+    error = float(np.max([*errors, np.abs(widths).max()]))
     ours, theirs = found.rows | found.clusters, wanted.rows | wanted.clusters
     same_choices = all(np.array_equal(ours[column], theirs[column]) for column in CHOICES)
     return {
@@ -89,17 +90,23 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
         data = pdist(points) if metric == "precomputed" else points > 0 if metric == "jaccard" else points
         options = {"metric": metric, "metric_params": {"p": 3} if metric == "minkowski" else None}
         for dtype, tolerance in (("float32", 1e-5), ("float64", 1e-9)):
-            yield f"{n:,} x {width}, {dtype}, {metric}", data.astype(dtype), labels, options, tolerance
+            name = f"{n:,} x {width}, {dtype}, {metric}"
+            yield name, data.astype(dtype), [labels], options, tolerance
+            if width in (40, 5):
+                yield f"{name}, shared", data.astype(dtype), [labels % 5 - 1, labels], options, tolerance
+
+
+def _first(data: Any, labelings: Any, backend: str, options: dict[str, Any]) -> ce.Evaluation:
+    """Among several, the first is merged from the cells of the others."""
+    return ce.compare(data, labelings, backend=backend, **options)[0]
 
 
 def races(cupy: Any, rehearse: bool) -> Findings:
     """Without a race, runs differ only in the order of float64 additions."""
-    for name, data, labels, options, tolerance in _every_path(40 if rehearse else 6000):
+    for name, data, labelings, options, tolerance in _every_path(40 if rehearse else 6000):
         on_device = cupy.asarray(data)
-        runs = [
-            ce.evaluate(on_device, labels, backend="cupy", **options) for _ in range(2 if rehearse else 12)
-        ]
-        yield compare(name, runs[0], ce.evaluate(data, labels, backend="numpy", **options), tolerance)
+        runs = [_first(on_device, labelings, "cupy", options) for _ in range(2 if rehearse else 12)]
+        yield compare(name, runs[0], _first(data, labelings, "numpy", options), tolerance)
         repeats = [compare(f"{name}, {len(runs)} runs", run, runs[0], 1e-12) for run in runs[1:]]
         yield max(repeats, key=lambda finding: (not finding["right"], finding["error"]))
 
@@ -107,9 +114,9 @@ def races(cupy: Any, rehearse: bool) -> Findings:
 def small(cupy: Any, rehearse: bool) -> Findings:
     """For compute-sanitizer. Inside the pool's larger blocks, it would miss an access beyond an array."""
     cupy.cuda.set_allocator(None)
-    for name, data, labels, options, tolerance in _every_path(40 if rehearse else 700):
-        found = ce.evaluate(cupy.asarray(data), labels, backend="cupy", **options)
-        yield compare(name, found, ce.evaluate(data, labels, backend="numpy", **options), tolerance)
+    for name, data, labelings, options, tolerance in _every_path(40 if rehearse else 700):
+        found = _first(cupy.asarray(data), labelings, "cupy", options)
+        yield compare(name, found, _first(data, labelings, "numpy", options), tolerance)
 
 
 def main() -> None:

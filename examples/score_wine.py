@@ -16,9 +16,9 @@ result = ce.evaluate(standardised, cultivars)
 print(result)
 
 print("\nWorst-placed wines:")
-rows = result.rows
-for row in np.argsort(rows["silhouette"])[:3]:
-    print(f"row {row}: cultivar {rows['label'][row]}, but nearer to {rows['runner_up'][row]}")
+worst = result.doubtful(3)
+for row, cultivar, runner_up in zip(worst["row"], worst["label"], worst["runner_up"], strict=True):
+    print(f"row {row}: cultivar {cultivar}, but nearer to {runner_up}")
 
 print("\nFrom city-block distances alone:")
 print(

@@ -29,6 +29,19 @@ def test_python_blocks_run(page, monkeypatch):
     assert names["result"]["silhouette"] == pytest.approx(0.200083, abs=1e-6)
 
 
+def test_the_worked_example_prints_and_finds_what_it_says(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    page, names = (ROOT / "docs" / "choosing-k.md").read_text(encoding="utf-8"), {}
+    code, shown = (
+        "".join(re.findall(f"```{kind}\n(.*?)```", page, re.DOTALL)) for kind in ("python", "text")
+    )
+    exec(code, names)
+    assert capsys.readouterr().out == shown
+    assert (names["kmeans"].best(), names["real"], names["k"]) == ("n_clusters=3", True, 3)
+    assert names["overlaps"].min() > 0.9
+    assert names["match"] == pytest.approx(0.90, abs=0.005)
+
+
 def test_the_example_runs(capsys):
     result = runpy.run_path(str(ROOT / "examples" / "score_wine.py"))["result"]
     assert result["silhouette"] == pytest.approx(0.279780, abs=1e-6)

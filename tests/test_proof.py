@@ -64,7 +64,13 @@ def test_a_failed_step_keeps_its_findings(code, seconds, status, findings, monke
 
 
 @pytest.mark.parametrize(
-    "options", [["--only", "precomputed"], ["--only", "1,000,000 x 32"], ["--sweep", "--only", "x 8,"]]
+    "options",
+    [
+        ["--only", "precomputed"],
+        ["--only", "rivals"],
+        ["--only", "1,000,000 x 32"],
+        ["--sweep", "--only", "x 8,"],
+    ],
 )
 def test_the_speed_table_passes_a_rehearsal(build_folder, options):
     require_cupy()

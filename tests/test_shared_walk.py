@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import band_clusters, band_walk
+from gpu_clustereval.backends.cpu import band_clusters, band_walk, sharing
 from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.statistics import pairs
 
@@ -153,7 +153,7 @@ def test_labelings_whose_sums_do_not_fit_walk_apart(metric, backend, walks, shri
     points, _ = blobs([60])
     labelings = rival_labelings(points, 1)
     shrink_tiles(4)
-    monkeypatch.setattr(band_walk, "MOST_OPEN", 9)
+    monkeypatch.setattr(sharing, "MOST_OPEN", 9)
     if backend == "cupy":
         from gpu_clustereval.backends.cuda import merging
 
@@ -164,11 +164,18 @@ def test_labelings_whose_sums_do_not_fit_walk_apart(metric, backend, walks, shri
     assert 1 < len(walks) < sum(walks) == 4
 
 
+@pytest.mark.parametrize(("k", "expected"), [(5, [3]), (300, [1, 1, 1])])
+def test_fine_labelings_that_cut_across_each_other_are_quicker_apart(k, expected, walks):
+    rng = np.random.default_rng(0)
+    ce.compare(rng.normal(size=(4100, 2)), rng.integers(k, size=(3, 4100)), indices="silhouette")
+    assert walks == expected
+
+
 def test_cuts_of_a_tree_carry_few_sums_and_so_always_walk_together(walks, monkeypatch):
     points, _ = blobs([400])
     tree = linkage(points, "ward")
     monkeypatch.setattr(band_walk, "TILE_SIDE", 16)
-    monkeypatch.setattr(band_walk, "CARRIED_BUDGET", 4000)
+    monkeypatch.setattr(sharing, "CARRIED_BUDGET", 4000)
     ce.compare(points, [fcluster(tree, k, "maxclust") for k in range(2, 21)], indices="silhouette")
     assert walks == [19]
 

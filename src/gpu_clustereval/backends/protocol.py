@@ -22,8 +22,8 @@ class GpuMemoryError(MemoryError):
     """The GPU's memory ran out, and not the host's."""
 
 
-class TooManySums(Exception):
-    """A walk for these labelings would outgrow its memory. It has not begun. One labeling always fits."""
+class BetterApart(Exception):
+    """These labelings would outgrow the memory of one walk, or be quicker apart. Never raised for one."""
 
 
 @dataclass(frozen=True)
@@ -91,4 +91,4 @@ class Backend(Device, Protocol):
         """The distance from each row to its partner, by float64 direct differences."""
 
     def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
-        """Visit each pair of the cells' members once, for all their labelings. May raise TooManySums."""
+        """Visit each pair of the cells' members once, for all their labelings. May raise BetterApart."""

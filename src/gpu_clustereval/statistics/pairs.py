@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..backends.protocol import Backend, Data, PairSummary, TooManySums, Wanted
+from ..backends.protocol import Backend, BetterApart, Data, PairSummary, Wanted
 from ..inputs.cells import Cells
 from ..inputs.partition import Partition
 from ..progress import Advance, part_of
@@ -13,11 +13,11 @@ from ..progress import Advance, part_of
 def walk_pairs(
     backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
 ) -> list[PairSummary]:
-    """Where the labelings' sums do not fit the memory together, the coarse and the fine ones walk apart."""
+    """Where the backend declines to take them together, the coarse and the fine labelings walk apart."""
     cells = Cells(partitions)
     try:
         return backend.walk(data.over(cells.partition.members), cells, wanted, advance)
-    except TooManySums:
+    except BetterApart:
         pass
     counts = np.diff(cells.firsts)
     order = np.argsort(counts, kind="stable")

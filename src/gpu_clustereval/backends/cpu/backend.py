@@ -75,6 +75,6 @@ class NumpyBackend:
         return direct_pairs(data, rows, partners)
 
     def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
-        if isinstance(data, DistanceMatrix) and sums_fit(data, cells):
+        if isinstance(data, DistanceMatrix) and sums_fit(data, cells.partition):
             return MatrixWalk(self, data, cells, wanted, self.workers).run(advance)
         return BandWalk(self, data, cells, wanted, self.workers).run(advance)

@@ -1,7 +1,7 @@
 """The clusters of all labelings in one band, and sums over a tile by those."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,4 +72,5 @@ class BandClusters:
 
 def _apply(merger: Any, lines: Floats) -> Floats:
     """In float64, since these sums are long. Mergers are kept as booleans, to save memory."""
-    return merger.astype(np.float64) @ lines.astype(np.float64, copy=False)
+    order: Literal["K", "C"] = "K" if isinstance(merger, np.ndarray) else "C"  # SciPy would copy it again
+    return merger.astype(np.float64) @ lines.astype(np.float64, order, copy=False)

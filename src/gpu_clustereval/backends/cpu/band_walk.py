@@ -11,20 +11,17 @@ from ...inputs.points import Points
 from ...progress import Advance
 from ..band_tally import BandTally
 from ..bands import Band, Layout
-from ..protocol import Backend, Data, PairSummary, TooManySums, Wanted, summarise
+from ..protocol import Backend, BetterApart, Data, PairSummary, Wanted, summarise
 from ..square_tally import SquareTally
 from .band_clusters import BandClusters
 from .direct import direct_table
 from .product import ProductStrip, ProductTiles
+from .sharing import fit_together, gain_together
 from .threads import Workers
 from .tile_extremes import TileExtremes
 
 TILE_SIDE = 768
-
-# In float64 values.
-CARRIED_BUDGET = 2**24  # beyond two lines for each labeling, which is less than its result takes
-TASK_BUDGET = 2**19
-MOST_OPEN = 2**12  # clusters, each of which can take a line in a tile's sums
+TASK_BUDGET = 2**19  # float64 values
 
 
 @dataclass(frozen=True)
@@ -51,9 +48,11 @@ class BandWalk:
         self.wanted = wanted
         self.workers = workers
         self.layout = layout = Layout(cells, TILE_SIDE, TILE_SIDE)
-        if cells.shared and not self._sums_fit():
-            raise TooManySums
+        if cells.shared and not fit_together(layout, wanted):
+            raise BetterApart
         self.sides = [BandClusters(layout, band) for band in layout.bands]
+        if cells.shared and not gain_together(data, layout, self.sides):
+            raise BetterApart
         self.tally = BandTally(backend, layout, wanted.runner_up)
         self.squares = (
             SquareTally(backend, cells, layout.clusters[:, layout.slots]) if wanted.squares else None
@@ -63,14 +62,6 @@ class BandWalk:
             # Sums of squares are subtracted from each other later, and need all their digits.
             self.product = ProductTiles(data, layout, data.narrow and not wanted.squares, workers)
         self.extremes = TileExtremes(data, cells, self.product.distance_doubt if self.product else 0)
-
-    def _sums_fit(self) -> bool:
-        layout = self.layout
-        carried = layout.most_open(layout.spanning) * self.wanted.own_sums
-        spare = CARRIED_BUDGET - int(layout.spanning.sum()) * TILE_SIDE
-        return (
-            carried - 2 * len(layout.clusters)
-        ) * layout.n <= spare > 0 and layout.most_open() <= MOST_OPEN
 
     def run(self, advance: Advance) -> list[PairSummary]:
         layout, tasks = self.layout, self._plan()

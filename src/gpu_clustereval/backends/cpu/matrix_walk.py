@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...arrays import Floats, Integers, numbered, spans
 from ...inputs.cells import NOISE, Cells
 from ...inputs.matrices import DistanceMatrix, condensed_bases
+from ...inputs.partition import Partition
 from ...progress import Advance
 from ..band_tally import BandTally
 from ..bands import Layout
@@ -30,9 +31,9 @@ TILE_SIZE = 2**19
 DENSE_CELLS = 32  # up to here a dense product sums a row by cell faster than a sparse one
 
 
-def sums_fit(matrix: DistanceMatrix, cells: Cells) -> bool:
+def sums_fit(matrix: DistanceMatrix, partition: Partition) -> bool:
     """Whether to walk in stored order. A small sample of the rows is better gathered."""
-    return matrix.n_rows * cells.partition.k <= SUMS_BUDGET and 2 * cells.partition.n >= matrix.n_rows
+    return matrix.n_rows * partition.k <= SUMS_BUDGET and 2 * partition.n >= matrix.n_rows
 
 
 @dataclass(frozen=True)

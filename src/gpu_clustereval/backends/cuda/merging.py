@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Array
 from ...inputs.cells import list_cells
 from ..bands import Layout
-from ..protocol import TooManySums
+from ..protocol import BetterApart
 from .launch import ADD, LEAST, MERGE_LINES, RUN, blocks_for
 from .memory import LARGEST_TABLE, MERGED_SHARE, free_bytes
 
@@ -27,7 +27,7 @@ def merge_lines(table: Array, places: Array, lines: Array, count: int, how: int)
 def check_merged_sums_fit(layout: Layout) -> None:
     lines = layout.most_open(layout.spanning) + layout.most_open() + TALLY_LINES * len(layout.clusters)
     if layout.cells.shared and lines * layout.n > min(LARGEST_TABLE, free_bytes() * MERGED_SHARE / 8):
-        raise TooManySums
+        raise BetterApart
 
 
 class Merger:
