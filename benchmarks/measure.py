@@ -1,5 +1,6 @@
 """Timing, and the machine's limits."""
 
+import multiprocessing
 import platform
 import time
 from collections.abc import Callable
@@ -55,6 +56,18 @@ def resident_megabytes(field: str) -> float:
     """VmRSS (now) or VmHWM (the peak) of this process. Linux only."""
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+def peak_memory(work: Callable[[], Any]) -> tuple[Timed, float]:
+    """One run in a fresh process, and the megabytes that it took beyond its arguments. `work` must pickle."""
+    with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
+        return fresh_process.apply(_run_and_read_peak, (work,))
+
+
+def _run_and_read_peak(work: Callable[[], Any]) -> tuple[Timed, float]:
+    before = resident_megabytes("VmRSS")
+    (timed,) = race(work, rounds=1)
+    return timed, resident_megabytes("VmHWM") - before
 
 
 def describe_machine() -> str:

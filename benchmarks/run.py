@@ -1,7 +1,6 @@
-"""Time gpu_clustereval against scikit-learn in one run, check that their values agree, and print Markdown."""
+"""Time gpu_clustereval against its peers in one run, check that their values agree, and print Markdown."""
 
 import argparse
-import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -9,8 +8,9 @@ from functools import partial
 
 import numpy as np
 import sklearn.metrics
+from catalogue import catalogue
 from many import agreement, many_labelings
-from measure import Timed, describe_machine, product_rate, race, resident_megabytes
+from measure import describe_machine, peak_memory, product_rate, race
 from scipy.spatial.distance import pdist, squareform
 from tables import Settings, check_agreement, header, row, seconds, verdict, versus
 
@@ -112,22 +112,15 @@ def memory(settings: Settings) -> Iterator[str]:
     yield header("All 13 defaults, 32 features, float32", "Time", "Memory beyond the input", "Target")
     for k in (10, 15_000):
         points, labels = settings.blobs(100_000, 32, k, "float32")
-        with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
-            timed, megabytes = fresh_process.apply(_peak_memory, (points, labels))
-        name = f"n = {len(labels):,}, k = {timed.value:,}"
+        timed, megabytes = peak_memory(partial(ce.evaluate, points, labels))
+        name = f"n = {len(labels):,}, k = {timed.value.n_clusters:,}"
         yield row(name, seconds(timed), f"**{megabytes:.0f} MB**", verdict(megabytes, at_most=300))
-
-
-def _peak_memory(points: np.ndarray, labels: np.ndarray) -> tuple[Timed, float]:
-    before = resident_megabytes("VmRSS")
-    (timed,) = race(lambda: ce.evaluate(points, labels).n_clusters, rounds=1)
-    return timed, resident_megabytes("VmHWM") - before
 
 
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (silhouettes, condensed, other_sizes, many_labelings, agreement, memory)
+        for part in (silhouettes, condensed, other_sizes, many_labelings, agreement, memory, catalogue)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this table; may be repeated")

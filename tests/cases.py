@@ -2,10 +2,16 @@
 
 import numpy as np
 
+from gpu_clustereval.indices.catalogue import DEFAULT_NAMES
 from gpu_clustereval.inputs.metrics import TUNED_KERNELS
 
 TUNED_METRICS = [*TUNED_KERNELS, "cosine", "correlation"]
 TOLERANCES = {"float64": 1e-9, "float32": 1e-5}
+
+
+def basic_indices(metric):
+    """The defaults, with sums of squares under any metric."""
+    return [name for name in DEFAULT_NAMES if name != "davies_bouldin" or metric == "euclidean"]
 
 
 def blobs(sizes, width=3, seed=0, separation=3.0):

@@ -6,7 +6,7 @@ from emulation.requirements import require_compiler, require_cupy
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cpu import band_walk, matrix_walk
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.statistics import row_means
+from gpu_clustereval.statistics import centroid_tables, medoids, row_means, row_walk
 
 
 def pytest_addoption(parser):
@@ -98,6 +98,9 @@ def shrink_tiles(backend, monkeypatch):
 
     def shrink(side):
         monkeypatch.setattr(row_means, "CLUSTERS_AT_ONCE", side // 2)
+        for module in (centroid_tables, medoids):
+            monkeypatch.setattr(module, "CLUSTERS_AT_ONCE", side // 2)
+        monkeypatch.setattr(row_walk, "MOST_CLUSTERS", side // 2)
         if backend == "cupy":
             from gpu_clustereval.backends.cuda.tuning import TUNING
 
@@ -109,5 +112,7 @@ def shrink_tiles(backend, monkeypatch):
             monkeypatch.setattr(matrix_walk, "TILE_SIZE", side * side)
             monkeypatch.setattr(matrix_walk, "SUMS_BUDGET", 400 * side)
             monkeypatch.setattr(NumpyBackend, "block_size", 10 * side)
+            monkeypatch.setattr(NumpyBackend, "tile_side", side)
+            monkeypatch.setattr(NumpyBackend, "room", side * side)
 
     return shrink

@@ -145,6 +145,15 @@ def test_a_pick_at_the_edge_is_flagged(labelings, advice):
     assert "Caution: k =" in repr(result)
 
 
+def test_a_k_between_one_and_a_larger_k_is_no_edge():
+    assert ce.compare(X, [y * 0, y, SPLIT]).cautions() == []
+
+
+def test_a_pick_among_failures_is_flagged():
+    (caution,) = ce.compare(X, [np.arange(60) % 3, np.arange(60) // 2 % 3]).cautions()
+    assert "not above 0" in caution
+
+
 def test_a_pick_that_rests_on_an_outlier_is_flagged():
     points, outlier = np.r_[X, [[500, 500]]], np.arange(61) // 60
     result = ce.compare(points, {"true": np.r_[y, 2], "outlier": outlier})

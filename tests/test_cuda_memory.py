@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 import pytest
 from cases import TOLERANCES, blobs
+from catalogue_checks import assert_all_scores
 from hard_inputs import X, changed, rng, y
 from scipy.spatial.distance import squareform
 from slow_reference import assert_matches
@@ -53,6 +54,21 @@ def test_points_that_do_not_fit(cupy, metric, precision, on_device):
     data, options = cupy.asarray(points) if on_device else points, {"metric": metric, "precision": precision}
     copies = points.nbytes * (1.5 if precision == "float32" else 1)  # the twins need float64 too
     assert_fits(cupy, int(0.9 * copies), data, labels, TOLERANCES[precision], **options)
+
+
+def test_the_row_means_of_many_labelings_do_not_pile_up(cupy):
+    n = 40_000 if cupy.is_available() else 200
+    points, labelings = rng().normal(size=(n, 2)), [np.arange(n) < cut for cut in range(50, 110)]
+    with room_for(cupy, 2000 * n):
+        results = ce.compare(points, labelings, indices="silhouette", backend="cupy")
+    assert results[59]["silhouette"] == pytest.approx(ce.silhouette_score(points, labelings[59]), abs=1e-9)
+
+
+def test_all_indices_in_less_room_than_the_distances_take(cupy):
+    points, labels = blobs([2500, 1500, 1000] if cupy.is_available() else [200, 120, 80], separation=1)
+    with room_for(cupy, 4 * len(points) ** 2):
+        result = ce.evaluate(points, labels, indices="all", backend="cupy")
+    assert_all_scores(result, ce.evaluate(points, labels, indices="all", backend="numpy").scores)
 
 
 @pytest.mark.parametrize("held", [0, 0.4])

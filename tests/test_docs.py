@@ -15,9 +15,12 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_table_of_indices_follows_the_records():
     page = (ROOT / "docs" / "indices.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| `(\w+)` \| .+ \| (higher|lower|elbow|neither) \|(.*)\|$", page, re.MULTILINE)
-    recorded = [(index.name, index.better, index.origin) for index in CATALOGUE.values()]
-    assert [(name, better, origin.strip()) for name, better, origin in listed] == recorded
+    listed = re.findall(
+        r"^\| `(\w+)` \| .+ \| (higher|lower|elbow|neither) \|.+\|(.+)\|(.*)\|$", page, re.MULTILINE
+    )
+    found = [(name, better, "Euclidean" in takes, origin.strip()) for name, better, takes, origin in listed]
+    recorded = [(each.name, each.better, each.needs_points, each.origin) for each in CATALOGUE.values()]
+    assert sorted(found) == sorted(recorded)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])

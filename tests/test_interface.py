@@ -28,7 +28,7 @@ def test_defaults_follow_the_input():
     assert set(ce.evaluate(X, y, metric="minkowski")) == everything
     assert set(ce.evaluate(D, y, metric="precomputed")) == everything - {"davies_bouldin"}
     assert set(ce.evaluate(X, y, metric="cosine")) == everything - SQUARES - {"davies_bouldin"}
-    assert set(ce.evaluate(X, y, metric="cosine", indices="all")) == everything - {"davies_bouldin"}
+    assert set(ce.evaluate(X, y, metric="cosine", indices="all")) > everything - {"davies_bouldin"}
 
 
 @pytest.mark.parametrize(

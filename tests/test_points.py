@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import slow_reference
+from cases import basic_indices
 from hard_inputs import BASE, D, V, X, assert_scores, changed, rng, y
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
@@ -118,7 +119,7 @@ WEIGHTS = np.arange(1.0, 9)
 def test_scipy_metrics(metric, points, params, shrink_tiles):
     shrink_tiles(16)
     labels = changed(y, slice(None, None, 7), -1)  # V and VI are still fitted on all rows
-    result = ce.evaluate(points, labels, metric=metric, metric_params=params, indices="all")
+    result = ce.evaluate(points, labels, metric=metric, metric_params=params, indices=basic_indices(metric))
     euclidean = points if "davies_bouldin" in result else None
     assert_matches(
         result, slow_reference.evaluate(squareform(pdist(points, metric, **params)), labels, euclidean)

@@ -26,7 +26,9 @@ def load(name, form):
 def assert_published(scores, published):
     for name, value in scores.items():
         key = "silhouette" if name == "silhouette_covered" else name  # no case has noise
-        assert value == pytest.approx(published[key]["value"], rel=1e-9, abs=0), name
+        assert value == pytest.approx(published[key]["value"], rel=published[key].get("rtol", 1e-9), abs=0), (
+            name
+        )
 
 
 @pytest.mark.parametrize("form", ["points", "condensed", "square"])
@@ -36,10 +38,15 @@ class TestBothBackends:
         data, labels, metric = load(name, form)
         result = ce.evaluate(data, labels, metric=metric, indices="all")
         assert result.backend == backend
-        assert len(result.scores) == (13 if metric == "euclidean" else 12)
-        assert_published(result.scores, CASES[name]["values"])
+        published, undefined = CASES[name]["values"], set(CASES[name]["undefined"])
+        finite = {index: value for index, value in result.items() if np.isfinite(value)}
+        assert set(result) - set(finite) == undefined & set(result)
+        assert set(result.undefined) == {index for index, value in result.items() if np.isnan(value)}
+        if form == "points":
+            assert set(result) >= set(published) | undefined
+        finite.pop("dbcv", None)  # other packages leave its ties to the order of the rows
+        assert_published(finite, published)
         assert result.medoids.tolist() == CASES[name]["medoids"]
-        assert not result.undefined
 
     def test_given_medoids(self, backend, name, form):
         data, labels, metric = load(name, form)

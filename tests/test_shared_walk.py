@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 import slow_reference
-from cases import TOLERANCES, TUNED_METRICS, blobs, rival_labelings, uneven_case
+from cases import TOLERANCES, TUNED_METRICS, basic_indices, blobs, rival_labelings, uneven_case
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import band_clusters, band_walk, sharing
-from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.statistics import pairs
 
 
@@ -44,7 +43,9 @@ def test_points(metric, dtype, side, shrink_tiles, walks):
     labelings = {"true": labels, **rival_labelings(points, seed)}
     if side:
         shrink_tiles(side)
-    indices = "all" if dtype == "float64" else None  # sums of squared distances would force float64
+    indices = (
+        basic_indices(metric) if dtype == "float64" else None
+    )  # sums of squared distances would force float64
     results = ce.compare(points, labelings, metric=metric, metric_params=params, indices=indices)
     assert_all_match(results, points, labelings, metric, TOLERANCES[dtype], **params)
     assert walks == [5]
@@ -130,7 +131,10 @@ def test_each_way_to_merge_cells_on_the_cpu(dense_gain, cell_sum_cost, monkeypat
     points, _ = blobs([70])
     labelings = rival_labelings(points, 0) | {"more": np.arange(70) % 5}
     assert_all_match(
-        ce.compare(points, labelings, indices="all", metric="l1"), points, labelings, "cityblock"
+        ce.compare(points, labelings, indices=basic_indices("l1"), metric="l1"),
+        points,
+        labelings,
+        "cityblock",
     )
 
 
@@ -171,6 +175,17 @@ def test_fine_labelings_that_cut_across_each_other_are_quicker_apart(k, expected
     assert walks == expected
 
 
+def test_the_gpu_does_not_read_a_matrix_more_often_than_apart(cupy, walks, monkeypatch):
+    from gpu_clustereval.backends.cuda import matrix_walk
+
+    monkeypatch.setattr(matrix_walk, "LARGEST_TABLE", 8 * 60)
+    points, _ = blobs([60])
+    labelings = dict(enumerate(np.random.default_rng(0).integers(6, size=(2, 60))))
+    results = ce.compare(pdist(points), labelings, metric="precomputed", indices="silhouette", backend="cupy")
+    assert_all_match(results, points, labelings)
+    assert walks == [1, 1]
+
+
 def test_cuts_of_a_tree_carry_few_sums_and_so_always_walk_together(walks, monkeypatch):
     points, _ = blobs([400])
     tree = linkage(points, "ward")
@@ -199,7 +214,7 @@ def test_given_medoids_read_only_their_rows_of_a_matrix(backend):
     unread = np.delete(np.arange(24), np.concatenate(list(medoids.values())))
     square = squareform(pdist(points))
     square[np.ix_(unread, unread)] = np.nan
-    indices = [name for name in CATALOGUE if "medoid" in name or name == "energy"]
+    indices = [*slow_reference.MEDOID_FOUR]
     condensed = squareform(square, checks=False)
     results = ce.compare(condensed, labelings, metric="precomputed", medoids=medoids, indices=indices)
     for name, each in labelings.items():

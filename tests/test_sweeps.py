@@ -157,6 +157,8 @@ def test_a_search_over_a_distance_matrix():
     scoring, everything = ce.scorer("silhouette", metric="precomputed"), [(np.arange(60), np.arange(60))]
     search = GridSearchCV(estimator, {"n_clusters": [2, 3, 5]}, scoring=scoring, cv=everything).fit(D)
     assert search.best_score_ == pytest.approx(BASE["silhouette"], abs=1e-6)
+    with pytest.raises(ValueError, match="Use sweep"):
+        GridSearchCV(DBSCAN(metric="precomputed"), {}, scoring=scoring, cv=FOLDS, error_score="raise").fit(D)
 
 
 @pytest.mark.parametrize("name", ["sse", "tss", "dunn_medoid", "all", "silhuette"])

@@ -19,7 +19,7 @@ NO_RANGE = ("random_state", "n_jobs", "verbose")
 def find_cautions(candidates: Candidates, params: Params, index: str) -> list[str]:
     name, ranked = pick_best(candidates, index), scored(candidates, index)
     pick = candidates[name]
-    cautions = [*_edge_of_k(pick, ranked), *_edges_of_grid(name, candidates, params)]
+    cautions = [*_edge_of_k(pick, candidates), *_edges_of_grid(name, candidates, params)]
     smallest, members = pick.smallest_cluster, int(pick.clusters["size"].sum())
     if smallest < max(TINY_ROWS, TINY_SHARE * members / pick.n_clusters):
         cautions.append(
@@ -27,6 +27,8 @@ def find_cautions(candidates: Candidates, params: Params, index: str) -> list[st
         )
     if pick.coverage < LOW_COVERAGE:
         cautions.append(f"Its coverage is low: {percent(1 - pick.coverage)} of the rows are noise.")
+    if any(pick.scores.get(name, 1) <= 0 for name in ("silhouette", "silhouette_covered")):
+        cautions.append("Its silhouette is not above 0: on average, rows are no nearer to their own cluster.")
     if not CATALOGUE[index].counts_noise and not same_noise(ranked.values()):
         cautions.append(f"The noise rows differ, and {index} gains from leaving hard rows out.")
     return cautions
@@ -37,15 +39,15 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}".replace(".0%", "%")
 
 
-def _edge_of_k(pick: Evaluation, ranked: Candidates) -> Iterator[str]:
-    k, counts = pick.n_clusters, {result.n_clusters for result in ranked.values()}
+def _edge_of_k(pick: Evaluation, candidates: Candidates) -> Iterator[str]:
+    k, counts = pick.n_clusters, {result.n_clusters for result in candidates.values()} - {0}
     if len(counts) == 1:
         return
     edge = f"k = {k} is at the edge of the range tried."
     if k == max(counts):
         yield f"{edge} Try more clusters."
-    elif k == min(counts) == 2:
-        yield f"{edge} The index cannot score k = 1, so there may be no clusters at all."
+    elif k == 2:
+        yield f"{edge} Most indices cannot score k = 1, so there may be no clusters at all."
     elif k == min(counts):
         yield f"{edge} Try fewer clusters."
 

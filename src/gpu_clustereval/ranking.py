@@ -50,7 +50,7 @@ def pick_best(candidates: Candidates, name: str) -> Hashable:
     merits = {key: index.sign * _score(result, name) for key, result in ranked.items()}
     top = max(merits.values())
     tied = [key for key, merit in merits.items() if math.isclose(merit, top, rel_tol=TIED_SCORES)]
-    if len(tied) > 1 and index.degree and not sys.float_info.min <= abs(top) < math.inf:
+    if len(tied) > 1 and index.degree != 0 and not sys.float_info.min <= abs(top) < math.inf:
         raise ValueError(
             f"{name} is {abs(top)} for several labelings, which may come from the scale of this data. "
             f"Rescale the data, or use {DEFAULT_INDEX}."

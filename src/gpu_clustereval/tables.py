@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .statistics.plan import Need, Statistics
+from .statistics.collection import Statistics
+from .statistics.plan import Need
 
 
 def row_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
@@ -34,6 +35,7 @@ def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
         table["silhouette"] = np.full(partition.k, np.nan)
     if Need.EXTREMES in needs:
         table["diameter"] = stats.in_user_units(stats.extremes.diameters, 1)
+    if Need.EXTREMES in needs and partition.k > 1:
         table["nearest"] = partition.labels[stats.extremes.nearest]
     if Need.SQUARES in needs:
         table["sse"] = stats.in_user_units(stats.within_squares, 2)

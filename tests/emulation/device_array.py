@@ -11,7 +11,7 @@ import numpy as np
 
 from .pool import POOL
 
-METHODS = ("any", "argmin", "copy", "diagonal", "max", "min", "sum", "take")
+METHODS = ("any", "argmin", "copy", "diagonal", "max", "min", "ravel", "sum", "take")
 COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
 ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
 
@@ -23,7 +23,7 @@ def real_signature(name):
     if inspect.isfunction(function):
         return inspect.signature(function)
     parameters = re.search(r"\((.*)\)", function.__doc__.strip().splitlines()[0])[1]
-    parameters = re.sub(r"\b(str|tuple|bool) ", "", parameters.replace("\\", ""))
+    parameters = re.sub(r"\b(str|tuple|bool|int) ", "", parameters.replace("\\", ""))
     return inspect.signature(eval(f"lambda {parameters}: None"))
 
 
@@ -54,6 +54,15 @@ def _convert(array, dtype, **keywords):
     if array.dtype == np.float32 and dtype != np.float32:
         array = np.where(np.abs(array) < np.finfo(np.float32).tiny, np.float32(0), array)
     return array.astype(dtype, **keywords)
+
+
+def _in_place(name):
+    def call(self, *arguments):
+        real_signature(f"ndarray.{name}").bind(self, *arguments)
+        assert self.flags.c_contiguous  # CuPy sorts no other
+        getattr(self.stored, name)(*arguments)
+
+    return call
 
 
 class _Device(nullcontext):
@@ -99,6 +108,7 @@ class DeviceArray:
     def __iter__(self):
         return map(wrap, self.stored)
 
+    sort, partition = (_in_place(name) for name in ("sort", "partition"))
     astype = checked("ndarray.astype", _convert)
     T = property(lambda self: wrap(self.stored.T))
 

@@ -11,7 +11,8 @@ from .kernel_process import KernelProcess
 from .pool import CARD_BYTES, POOL
 
 FUNCTIONS = """
-    abs arange argsort ascontiguousarray flatnonzero full maximum minimum nonzero ones sqrt unique where zeros
+    abs arange argsort ascontiguousarray count_nonzero flatnonzero full maximum minimum nonzero ones
+    partition searchsorted sqrt unique where zeros
 """
 
 

@@ -5,8 +5,7 @@ import threading
 import numpy as np
 
 from ..arrays import Array, Device, Floats, Integers
-
-TIE = 1e-12  # distances, or sums of them, this close in relative terms count as equal
+from ..inputs.metrics import TIE
 
 
 class Extremes:

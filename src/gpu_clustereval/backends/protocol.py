@@ -1,21 +1,26 @@
 """What a backend supplies. Distances are in the data's working units, and rows are members."""
 
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from operator import or_
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from ..arrays import Array, Device, Floats, Integers
+from ..arrays import Array, Device, Floats, Integers, T
 from ..inputs.cells import Cells
 from ..inputs.matrices import DistanceMatrix
 from ..inputs.points import Points
 from ..progress import Advance
+from .bands import Band, Layout
 from .extremes import Extremes
 from .row_tally import RowMeans
+from .runs import Reduction, Runs
 
 Data: TypeAlias = Points | DistanceMatrix
+# For a band, a function from another band to their tile. A tile may overwrite the last.
+TileMakers: TypeAlias = Callable[[Band], Callable[[Band], Array]]
 
 
 class GpuMemoryError(MemoryError):
@@ -71,12 +76,23 @@ def summarise(
 
 class Backend(Device, Protocol):
     name: str
+    tile_side: int
+    room: int  # the values that a statistic may hold through a walk
 
     def session(self) -> AbstractContextManager[object]:
         """Holds the threads or the device for the length of one evaluation."""
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         """The data where this backend will read it from, and the device that is to check it."""
+
+    def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+        """Results in order. The work may run on several threads."""
+
+    def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
+        """For each reduction, the table with a column for each cluster of the runs."""
+
+    def product(self, left: Array, right: Array) -> Array:
+        """left @ right.T, in float64."""
 
     def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
         """The (count, width) sums of the block's rows, by their group."""
@@ -86,6 +102,9 @@ class Backend(Device, Protocol):
 
     def distances(self, data: Data, rows: Integers, columns: Integers) -> Array:
         """The table of distances from rows to columns, by float64 direct differences."""
+
+    def tiles(self, data: Data, layout: Layout, direct: bool) -> tuple[TileMakers, float]:
+        """Float64 tiles between bands, and a bound on their relative error, which is 0 for direct ones."""
 
     def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Array:
         """The distance from each row to its partner, by float64 direct differences."""

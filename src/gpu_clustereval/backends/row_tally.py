@@ -1,6 +1,7 @@
 """Each row's sum of distances inside its cluster, and its two least means to other clusters."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,12 @@ class RowMeans:
     runner_up: Array  # the cluster that gave `least`
     # Values closer than this share of a row's means may be in the wrong order. 0 for direct float64.
     doubt: float
+
+    def moved(self, move: Callable[[Array], Array]) -> "RowMeans":
+        own_sums, least, second, runner_up = map(
+            move, (self.own_sums, self.least, self.second, self.runner_up)
+        )
+        return RowMeans(own_sums, least, second, runner_up, self.doubt)
 
 
 class RowTally:

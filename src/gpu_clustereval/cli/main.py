@@ -43,7 +43,12 @@ def main() -> None:
     metavar="NAME",
     help="A SciPy metric, or 'precomputed' if DATA holds distances.  [default: euclidean]",
 )
-@click.option("--p", "power", type=float, help="The power of the minkowski metric.")
+@click.option(
+    "--p",
+    "power",
+    type=float,
+    help="The power of minkowski; or with distances, the number of features for dbcv.",
+)
 @click.option(
     "--indices",
     metavar="A,B",

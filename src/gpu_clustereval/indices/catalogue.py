@@ -6,40 +6,51 @@ from collections.abc import Iterable
 from ..external.catalogue import DEFAULTS, EXTERNAL
 from ..external.record import ExternalIndex
 from ..inputs.metrics import Metric
-from . import medoids, separation, silhouettes, squares
+from ..statistics.plan import Need
+from . import averages, centroids, density, medoids, ranks, scatter, separation, silhouettes, squares
 from .record import Index
 
-CATALOGUE = {
-    index.name: index
-    for index in (
-        silhouettes.SILHOUETTE,
-        silhouettes.SILHOUETTE_COVERED,
-        separation.DUNN,
-        squares.CALINSKI_HARABASZ,
-        separation.DAVIES_BOULDIN,
-        squares.SSE,
-        squares.SSB,
-        squares.TSS,
-        squares.R_SQUARED,
-        medoids.ENERGY,
-        medoids.DUNN_MEDOID,
-        medoids.DAVIES_BOULDIN_MEDOID,
-        medoids.SILHOUETTE_AT_MEDOIDS,
-    )
-}
+FAMILIES = (squares, centroids, scatter, silhouettes, averages, separation, ranks, density, medoids)
+DEFAULT_NAMES = (
+    "silhouette",
+    "silhouette_covered",
+    "dunn",
+    "calinski_harabasz",
+    "davies_bouldin",
+    "sse",
+    "ssb",
+    "tss",
+    "r_squared",
+    "energy",
+    "dunn_medoid",
+    "davies_bouldin_medoid",
+    "silhouette_at_medoids",
+)
+_BY_FAMILY: dict[str, Index] = {index.name: index for family in FAMILIES for index in family.INDICES}
+CATALOGUE = {name: _BY_FAMILY[name] for name in DEFAULT_NAMES} | _BY_FAMILY  # the defaults come first
 
 
 def select_indices(names: str | Iterable[str] | None, metric: Metric) -> list[Index]:
     if names is None:
-        return [index for index in CATALOGUE.values() if index.default_under(metric)]
-    names = _listed(names)
+        return [CATALOGUE[name] for name in DEFAULT_NAMES if is_default(name, metric)]
+    names = listed(names)
     if names == ["all"]:
-        return [index for index in CATALOGUE.values() if index.defined_under(metric)]
-    return [_suited(name, metric) for name in names]
+        return [index for index in CATALOGUE.values() if not index.why_unsuited(metric)]
+    for name in names:
+        if reason := look_up(name).why_unsuited(metric):
+            raise ValueError(reason)
+    return [CATALOGUE[name] for name in names]
+
+
+def is_default(name: str, metric: Metric) -> bool:
+    """Sums of squares of other distances can be negative, and take a walk."""
+    if Need.SQUARES in CATALOGUE[name].needs:
+        return metric.name in ("euclidean", "precomputed")
+    return not CATALOGUE[name].why_unsuited(metric)
 
 
 def select_external(names: str | Iterable[str] | None) -> list[ExternalIndex]:
-    names = _listed(DEFAULTS if names is None else names)
+    names = listed(DEFAULTS if names is None else names)
     if names == ["all"]:
         return list(EXTERNAL.values())
     for name in names:
@@ -62,7 +73,7 @@ def which_is_better(name: str) -> str:
     return EXTERNAL[name].better if name in EXTERNAL else CATALOGUE[name].better
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
+def listed(names: str | Iterable[str]) -> list[str]:
     names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
     if not names:
         raise ValueError("indices is empty. Name at least one index, or leave it out for the defaults.")
@@ -73,12 +84,3 @@ def _unknown(name: str, choices: Iterable[str]) -> ValueError:
     close = difflib.get_close_matches(str(name), [*CATALOGUE, *EXTERNAL], n=1)
     advice = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
     return ValueError(f"Unknown index {name!r}. {advice}")
-
-
-def _suited(name: str, metric: Metric) -> Index:
-    if not look_up(name).defined_under(metric):
-        raise ValueError(
-            f"{name} measures to centroids, so it takes points under the euclidean metric, "
-            f"not {metric.name}. The medoid indices work under any metric."
-        )
-    return CATALOGUE[name]

@@ -14,6 +14,8 @@ from typing import Any, Literal
 #   raw      nothing
 Preparation = Literal["shifted", "scaled", "unit", "centred_unit", "boolean", "raw"]
 
+TIE = 1e-12  # distances, or sums of them, this close in relative terms count as equal
+
 # Both backends implement these.
 TUNED_KERNELS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
 
@@ -41,6 +43,12 @@ class Metric:
         return float(self.params.get("p", 2))
 
     @property
+    def tie(self) -> float:
+        """Distances this close count as equal: 0, unless its arithmetic loses the ties of integer data."""
+        keeps_ties = self.precomputed or (self.kernel in TUNED_KERNELS and self.kernel != "minkowski")
+        return 0 if keeps_ties and "unit" not in self.preparation else TIE
+
+    @property
     def squared(self) -> bool:
         """Whether distances are squared Euclidean ones, whose sums have a closed form."""
         return self.kernel == "sqeuclidean"
@@ -59,7 +67,7 @@ METRICS = {
         Metric("minkowski", "minkowski", "scaled", ("p", "w")),
         Metric("hamming", "hamming", "shifted", ("w",)),
         Metric("jaccard", "jaccard", "boolean", ("w",)),
-        Metric("precomputed", "precomputed", "raw"),
+        Metric("precomputed", "precomputed", "raw", ("p",)),
         Metric("seuclidean", "whitened", "shifted", ("V",)),
         Metric("mahalanobis", "whitened", "shifted", ("VI",)),
         Metric("haversine", "haversine", "raw"),
@@ -104,6 +112,9 @@ def resolve_metric(metric: str | Callable[..., float] | None, params: Mapping[st
             raise ValueError(f"minkowski needs a number p above 0, not {power!r}.")
         if float(power) in _NAMED_POWERS:
             found = METRICS[_NAMED_POWERS[float(params.pop("p"))]]
+    features = params.get("p", 1) if found.precomputed else 1
+    if not (isinstance(features, Real) and float(features).is_integer() and float(features) >= 1):
+        raise ValueError(f"With distances, p is the points' number of features, not {features!r}.")
     if "w" in params:
         return _weighted(found, params)
     return replace(found, params=params)

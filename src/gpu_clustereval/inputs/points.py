@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -43,7 +44,9 @@ class Points:
             self._row_factors = self._fit_unit_length()
             self.unit_exponent = -1  # 1 - cos is half the squared chord
         elif metric.kernel == "whitened":
-            self.whitening, self.unit_exponent = fit_whitening(self._read(slice(None)), metric, values.dtype)
+            rows = self._read(slice(None))
+            self.whitening, self.unit_exponent = fit_whitening(rows, metric, values.dtype)
+            self.centre: Floats = np.quantile(rows, 0.5, axis=0, method="lower")
         elif metric.kernel == "haversine":
             self._check_radians()
 
@@ -51,6 +54,12 @@ class Points:
         """The same points, with these rows as members."""
         view = copy.copy(self)
         view.members = members
+        return view
+
+    def squared(self) -> "Points":
+        """The same prepared rows, for measuring Euclidean distances without their roots."""
+        view = copy.copy(self)
+        view.metric = replace(self.metric, kernel="sqeuclidean")
         return view
 
     def take(self, members: Rows) -> Array:

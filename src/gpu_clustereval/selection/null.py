@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..engine import evaluate
-from ..indices.catalogue import CATALOGUE, select_indices
+from ..indices.catalogue import CATALOGUE, is_default, select_indices
 from ..inputs.metrics import Metric, resolve_metric
 from ..notices import describe_clustering
 from ..progress import progress_bar
@@ -194,7 +194,7 @@ def _check_metric(metric: Metric) -> None:
 
 def _directed_indices(names: str | Iterable[str] | None, metric: Metric) -> list[str]:
     if names is None:
-        return [name for name in DEFAULT_INDICES if CATALOGUE[name].default_under(metric)]
+        return [name for name in DEFAULT_INDICES if is_default(name, metric)]
     names = [names] if isinstance(names, str) else list(names)
     chosen = select_indices(names, metric)
     if names == ["all"]:

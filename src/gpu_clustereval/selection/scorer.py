@@ -4,11 +4,14 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..backends.foreign import borrow
 from ..engine import evaluate
 from ..external.catalogue import EXTERNAL
 from ..external.engine import agreement
 from ..indices.catalogue import select_indices, which_is_better
 from ..inputs.metrics import resolve_metric
+from ..inputs.numbers import as_numbers
+from ..inputs.shapes import looks_like_distances
 from ..ranking import DEFAULT_INDEX
 from ..scores import Scores
 from .clusterers import fit_labels
@@ -21,6 +24,11 @@ class Scorer:
     options: dict[str, Any]  # for `evaluate`
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
+        if self.options["metric"] == "precomputed" and not looks_like_distances(as_numbers(borrow(X))):
+            raise ValueError(
+                "X is not a square matrix of distances. A search hands over those from held-out rows to "
+                "training rows, which cannot be scored. Use sweep."
+            )
         # labels_ belongs to the rows of the fit, which need not be these.
         labels = estimator.predict(X) if hasattr(estimator, "predict") else fit_labels(estimator, X, seed=0)
         scores: Scores

@@ -26,6 +26,7 @@ class Centroids:
         self.partition = partition
         self.codes = backend.xp.asarray(partition.codes)
         self.squares = backend.xp.empty(partition.n)  # each member's squared distance to its centroid
+        self._exact: set[int] = set()
 
         rough = self._mean_of(points.take)
         error = self._mean_of(lambda span: self._measure(span, rough))
@@ -63,16 +64,28 @@ class Centroids:
             lengths += np.bincount(partition.codes[span], np.sqrt(squares), partition.k)
         self.spreads = lengths / partition.sizes
 
+    def residuals(self, members: Integers) -> Array:
+        """These rows less their centroids."""
+        block, codes = self.points.take(members), self.codes[self.backend.xp.asarray(members)]
+        block -= self.high.take(codes, axis=0)
+        block -= self.low.take(codes, axis=0)
+        return block
+
+    def deviations(self) -> Floats:
+        """The centroids less the overall mean."""
+        _, offsets, mean = self._about_largest_cluster()
+        between = self.partition.sizes @ np.square(offsets - mean).sum(axis=1)
+        if self.partition.k > 1 and between < CLOSE_CENTROIDS**2 * self.within.sum():
+            self._make_exact(np.arange(self.partition.k))
+            _, offsets, mean = self._about_largest_cluster()
+        return offsets - mean
+
     def between(self) -> Floats:
         """Each cluster's size times its centroid's squared distance to the overall mean."""
-        between = self._scatter_of_centroids()
-        if self.partition.k > 1 and between.sum() < CLOSE_CENTROIDS**2 * self.within.sum():
-            self._make_exact(np.arange(self.partition.k))
-            between = self._scatter_of_centroids()
-        return between
+        return self.partition.sizes * np.square(self.deviations()).sum(axis=1)
 
-    def total(self) -> float:
-        """The rows' scatter about the overall mean, in a pass of its own."""
+    def total(self, squared: bool = True) -> float:
+        """The sum of the rows' distances to the overall mean, in a pass of its own."""
         origin, offsets, mean = self._about_largest_cluster()
         shift = self.low[origin] + self.backend.xp.asarray(mean)
 
@@ -80,21 +93,22 @@ class Centroids:
             block = self.points.take(span)
             block -= self.high[origin]
             block -= shift
-            return float(self.backend.row_sums(block, squared=True).sum())
+            squares = self.backend.row_sums(block, squared=True)
+            return float((squares if squared else self.backend.xp.sqrt(squares)).sum())
 
         return sum(self.backend.map_blocks(of_block, self.partition.n, offsets.shape[1]))
 
-    def worst_ratios(self) -> Floats:
+    def worst_ratios(self, spreads: Floats) -> Floats:
         """Each cluster's Davies-Bouldin ratio."""
 
         def gaps_between(rows: slice, columns: slice) -> Array:
             return self.backend.xp.sqrt(self.squared_distances(columns, self.high[rows], self.low[rows]).T)
 
-        worst, _ = compare_clusters(self.backend, self.spreads, gaps_between, self.points.width)
+        worst, _ = compare_clusters(self.backend, spreads, gaps_between, self.points.width)
         close = np.flatnonzero((worst > 1 / CLOSE_CENTROIDS) & (self.spreads > 0))
         if close.size:
             self._make_exact(close)
-            worst, _ = compare_clusters(self.backend, self.spreads, gaps_between, self.points.width)
+            worst, _ = compare_clusters(self.backend, spreads, gaps_between, self.points.width)
         return worst
 
     def squared_distances(self, clusters: slice, block: Array, block_low: Array | None = None) -> Array:
@@ -119,12 +133,9 @@ class Centroids:
         offsets = self.backend.to_host((self.high - self.high[origin]) + (self.low - self.low[origin]))
         return origin, offsets, self.partition.sizes @ offsets / self.partition.n
 
-    def _scatter_of_centroids(self) -> Floats:
-        _, offsets, mean = self._about_largest_cluster()
-        return self.partition.sizes * np.square(offsets - mean).sum(axis=1)
-
     def _make_exact(self, clusters: Integers) -> None:
-        for cluster in clusters.tolist():
+        for cluster in set(clusters.tolist()) - self._exact:
+            self._exact.add(cluster)
             members = self.partition.members_of(cluster)
             means = [total / len(members) for total in exact_column_sums(self.backend, self.points, members)]
             high = [float(mean) for mean in means]

@@ -3,10 +3,12 @@
 import numpy as np
 
 from ..arrays import Floats, Integers, numbered, spans
-from ..backends.extremes import TIE
 from ..backends.protocol import Backend, Data
-from ..backends.row_tally import RowMeans
+from ..backends.row_tally import RowMeans, RowTally
+from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
+
+CLUSTERS_AT_ONCE = 256
 
 
 def find_medoids(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:
@@ -52,7 +54,19 @@ def paired_distances(backend: Backend, data: Data, rows: Integers, partners: Int
     return np.concatenate(list(backend.map_blocks(of_block, len(rows), data.width)))
 
 
-def cluster_energies(backend: Backend, data: Data, partition: Partition, medoids: Integers) -> Floats:
-    """Each cluster's sum of distances to its medoid."""
-    members = numbered(slice(0, partition.n))
-    return partition.sum_by_cluster(paired_distances(backend, data, members, medoids[partition.codes]))
+def nearest_other_medoids(
+    backend: Backend, data: Data, partition: Partition, medoids: Integers
+) -> tuple[Floats, Floats]:
+    """Each member's two least distances to the medoids of other clusters."""
+    xp, tally = backend.xp, RowTally(backend, partition.n, ranked=True)
+
+    def offer_block(span: slice) -> None:
+        for some in spans(partition.k, CLUSTERS_AT_ONCE):
+            clusters = xp.arange(some.start, some.stop)
+            own = xp.nonzero(clusters[:, None] == xp.asarray(partition.codes[span]))
+            table = backend.distances(data, medoids[some], numbered(span))
+            tally.offer(span, table, xp.ones(len(table)), clusters, own)
+
+    list(backend.map_blocks(offer_block, partition.n, max(data.width, min(partition.k, CLUSTERS_AT_ONCE))))
+    found = tally.finish(doubt=0)
+    return backend.to_host(found.least), backend.to_host(found.second)

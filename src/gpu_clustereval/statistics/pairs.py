@@ -1,9 +1,11 @@
 """One walk over the pairs for all labelings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import on_host
 from ..backends.protocol import Backend, BetterApart, Data, PairSummary, Wanted
 from ..inputs.cells import Cells
 from ..inputs.partition import Partition
@@ -25,5 +27,7 @@ def walk_pairs(
     summaries: dict[int, PairSummary] = {}
     for half in (order[:middle].tolist(), order[middle:].tolist()):
         found = walk_pairs(backend, data, [partitions[at] for at in half], wanted, part_of(advance, 0.5))
-        summaries.update(zip(half, found, strict=True))
+        for at in half:  # on the host, which leaves the device's memory to the next walk
+            summary = found.pop(0)
+            summaries[at] = replace(summary, means=summary.means.moved(on_host))
     return [summaries[at] for at in range(len(partitions))]

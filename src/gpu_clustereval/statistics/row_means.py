@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import HOST_STEP, Array, Floats, Integers, numbered, spans
-from ..backends.extremes import TIE
 from ..backends.protocol import Backend, Data, Wanted
 from ..backends.row_tally import RowMeans, RowTally
+from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
 from .blocks import sum_by_group
 from .centroids import Centroids

@@ -1,6 +1,7 @@
 """The backend's primitives on NumPy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -11,18 +12,25 @@ from ...arrays import Array, Device, Floats, Integers, T, on_host, spans
 from ...inputs.cells import Cells
 from ...inputs.matrices import DistanceMatrix
 from ...progress import Advance
-from ..protocol import Data, PairSummary, Wanted
-from .band_walk import BandWalk
+from ..bands import Band, Layout
+from ..protocol import Data, PairSummary, TileMakers, Wanted
+from ..runs import Reduction, Runs
+from .band_walk import TILE_SIDE, BandWalk
 from .direct import direct_pairs, direct_table
 from .matrix_walk import MatrixWalk, sums_fit
+from .product import ProductTiles, has_product, tile_maker
 from .segments import membership
 from .threads import Workers
+
+REDUCERS = {Reduction.ADD: np.add, Reduction.LEAST: np.minimum, Reduction.GREATEST: np.maximum}
 
 
 class NumpyBackend:
     name = "numpy"
     xp: Any = np
     block_size = 2**18  # smaller blocks would fit the cache better, but threads then queue for the GIL
+    tile_side = TILE_SIDE
+    room = 2**24
 
     def __init__(self, n_jobs: int | None, threadable: bool):
         self.workers = Workers(n_jobs)
@@ -40,6 +48,9 @@ class NumpyBackend:
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return self.workers.map(work, spans(count, self.block_size // width))
+
+    def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+        return self.workers.map(work, items)
 
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Floats:
         if block.dtype == np.float64:
@@ -62,6 +73,13 @@ class NumpyBackend:
     def sum_by(self, block: Floats, groups: Integers, count: int) -> Floats:
         return membership(groups, count, block.dtype) @ block
 
+    def reduce_by(self, table: Floats, runs: Runs, reductions: Sequence[Reduction]) -> list[Floats]:
+        ordered = table if runs.in_order else table.take(runs.order, axis=1)
+        return [REDUCERS[how].reduceat(ordered, runs.starts, axis=1) for how in reductions]
+
+    def product(self, left: Floats, right: Floats) -> Floats:
+        return left @ right.T
+
     def squared_distances(self, left: Floats, right: Floats) -> Floats:
         squares = (-2 * left) @ right.T
         squares += self.row_sums(left, squared=True)[:, None]
@@ -71,10 +89,32 @@ class NumpyBackend:
     def distances(self, data: Data, rows: Integers, columns: Integers) -> Floats:
         return direct_table(data, rows, columns)
 
+    def tiles(self, data: Data, layout: Layout, direct: bool) -> tuple[TileMakers, float]:
+        product = (
+            ProductTiles(data, layout, False, self.workers) if has_product(data) and not direct else None
+        )
+
+        def maker_for(band: Band) -> Callable[[Band], Floats]:
+            make = tile_maker(data, layout, product, band)
+
+            def unless_stopping(other: Band) -> Floats:
+                if self.workers.stopping.is_set():
+                    raise CancelledError
+                return make(other)
+
+            return unless_stopping
+
+        return maker_for, product.distance_doubt if product else 0
+
     def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Floats:
         return direct_pairs(data, rows, partners)
 
     def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
         if isinstance(data, DistanceMatrix) and sums_fit(data, cells.partition):
             return MatrixWalk(self, data, cells, wanted, self.workers).run(advance)
+        if wanted == Wanted(extremes=True) and has_product(data) and not data.metric.squared:
+            summaries = self.walk(data.squared(), cells, wanted, advance)  # roots are a third of the work
+            for found in (summary.extremes for summary in summaries):
+                found.gaps, found.diameters = np.sqrt(found.gaps), np.sqrt(found.diameters)
+            return summaries
         return BandWalk(self, data, cells, wanted, self.workers).run(advance)

@@ -1,21 +1,18 @@
 """Walk the upper triangle in tiles. A thread takes one band of rows against a run of later bands."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...arrays import Floats, Integers
 from ...inputs.cells import Cells
-from ...inputs.points import Points
 from ...progress import Advance
 from ..band_tally import BandTally
 from ..bands import Band, Layout
 from ..protocol import Backend, BetterApart, Data, PairSummary, Wanted, summarise
 from ..square_tally import SquareTally
 from .band_clusters import BandClusters
-from .direct import direct_table
-from .product import ProductStrip, ProductTiles
+from .product import ProductTiles, has_product, tile_maker
 from .sharing import fit_together, gain_together
 from .threads import Workers
 from .tile_extremes import TileExtremes
@@ -58,7 +55,7 @@ class BandWalk:
             SquareTally(backend, cells, layout.clusters[:, layout.slots]) if wanted.squares else None
         )
         self.product = None
-        if isinstance(data, Points) and data.metric.kernel in ("euclidean", "sqeuclidean"):
+        if has_product(data):
             # Sums of squares are subtracted from each other later, and need all their digits.
             self.product = ProductTiles(data, layout, data.narrow and not wanted.squares, workers)
         self.extremes = TileExtremes(data, cells, self.product.distance_doubt if self.product else 0)
@@ -107,12 +104,6 @@ class BandWalk:
                 first = stop
         return tasks
 
-    def _tile_maker(self, band: Band) -> Callable[[Band], Floats]:
-        if self.product:
-            return ProductStrip(self.product, band)
-        order = self.layout.order
-        return lambda other: direct_table(self.data, order[band.span], order[other.span])
-
     def _walk(self, task: _Task) -> _Sums:
         wanted, ours = self.wanted, self.sides[task.band]
         band, width = ours.band, task.columns.stop - task.columns.start
@@ -123,7 +114,7 @@ class BandWalk:
             later,
             np.zeros((len(ours.clusters), width * wanted.squares)),
         )
-        make_tile = self._tile_maker(band)
+        make_tile = tile_maker(self.data, self.layout, self.product, band)
         summed_up_to = self.layout.end_of_strip(band, wanted.other_means) * wanted.own_sums
         for number in task.others:
             if self.workers.stopping.is_set():

@@ -9,7 +9,7 @@ from ...inputs.points import Points
 def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
     metric = points.metric
     if points.whitening is not None:
-        return _whitened(left, right, points.whitening)
+        return _whitened(left, right, points.whitening, points.centre)
     if metric.kernel == "scipy":
         if metric.preparation == "boolean":
             left, right = left.astype(bool), right.astype(bool)
@@ -86,14 +86,19 @@ def _nan_euclidean(left: Floats, right: Floats) -> Floats:
     return np.sqrt(total / present * left.shape[1])
 
 
-def _whitened(left: Floats, right: Floats, whitening: Floats) -> Floats:
-    def whiten(differences: Floats) -> Floats:
-        return differences * whitening if whitening.ndim == 1 else differences @ whitening
+def _whitened(left: Floats, right: Floats, whitening: Floats, centre: Floats) -> Floats:
+    """A pair gets the same bits in any table, which BLAS would not promise."""
 
-    ours = whiten(left - left[0])
-    table = _cdist(ours, whiten(right - left[0]), "euclidean")
-    # Close pairs far from the first row lost digits to the shift.
-    rows, columns = np.nonzero(table < 1e-3 * np.linalg.norm(ours, axis=1)[:, None])
+    def whiten(differences: Floats) -> Floats:
+        return (
+            differences * whitening if whitening.ndim == 1 else np.einsum("ij,jk->ik", differences, whitening)
+        )
+
+    ours, theirs = whiten(left - centre), whiten(right - centre)
+    table = _cdist(ours, theirs, "euclidean")
+    # Close pairs far from the centre lost digits to the shift.
+    lengths = [np.linalg.norm(side, axis=1) for side in (ours, theirs)]
+    rows, columns = np.nonzero(table < 1e-3 * np.maximum(lengths[0][:, None], lengths[1]))
     for span in spans(len(rows), 2**16 // left.shape[1]):
         i, j = rows[span], columns[span]
         table[i, j] = np.linalg.norm(whiten(left[i] - right[j]), axis=1)

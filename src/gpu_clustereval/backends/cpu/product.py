@@ -6,13 +6,15 @@ When many are, the tile is made again in float64, and then by direct differences
 """
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from ...arrays import Floats
 from ...inputs.points import Points
 from ..bands import Band, Layout
+from ..protocol import Data
 from .direct import direct_pairs, direct_table
 from .threads import Workers
 
@@ -25,6 +27,18 @@ TRUSTED_IN_FLOAT32_ONE_CLUSTER = 0.025
 SMALLEST_SQUARE = 2.0**-100  # float32 products underflow not far below
 MOST_REPAIRS = 1 / 32  # of a tile; beyond that, making it again is cheaper
 CENTRE_SAMPLE = 63
+
+
+def has_product(data: Data) -> TypeGuard[Points]:
+    return isinstance(data, Points) and data.metric.kernel in ("euclidean", "sqeuclidean")
+
+
+def tile_maker(
+    data: Data, layout: Layout, product: "ProductTiles | None", band: Band
+) -> Callable[[Band], Floats]:
+    if product:
+        return ProductStrip(product, band)
+    return lambda other: direct_table(data, layout.order[band.span], layout.order[other.span])
 
 
 class ProductTiles:

@@ -7,6 +7,7 @@ from ..bands import Layout
 from ..protocol import Data, Wanted
 from .band_clusters import BandClusters
 from .matrix_walk import sums_fit
+from .product import has_product
 
 CARRIED_BUDGET = 2**24  # float64 values, beyond two lines for each labeling, which its result takes anyway
 MOST_OPEN = 2**12  # clusters, each of which can take a line in a tile's sums
@@ -29,7 +30,7 @@ def gain_together(data: Data, layout: Layout, sides: list[BandClusters]) -> bool
     """Not so where distances are cheap, and the labelings have many clusters that cut across each other."""
     partitions = layout.cells.partitions
     tile = alone = math.inf
-    if isinstance(data, Points) and data.metric.kernel in ("euclidean", "sqeuclidean"):
+    if has_product(data):
         tile = alone = (PRODUCT_COST + data.width) * (1 if data.narrow else 2)
     elif not isinstance(data, Points) and all(sums_fit(data, partition) for partition in partitions):
         tile, alone = GATHER_COST, STORED_ORDER_COST

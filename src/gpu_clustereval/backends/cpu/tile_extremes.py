@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats, Integers, spans
 from ...inputs.cells import NOISE, Cells
-from ..extremes import TIE, Extremes
+from ...inputs.metrics import TIE
+from ..extremes import Extremes
 from ..protocol import Data
 from .band_clusters import BandClusters
 from .direct import direct_pairs, direct_table

@@ -1,6 +1,7 @@
 """The backend's primitives on CuPy. None of them needs cuBLAS."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,13 +13,15 @@ from ...arrays import Array, Device, Integers, T, on_gpu, spans
 from ...inputs.cells import Cells
 from ...inputs.matrices import DistanceMatrix
 from ...progress import Advance
+from ..bands import Layout
 from ..cpu.backend import NumpyBackend
 from ..paired import measure_paired
-from ..protocol import Data, PairSummary, Wanted
-from .launch import ADD, LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
+from ..protocol import Data, PairSummary, TileMakers, Wanted
+from ..runs import Reduction, Runs
+from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
 from .matrix_walk import MatrixWalk
-from .memory import UPLOAD_SHARE, choose_block_size, free_bytes, upload, using_device
+from .memory import ROOM_BLOCKS, UPLOAD_SHARE, choose_block_size, free_bytes, upload, using_device
 from .merging import merge_lines
 from .tables import measure_table
 from .walk import walk_points
@@ -35,6 +38,8 @@ class CupyBackend:
         with using_device(self._device_number):
             self.to_host(self.row_sums(cupy.ones((1, 1))))
             self.block_size = choose_block_size()
+        self.tile_side = math.isqrt(self.block_size)
+        self.room = ROOM_BLOCKS * self.block_size
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -53,6 +58,9 @@ class CupyBackend:
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return map(work, spans(count, self.block_size // width))
 
+    def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+        return map(work, items)
+
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Array:
         block, wide = upload(block), cupy.empty(block.shape)
         stored = block, storage_of(block), *strides_of(block), *block.shape
@@ -69,7 +77,15 @@ class CupyBackend:
     def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
         on_device = cupy.asarray(groups, dtype=np.int64)
         order = cupy.argsort(on_device)
-        return merge_lines(block, order, on_device[order], count, ADD)
+        return merge_lines(block, order, on_device[order], count, Reduction.ADD)
+
+    def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
+        columns = cupy.ascontiguousarray(table.T)
+        order, lines = (cupy.asarray(part, dtype=np.int64) for part in (runs.order, runs.lines))
+        return [merge_lines(columns, order, lines, len(runs.clusters), how).T for how in reductions]
+
+    def product(self, left: Array, right: Array) -> Array:
+        return measure_table("product", left, right)
 
     def squared_distances(self, left: Array, right: Array) -> Array:
         return measure_table("sqeuclidean", left, right)
@@ -78,6 +94,10 @@ class CupyBackend:
         if isinstance(data, DistanceMatrix):
             return gather(data, rows, columns, paired=False)
         return measure_table(data.metric.kernel, data.take(rows), data.take(columns), data.metric.power)
+
+    def tiles(self, data: Data, layout: Layout, direct: bool) -> tuple[TileMakers, float]:
+        order = layout.order
+        return lambda band: lambda other: self.distances(data, order[band.span], order[other.span]), 0
 
     def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Array:
         if isinstance(data, DistanceMatrix):

@@ -11,7 +11,7 @@ from ...inputs.cells import NOISE
 from ..bands import Layout
 from ..extremes import Extremes
 from ..protocol import Backend
-from .launch import GREATEST, LEAST
+from ..runs import Reduction
 from .merging import Merger
 
 
@@ -34,12 +34,14 @@ class CellExtremes:
         self.found.note_inside(clusters[clusters != NOISE], diameters[clusters != NOISE])
 
     def note_farthest(self, table: Array, merger: Merger, columns: slice) -> None:
-        for clusters, block, others in self._blocks(merger(table, GREATEST), merger.clusters, columns):
+        for clusters, block, others in self._blocks(
+            merger(table, Reduction.GREATEST), merger.clusters, columns
+        ):
             inside = others == cupy.asarray(clusters)[:, None]
             self.found.note_inside(clusters, cupy.where(inside, block, 0.0).max(axis=1).get())
 
     def note_gaps(self, table: Array, merger: Merger, columns: slice) -> None:
-        for clusters, block, others in self._blocks(merger(table, LEAST), merger.clusters, columns):
+        for clusters, block, others in self._blocks(merger(table, Reduction.LEAST), merger.clusters, columns):
             outside = (others != cupy.asarray(clusters)[:, None]) & (others != NOISE)
             gaps = cupy.where(outside, block, np.inf)
             self.found.note_gaps(self._backend, gaps, clusters, others)

@@ -20,7 +20,6 @@ CHUNK = 1024
 RUN = 64
 LANES = 32
 SUMS, EXTREMES, SQUARES = 1, 2, 4
-ADD, LEAST, GREATEST = range(3)
 STORAGES = ("f8", "f4", "f2", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1")
 
 ANY_ARRAY = "void*"  # of any dtype and strides, which the kernel is told of
@@ -109,7 +108,7 @@ MEASURE_TABLE = {
     fold: Kernel(
         f"measure_table<{fold.upper()}>", "int64 float64* int64 float64* int64 int32 float64 int32 float64*"
     )
-    for fold in FOLDS
+    for fold in ("product", *FOLDS)
 }
 WALK_MATRIX = {
     (dtype, beyond_sums): Kernel(

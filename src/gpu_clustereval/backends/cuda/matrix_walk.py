@@ -13,7 +13,7 @@ from ...inputs.matrices import DistanceMatrix
 from ...progress import Advance, part_of
 from ..band_tally import BandTally
 from ..bands import Band, Layout
-from ..protocol import Backend, PairSummary, Wanted, summarise
+from ..protocol import Backend, BetterApart, PairSummary, Wanted, summarise
 from ..square_tally import SquareTally
 from .cell_extremes import CellExtremes
 from .launch import CHUNK, WALK_MATRIX, blocks_for, flags_of
@@ -36,6 +36,8 @@ class MatrixWalk:
         # No cell is split, so they keep their order.
         self._layout = layout = Layout(cells, partition.n, max(1, table_size // per_cell))
         check_merged_sums_fit(layout)
+        if cells.shared and len(layout.bands) > len(cells.partitions):  # more readings than apart
+            raise BetterApart
         self._orders = self._describe_order()
         self._pacer = Pacer(TUNING.task_rows * CHUNK * FIXED_COST)
         self._tally = BandTally(backend, layout, wanted.runner_up)

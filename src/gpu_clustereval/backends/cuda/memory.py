@@ -14,6 +14,7 @@ from .tuning import TUNING
 
 # Shares of the free memory. Up to about a dozen blocks of float64 values exist at once.
 BLOCK_SHARE = 1 / 48
+ROOM_BLOCKS = 2  # for sorted distances; sorting takes as much again
 UPLOAD_SHARE = 1 / 4  # for the points as the user stores them
 SORTED_SHARE = 1 / 3  # for their copy in the walk's order
 SUMS_SHARE = 1 / 4  # for a matrix's table of rows by cells

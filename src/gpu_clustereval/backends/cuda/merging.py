@@ -9,16 +9,17 @@ from ...arrays import Array
 from ...inputs.cells import list_cells
 from ..bands import Layout
 from ..protocol import BetterApart
-from .launch import ADD, LEAST, MERGE_LINES, RUN, blocks_for
+from ..runs import Reduction
+from .launch import MERGE_LINES, RUN, blocks_for
 from .memory import LARGEST_TABLE, MERGED_SHARE, free_bytes
 
 TALLY_LINES = 4  # that each labeling keeps
 
 
-def merge_lines(table: Array, places: Array, lines: Array, count: int, how: int) -> Array:
+def merge_lines(table: Array, places: Array, lines: Array, count: int, how: Reduction) -> Array:
     """The table's line places[i], if it has that, goes into lines[i]. `lines` is sorted."""
     rows, width = table.shape
-    merged = cupy.full((count, width), np.inf) if how == LEAST else cupy.zeros((count, width))
+    merged = cupy.full((count, width), np.inf) if how == Reduction.LEAST else cupy.zeros((count, width))
     blocks = blocks_for(blocks_for(len(places), RUN) * width)
     MERGE_LINES(blocks, cupy.ascontiguousarray(table), rows, width, places, lines, len(places), how, merged)
     return merged
@@ -52,7 +53,7 @@ class Merger:
         part._places = self._places - slots.start
         return part
 
-    def __call__(self, table: Array, how: int = ADD) -> Array:
+    def __call__(self, table: Array, how: Reduction = Reduction.ADD) -> Array:
         if not self._layout.cells.shared:
             return table
         return merge_lines(table, self._places, self._lines, len(self.clusters), how)

@@ -10,22 +10,26 @@ from ...progress import Advance, part_of
 from ..band_tally import BandTally
 from ..bands import Band, Layout
 from ..extremes import Extremes
-from ..protocol import Backend, PairSummary, Wanted, summarise
+from ..protocol import Backend, BetterApart, PairSummary, Wanted, summarise
 from ..square_tally import SquareTally
 from .cell_extremes import CellExtremes
 from .ladder import Ladder
-from .launch import flags_of
+from .launch import QUAD, flags_of
 from .merging import Merger, check_merged_sums_fit
 from .sorted_points import piece_rows
 from .tuning import TUNING
 
 STREAMED_BANDS = 4  # times as tall, since each band uploads the points again
+MANY_CELLS = 2**12
 
 
 def walk_points(
     backend: Backend, points: Points, cells: Cells, wanted: Wanted, advance: Advance
 ) -> list[PairSummary]:
-    layout = Layout(cells, *_plan(points, cells, wanted))
+    rows, most_cells = _plan(points, cells, wanted)
+    if cells.shared and cells.partition.k > MANY_CELLS and rows < 2 * QUAD:  # tiles would run part empty
+        raise BetterApart
+    layout = Layout(cells, rows, most_cells)
     check_merged_sums_fit(layout)
     # Sums of squares are subtracted from each other later, and need all their digits.
     walk = _Walk(backend, points, layout, wanted, direct_float64=wanted.squares)

@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(THREADS) tile_centres(const T* points, long lo
     centres[thread_number()] = sum / T(count);
 }
 
-// The (rows, columns) table of distances, by direct differences.
+// The (rows, columns) table of distances, by direct differences; or under PRODUCT, of products.
 template <int METRIC>
 __global__ void __launch_bounds__(THREADS, 1)
     measure_table(long long first_tile, const double* left, long long rows, const double* right, long long columns,

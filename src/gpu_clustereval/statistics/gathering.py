@@ -1,0 +1,70 @@
+"""Run each walk once for all labelings, and hand every labeling its statistics."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
+
+from ..backends.protocol import Backend, Data
+from ..progress import Advance, part_of
+from .collection import Statistics, Walked
+from .pairs import walk_pairs
+from .plan import Need, Request
+from .row_walk import walk_rows
+from .value_walk import walk_values
+
+# Rough costs for the progress bar, in walks of the backend's own.
+ROWS_COST = 5
+MOMENTS_COST = 2
+RANKS_COST = 20
+INNER_COST = 3
+REST_COST = 0.05
+
+
+def gather(
+    backend: Backend, data: Data, requests: Sequence[Request], advance: Advance
+) -> Iterator[Statistics]:
+    wholes = {
+        each.noise_key: each.for_overall_medoid() for each in requests if Need.OVERALL_MEDOID in each.needs
+    }
+    jobs = [(request, Walked()) for request in (*requests, *wholes.values())]
+    pairs, rows, values = (
+        [job for job in jobs if job[0].walk],
+        [job for job in jobs if job[0].needs & Need.ROWS],
+        [job for job in jobs if job[0].needs & Need.VALUES],
+    )
+    values_cost = MOMENTS_COST * bool(values) + sum(
+        RANKS_COST for each in requests if Need.RANKS in each.needs
+    )
+    inner_costs = [INNER_COST * len(request.needs & Need.INNER) for request in requests]
+    total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + sum(inner_costs) + REST_COST
+    advance = part_of(advance, 1 / total)
+
+    if pairs:
+        wanted = reduce(or_, (request.walk for request, _ in pairs))
+        partitions = [request.partition for request, _ in pairs]
+        summaries = walk_pairs(backend, data, partitions, wanted, advance)
+        for (_, walked), summary in zip(pairs, summaries, strict=True):
+            walked.pairs = summary
+    if rows:
+        found = walk_rows(backend, data, [request for request, _ in rows], part_of(advance, ROWS_COST))
+        for (_, walked), (cluster_pairs, neighbours) in zip(rows, found, strict=True):
+            if cluster_pairs is not None:
+                walked.cluster_pairs = cluster_pairs
+            if neighbours is not None:
+                walked.neighbours = neighbours
+    if values:
+        tallied = walk_values(
+            backend, data, [request for request, _ in values], part_of(advance, values_cost)
+        )
+        for (_, walked), each in zip(values, tallied, strict=True):
+            walked.values = each
+
+    overall = {
+        key: int(Statistics(backend, data, *job, advance).medoids[0])
+        for key, job in zip(wholes, jobs[len(requests) :], strict=True)
+    }
+    for request, walked in jobs[: len(requests)]:
+        if Need.OVERALL_MEDOID in request.needs:
+            walked.overall_medoid = overall[request.noise_key]
+        yield Statistics(backend, data, request, walked, part_of(advance, INNER_COST))
+        advance(REST_COST / len(requests))
