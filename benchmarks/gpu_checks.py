@@ -22,6 +22,7 @@ def compare(name: str, found: ce.Evaluation, wanted: ce.Evaluation, tolerance: f
     errors = [
         abs(value - wanted[index]) / (1 if "silhouette" in index else abs(wanted[index]) or 1)
         for index, value in found.items()
+        if index not in found.undefined or index not in wanted.undefined
     ]
     widths = np.delete(found.rows["silhouette"] - wanted.rows["silhouette"], wanted.noise_rows)
     error = float(np.max([*errors, np.abs(widths).max()]))
@@ -86,7 +87,7 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
         (5, "precomputed"),
     ):
         points = random.normal(size=(n, width)) + random.normal(size=(n, width))[labels]
-        points[:3] = points[3:6] + 1e-3
+        points[:3] = points[3:6] + 1e-3 * random.random((3, width))
         data = pdist(points) if metric == "precomputed" else points > 0 if metric == "jaccard" else points
         options = {"metric": metric, "metric_params": {"p": 3} if metric == "minkowski" else None}
         for dtype, tolerance in (("float32", 1e-5), ("float64", 1e-9)):
@@ -94,6 +95,7 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
             yield name, data.astype(dtype), [labels], options, tolerance
             if width in (40, 5):
                 yield f"{name}, shared", data.astype(dtype), [labels % 5 - 1, labels], options, tolerance
+    yield f"{n:,} x 5, all indices", points, [labels % 3, labels], {"indices": "all"}, 1e-9
 
 
 def _first(data: Any, labelings: Any, backend: str, options: dict[str, Any]) -> ce.Evaluation:

@@ -56,7 +56,8 @@ def test_the_wine_example():
 
 def test_indices_lists_the_catalogue():
     lines = run("indices").stdout.splitlines()
-    assert [line.split()[0].rstrip("*") for line in lines[1 : len(CATALOGUE) + 1]] == list(CATALOGUE)
+    names = [line.split()[0].rstrip("*") for line in lines[1:] if line[:1].strip()]
+    assert names[: len(CATALOGUE)] == list(CATALOGUE)
     assert max(map(len, lines)) <= 80
 
 

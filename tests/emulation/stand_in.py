@@ -56,6 +56,7 @@ def make_stand_in(kernels):
         setattr(module, name, checked(name, getattr(np, name)))
     module.ndarray, module.RawModule = DeviceArray, RawModule
     module.asarray, module.empty, module.from_dlpack = _asarray, checked("empty", _empty), _from_dlpack
+    module.concatenate = lambda arrays: checked("concatenate", np.concatenate)(tuple(arrays))
     module.is_available = lambda: False
     module.get_default_memory_pool = lambda: POOL
     module.cuda = SimpleNamespace(

@@ -35,7 +35,7 @@ def catalogue_table() -> str:
     lines = [f"{'index':<{width}}  better   meaning"]
     for index in CATALOGUE.values():
         name = index.name + ("*" if index.needs_points else "")
-        lines.append(f"{name:<{width}}  {index.better:<7}  {index.summary}")
+        lines += _beside(f"{name:<{width}}  {index.better:<7}  ", index.summary)
     lines += [
         "",
         "* takes points under the Euclidean metric",
@@ -45,6 +45,9 @@ def catalogue_table() -> str:
     ]
     width = max(map(len, EXTERNAL))
     for external in EXTERNAL.values():
-        name = external.name.ljust(width + 2)
-        lines += textwrap.wrap(external.summary, 80, initial_indent=name, subsequent_indent=" " * len(name))
+        lines += _beside(external.name.ljust(width + 2), external.summary)
     return "\n".join(lines)
+
+
+def _beside(start: str, text: str) -> list[str]:
+    return textwrap.wrap(text, 80, initial_indent=start, subsequent_indent=" " * len(start))

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Floats, Integers
 from ..backends.bands import Band
 from ..backends.runs import Reduction, Runs
 from ..inputs.cells import NOISE
@@ -85,7 +86,7 @@ class _Reading:
         xp, runs = self._backend.xp, self._table.reader.runs[other.span.start]
         if not len(runs.clusters):
             return
-        columns = slice(None), xp.asarray(runs.clusters - self._table.columns.start)
+        columns = slice(None), _index(xp, runs.clusters - self._table.columns.start)
         sums, greatest, least = self._by_row
         new_sums, new_greatest, new_least = self._backend.reduce_by(tile, runs, OVER_COLUMNS)
         sums[columns] += new_sums
@@ -106,8 +107,14 @@ class _Reading:
         reader.found.outside[span] = np.minimum(reader.found.outside[span], outside)
 
         def add_to_table() -> None:
-            lines = runs.clusters - table.rows.start
+            lines = _index(np, runs.clusters - table.rows.start)
             table.values[0, lines] += sums
             table.values[1:, lines] = np.maximum(table.values[1:, lines], extremes)
 
         return add_to_table
+
+
+def _index(xp: Any, places: Integers) -> Array:
+    """A slice where the ascending places allow it, which is several times quicker."""
+    first, stop = int(places[0]), int(places[-1]) + 1
+    return slice(first, stop) if stop - first == len(places) else xp.asarray(places)

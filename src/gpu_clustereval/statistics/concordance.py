@@ -9,7 +9,11 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from ..arrays import Array, spans
+from ..arrays import Array, Device, spans
+
+# Distances wait to be ranked together: the denser they lie among the held ones, the fewer cache misses.
+WAITING_SHARE = 1 / 10
+MOST_WAITING = 256  # tiles
 
 
 @dataclass
@@ -87,14 +91,16 @@ class LowestRange:
 class Ranker:
     """Ranks the distances of the other kind among those of a range. Those within `tie` count for neither."""
 
-    def __init__(self, xp: Any, found: Concordance, lowest: LowestRange, tie: float):
+    def __init__(self, device: Device, found: Concordance, lowest: LowestRange, tie: float):
         self.kinds: tuple[bool, ...] = (not found.holds_within,)
-        self._xp = xp
+        self._xp = device.xp
+        self._step = device.block_size // 32
+        self._waiting: list[Array] = []
         self._found = found
         self._tie = tie
         self._held = lowest.sorted()
         self._more_at_top = lowest.more_at_top
-        counted = len(self._held) + lowest.more_at_top
+        self._count = counted = len(self._held) + lowest.more_at_top
         if counted > found.remaining or (counted < found.remaining and not lowest.more_at_top):
             raise ValueError("The metric gave a pair of rows different distances at different times.")
         self._bottom = float(self._held[0])
@@ -104,29 +110,48 @@ class Ranker:
         found.floor = self._top
 
     def add(self, distances: Array, within: bool) -> None:
-        xp, count = self._xp, len(self._held) + self._more_at_top
         not_above = distances <= self._top * (1 + 2 * self._tie)
         inside = distances[not_above & (distances >= self._bottom * (1 - 2 * self._tie))]
-        above = len(distances) - int(xp.count_nonzero(not_above))
-        smaller, tied = self._rank(inside) if len(inside) else (0, 0)
-        smaller += above * count
-        larger = len(distances) * count - smaller - tied
+        above = len(distances) - int(self._xp.count_nonzero(not_above))
+        self._note(len(distances) - len(inside), above * self._count, 0)
         with self._lock:
-            self._found.concordant += larger if within else smaller
-            self._found.discordant += smaller if within else larger
+            self._waiting.append(inside)
+            if (
+                sum(map(len, self._waiting)) < self._count * WAITING_SHARE
+                and len(self._waiting) < MOST_WAITING
+            ):
+                return
+        self.flush()
+
+    def flush(self) -> None:
+        with self._lock:
+            waiting, self._waiting = self._waiting, []
+        if waiting:
+            distances = self._xp.concatenate(waiting)
+            del waiting
+            distances.sort()
+            for span in spans(len(distances), self._step):
+                self._note(span.stop - span.start, *self._rank(distances[span]))
+
+    def _note(self, ranked: int, smaller: int, tied: int) -> None:
+        larger, found = ranked * self._count - smaller - tied, self._found
+        with self._lock:
+            found.concordant += smaller if found.holds_within else larger
+            found.discordant += larger if found.holds_within else smaller
 
     def _rank(self, distances: Array) -> tuple[int, int]:
-        """How many held ones are smaller and how many tied, summed over these distances."""
-        xp, held = self._xp, self._held
-        distances.sort()  # the searches then stay in the cache
-        low, high = (
-            (distances * (1 - self._tie), distances * (1 + self._tie)) if self._tie else [distances] * 2
-        )
-        ranks = xp.searchsorted(held, low)
-        tying = xp.flatnonzero(held[xp.minimum(ranks, len(held) - 1)] <= high)
-        tied = (
-            int((xp.searchsorted(held, high[tying], side="right") - ranks[tying]).sum()) if len(tying) else 0
-        )
+        """How many held ones are smaller and how many tied, summed over these sorted distances."""
+        xp = self._xp
+        low, high = distances * (1 - self._tie), distances * (1 + self._tie)
+        first = int(xp.searchsorted(self._held, low[:1])[0])
+        held = self._held[first : int(xp.searchsorted(self._held, high[-1:], side="right")[0])]
         over_top = int(xp.count_nonzero(low > self._top))
         at_top = int(xp.count_nonzero(high >= self._top)) - over_top
-        return int(ranks.sum()) + over_top * self._more_at_top, tied + at_top * self._more_at_top
+        smaller, tied = first * len(distances) + over_top * self._more_at_top, at_top * self._more_at_top
+        if len(held):
+            ranks = xp.searchsorted(held, low)
+            smaller += int(ranks.sum())
+            tying = held[xp.minimum(ranks, len(held) - 1)] <= high
+            if bool(tying.any()):
+                tied += int((xp.searchsorted(held, high[tying], side="right") - ranks[tying]).sum())
+        return smaller, tied

@@ -5,10 +5,11 @@ below it. No term is negative, so nothing cancels. A sample says between which v
 """
 
 import math
+from bisect import bisect_left
 
 import numpy as np
 
-from ..arrays import Array, Floats, Integers
+from ..arrays import HOST_STEP, Array, Floats, Integers, spans
 from ..backends.protocol import Backend, Data
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
@@ -27,13 +28,13 @@ def sample_size(n_pairs: int) -> int:
 def sample_distances(backend: Backend, data: Data, partition: Partition) -> Floats:
     """Sorted, of random pairs."""
     n, random = partition.n, np.random.default_rng(0)
-    rows = random.integers(n, size=sample_size(math.comb(n, 2)))
-    partners = (rows + random.integers(1, n, size=len(rows))) % n
-    return (
-        np.sort(paired_distances(backend, data.over(partition.members), rows, partners))
-        if len(rows)
-        else np.empty(0)
-    )
+    sample, members = np.empty(sample_size(math.comb(n, 2))), data.over(partition.members)
+    for span in spans(len(sample), HOST_STEP):
+        rows = random.integers(n, size=span.stop - span.start)
+        partners = (rows + random.integers(1, n, size=len(rows))) % n
+        sample[span] = paired_distances(backend, members, rows, partners)
+    sample.sort()
+    return sample
 
 
 class Window:
@@ -90,8 +91,12 @@ class Window:
 
     def _find(self, rank: int) -> float | None:
         parts = [part for parts in self._inside.values() for part in parts]
-        if rank < 1 or rank > sum(int(counts.sum()) for _, counts in parts):
+
+        def count_up_to(value: float) -> int:
+            return sum(int(counts[: values.searchsorted(value, "right")].sum()) for values, counts in parts)
+
+        if not 1 <= rank <= count_up_to(math.inf):
             return None
-        values, counts = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(values)
-        return float(values[order[np.searchsorted(np.cumsum(counts[order], dtype=np.int64), rank)]])
+        held = np.concatenate([values for values, _ in parts])
+        held.sort()
+        return float(held[bisect_left(held, rank, key=count_up_to)])

@@ -38,6 +38,7 @@ class Values:
         self.direct = self._needs != Need.MOMENTS
 
         self._lowest: LowestRange | None = None
+        self._ranker: Ranker | None = None
         self._windows: dict[bool, Window] = {}
 
     @property
@@ -48,7 +49,11 @@ class Values:
     def room(self) -> int:
         """The values that it would hold. With more than fit, it walks alone: in the same tiles each time."""
         held = min(self._counts.values()) * (Need.RANKS in self._needs)
-        return held + WINDOW_VALUES * sample_size(self._n_pairs) * (Need.OVERLAP in self._needs)
+        return held + self._window_room
+
+    @property
+    def _window_room(self) -> int:
+        return WINDOW_VALUES * sample_size(self._n_pairs) * (Need.OVERLAP in self._needs)
 
     @property
     def walks_left(self) -> int:
@@ -58,14 +63,16 @@ class Values:
     def collectors(self) -> list[Tally]:
         if Need.RANKS not in self._needs:
             return []
-        self._lowest = LowestRange(self._backend.xp, self.concordance, self._backend.room)
+        capacity = max(self._backend.room // 4, self._backend.room - self._window_room)
+        self._lowest = LowestRange(self._backend.xp, self.concordance, capacity)
         return [self._lowest]
 
     def tallies(self) -> list[Tally]:
         """For the walk after that of the collectors."""
         tallies: list[Tally] = []
         if self._lowest is not None:
-            tallies.append(Ranker(self._backend.xp, self.concordance, self._lowest, self._tie))
+            self._ranker = Ranker(self._backend, self.concordance, self._lowest, self._tie)
+            tallies.append(self._ranker)
             self._lowest = None
         if Need.MOMENTS in self._needs:
             self.moments = Moments(self._tie)
@@ -82,6 +89,9 @@ class Values:
         return [*tallies, *self._windows.values()]
 
     def conclude(self, doubt: float) -> None:
+        if self._ranker is not None:
+            self._ranker.flush()
+            self._ranker = None
         for within, window in self._windows.items():
             if (excess := window.excess(self._tie)) is not None:
                 self.excess[within] = excess

@@ -30,7 +30,7 @@ class NumpyBackend:
     xp: Any = np
     block_size = 2**18  # smaller blocks would fit the cache better, but threads then queue for the GIL
     tile_side = TILE_SIDE
-    room = 2**24
+    room = 14_000_000
 
     def __init__(self, n_jobs: int | None, threadable: bool):
         self.workers = Workers(n_jobs)
