@@ -52,6 +52,26 @@ def test_hard_geometry(points, labels, backend):
     assert_all_scores(result, expected_of_points(exact, labels))
 
 
+@pytest.mark.parametrize("others", [[], ["davies_bouldin"], ["calinski_harabasz"]])
+def test_a_row_on_two_centroids_whatever_else_is_asked(others, backend):
+    points, labels = np.c_[[0.1, 0.2, -0.1, -0.2, 0, 1, -1, 0]], [0] * 5 + [1] * 3
+    result = ce.evaluate(points, labels, indices=[*others, "simplified_silhouette", "wemmert_gancarski"])
+    assert result["simplified_silhouette"] == 0
+    assert "on another" in result.undefined["wemmert_gancarski"]
+
+
+@pytest.mark.parametrize("scale", [1e170, 1e-170])
+def test_a_function_may_give_distances_of_any_size(scale):
+    result = ce.evaluate(
+        X, y, metric=lambda first, second: scale * np.abs(first - second).sum(), indices="all"
+    )
+    plain = ce.evaluate(X, y, metric="cityblock", indices=["r_squared", "point_biserial", "dbcv", "energy"])
+    assert list(result.undefined) == ["wcnn"]
+    assert [result[name] for name in plain] == pytest.approx(
+        np.multiply(list(plain.values()), [1, 1, 1, scale]), rel=1e-9, abs=0
+    )
+
+
 @pytest.mark.parametrize("room", [4, 50, 700])
 @pytest.mark.parametrize("kind", ["continuous", "integer", "one-cluster-dominates"])
 def test_ranks_in_many_passes(kind, room, monkeypatch):

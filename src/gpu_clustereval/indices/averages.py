@@ -19,7 +19,7 @@ def _within(stats: Statistics) -> Number:
 
 
 def _mean(stats: Statistics, *kinds: bool) -> float:
-    return stats.walked.values.moments.mean(*kinds)
+    return float(stats.walked.values.moments.mean(*kinds))
 
 
 def _point_biserial(stats: Statistics) -> Number:

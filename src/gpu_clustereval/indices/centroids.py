@@ -28,7 +28,7 @@ def _variance(stats: Statistics) -> Number:
 
 def _wemmert_gancarski(stats: Statistics) -> Number:
     partition = stats.partition
-    ratios = partition.sum_by_cluster(stats.centroids.to_own / stats.centroids.to_other)
+    ratios = partition.sum_by_cluster(np.divide(*stats.centroids.to_own_and_other))
     return np.maximum(partition.sizes - ratios, 0).sum() / partition.n
 
 
@@ -128,7 +128,7 @@ INDICES = (
     ),
     Index(
         "simplified_silhouette",
-        lambda stats: mean_contrast(stats, stats.centroids.to_own, stats.centroids.to_other),
+        lambda stats: mean_contrast(stats, *stats.centroids.to_own_and_other),
         Need.CENTROIDS,
         "higher",
         "The silhouette, measured to centroids",

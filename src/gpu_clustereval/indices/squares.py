@@ -81,7 +81,7 @@ INDICES = (
         bounds=(-math.inf, math.inf),
         at_equal_k="higher",
         takes_one_cluster=True,
-        why_nan="all rows are identical, or the distances are not Euclidean and ssb is negative",
+        why_nan="all rows are identical, or ssb from these distances is negative",
     ),
     _at_any_k(
         "ball_hall",

@@ -43,6 +43,10 @@ class Metric:
         return float(self.params.get("p", 2))
 
     @property
+    def whitens(self) -> bool:
+        return self.kernel == "whitened"
+
+    @property
     def tie(self) -> float:
         """Distances this close count as equal: 0, unless its arithmetic loses the ties of integer data."""
         keeps_ties = self.precomputed or (self.kernel in TUNED_KERNELS and self.kernel != "minkowski")

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from .whitening import fit_whitening
 # while sums of squared distances still fit.
 TOP_IN_FLOAT64 = 470
 TOP_IN_FLOAT32 = 40
+UNIT_SAMPLE = 8  # rows
 
 
 class Points:
@@ -43,12 +45,14 @@ class Points:
             self._scale = 0.5 if largest > 2.0**1022 else 1.0  # so that differences cannot overflow
             self._row_factors = self._fit_unit_length()
             self.unit_exponent = -1  # 1 - cos is half the squared chord
-        elif metric.kernel == "whitened":
+        elif metric.whitens:
             rows = self._read(slice(None))
             self.whitening, self.unit_exponent = fit_whitening(rows, metric, values.dtype)
             self.centre: Floats = np.quantile(rows, 0.5, axis=0, method="lower")
         elif metric.kernel == "haversine":
             self._check_radians()
+        elif metric.function is not None:
+            self._fit_units(metric.function)
 
     def over(self, members: Integers | None) -> "Points":
         """The same points, with these rows as members."""
@@ -178,6 +182,12 @@ class Points:
 
         list(self.device.map_blocks(fit_block, len(self.values), self.width))
         return factors
+
+    def _fit_units(self, function: Callable[..., float]) -> None:
+        """The user's distances may be of any size, and their squares have to fit."""
+        first, *others = self._read(slice(None, None, 1 + len(self.values) // UNIT_SAMPLE))
+        sizes = [float(function(first, other, **self.metric.params)) for other in others]
+        self.unit_exponent = math.frexp(max(filter(math.isfinite, sizes), default=0))[1]
 
     def _check_radians(self) -> None:
         if self.width != 2:

@@ -27,17 +27,23 @@ class AboutCentroids:
         return self._centroids.worst_ratios(np.sqrt(self._centroids.within / self._partition.sizes))
 
     @cached_property
-    def gaps(self) -> tables.CentroidGaps:
-        self.worst_ratios  # noqa: B018 - makes close centroids exact
-        return tables.measure_gaps(self._centroids)
+    def _told_apart(self) -> Centroids:
+        """With those that nearly coincide made exact, which finding the worst ratios does."""
+        _ = self.worst_ratios
+        return self._centroids
 
     @cached_property
+    def gaps(self) -> tables.CentroidGaps:
+        return tables.measure_gaps(self._told_apart)
+
+    @property
     def to_own(self) -> Floats:
         return np.sqrt(self._centroids.backend.to_host(self._centroids.squares))
 
     @cached_property
-    def to_other(self) -> Floats:
-        return tables.nearest_other_centroid(self._centroids)
+    def to_own_and_other(self) -> tuple[Floats, Floats]:
+        to_other = tables.nearest_other_centroid(self._told_apart)
+        return self.to_own, to_other
 
     @cached_property
     def to_overall_mean(self) -> float:

@@ -141,3 +141,6 @@ class Centroids:
             high = [float(mean) for mean in means]
             low = [float(mean - Fraction(part)) for mean, part in zip(means, high, strict=True)]
             self.high[cluster], self.low[cluster] = self.backend.xp.asarray(np.array([high, low]))
+            for span in spans(len(members), self.backend.block_size // self.points.width):
+                squares = self.backend.row_sums(self.residuals(members[span]), squared=True)
+                self.squares[self.backend.xp.asarray(members[span])] = squares

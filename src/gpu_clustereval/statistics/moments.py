@@ -1,6 +1,8 @@
 """The means of the distances within and between clusters, and the deviation of all."""
 
 import math
+import threading
+from fractions import Fraction
 
 from ..arrays import Array
 from .pair_kinds import BOTH_KINDS
@@ -14,31 +16,31 @@ class Moments:
 
     def __init__(self, tie: float):
         self._tie = tie
-        # Each tile's count, mean and sum of squares about that. Summed exactly, their order does not matter.
-        self._parts: dict[bool, list[tuple[int, float, float]]] = {within: [] for within in BOTH_KINDS}
+        # Counts, sums and sums of squares. They are exact across tiles, so nothing cancels in the deviation.
+        self._sums = {within: [Fraction(0)] * 3 for within in BOTH_KINDS}
+        self._lock = threading.Lock()
 
     def add(self, distances: Array, within: bool) -> None:
-        first = float(distances[0])
+        count, first = len(distances), float(distances[0])
         offsets = distances - first  # exactly 0 where all are equal
-        shift = float(offsets.sum()) / len(distances)
+        shift = float(offsets.sum()) / count
         offsets -= shift
         offsets *= offsets
-        self._parts[within].append((len(distances), first + shift, float(offsets.sum())))
+        mean = Fraction(first) + Fraction(shift)
+        parts = Fraction(count), count * mean, count * mean**2 + Fraction(float(offsets.sum()))
+        with self._lock:
+            self._sums[within] = [total + part for total, part in zip(self._sums[within], parts, strict=True)]
 
     def count(self, *kinds: bool) -> int:
-        return sum(count for within in kinds for count, _, _ in self._parts[within])
+        return sum(int(self._sums[within][0]) for within in kinds)
 
-    def mean(self, *kinds: bool) -> float:
-        parts = [part for within in kinds for part in self._parts[within]]
-        least = min(mean for _, mean, _ in parts)
-        return least + math.fsum(count * (mean - least) for count, mean, _ in parts) / self.count(*kinds)
+    def mean(self, *kinds: bool, power: int = 1) -> Fraction:
+        return sum((self._sums[within][power] for within in kinds), Fraction(0)) / self.count(*kinds)
 
     @property
     def deviation(self) -> float:
         overall = self.mean(*BOTH_KINDS)
-        parts = (part for parts in self._parts.values() for part in parts)
-        squares = math.fsum(own + count * (mean - overall) ** 2 for count, mean, own in parts)
-        deviation = math.sqrt(squares / self.count(*BOTH_KINDS))
+        deviation = math.sqrt(self.mean(*BOTH_KINDS, power=2) - overall**2)
         return deviation if deviation > self._tie * overall else 0
 
     @property

@@ -13,7 +13,7 @@ SINGULAR = 1e-7
 SINGULAR_IN_FLOAT32 = 1e-5
 WELL_CONDITIONED = 1e-3  # the same for the matrix; then one pass keeps the digits
 FAR_APART = 1e4  # in whitened units; from there, the rounding of far centroids would hide the near ones' gaps
-LEAST_ROWS_WIDTH = 256  # wider rows count as this wide, so that a block outweighs its product
+LEAST_ROWS = 1024  # in a block, so that it outweighs its product
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def _sum_products(centroids: Centroids, members: Integers, transform: Callable[[
         return backend.to_host(backend.product(columns, columns))
 
     return sum(
-        backend.map_blocks(of_block, len(members), min(width, LEAST_ROWS_WIDTH)), np.zeros((width, width))
+        backend.map_blocks(of_block, len(members), min(width, max(1, backend.block_size // LEAST_ROWS))),
+        np.zeros((width, width)),
     )
 
 

@@ -69,6 +69,7 @@ def _check_measured(points: Points, table: Floats, rows: Integers, columns: Inte
         pair = np.array([rows[i], columns[j]])
         first, second = np.sort(pair if points.members is None else points.members[pair])
         raise ValueError(
-            f"The {points.metric.name} distance between rows {first} and {second} is {table[i, j]:g}. "
+            f"The {points.metric.name} distance between rows {first} and {second} is "
+            f"{np.ldexp(table[i, j], points.unit_exponent):g}. "
             "Drop the rows that it is not defined for, or choose another metric."
         )

@@ -15,7 +15,8 @@ def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
             left, right = left.astype(bool), right.astype(bool)
         if metric.function is not None:
             function = metric.function
-            return _cdist(left, right, lambda first, second: function(first, second, **metric.params))
+            table = _cdist(left, right, lambda first, second: function(first, second, **metric.params))
+            return np.ldexp(table, -points.unit_exponent)
         return _cdist(left, right, **{"metric": metric.name, **metric.params})
     if metric.kernel == "minkowski":
         return _minkowski(left, right, metric.power)
