@@ -27,6 +27,13 @@ def numpy_by_default(monkeypatch):
     monkeypatch.setenv(DEFAULT_VARIABLE, "numpy")
 
 
+@pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    """For tests of the command."""
+    pytest.importorskip("clevercsv")
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def build_folder(request):
     require_compiler()

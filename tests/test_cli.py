@@ -1,49 +1,20 @@
 """The command, on files as people save them."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from command import CLEAN, FRAME, labelings, run, save, scores
 from hard_inputs import BASE, D, X, assert_scores, changed, y
 from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_rand_score
 
-from gpu_clustereval.cli.main import main
 from gpu_clustereval.indices.catalogue import CATALOGUE
 
 WINE = Path(__file__).parents[1] / "examples" / "wine.csv"
-FRAME = pd.DataFrame({"größe": X[:, 0], "weight": X[:, 1], "group": y})
-CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
 
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    pytest.importorskip("clevercsv")
-    monkeypatch.chdir(tmp_path)
-
-
-def run(arguments):
-    return CliRunner().invoke(
-        main, arguments.split() if isinstance(arguments, str) else arguments, catch_exceptions=False
-    )
-
-
-def labelings(arguments):
-    result = run(f"score {arguments} --json")
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout, parse_constant=pytest.fail)["labelings"]
-
-
-def scores(arguments):
-    (only,) = labelings(arguments).values()
-    return only["scores"]
-
-
-def save(text, name="data.csv"):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 
 def test_the_wine_example():
@@ -156,11 +127,13 @@ def test_every_column_is_accounted_for():
     save(FRAME.assign(n=range(60), city="Oslo", age=y * 3, ID=7).to_csv())
     assert run("score data.csv --labels group --ignore age").stderr.splitlines() == [
         "Features (2): größe, weight",
+        "Labels: group",
+        "Id: the row names",
         "Left out (row names): 1",
         "Left out (a row counter): n",
         "Left out (text): city",
-        "Left out (ignored): age",
         "Left out (an id): ID",
+        "Left out (ignored): age",
     ]
     assert scores("data.csv --labels group --features n")["dunn"] == pytest.approx(1 / 19)
 
@@ -249,7 +222,7 @@ def _with_cell(cell, column="weight", **options):
         (
             CLEAN.replace("group", "kind\x1b"),
             "",
-            r"neither a file nor a column: the columns of data.csv are: größe, weight, kind\x1b",
+            r"neither a file nor a column. The columns of data.csv are: größe, weight, kind\x1b",
         ),
         (CLEAN, "--ignore größe,weight", "no column of numbers"),
         (CLEAN, "--features height", "no column 'height'"),

@@ -3,6 +3,7 @@
 import html
 import textwrap
 from collections.abc import Hashable, Iterator
+from itertools import chain
 
 from .cautions import Params, find_cautions, percent
 from .indices.catalogue import CATALOGUE, which_is_better
@@ -10,6 +11,7 @@ from .notices import counted, printable
 from .ranking import DEFAULT_INDEX, Candidates, is_computed, pick_best, same_noise, scored
 
 WIDTH = 80
+NAME_WIDTH = 46  # leaves room for the longest index
 GAP = "  "
 SECOND_OPINION = "calinski_harabasz"
 
@@ -17,6 +19,7 @@ SECOND_OPINION = "calinski_harabasz"
 def as_text(candidates: Candidates, params: Params) -> str:
     """Columns that do not fit the width go on in another table."""
     names, *columns = _columns(candidates)
+    names = [_shorten(name) for name in names]
     names = [name.ljust(max(map(len, names))) for name in names]
     tables = [names]
     for column in columns:
@@ -28,10 +31,10 @@ def as_text(candidates: Candidates, params: Params) -> str:
     return "\n\n".join("\n".join(map(str.rstrip, part)) for part in parts if part)
 
 
-def summary_text(candidates: Candidates, params: Params) -> str:
+def summary_text(candidates: Candidates, params: Params, with_reasons: bool = True) -> str:
     return "\n".join(
         textwrap.fill(line, WIDTH, initial_indent=GAP * depth, subsequent_indent=GAP * (depth + 1))
-        for depth, line in _summary(candidates, params)
+        for depth, line in chain(_reasons(candidates) if with_reasons else (), _picks(candidates, params))
     )
 
 
@@ -42,7 +45,7 @@ def as_html(candidates: Candidates, params: Params) -> str:
     titles, directions, *rows = zip(*_columns(candidates), strict=True)
     summary = "".join(
         f'<p style="margin-left: {2 * depth}em">{html.escape(text)}</p>'
-        for depth, text in _summary(candidates, params)
+        for depth, text in chain(_reasons(candidates), _picks(candidates, params))
     )
     # The classes keep MathJax from reading a name with $ as a formula.
     return (
@@ -73,7 +76,7 @@ def _columns(candidates: Candidates) -> list[list[str]]:
     ]
 
 
-def _summary(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
+def _reasons(candidates: Candidates) -> Iterator[tuple[int, str]]:
     """Lines, and how far each is indented."""
     undefined: dict[str, list[str]] = {}
     for name, result in candidates.items():
@@ -81,9 +84,15 @@ def _summary(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]
             undefined.setdefault(reason, []).append(_show(name))
     for reason, names in undefined.items():
         yield 0, f"nan for {'; '.join(names)}: {reason}."
-    for index in _advisers(candidates) if len(candidates) > 1 else ():
+
+
+def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
+    for index in _advisers(candidates):
         if not (ranked := scored(candidates, index)):
             continue
+        if len(candidates) == 1:
+            yield from ((0, f"Caution: {caution}") for caution in find_cautions(candidates, params, index))
+            return
         if not CATALOGUE[index].counts_noise and not same_noise(ranked.values()):
             yield 0, f"The noise rows differ, so only {DEFAULT_INDEX} gives a fair pick."
             continue
@@ -97,6 +106,12 @@ def _advisers(candidates: Candidates) -> list[str]:
     usual = [index for index in (DEFAULT_INDEX, SECOND_OPINION) if is_computed(candidates, index)]
     asked = (CATALOGUE[name] for name in next(iter(candidates.values())) if name in CATALOGUE)
     return usual or [index.name for index in asked if index.ranks_freely][:1]
+
+
+def _shorten(name: str) -> str:
+    """Names tend to differ at their ends."""
+    keep = (NAME_WIDTH - 3) // 2
+    return name if len(name) <= NAME_WIDTH else f"{name[:keep]}...{name[-keep:]}"
 
 
 def _show(name: Hashable) -> str:

@@ -57,7 +57,7 @@ class Job:
         self.metric: Metric = resolve_metric(metric, metric_params)
         names = None if indices is None else listed(indices)
         self.indices = select_indices(names, self.metric)
-        self._by_name = names != ["all"]
+        self.by_name = names != ["all"]
         self.values: Array = as_numbers(borrow(X))
         self.n_rows = count_rows(self.values, self.metric)
         if metric is None and looks_like_distances(self.values):
@@ -82,7 +82,7 @@ class Job:
                 "Give one label for each row."
             )
         for index in self.indices:
-            if self._by_name and (reason := index.why_too_large(partition)):
+            if self.by_name and (reason := index.why_too_large(partition)):
                 raise ValueError(
                     f"{index.name} is refused: {reason}. Score a sample of the rows, or use silhouette."
                 )

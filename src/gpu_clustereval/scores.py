@@ -1,5 +1,6 @@
 """What all results share: scores by name, and tables that print."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +33,8 @@ class Scores(Mapping[str, float]):
         lines = [f"{heading}, on {self.backend}", f"{'index':<{width}}  {'value':>12}  better"]
         for name, value in self.scores.items():
             remark = f"undefined: {self.undefined[name]}" if name in self.undefined else which_is_better(name)
-            lines.append(f"{name:<{width}}  {value:>12.6g}  {remark}")
+            start = f"{name:<{width}}  {value:>12.6g}  "
+            lines += textwrap.wrap(remark, 80, initial_indent=start, subsequent_indent=" " * len(start))
         return "\n".join(lines)
 
 

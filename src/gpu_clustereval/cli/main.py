@@ -1,42 +1,86 @@
 """The commands and their options."""
 
-import warnings
+import re
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import click
+from click.decorators import FC
 
 from ..backends.choice import BACKEND_NAMES
-from ..comparison_text import summary_text
-from ..indices.catalogue import select_indices
-from ..inputs.metrics import resolve_metric
-from ..job import Job
 from ..notices import printable
 from .doctor import examine
-from .output import catalogue_table, json_report
+from .output import catalogue_table
+
+# What the library's messages call the options.
+SPELLINGS = {
+    r"metric='(\w+)'": r"--metric \1",
+    r"backend='(\w+)'": r"--backend \1",
+    "p in metric_params": "--p",
+}
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Errors take a line, without the usage text or a traceback."""
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            raise click.UsageError(printable(error.format_message())) from None
+        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except (ValueError, TypeError, RuntimeError, OSError, MemoryError, ImportError) as error:
+            message = str(error) or type(error).__name__
+            for keyword, option in SPELLINGS.items():
+                message = re.sub(keyword, option, message)
+            raise click.ClickException(printable(message)) from error
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+def _names(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
+def _list_option(name: str, description: str) -> Callable[[FC], FC]:
+    return click.option(name, metavar="A,B", multiple=True, callback=_names, help=description)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="gpu-clustereval")
 def main() -> None:
     """Exact, fast scores for clusterings."""
 
 
 @main.command()
-@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("data", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @click.option(
     "--labels",
-    "sources",
     metavar="COLUMN_OR_FILE",
     multiple=True,
     required=True,
-    help="A column of DATA, or a CSV or .npy file with a label for each row. Repeat it to compare several.",
+    help="A column of DATA, a pattern such as 'k*', a file, or FILE:COLUMN. Several are compared.",
 )
 @click.option(
     "--truth", metavar="COLUMN_OR_FILE", help="True labels. Adds each labeling's agreement with them."
+)
+@click.option("--id", "id_name", metavar="COLUMN", help="Names the rows, and matches those of other files.")
+@_list_option("--features", "Use exactly these columns or patterns as features.")
+@_list_option("--ignore", "Leave these columns or patterns out.")
+@click.option("--scale", is_flag=True, help="Standardise each feature first.")
+@click.option(
+    "--noise",
+    metavar="LABEL",
+    default="-1",
+    show_default=True,
+    help="The label of rows in no cluster; '' for none.",
+)
+@click.option("--use", metavar="NAME", help="The matrix of an .h5ad file, such as X_pca.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]")
+@click.option(
+    "--header/--no-header", default=None, help="Whether DATA names its columns.  [default: detected]"
 )
 @click.option(
     "--metric",
@@ -49,69 +93,30 @@ def main() -> None:
     type=float,
     help="The power of minkowski; or with distances, the number of features for dbcv.",
 )
+@_list_option("--indices", "The indices to compute, or 'all'.  [default: those that suit DATA]")
 @click.option(
-    "--indices",
-    metavar="A,B",
-    callback=_names,
-    help="The indices to compute, or 'all'.  [default: those that suit DATA]",
+    "--medoids",
+    metavar="[NAME=]A,B",
+    multiple=True,
+    help="A labeling's medoids, as rows from 0 or ids, or a file of them.  [default: found]",
 )
-@click.option("--features", metavar="A,B", callback=_names, help="Use exactly these columns as features.")
-@click.option("--ignore", metavar="A,B", callback=_names, help="Leave these columns out.")
-@click.option(
-    "--noise",
-    metavar="LABEL",
-    default="-1",
-    show_default=True,
-    help="The label of rows in no cluster; '' for none.",
-)
+@click.option("--rows", type=FILE, help="Write each row's cluster, silhouette and runner-up as CSV.")
+@click.option("--report", type=FILE, help="Write a report as one HTML page.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
+@click.option("--progress/--no-progress", default=None, help="[default: for long jobs, on a terminal]")
 @click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True)
 @click.option("--precision", type=click.Choice(["float32", "float64"]), help="[default: that of DATA]")
 @click.option("--jobs", type=int, help="Threads on the CPU.  [default: all cores]")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
-def score(
-    data: Path,
-    sources: tuple[str, ...],
-    truth: str | None,
-    metric: str | None,
-    power: float | None,
-    indices: list[str],
-    features: list[str],
-    ignore: list[str],
-    noise: str,
-    backend: str,
-    precision: str | None,
-    jobs: int | None,
-    as_json: bool,
-) -> None:
-    """Score the clusterings of DATA, a CSV or .npy file of points or distances."""
-    from .files import load  # the other commands do without the table reader
-    from .scoring import score_loaded, split_indices
+def score(**given: Any) -> None:
+    """Score the clusterings of DATA, which holds points or distances.
 
-    params = None if power is None else {"p": power}
-    try:
-        resolved = resolve_metric(metric, params)
-        internal, external = split_indices(indices, truth is not None)
-        # A typo should not wait for a large file.
-        chosen = [] if internal == [] else select_indices(internal, resolved)
-        loaded = load(data, sources, truth, features, ignore, noise, resolved)
-        for note in loaded.notes:
-            click.echo(printable(note), err=True)
-        with warnings.catch_warnings(record=True, action="default") as caught:
-            job = Job(loaded.values, metric, params, None, backend, precision, jobs)
-            job.indices = chosen  # there may be none, which a caller of `compare` cannot ask for
-            results = score_loaded(job, loaded, external, backend)
-    except (ValueError, TypeError, RuntimeError, OSError, MemoryError) as error:
-        raise click.ClickException(printable(str(error))) from error
-    for warning in caught:
-        click.echo(f"Warning: {warning.message}", err=True)
-    if as_json:
-        click.echo(json_report(results))
-        if len(results) > 1:
-            click.echo(summary_text(results, {}), err=True)
-    elif len(results) > 1:
-        click.echo(results)
-    else:
-        click.echo(f"{printable(sources[0])}: {results[sources[0]]}")
+    DATA is CSV or TSV (also gzipped, or - for standard input), a workbook, Parquet, .npy or .h5ad.
+    """
+    from .reading.loading import Sources  # the other commands do without the readers
+    from .scoring import Options, run_score
+
+    sources = Sources(**{each.name: given.pop(each.name) for each in fields(Sources)})
+    run_score(sources, Options(**given))
 
 
 @main.command()
@@ -123,9 +128,5 @@ def indices() -> None:
 @main.command()
 def doctor() -> None:
     """Say which backend would run and why, name any fix, and compare the two on a small case."""
-    try:
-        healthy = examine(click.echo)
-    except (ValueError, RuntimeError, MemoryError) as error:
-        raise click.ClickException(str(error)) from error
-    if not healthy:
+    if not examine(click.echo):
         raise SystemExit(1)

@@ -1,41 +1,159 @@
-"""Score the labelings that the command has loaded."""
+"""The work of `score`: load, score, print and write."""
 
+import re
+import textwrap
+import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
 
 from ..comparison import Comparison
+from ..comparison_text import WIDTH, summary_text
 from ..engine import blaming
 from ..external.catalogue import DEFAULTS, EXTERNAL
 from ..external.engine import agreement
+from ..indices.catalogue import select_indices
+from ..inputs.metrics import resolve_metric
 from ..job import Job
+from ..notices import printable
+from ..output_files import write_whole
+from ..ranking import DEFAULT_INDEX, scored
 from ..results import Evaluation
-from .files import Loaded
+from .destinations import check_destinations
+from .medoids import read_medoids
+from .output import json_report
+from .reading.loading import Loaded, Sources, load
+from .rows_file import rows_as_csv
+from .scaling import find_swamping, standardise
 
 
-def split_indices(names: Sequence[str], has_truth: bool) -> tuple[list[str] | None, list[str]]:
+@dataclass(frozen=True)
+class Options:
+    metric: str | None
+    power: float | None
+    indices: Sequence[str]
+    medoids: Sequence[str]
+    scale: bool
+    backend: str
+    precision: str | None
+    jobs: int | None
+    progress: bool | None
+    as_json: bool
+    rows: Path | None
+    report: Path | None
+
+
+def run_score(sources: Sources, options: Options) -> None:
+    # A slip in the options should not wait for a large file.
+    params = None if options.power is None else {"p": options.power}
+    metric = resolve_metric(options.metric, params)
+    internal, external = _split_indices(options, sources.truth is not None)
+    chosen = [] if internal == [] else select_indices(internal, metric)
+    outputs = {
+        option: path for option, path in (("--rows", options.rows), ("--report", options.report)) if path
+    }
+    medoid_files = [Path(re.sub("^.*=", "", option)[:255]) for option in options.medoids]
+    check_destinations(outputs, [sources.data, *sources.label_files(), *medoid_files])
+
+    loaded = load(sources, metric)
+    if options.scale:
+        loaded.values = standardise(loaded.values, metric)
+        loaded.notes.append("Scaled: each feature to mean 0 and standard deviation 1")
+    else:
+        loaded.cautions += find_swamping(loaded.values, loaded.feature_names, metric)
+    for note in loaded.notes:
+        _say(note, err=True)
+
+    with warnings.catch_warnings(record=True, action="default") as caught:
+        job = Job(
+            loaded.values, options.metric, params, None, options.backend, options.precision, options.jobs
+        )
+        job.indices = chosen  # there may be none, which a caller of `compare` cannot ask for
+        job.by_name = internal != ["all"]
+        results = _score(job, loaded, external, options, sources.id_name is not None)
+    loaded.cautions += [str(warning.message) for warning in caught]
+    _print(results, loaded, options.as_json)
+    _write(results, loaded, options, sources.data)
+
+
+def _split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, list[str]]:
     """Those that score against the data, where None means the defaults, and those against the truth."""
-    if list(names) == ["all"]:
-        return ["all"], list(EXTERNAL) * has_truth
+    names = [name.casefold() for name in options.indices]
+    if names == ["all"]:
+        return names, list(EXTERNAL) * has_truth
     external = [name for name in names if name in EXTERNAL]
     if external and not has_truth:
         raise ValueError(f"{external[0]} compares with true labels. Name them with --truth.")
     internal = [name for name in names if name not in EXTERNAL]
+    if (options.rows or options.report) and not {"silhouette", DEFAULT_INDEX} & set(names):
+        internal.append(DEFAULT_INDEX)
     return internal if names else None, external or list(DEFAULTS) * has_truth
 
 
-def score_loaded(job: Job, loaded: Loaded, external: list[str], backend: str) -> Comparison:
-    read, agreements = [], {}
-    if loaded.truth is not None and len(loaded.truth) != job.n_rows:
-        raise ValueError(f"The data has {job.n_rows} rows, but --truth has {len(loaded.truth)} labels.")
+def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_id: bool) -> Comparison:
+    read, agreements, truth = [], {}, loaded.truth
+    if truth and len(truth.labels) != job.n_rows:
+        raise ValueError(f"The data has {job.n_rows} rows, but --truth has {len(truth.labels)} labels.")
+    medoids = read_medoids(options.medoids, loaded.labelings, loaded.ids, by_id)
     for name, labeling in loaded.labelings.items():
         with blaming(name):
-            read.append(job.read(labeling.labels, noise=labeling.noise))
-            if external:
-                agreements[name] = agreement(loaded.truth, labeling.labels, indices=external, backend=backend)
-    results: dict[Hashable, Evaluation] = dict(zip(loaded.labelings, job.run(read), strict=True))
+            read.append(job.read(labeling.labels, medoids.get(name), labeling.noise))
+            if truth:
+                agreements[name] = agreement(
+                    truth.labels, labeling.labels, indices=external, backend=options.backend
+                )
+    results: dict[Hashable, Evaluation] = dict(
+        zip(loaded.labelings, job.run(read, options.progress), strict=True)
+    )
     for name, found in agreements.items():
         own = results[name]
         results[name] = replace(
             own, scores=own.scores | found.scores, undefined=own.undefined | found.undefined
         )
     return Comparison(results)
+
+
+def _print(results: Comparison, loaded: Loaded, as_json: bool) -> None:
+    if as_json:
+        click.echo(json_report(results))
+    elif len(results) > 1:
+        click.echo(results)
+    else:
+        ((name, result),) = results.items()
+        heading, _, table = repr(result).partition("\n")
+        _say(f"{name}: {heading}")
+        click.echo(table)
+    if (as_json or len(results) == 1) and (summary := summary_text(results, {}, with_reasons=False)):
+        click.echo(summary, err=as_json)
+    for caution in loaded.cautions:
+        _say(f"Caution: {caution}", err=as_json)
+
+
+def _write(results: Comparison, loaded: Loaded, options: Options, data: Path) -> None:
+    """Nothing is written until all is ready."""
+    ids = loaded.ids.text.to_pylist() if loaded.ids and (options.rows or options.report) else None
+    files = []
+    if options.rows:
+        name = results.best() if scored(results, DEFAULT_INDEX) else next(iter(results))
+        files.append((options.rows, rows_as_csv(results[name], ids), f"the rows of {name}"))
+    if options.report:
+        from ..report.page import render_report
+
+        page = render_report(
+            results,
+            loaded.values,
+            title=data.name.strip("-") or None,
+            ids=ids,
+            notes=loaded.notes,
+            cautions=loaded.cautions,
+        )
+        files.append((options.report, page, "the report"))
+    for path, text, what in files:
+        write_whole(path, text)
+        _say(f"Wrote {what} to {path}", err=True)
+
+
+def _say(line: str, err: bool = False) -> None:
+    click.echo(textwrap.fill(printable(line), WIDTH, subsequent_indent="  ", break_on_hyphens=False), err=err)

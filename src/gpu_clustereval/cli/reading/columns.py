@@ -1,111 +1,163 @@
-"""Decide what each column of a table is for."""
+"""Decide which columns of a table are features, and say what became of the others."""
 
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .table import MISSING, Column, Table, is_number
+from ...external.engine import agreement
+from .labelings import Labeling
+from .numbers import look_like_numbers
+from .table import Column, Table, list_names
 
-_ID_NAME = re.compile(r"(.*[ _.-])?id|index|unnamed: \d+", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Labeling:
-    labels: NDArray[Any]
-    noise: Hashable
-
-
-def read_labeling(table: Table, column: Column, noise: str, skip: int = 0) -> Labeling:
-    """Numeric labels are compared by value, so 1 and 1.0 are one cluster. Others are text."""
-    cells = column.cells[skip:]
-    distinct = set(cells)
-    # Among words, "NA" may be a region; among numbers, it is a gap.
-    numeric = all(is_number(cell) or cell.casefold() in MISSING for cell in distinct)
-    missing = {cell for cell in distinct if not cell or (numeric and cell.casefold() in MISSING)}
-    if noise:
-        missing.discard(noise)
-    if missing:
-        row = skip + next(row for row, cell in enumerate(cells) if cell in missing)
-        raise table.cell_error(
-            column, row, f"is not a label. Drop the row, or label it {noise or -1} for noise."
-        )
-    value_of = {cell: _exact(cell) if numeric else cell for cell in (*distinct, noise)}
-    return Labeling(
-        np.array([value_of[cell] for cell in cells], dtype=object), value_of[noise] if noise else None
-    )
+_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uid|uuid)|id[ _.-].*|index|row|unnamed: \d+)|.*[a-z](ID|Id)")
+_LABELING_WORDS = (
+    "clusters?|clustering|labels?|class|group|segment|partition|community|truth|target|pred|predicted|prediction"
+    "|k|km|kmeans|kmedoids|pam|gmm|h?dbscan|optics|ward|hclust|agglomerative|spectral|leiden|louvain"
+)
+_LABELING_NAME = re.compile(rf"(?<![a-z])({_LABELING_WORDS})(?![a-z])")
+LIKE_A_LABELING = 0.5  # adjusted mutual information
+SAMPLED_CELLS = 1000
 
 
-def _exact(cell: str) -> Hashable:
-    return Decimal(cell.replace(",", ".")) if is_number(cell) else cell
+@dataclass
+class Choice:
+    features: list[Column] = field(default_factory=list)
+    left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
+    cautions: list[str] = field(default_factory=list)
+
+
+def select_columns(table: Table, names: Sequence[str]) -> list[Column]:
+    """Each name may be a pattern such as k*."""
+    selected = []
+    for name in names:
+        found = match_columns(table, name)
+        if not found:
+            raise ValueError(
+                f"{table.source} has no column {name!r}. Its columns are: {list_names(table.columns)}."
+            )
+        selected += found
+    return selected
+
+
+def match_columns(table: Table, name: str) -> list[Column]:
+    if exact := table.find(name):
+        return [exact]
+    pattern = name.strip().casefold()
+    return [
+        each
+        for each in table.columns
+        if fnmatchcase(each.name.casefold(), pattern) or each.name.startswith(f"{name}[")
+    ]
+
+
+def judge_columns(table: Table, columns: Sequence[Column]) -> dict[Column, str | None]:
+    """For each, why it is no feature."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return dict(zip(columns, pool.map(partial(why_not_a_measure, table), columns), strict=True))
 
 
 def choose_features(
-    table: Table, taken: Sequence[Column], features: Sequence[str], ignore: Sequence[str], precomputed: bool
-) -> tuple[list[Column], list[str]]:
-    """The columns that hold the data, and lines that tell the user so. `taken` ones hold labels."""
-    wanted, ignored = ([require_column(table, name) for name in names] for names in (features, ignore))
-    chosen: list[Column] = []
-    left_out: dict[str, list[Column]] = {}
-    for column in table.columns:
-        if column in taken:
-            if column in wanted:
-                raise ValueError(f"The column {column.name!r} cannot be both labels and a feature.")
-            continue
-        reason: str | None
-        if column in ignored:
-            reason = "ignored"
-        elif wanted:
+    table: Table, judged: dict[Column, str | None], wanted: Sequence[Column], labelings: dict[str, Labeling]
+) -> Choice:
+    """Without any that are `wanted`, all that measure something."""
+    choice = Choice()
+    for column, reason in judged.items():
+        if wanted:
             reason = None if column in wanted else "not in --features"
-        else:
-            reason = _why_not_data(table, column, precomputed)
-        (left_out.setdefault(reason, []) if reason else chosen).append(column)
-
-    notes = [f"Left out ({reason}): {list_names(columns)}" for reason, columns in left_out.items()]
-    if not chosen:
-        raise ValueError(
-            ". ".join(
-                [f"{table.path} has no column of numbers to score", *notes, "Name some with --features."]
-            )
-        )
-    role = "Distances" if precomputed else "Features"
-    return chosen, [f"{role} ({len(chosen)}): {list_names(chosen)}", *notes]
+        (choice.left_out.setdefault(reason, []) if reason else choice.features).append(column)
+    if not wanted:
+        _set_labelings_aside(table, choice, labelings)
+    return choice
 
 
-def _why_not_data(table: Table, column: Column, precomputed: bool) -> str | None:
-    if table.has_header and not column.named and column is table.columns[0]:
+def why_not_a_number(table: Table, column: Column) -> str | None:
+    if column is table.row_names:
         return "row names"
-    if any(column.cells) and not any(map(is_number, column.cells)):
-        return "text"
-    if precomputed:
+    if column.numbers is not None:
         return None
+    sample = replace(
+        column,
+        cells=column.cells.take(np.arange(0, len(column.cells), 1 + len(column.cells) // SAMPLED_CELLS)),
+    )
+    source = column if sample.missing.all() else sample
+    filled = source.text.filter(~source.missing)
+    if not len(filled):
+        return "empty"
+    return None if column.typed or 2 * np.count_nonzero(look_like_numbers(filled)) >= len(filled) else "text"
+
+
+def why_not_a_measure(table: Table, column: Column) -> str | None:
+    if reason := why_not_a_number(table, column):
+        return reason
     if _ID_NAME.fullmatch(column.name):
         return "an id"
-    return "a row counter" if counts_rows(column) else None
+    values = _whole_numbers(column)
+    if values is None or len(values) < 3:
+        return None
+    if not column.typed and np.any(np.asarray(pc.starts_with(column.text, "0")) & (values != 0)):
+        return "an id or code, with leading zeros"
+    n, span = len(values), float(values.max()) - float(values.min()) + 1
+    if span < n or len(np.unique(values)) < n:
+        return None
+    if span == n:
+        return "a row counter"
+    # Among measurements in so narrow a range, some would be equal. And few come sorted.
+    return "an id" if n * n > 20 * span or (n >= 10 and (np.diff(values) > 0).all()) else None
 
 
-def counts_rows(column: Column) -> bool:
-    first = column.cells[0]
-    return (
-        first in ("0", "1")
-        and len(column.cells) > 2
-        and all(cell == str(row) for row, cell in enumerate(column.cells, int(first)))
+def _whole_numbers(column: Column) -> NDArray[Any] | None:
+    values = column.numbers
+    whole = values is not None and all((part == np.rint(part)).all() for part in (values[:20], values))
+    return values if whole else None
+
+
+def _holds_codes(column: Column) -> bool:
+    """Whether it could number clusters: from -1, 0 or 1, with few gaps and many repeats."""
+    values = _whole_numbers(column)
+    if values is None or not -1 <= values.min() <= 1 or values.max() > len(values):
+        return False
+    return 2 <= (count := len(np.unique(values))) <= len(values) / 2 and values.max() < 1.25 * count + 1
+
+
+def _set_labelings_aside(table: Table, choice: Choice, labelings: dict[str, Labeling]) -> None:
+    stems = {_stem(name) for name in labelings} - {""}
+    coded = [column for column in choice.features if _holds_codes(column)]
+    named = [each for each in coded if _LABELING_NAME.search(_words(each.name)) or _stem(each.name) in stems]
+    if named:
+        choice.left_out["another labeling"] = named
+        choice.features = [column for column in choice.features if column not in named]
+    # Where most features are codes, as in a survey, that is no sign of a labeling.
+    doubtful = [column for column in coded if column not in named]
+    if not doubtful or 2 * len(doubtful) > len(choice.features):
+        return
+    for column in doubtful:
+        for name, labeling in labelings.items():
+            score = agreement(
+                column.numbers, labeling.labels, indices="adjusted_mutual_info", backend="numpy"
+            )
+            if score["adjusted_mutual_info"] >= LIKE_A_LABELING:
+                raise ValueError(
+                    f"The column {column.name!r} of {table.source} looks like another labeling: it largely "
+                    f"agrees with {name!r}. Leave it out with --ignore, or list the features with --features."
+                )
+    choice.cautions.append(
+        f"Used as features, though they hold only small whole numbers: {list_names(doubtful)}. "
+        "If those are labels or categories, --ignore them."
     )
 
 
-def require_column(table: Table, name: str) -> Column:
-    column = table.find(name)
-    if column is None:
-        raise ValueError(
-            f"{table.path} has no column {name!r}. Its columns are: {list_names(table.columns)}."
-        )
-    return column
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
 
 
-def list_names(columns: Sequence[Column], most: int = 40) -> str:
-    names = [column.name for column in columns]
-    return ", ".join(names if len(names) <= most else [*names[: most - 5], "...", *names[-5:]])
+def _stem(name: str) -> str:
+    return re.sub(r"[\W\d_]", "", name.casefold())

@@ -1,48 +1,134 @@
 """Turn a table's columns into numbers, or name the cell that is not one."""
 
-import math
-import re
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..inputs.numbers import EXACT_INTEGERS
-from .table import MISSING, Column, Table, is_number
+from ...arrays import Floats
+from ...inputs.numbers import EXACT_INTEGERS
+from .table import Cells, Column, Table, as_floats, matching
 
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-
-
-def read_numbers(table: Table, columns: Sequence[Column], allow_missing: bool) -> Floats:
-    # 0,25 settles that commas are decimal marks. 1,250 does not.
-    cells = (cell for column in columns if "," in "".join(column.cells) for cell in column.cells)
-    decimal_comma = any("," in cell and is_number(cell) and not _THOUSANDS.fullmatch(cell) for cell in cells)
-    return np.column_stack([_read_column(table, column, decimal_comma, allow_missing) for column in columns])
+MARKS = (".", ",")
+OTHER_SEPARATORS = " '\u00a0\u202f"  # of thousands
+EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
+LEAST_SUMMED = 10  # rows; among fewer, one may be the sum of the others by chance
+FIRST_LOOK = 200  # cells of each column, which nearly always settle the decimal mark
 
 
-def _read_column(table: Table, column: Column, decimal_comma: bool, allow_missing: bool) -> Floats:
-    if not decimal_comma and "_" not in "".join(column.cells):
-        with suppress(ValueError):  # the slow way finds the cell
-            values = np.array(column.cells, dtype=np.float64)
-            if np.abs(values).max() < EXACT_INTEGERS:
-                return values
+def _plain(mark: str) -> str:
+    return rf"[+-]?(\d+[{mark}]?\d*|[{mark}]\d+)(e[+-]?\d+)?"
 
-    values = np.empty(len(column.cells))
-    for row, cell in enumerate(column.cells):
-        if allow_missing and cell.casefold() in MISSING:
-            values[row] = math.nan
-            continue
-        if not is_number(cell):
-            raise table.cell_error(column, row, "is not a number. Correct it, or --ignore the column.")
-        if ("." if decimal_comma else ",") in cell:
-            problem = (
-                "could hold a thousands separator or a decimal mark. Save the numbers without separators."
-            )
-            raise table.cell_error(column, row, problem)
-        values[row] = value = float(cell.replace(",", "."))
-        if cell.lstrip("+-").isdigit() and int(cell) != value:
-            raise table.cell_error(
-                column, row, "has too many digits for float64. Subtract an offset, or --ignore the column."
-            )
+
+def _grouped(mark: str) -> str:
+    groups = "|".join(rf"(?:[{separator}]\d{{3}})+" for separator in _other(mark) + OTHER_SEPARATORS)
+    return rf"[+-]?[1-9]\d{{0,2}}(?:{groups})([{mark}]\d*)?"
+
+
+def _other(mark: str) -> str:
+    return MARKS[mark == "."]
+
+
+def look_like_numbers(cells: Cells) -> NDArray[np.bool_]:
+    return matching(cells, "|".join(form(mark) for form in (_plain, _grouped) for mark in MARKS))
+
+
+def read_numbers(
+    table: Table, columns: Sequence[Column], decimal: str | None, allow_missing: bool
+) -> NDArray[Any]:
+    mark = decimal or _find_mark(table, [column for column in columns if not column.typed])
+    read = [_read_column(table, column, mark, decimal is not None, allow_missing) for column in columns]
+    narrow = all(values.dtype == np.float32 for values in read)
+    return np.array(read, np.float32 if narrow else np.float64).T
+
+
+def _find_mark(table: Table, columns: Sequence[Column]) -> str:
+    """0,25 shows that commas are decimal marks. 1,250 does not."""
+    if all(column.numbers is not None for column in columns) and table.separator != ";":
+        return "."
+    for stop in (FIRST_LOOK, None):
+        cells = pa.chunked_array(
+            [chunk for column in columns for chunk in _trimmed(column, stop).chunks], pa.large_string()
+        )
+        telling = cells.filter(~matching(cells, EITHER_WAY))
+        fits = {mark: matching(telling, f"{_plain(mark)}|{_grouped(mark)}") for mark in MARKS}
+        votes = {mark: np.count_nonzero(fits[mark] & ~fits[_other(mark)]) for mark in MARKS}
+        if any(votes.values()):
+            return max(votes, key=votes.__getitem__)
+    for column in columns:
+        for row in np.flatnonzero(matching(column.text, EITHER_WAY))[:1]:
+            if table.separator == ";" or column.numbers is None:
+                raise _ambiguous(table, column, row)
+    return "."
+
+
+def _ambiguous(table: Table, column: Column, row: int) -> ValueError:
+    problem = "could hold a thousands separator or a decimal mark. Name the decimal mark with --decimal."
+    return table.cell_error(column, row, problem)
+
+
+def _read_column(table: Table, column: Column, mark: str, certain: bool, allow_missing: bool) -> NDArray[Any]:
+    values = column.numbers if column.typed or mark == "." else _with_commas(column)
+    if values is None:
+        values = _cell_by_cell(table, column, "." if column.typed else mark, certain, allow_missing)
+    if values.dtype.kind == "f" and column.typed:
+        return values
+    if max(float(np.fmax.reduce(values)), -float(np.fmin.reduce(values))) >= EXACT_INTEGERS:
+        for row in np.flatnonzero(matching(column.text, r"[+-]?\d+")).tolist():
+            if int(column.text[row].as_py()) != float(values[row]):
+                problem = "has too many digits for float64. Subtract an offset, or --ignore the column."
+                raise table.cell_error(column, row, problem)
     return values
+
+
+def _with_commas(column: Column) -> Floats | None:
+    if pc.any(pc.match_substring(column.cells, ".")).as_py():
+        return None
+    values = as_floats(pc.replace_substring(column.cells, ",", "."))
+    return values if values is not None and np.isfinite(values).all() else None
+
+
+def _cell_by_cell(table: Table, column: Column, mark: str, certain: bool, allow_missing: bool) -> Floats:
+    text, absent = column.text, column.missing & allow_missing
+    grouped = matching(text, _grouped(mark))
+    for row in np.flatnonzero(~(matching(text, _plain(mark)) | grouped | absent))[:1]:
+        other_mark = look_like_numbers(text[row : row + 1])[0]
+        problem = (
+            f"does not have the decimal mark {mark!r} of the others" if other_mark else "is not a number"
+        )
+        raise table.cell_error(column, row, f"{problem}. Correct it, or --ignore the column.")
+    # Among fractions, 1,250 may be a slip. Among whole numbers below 1,000 it is not.
+    doubtful = grouped.any() and not certain and matching(text, EITHER_WAY)[grouped].all()
+    if doubtful and not matching(text, r"[+-]?\d{1,3}")[~grouped & ~absent].all():
+        raise _ambiguous(table, column, int(grouped.argmax()))
+    digits = pc.replace_substring_regex(pc.if_else(absent, "0", text), rf"[^0-9eE+{mark}-]", "")
+    values = np.where(absent, np.nan, np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64())))
+    for row in np.flatnonzero(np.isinf(values))[:1]:
+        raise table.cell_error(column, row, "is too large for float64.")
+    return values
+
+
+def _trimmed(column: Column, stop: int | None) -> Cells:
+    return pa.chunked_array(replace(column, cells=column.cells[:stop]).text)
+
+
+def refuse_totals(table: Table, values: NDArray[Any]) -> None:
+    """A last row that sums up the others would pass for an outlier."""
+    if len(values) < LEAST_SUMMED:
+        return
+    with np.errstate(all="ignore"):
+        sums = np.isclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3, atol=0) & (
+            values[-1] != values[:-1].max(axis=0)
+        )
+    word = str(table.columns[0].cells[-1]).strip(" :").casefold()
+    if 2 * np.count_nonzero(sums) > len(sums) or (
+        word in TOTALS and not matching(table.columns[0].text[:-1], word).any()
+    ):
+        raise ValueError(
+            f"{table.source}, {table.unit} {table.places[-1]} looks like a row of totals. Delete it."
+        )

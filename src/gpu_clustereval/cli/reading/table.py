@@ -1,118 +1,109 @@
-"""Read a text table and find its header."""
+"""A table of any file, as named columns."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
 
-import clevercsv
-from clevercsv.encoding import get_encoding
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-DIALECT_LINES = 50
-SEPARATORS = ",;\t|"
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+Cells: TypeAlias = Any  # an Arrow array
+
+NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
+FIRST_CELLS = 50
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return re.fullmatch(NUMBER, cell, re.ASCII) is not None
+
+
+def matching(cells: Cells, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$", ignore_case=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str  # its number, if the header leaves it out
     named: bool
-    cells: Sequence[str]
+    cells: Cells  # text, or of the type that the file gave them
+    _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
+
+    @property
+    def typed(self) -> bool:
+        return bool(pa.types.is_integer(self.cells.type) or pa.types.is_floating(self.cells.type))
+
+    @cached_property
+    def text(self) -> Cells:
+        return pc.utf8_trim_whitespace(self.cells.cast(pa.large_string()).fill_null(""))
+
+    @property
+    def numbers(self) -> NDArray[Any] | None:
+        """If every cell is a finite number as it stands, with a decimal point if any."""
+        if not self._numbers:  # cached_property would take one thread at a time
+            values = np.asarray(self.cells) if self.typed else as_floats(self.cells)
+            if (
+                values is None
+                and as_floats(pc.utf8_trim_whitespace(self.cells[:FIRST_CELLS].cast(pa.string()))) is not None
+            ):
+                values = as_floats(self.text)
+            self._numbers.append(values if values is not None and np.isfinite(values).all() else None)
+        return self._numbers[0]
+
+    @cached_property
+    def missing(self) -> NDArray[np.bool_]:
+        return matching(self.text, "|".join(MISSING))
+
+
+def as_floats(cells: Cells) -> NDArray[np.float64] | None:
+    if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
+        return None
+    try:
+        cells[:FIRST_CELLS].cast(pa.float64())  # Arrow is slow to fail
+        return np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
 
 
 @dataclass(frozen=True)
 class Table:
-    path: Path
+    source: str  # the file, as messages name it
     columns: list[Column]
-    lines: Sequence[int]  # where each row stands in the file
-    has_header: bool
+    places: NDArray[Any]  # where each row stands in the file
+    has_header: bool = True
+    unit: str = "row"  # of the places
+    separator: str = ""
 
     def find(self, name: str) -> Column | None:
-        for same in (str.__eq__, lambda first, second: first.casefold() == second.casefold()):
-            found = [column for column in self.columns if same(column.name, name.strip())]
+        for same in (str.__eq__, lambda first, second: _loosely(first) == _loosely(second)):
+            found = [column for column in self.columns if same(column.name, name)]
             if len(found) > 1:
-                raise ValueError(f"{self.path} has {len(found)} columns named {name!r}. Rename all but one.")
+                raise ValueError(
+                    f"{self.source} has {len(found)} columns named {name!r}. Rename all but one."
+                )
             if found:
                 return found[0]
         return None
 
+    @property
+    def row_names(self) -> Column | None:
+        """The first column, if the header leaves it out, as pandas and R do."""
+        first = self.columns[0] if self.columns else None
+        return first if self.has_header and first and not first.named else None
+
     def cell_error(self, column: Column, row: int, problem: str) -> ValueError:
-        return ValueError(
-            f"{self.path}, line {self.lines[row]}, column {column.name!r}: {column.cells[row]!r} {problem}"
-        )
+        place = f"{self.source}, {self.unit} {self.places[row]}, column {column.name!r}"
+        return ValueError(f"{place}: {column.text[int(row)].as_py()!r} {problem}")
 
 
-def read_table(path: Path, known_names: Sequence[str] = (), separators: str = SEPARATORS + " ") -> Table:
-    """A first row that holds one of `known_names` is the header, whatever else it looks like."""
-    try:
-        with path.open(newline="", encoding=get_encoding(path)) as file:
-            text = file.readlines()
-        # Left to itself, detection would also split at the + of 1e+00.
-        dialect = clevercsv.Detector().detect("".join(text[:DIALECT_LINES]), delimiters=list(separators))
-        raw = list(clevercsv.reader(text, dialect or "excel"))
-    except (clevercsv.Error, UnicodeError) as error:
-        raise ValueError(f"{path} cannot be read as a table. Save it as UTF-8 CSV. ({error})") from error
-    stripped = ((line, [cell.strip() for cell in row]) for line, row in enumerate(raw, 1))
-    numbered = [(line, row) for line, row in stripped if any(row)]
-    if not numbered:
-        raise ValueError(f"{path} is empty.")
-    lines, rows = zip(*numbered[_count_title_rows([row for _, row in numbered[:100]]) :], strict=True)
-
-    width = max(map(len, rows))
-    if len(rows) > 1 and len(rows[0]) == width - 1 and all(len(row) == width and row[-1] for row in rows[1:]):
-        rows[0].insert(0, "")  # R leaves the row names without a header cell
-    has_header = _is_header(rows, known_names)
-    filled = max(place + 1 for place, cell in enumerate(rows[0]) if cell)
-    for line, row in zip(lines, rows, strict=True):
-        if any(row[filled:]):
-            raise ValueError(
-                f"{path}, line {line}: there are more cells than the {filled} in line {lines[0]}."
-            )
-        row += [""] * (width - len(row))
-    if has_header and len(rows) == 1:
-        raise ValueError(f"{path} has a header but no rows.")
-
-    names = rows[0] if has_header else [""] * width
-    columns = [
-        Column(name or str(place), bool(name), cells)
-        for place, (name, cells) in enumerate(
-            zip(names, zip(*rows[has_header:], strict=True), strict=True), 1
-        )
-        if name or any(cells)
-    ]
-    return Table(path, columns, lines[has_header:], has_header)
+def _loosely(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
-def _count_title_rows(rows: list[list[str]]) -> int:
-    """A title is text above the table that fills much less of a row than its rows do."""
-    usual = Counter(sum(map(bool, row)) for row in rows).most_common(1)[0][0]
-    count = 0
-    for row in rows:
-        if 2 * sum(map(bool, row)) > usual or is_number(row[0]) or (not row[0] and usual == 2):
-            break
-        count += 1
-    return count
-
-
-def _is_header(rows: Sequence[list[str]], known_names: Sequence[str]) -> bool:
-    first = rows[0]
-    words = {cell.casefold() for cell in first if not is_number(cell)} - MISSING
-    if words & {name.strip().casefold() for name in known_names}:
-        return True
-    if words and (len(rows) == 1 or not first[0]):
-        return True
-    second = rows[min(1, len(rows) - 1)]
-    if any(
-        above.casefold() in words and is_number(below) for above, below in zip(first, second, strict=False)
-    ):
-        return True
-    # pandas numbers the columns that have no names. A square table's first row is distances.
-    numbers = first if first[0] else first[1:]
-    counted = numbers == [str(place) for place in range(len(numbers))]
-    return counted and len(first) > 1 and (not first[0] or len(rows) != len(first))
+def list_names(columns: Sequence[Column], most: int = 40) -> str:
+    names = [column.name for column in columns]
+    return ", ".join(names if len(names) <= most else [*names[: most - 5], "...", *names[-5:]])

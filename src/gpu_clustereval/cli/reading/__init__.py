@@ -1,0 +1,1 @@
+"""From the files that a user has, to data, labelings and ids."""

@@ -1,0 +1,227 @@
+"""Load the data, its labelings and its ids, and say what each column was used for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...inputs.metrics import Metric
+from .anndata_files import read_anndata
+from .columns import Choice, choose_features, judge_columns, match_columns, select_columns
+from .distances import choose_distances
+from .formats import is_anndata, is_array, is_workbook, read_table
+from .headers import Expected
+from .ids import Ids
+from .label_files import LabelFiles, split_source
+from .labelings import Labeling, measures, read_labeling
+from .numbers import read_numbers, refuse_totals
+from .table import Column, Table, list_names
+from .typed_files import read_array
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The options that say where things are."""
+
+    data: Path
+    labels: Sequence[str]
+    truth: str | None
+    id_name: str | None
+    features: Sequence[str]
+    ignore: Sequence[str]
+    noise: str
+    use: str | None
+    sheet: str | None
+    decimal: str | None
+    header: bool | None
+
+    def label_files(self) -> list[Path]:
+        found = map(split_source, filter(None, [*self.labels, self.truth]))
+        return [each[0] for each in found if each]
+
+
+@dataclass
+class Loaded:
+    values: NDArray[Any] = field(init=False)
+    feature_names: list[str] = field(default_factory=list)
+    labelings: dict[str, Labeling] = field(default_factory=dict)
+    truth: Labeling | None = None
+    ids: Ids | None = None
+    notes: list[str] = field(default_factory=list)  # what each column was used for
+    cautions: list[str] = field(default_factory=list)
+
+
+def load(sources: Sources, metric: Metric) -> Loaded:
+    return _Loader(sources, metric).load()
+
+
+class _Loader:
+    def __init__(self, sources: Sources, metric: Metric):
+        self._sources = sources
+        self._metric = metric
+        self._loaded = Loaded()
+        self._matrix_name = ""  # if the data is not among the table's columns
+        self._table = self._open()
+        self._roles: dict[Column, str] = {}
+
+    def _open(self) -> Table:
+        sources, path = self._sources, self._sources.data
+        if sources.use and not is_anndata(path):
+            raise ValueError("--use chooses a matrix of an .h5ad file.")
+        if sources.sheet and not is_workbook(path):
+            raise ValueError("--sheet chooses a sheet of a workbook.")
+        if not (is_array(path) or is_anndata(path)):
+            names = [*sources.labels, sources.truth, sources.id_name, *sources.features, *sources.ignore]
+            expected = Expected(
+                list(filter(None, names)), sources.header, self._metric.precomputed, sheet=sources.sheet
+            )
+            return read_table(path, expected)
+        if sources.features or (sources.ignore and is_array(path)):
+            raise ValueError(
+                f"The matrix in {path} has no column names, so --features and --ignore do not apply."
+            )
+        if is_anndata(path):
+            self._matrix_name, self._loaded.values, table = read_anndata(path, sources.use)
+            return table
+        self._matrix_name, self._loaded.values = str(path), read_array(path)
+        if self._loaded.values.ndim == 1 and not self._metric.precomputed:
+            raise ValueError(
+                f"{path} holds a vector. Add --metric precomputed if it is condensed distances, "
+                "or save it with shape (n, 1) if it is one feature."
+            )
+        return Table(str(path), [], np.empty(0))
+
+    def load(self) -> Loaded:
+        sources, table, loaded = self._sources, self._table, self._loaded
+        self._roles = dict.fromkeys(select_columns(table, sources.ignore), "ignored")
+        wanted = [each for each in select_columns(table, sources.features) if each not in self._roles]
+        id_column = table.find(sources.id_name) if sources.id_name else None
+        if id_column:
+            self._roles[id_column], loaded.ids = "id", Ids.of(table, id_column)
+        named = [(sources.truth, "--truth")] if sources.truth else []
+        named += [(source, "--labels") for source in dict.fromkeys(sources.labels)]
+        columns = {each: self._claim(*each, wanted) for each in named}
+
+        others = [column for column in table.columns if column not in self._roles]
+        distances, judged = None, {}
+        if self._metric.precomputed and not self._matrix_name:
+            among = [column for column in others if column in wanted or not wanted]
+            distances, loaded.ids = choose_distances(table, among, loaded.ids)
+        elif not self._matrix_name:
+            judged = judge_columns(table, others)
+        loaded.ids = loaded.ids or self._guess_ids(judged)
+        role_notes = [self._read_labels(*each, found) for each, found in columns.items()]
+        self._check_id_found(id_column is not None, any(not found for found in columns.values()))
+
+        if self._matrix_name:
+            loaded.notes = [f"{self._data_role}: {self._matrix_name}, of shape {loaded.values.shape}"]
+            loaded.notes += [*role_notes, *self._id_note()]
+        else:
+            self._read_values(distances or self._choose_features(judged, wanted), role_notes)
+        return loaded
+
+    @property
+    def _data_role(self) -> str:
+        return "Distances" if self._metric.precomputed else "Features"
+
+    def _claim(self, source: str, option: str, wanted: Sequence[Column]) -> list[Column]:
+        """The columns that this option means, or none if it means a file."""
+        table = self._table
+        if exact := table.find(source):
+            if (exact in wanted and source in self._sources.features) or self._roles.get(exact) in (
+                "id",
+                "ignored",
+            ):
+                raise ValueError(
+                    f"The column {exact.name!r} cannot be both labels and an id, a feature or ignored."
+                )
+            found = [exact]
+        elif split_source(source):
+            return []
+        else:
+            found = [
+                each
+                for each in match_columns(table, source)
+                if self._roles.get(each, option) == option and each not in wanted
+            ]
+        if not found:
+            hint = "" if table.has_header else " If its first row names them, add --header."
+            raise ValueError(
+                f"{option} {source} is neither a file nor a column. "
+                f"The columns of {table.source} are: {list_names(table.columns) or 'none'}.{hint}"
+            )
+        self._roles |= dict.fromkeys(found, option)
+        return found
+
+    def _guess_ids(self, judged: dict[Column, str | None]) -> Ids | None:
+        """For the output, and to notice a file of labels in another order."""
+        table = self._table
+        for kind in ("an id", "text", "row names", "a row counter"):
+            for column, reason in judged.items():
+                if reason and reason.startswith(kind) and (ids := Ids.of(table, column)).repeated is None:
+                    return ids
+        return Ids.of(table, table.row_names) if table.row_names else None
+
+    def _read_labels(self, source: str, option: str, columns: list[Column]) -> str:
+        """Returns a note."""
+        sources, table, how = self._sources, self._table, ""
+        found = {column.name: read_labeling(table, column, sources.noise) for column in columns}
+        if not columns and (in_file := split_source(source)):
+            found, how = LabelFiles(self._loaded.ids, sources.id_name, sources.noise).read(source, *in_file)
+        elif table.find(source):
+            found = {source: found[columns[0].name]}
+        for name, labeling in found.items():
+            if columns and name != source and measures(labeling):
+                raise ValueError(
+                    f"{option} {source} also matches the column {name!r}, which holds fractions. "
+                    "Narrow the pattern, or name that column in --features or --ignore."
+                )
+        if option == "--truth" and len(found) > 1:
+            raise ValueError(f"--truth {source} must be one column, not: {', '.join(found)}.")
+        if option == "--truth":
+            (self._loaded.truth,) = found.values()
+        else:
+            taken = self._loaded.labelings
+            taken |= {
+                f"{source}:{name}" if how and name in taken else name: each for name, each in found.items()
+            }
+        return f"{option[2:].title()}: {', '.join(found)}" + f" (matched {how})" * bool(how)
+
+    def _check_id_found(self, in_data: bool, has_label_files: bool) -> None:
+        name, table = self._sources.id_name, self._table
+        unnamed = self._loaded.ids is not None and not self._loaded.ids.name
+        if name and not in_data and not (has_label_files and (unnamed or not table.columns)):
+            select_columns(table, [name])  # raises, with the names that there are
+
+    def _choose_features(self, judged: dict[Column, str | None], wanted: list[Column]) -> Choice:
+        rows = len(self._table.places)
+        fitting = {
+            name: each for name, each in self._loaded.labelings.items() if each.labels.shape == (rows,)
+        }
+        return choose_features(self._table, judged, wanted, fitting)
+
+    def _id_note(self) -> list[str]:
+        ids = self._loaded.ids
+        return [] if ids is None else [f"Id: {ids.name or 'the row names'}"]
+
+    def _read_values(self, choice: Choice, role_notes: list[str]) -> None:
+        table, loaded = self._table, self._loaded
+        ignored = [column for column, role in self._roles.items() if role == "ignored"]
+        left_out = choice.left_out | ({"ignored": ignored} if ignored else {})
+        reasons = [f"Left out ({reason}): {list_names(columns)}" for reason, columns in left_out.items()]
+        if not choice.features:
+            problem = f"{table.source} has no column of numbers to score"
+            raise ValueError(". ".join([problem, *reasons, "Name some with --features."]))
+        values = read_numbers(
+            table, choice.features, self._sources.decimal, self._metric.name == "nan_euclidean"
+        )
+        if not self._metric.precomputed:
+            refuse_totals(table, values)
+        loaded.values = values.ravel() if self._metric.precomputed and 1 in values.shape else values
+        loaded.feature_names = [column.name for column in choice.features]
+        used = f"{self._data_role} ({len(choice.features)}): {list_names(choice.features)}"
+        loaded.notes = [used, *role_notes, *self._id_note(), *reasons]
+        loaded.cautions += choice.cautions

@@ -1,0 +1,135 @@
+"""What the command prints and writes, and how it ends."""
+
+import csv
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from command import CLEAN, FRAME, error_of, run, save
+from hard_inputs import X, y
+
+import gpu_clustereval as ce
+from gpu_clustereval.output_files import write_whole
+
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
+COMMAND = [sys.executable, "-c", "from gpu_clustereval.cli.main import main; main()", "score"]
+
+
+@pytest.mark.parametrize("labels", ["--labels group", "--labels group --labels one --labels x*"])
+def test_everything_fits_80_columns(labels):
+    save(FRAME.assign(one=0, **{"x" * 90: y // 2}).to_csv(index=False))
+    result = run(f"score data.csv {labels} --features größe,weight --truth group --indices all")
+    assert result.exit_code == 0
+    assert max(map(len, result.stdout.splitlines())) <= 80
+
+
+def test_one_labeling_gets_its_cautions():
+    save(FRAME.assign(group=np.arange(60) // 59).to_csv(index=False))
+    assert "Caution: It has a tiny cluster, 1 of 60 rows" in run("score data.csv --labels group").stdout
+
+
+def test_progress_goes_to_standard_error():
+    save(CLEAN)
+    result = run("score data.csv --labels group --progress")
+    assert "%|" in result.stderr
+    assert "%|" not in result.stdout
+
+
+def test_rows_are_those_of_the_best_labeling():
+    noisy = np.where(np.arange(60) == 5, -1, y)
+    save(FRAME.assign(group=noisy, halves=y // 2).to_csv(index=False))
+    result = run("score data.csv --labels halves --labels group --indices dunn --rows rows.csv")
+    assert "Wrote the rows of group to rows.csv" in result.stderr
+    rows, expected = pd.read_csv("rows.csv"), ce.evaluate(X, noisy).rows
+    assert list(rows) == ["id", "cluster", "silhouette", "runner_up"]
+    np.testing.assert_array_equal(rows[["id", "cluster"]], np.c_[np.arange(60), noisy])
+    np.testing.assert_allclose(rows["silhouette"], expected["silhouette"], atol=1e-12)
+    np.testing.assert_array_equal(rows["runner_up"], np.where(noisy < 0, np.nan, expected["runner_up"]))
+
+
+def test_rows_of_one_cluster():
+    save(FRAME.assign(group=7).to_csv(index=False))
+    run("score data.csv --labels group --rows rows.csv")
+    assert Path("rows.csv").read_text().splitlines()[1:3] == ["0,7,,", "1,7,,"]
+
+
+def test_text_stays_text():
+    names = ["=1+1", "@SUM(A1)", "-5", "+x", 'Zoë, "the"\nfirst', *map(str, range(55))]
+    frame = FRAME.assign(group=np.array(["=cmd()", "-b", "c\x1b[2J"])[y], who=names)
+    save(frame.rename(columns={"group": "g\x1b[31m"}).to_csv(index=False))
+    result = run("score data.csv --labels g\x1b[31m --id who --rows rows.csv")
+    assert "\x1b" not in result.output
+    with Path("rows.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["id"] for row in rows[:5]] == ["'=1+1", "'@SUM(A1)", "-5", "'+x", names[4]]
+    assert (rows[0]["cluster"], rows[0]["runner_up"]) == ("'=cmd()", "'-b")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--rows data.csv", "would overwrite an input"),
+        ("--report ./labels.npy", "would overwrite an input"),
+        ("--rows link.csv", "would overwrite an input"),
+        ("--rows medoids.txt --medoids medoids.txt", "would overwrite an input"),
+        ("--rows out --report ./out", "name the same file"),
+        ("--rows nowhere/rows.csv", "folder is missing"),
+    ],
+)
+def test_inputs_are_never_overwritten(options, message):
+    save(CLEAN)
+    save("0,20,40", "medoids.txt")
+    np.save("labels.npy", y)
+    os.link("data.csv", "link.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in error_of(f"data.csv --labels labels.npy {options}")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_standard_input_is_an_input_too():
+    save(CLEAN)
+    with Path("data.csv").open() as file:
+        command = [*COMMAND, "-", "--labels", "group", "--rows", "data.csv"]
+        assert b"would overwrite an input" in subprocess.run(command, stdin=file, capture_output=True).stderr
+
+
+def test_a_write_that_fails_leaves_the_old_file(monkeypatch):
+    def fill_the_disk(_):
+        raise OSError(28, "No space left on device")
+
+    write_whole(Path("out.txt"), "old")
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
+    with pytest.raises(OSError, match=r"No space left on device: .*out\.txt"):
+        write_whole(Path("out.txt"), "new")
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"out.txt": "old"}
+
+
+def test_a_slip_in_the_options_takes_one_line():
+    assert len(run("score --labels group").stderr.splitlines()) == 1
+    assert run("score --help").exit_code == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+@pytest.mark.parametrize("index", ["silhouette", "connectivity"])
+def test_ctrl_c_ends_a_job_of_an_hour_and_writes_nothing(index):
+    np.save("data.npy", np.random.default_rng(0).random((2_000_000, 2), np.float32))
+    np.save("labels.npy", np.arange(2_000_000) % 2)
+    options = [
+        "--labels",
+        "labels.npy",
+        "--indices",
+        index,
+        "--progress",
+        *["--rows", "rows.csv"] * (index == "silhouette"),
+    ]
+    with subprocess.Popen([*COMMAND, "data.npy", *options], stderr=subprocess.PIPE) as job:
+        while job.stderr.read(1) not in (b"|", b""):
+            pass
+        job.send_signal(signal.SIGINT)
+        said = job.communicate(timeout=60)[1]
+    assert (job.returncode, b"Traceback" in said, Path("rows.csv").exists()) == (1, False, False)
