@@ -17,6 +17,10 @@ from .functions import (
     silhouette_score,
     sums_of_squares,
 )
+from .report.comparison_plots import plot_coverage, plot_index, plot_sums_of_squares
+from .report.heat_map import plot_cluster_distances
+from .report.projection import plot_projection
+from .report.silhouette_plot import plot_silhouettes
 from .results import Evaluation
 from .selection.cuts import cuts
 from .selection.gap import GapStatistic, gap_statistic
@@ -45,6 +49,12 @@ __all__ = [
     "evaluate",
     "gap_statistic",
     "null_test",
+    "plot_cluster_distances",
+    "plot_coverage",
+    "plot_index",
+    "plot_projection",
+    "plot_silhouettes",
+    "plot_sums_of_squares",
     "scorer",
     "silhouette_at_medoids",
     "silhouette_samples",

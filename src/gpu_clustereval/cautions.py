@@ -19,19 +19,21 @@ NO_RANGE = ("random_state", "n_jobs", "verbose")
 def find_cautions(candidates: Candidates, params: Params, index: str) -> list[str]:
     name, ranked = pick_best(candidates, index), scored(candidates, index)
     pick = candidates[name]
-    cautions = [*_edge_of_k(pick, candidates), *_edges_of_grid(name, candidates, params)]
-    smallest, members = pick.smallest_cluster, int(pick.clusters["size"].sum())
-    if smallest < max(TINY_ROWS, TINY_SHARE * members / pick.n_clusters):
-        cautions.append(
-            f"It has a tiny cluster, {smallest:,} of {members:,} rows. Outliers set apart can win alone."
-        )
-    if pick.coverage < LOW_COVERAGE:
-        cautions.append(f"Its coverage is low: {percent(1 - pick.coverage)} of the rows are noise.")
-    if any(pick.scores.get(name, 1) <= 0 for name in ("silhouette", "silhouette_covered")):
-        cautions.append("Its silhouette is not above 0: on average, rows are no nearer to their own cluster.")
+    cautions = [*_edge_of_k(pick, candidates), *_edges_of_grid(name, candidates, params), *own_cautions(pick)]
     if not CATALOGUE[index].counts_noise and not same_noise(ranked.values()):
         cautions.append(f"The noise rows differ, and {index} gains from leaving hard rows out.")
     return cautions
+
+
+def own_cautions(result: Evaluation) -> Iterator[str]:
+    """Those that need no rival."""
+    smallest, members = result.smallest_cluster, int(result.clusters["size"].sum())
+    if result.n_clusters > 1 and smallest < max(TINY_ROWS, TINY_SHARE * members / result.n_clusters):
+        yield f"It has a tiny cluster, {smallest:,} of {members:,} rows. Outliers set apart can win alone."
+    if result.coverage < LOW_COVERAGE:
+        yield f"Its coverage is low: {percent(1 - result.coverage)} of the rows are noise."
+    if any(result.scores.get(name, 1) <= 0 for name in ("silhouette", "silhouette_covered")):
+        yield "Its silhouette is not above 0: on average, rows are no nearer to their own cluster."
 
 
 def percent(share: float) -> str:

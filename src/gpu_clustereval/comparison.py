@@ -1,11 +1,14 @@
 """What a comparison returns."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from .cautions import find_cautions
 from .comparison_text import as_html, as_text
+from .output_files import write_whole
 from .ranking import DEFAULT_INDEX, pick_best
 from .results import Evaluation
 
@@ -63,6 +66,21 @@ class Comparison(Mapping[Hashable, Evaluation]):
             for result in self.values()
         ]
         return pandas.DataFrame(rows, index=pandas.Index(list(self), name="labeling", tupleize_cols=False))
+
+    def save_report(
+        self,
+        path: str | PathLike[str],
+        X: Any = None,
+        *,
+        title: str | None = None,
+        ids: Iterable[Any] | None = None,
+        notes: Sequence[str] = (),
+        cautions: Sequence[str] = (),
+    ) -> None:
+        """Write one self-contained HTML page. The arguments are those of `Evaluation.save_report`."""
+        from .report.page import render_report  # it imports this module
+
+        write_whole(Path(path), render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions))
 
     def __repr__(self) -> str:
         return as_text(self, self.params)

@@ -87,7 +87,7 @@ def _reasons(candidates: Candidates) -> Iterator[tuple[int, str]]:
 
 
 def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
-    for index in _advisers(candidates):
+    for index in find_advisers(candidates):
         if not (ranked := scored(candidates, index)):
             continue
         if len(candidates) == 1:
@@ -101,7 +101,7 @@ def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
         yield from ((1, f"Caution: {caution}") for caution in find_cautions(candidates, params, index))
 
 
-def _advisers(candidates: Candidates) -> list[str]:
+def find_advisers(candidates: Candidates) -> list[str]:
     """The indices whose picks are shown. Failing the usual two, the first that ranks at any k."""
     usual = [index for index in (DEFAULT_INDEX, SECOND_OPINION) if is_computed(candidates, index)]
     asked = (CATALOGUE[name] for name in next(iter(candidates.values())) if name in CATALOGUE)

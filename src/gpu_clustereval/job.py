@@ -124,8 +124,10 @@ class Job:
     def _score_all(
         self, backend: Backend, labelings: Sequence[Labeling], requests: list[Request], advance: Advance
     ) -> list[Evaluation]:
-        gathered = gather(backend, self._place(backend, requests), requests, advance)
-        return [self._score(*each, backend.name) for each in zip(gathered, labelings, strict=True)]
+        data = self._place(backend, requests)
+        precision = "float32" if (data.narrow if isinstance(data, Points) else self._narrow) else "float64"
+        gathered = gather(backend, data, requests, advance)
+        return [self._score(*each, backend.name, precision) for each in zip(gathered, labelings, strict=True)]
 
     def _place(self, backend: Backend, requests: list[Request]) -> Data:
         values, device = backend.place(self.values, self.metric.precomputed)
@@ -140,7 +142,7 @@ class Job:
             matrix.check(None if any(request.count_pairs() for request in reading) else medoids)
         return matrix
 
-    def _score(self, stats: Statistics, labeling: Labeling, backend: str) -> Evaluation:
+    def _score(self, stats: Statistics, labeling: Labeling, backend: str, precision: str) -> Evaluation:
         partition, scores, undefined = labeling.partition, {}, {}
         for index in self.indices:
             reason = index.why_undefined(partition)
@@ -151,7 +153,7 @@ class Job:
         rows, clusters = row_table(stats, asked), cluster_table(stats, asked)
         medoids = clusters.get("medoid") if labeling.medoids is None else partition.rows_of(labeling.medoids)
         shape = partition.k, partition.coverage, partition.noise_rows()
-        return Evaluation(scores, undefined, backend, *shape, medoids, rows, clusters)
+        return Evaluation(scores, undefined, backend, *shape, medoids, rows, clusters, self.metric, precision)
 
 
 def _needs_of(indices: Iterable[Index]) -> Need:

@@ -21,13 +21,13 @@ def is_computed(candidates: Candidates, index: str) -> bool:
     return index in first or (index == DEFAULT_INDEX and "silhouette" in first)
 
 
-def _score(result: Evaluation, index: str) -> float:
+def score_of(result: Evaluation, index: str) -> float:
     return result[index] if index in result else result["silhouette"] * result.coverage
 
 
 def scored(candidates: Candidates, index: str) -> dict[Hashable, Evaluation]:
     """Those for which the index is defined."""
-    return {name: result for name, result in candidates.items() if not math.isnan(_score(result, index))}
+    return {name: result for name, result in candidates.items() if not math.isnan(score_of(result, index))}
 
 
 def same_noise(results: Iterable[Evaluation]) -> bool:
@@ -47,7 +47,7 @@ def pick_best(candidates: Candidates, name: str) -> Hashable:
         raise ValueError(f"{name} is undefined for every labeling. For the first, {reason}.")
     if index.at_equal_k:
         _check_alike(ranked, name)
-    merits = {key: index.sign * _score(result, name) for key, result in ranked.items()}
+    merits = {key: index.sign * score_of(result, name) for key, result in ranked.items()}
     top = max(merits.values())
     tied = [key for key, merit in merits.items() if math.isclose(merit, top, rel_tol=TIED_SCORES)]
     if len(tied) > 1 and index.degree != 0 and not sys.float_info.min <= abs(top) < math.inf:

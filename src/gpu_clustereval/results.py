@@ -1,13 +1,18 @@
 """What an evaluation returns."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .indices.catalogue import CATALOGUE
+from .inputs.metrics import Metric
 from .notices import describe_clustering
+from .output_files import write_whole
 from .scores import Columns, Scores
 from .statistics.plan import Need
 
@@ -28,6 +33,8 @@ class Evaluation(Scores):
     rows : columns with an entry for each row: label, silhouette, runner_up.
     clusters : columns with an entry for each cluster: label, size, medoid, silhouette,
         diameter, nearest, sse, ssb, energy.
+    metric : the metric, with its `name` and `params`. Pickles leave out a function and its parameters.
+    precision : "float64", or "float32" if the arithmetic was allowed to be that narrow.
 
     `rows` and `clusters` hold only the columns that the requested indices produced.
     """
@@ -38,6 +45,8 @@ class Evaluation(Scores):
     medoids: NDArray[Any] | None
     rows: dict[str, NDArray[Any]]
     clusters: dict[str, NDArray[Any]]
+    metric: Metric
+    precision: str
 
     @property
     def smallest_cluster(self) -> int:
@@ -59,6 +68,31 @@ class Evaluation(Scores):
         widths = self.rows["silhouette"]
         worst = np.argsort(widths, kind="stable")[: min(n, len(widths) - len(self.noise_rows))]  # NaN is last
         return Columns(row=worst, **{name: column[worst] for name, column in self.rows.items()})
+
+    def save_report(
+        self,
+        path: str | PathLike[str],
+        X: Any = None,
+        *,
+        title: str | None = None,
+        ids: Iterable[Any] | None = None,
+        notes: Sequence[str] = (),
+        cautions: Sequence[str] = (),
+    ) -> None:
+        """Write one self-contained HTML page, for readers who do not know the indices.
+
+        X, the data that was scored, adds the heat map and the projection. `ids` names the rows.
+        `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
+        """
+        from .report.page import render_report  # it imports this module
+
+        write_whole(Path(path), render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions))
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.metric.function is None:
+            return vars(self)
+        # A lambda does not pickle, and a named function may be absent where the pickle is loaded.
+        return vars(self) | {"metric": replace(self.metric, function=None, params={})}
 
     def __repr__(self) -> str:
         return self._as_table(

@@ -1,0 +1,1 @@
+"""Plots and the HTML report. matplotlib is imported only once something is drawn."""

@@ -1,0 +1,74 @@
+"""Distances between chosen rows of the data, as an evaluation measured them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Integers, spans
+from ..backends.choice import choose_backend, pair_work
+from ..backends.foreign import borrow
+from ..backends.protocol import Backend, Data
+from ..inputs.labels import encode_labels
+from ..inputs.matrices import DistanceMatrix
+from ..inputs.numbers import as_numbers
+from ..inputs.partition import Partition
+from ..inputs.points import Points
+from ..inputs.shapes import count_rows
+from ..results import Evaluation
+from .drawing import NothingToPlot
+
+SEED = 0
+# What one plot may cost.
+MOST_PAIRS = 3000**2
+MOST_PAIRS_BY_FUNCTION = 300**2
+MOST_WORK = 10**9
+
+
+def partition_of(evaluation: Evaluation) -> Partition:
+    labels = evaluation.rows["label"]
+    noise = labels[evaluation.noise_rows[:1]].tolist()
+    return encode_labels(labels, noise[0] if noise else None)
+
+
+@contextmanager
+def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Data, Partition]]:
+    """The data's members are all of the user's rows."""
+    metric, partition = evaluation.metric, partition_of(evaluation)
+    values = as_numbers(borrow(X))
+    n_rows, n_labels = count_rows(values, metric), len(partition.row_labels)
+    if n_rows != n_labels:
+        raise ValueError(f"X describes {n_rows} rows, but {n_labels} were scored. Pass the same X.")
+    if not partition.k:
+        raise NothingToPlot("Every row is noise.")
+    if metric.name.endswith("()") and metric.function is None:
+        raise NothingToPlot(f"A pickled or copied result has lost its metric, {metric.name}. Score it again.")
+    # So few pairs never repay a transfer: they are measured where the data lies.
+    backend = choose_backend("numpy" if evaluation.backend == "numpy" else "auto", values, metric, 0, None)
+    with backend.session(), np.errstate(all="ignore"):
+        values, device = backend.place(values, metric.precomputed)
+        if metric.precomputed:
+            yield (
+                backend,
+                DistanceMatrix(values, n_rows, device, partition.members, None).over(None),
+                partition,
+            )
+        else:
+            yield backend, Points(values, metric, device, narrow=False), partition
+
+
+def affordable_pairs(data: Data) -> int:
+    if data.metric.function is not None:
+        return MOST_PAIRS_BY_FUNCTION
+    return min(MOST_PAIRS, MOST_WORK // pair_work(data.width))
+
+
+def distance_bands(backend: Backend, data: Data, rows: Integers, columns: Integers) -> Iterator[Floats]:
+    """The table from rows to columns, in working units and some rows at a time."""
+    for span in spans(len(rows), 2**19 // max(len(columns), data.width)):
+        yield backend.to_host(backend.distances(data, rows[span], columns))
+
+
+def distance_name(evaluation: Evaluation) -> str:
+    return "given" if evaluation.metric.precomputed else evaluation.metric.name
