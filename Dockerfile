@@ -7,7 +7,7 @@ ARG EXTRA=cuda12
 WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY src src
-RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".${EXTRA:+[$EXTRA]}"
+RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".[h5ad${EXTRA:+,$EXTRA}]"
 
 FROM ${BASE}
 COPY --from=build /opt/venv /opt/venv
@@ -15,6 +15,7 @@ COPY --from=build /opt/venv /opt/venv
 RUN useradd --uid 1000 --no-create-home scorer && install -d -m 1777 /var/cache/cupy /data
 ENV PATH=/opt/venv/bin:$PATH \
     CUPY_CACHE_DIR=/var/cache/cupy \
+    MPLCONFIGDIR=/tmp/matplotlib \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 1000
 WORKDIR /data

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import sklearn.metrics
 from catalogue import catalogue
+from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, product_rate, race
 from scipy.spatial.distance import pdist, squareform
@@ -120,7 +121,16 @@ def memory(settings: Settings) -> Iterator[str]:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (silhouettes, condensed, other_sizes, many_labelings, agreement, memory, catalogue)
+        for part in (
+            silhouettes,
+            condensed,
+            other_sizes,
+            many_labelings,
+            agreement,
+            memory,
+            catalogue,
+            loading,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this table; may be repeated")

@@ -70,6 +70,21 @@ def test_text_stays_text():
     assert (rows[0]["cluster"], rows[0]["runner_up"]) == ("'=cmd()", "'-b")
 
 
+def test_from_a_workbook_to_a_report():
+    pytest.importorskip("openpyxl")
+    misplaced = np.where(np.arange(60) == 7, 2, y)
+    frame = FRAME.drop(columns="group").assign(
+        k2=y % 2, k3=misplaced, customer=[f"<i>{row:03}" for row in range(60)]
+    )
+    frame.assign(weight=frame["weight"] * 100).to_excel("customers.xlsx", index=False)
+    result = run("score customers.xlsx --labels k* --id customer --report out.html --rows rows.csv")
+    assert result.exit_code == 0, result.output
+    page = Path("out.html").read_text(encoding="utf-8")
+    for shown in ("Recommended", "swamps the other features", "&lt;i&gt;007", "Features (2): größe, weight"):
+        assert shown in page
+    assert pd.read_csv("rows.csv").set_index("id")["silhouette"].idxmin() == "<i>007"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -24,6 +24,7 @@ class Expected:
     distances: bool = False
     labels_only: bool = False
     sheet: str | None = None
+    decimal: str | None = None
 
 
 def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
@@ -54,13 +55,15 @@ def make_table(
     columns = []
     for number, (top, cells) in enumerate(zip(first, rest, strict=True), 1):
         if not has_header:
-            top, cells = "", pa.chunked_array([pa.array([top], cells.type), *cells.chunks])
+            top, cells = "", pa.chunked_array([pa.array([top], pa.string()), *cells.cast(pa.string()).chunks])
         if top or not _is_blank(cells).all():
             columns.append(Column(top or str(number), bool(top), cells))
     return Table(source, columns, places[has_header:], has_header, **details)
 
 
 def _is_blank(cells: Cells) -> NDArray[np.bool_]:
+    if not pa.types.is_string(cells.type):
+        return np.zeros(len(cells), bool)
     return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), ""))
 
 
@@ -88,7 +91,7 @@ def _is_header(first: list[str], rest: list[Cells], expected: Expected) -> bool:
         return True
     if not n_rest:
         return False
-    second = [cells[0].as_py().strip() for cells in rest]
+    second = [str(cells[0]).strip() for cells in rest]
     if any(
         above.casefold() in words and is_number(below) for above, below in zip(first, second, strict=True)
     ):

@@ -28,15 +28,15 @@ class Sources:
 
     data: Path
     labels: Sequence[str]
-    truth: str | None
-    id_name: str | None
-    features: Sequence[str]
-    ignore: Sequence[str]
-    noise: str
-    use: str | None
-    sheet: str | None
-    decimal: str | None
-    header: bool | None
+    truth: str | None = None
+    id_name: str | None = None
+    features: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    noise: str = "-1"
+    use: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
 
     def label_files(self) -> list[Path]:
         found = map(split_source, filter(None, [*self.labels, self.truth]))
@@ -76,7 +76,11 @@ class _Loader:
         if not (is_array(path) or is_anndata(path)):
             names = [*sources.labels, sources.truth, sources.id_name, *sources.features, *sources.ignore]
             expected = Expected(
-                list(filter(None, names)), sources.header, self._metric.precomputed, sheet=sources.sheet
+                list(filter(None, names)),
+                sources.header,
+                self._metric.precomputed,
+                sheet=sources.sheet,
+                decimal=sources.decimal,
             )
             return read_table(path, expected)
         if sources.features or (sources.ignore and is_array(path)):

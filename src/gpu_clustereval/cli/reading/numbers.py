@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats
 from ...inputs.numbers import EXACT_INTEGERS
-from .table import Cells, Column, Table, as_floats, matching
+from .headers import Expected
+from .table import Cells, Column, Table, as_floats, is_number, matching
 
 MARKS = (".", ",")
 OTHER_SEPARATORS = " '\u00a0\u202f"  # of thousands
 EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 LEAST_SUMMED = 10  # rows; among fewer, one may be the sum of the others by chance
+FEW_ROWS = 40
 FIRST_LOOK = 200  # cells of each column, which nearly always settle the decimal mark
 
 
@@ -41,7 +43,7 @@ def look_like_numbers(cells: Cells) -> NDArray[np.bool_]:
 def read_numbers(
     table: Table, columns: Sequence[Column], decimal: str | None, allow_missing: bool
 ) -> NDArray[Any]:
-    mark = decimal or _find_mark(table, [column for column in columns if not column.typed])
+    mark = decimal or table.mark or _find_mark(table, [column for column in columns if not column.typed])
     read = [_read_column(table, column, mark, decimal is not None, allow_missing) for column in columns]
     narrow = all(values.dtype == np.float32 for values in read)
     return np.array(read, np.float32 if narrow else np.float64).T
@@ -55,16 +57,44 @@ def _find_mark(table: Table, columns: Sequence[Column]) -> str:
         cells = pa.chunked_array(
             [chunk for column in columns for chunk in _trimmed(column, stop).chunks], pa.large_string()
         )
-        telling = cells.filter(~matching(cells, EITHER_WAY))
-        fits = {mark: matching(telling, f"{_plain(mark)}|{_grouped(mark)}") for mark in MARKS}
-        votes = {mark: np.count_nonzero(fits[mark] & ~fits[_other(mark)]) for mark in MARKS}
-        if any(votes.values()):
-            return max(votes, key=votes.__getitem__)
+        if mark := _vote(cells):
+            return mark
     for column in columns:
         for row in np.flatnonzero(matching(column.text, EITHER_WAY))[:1]:
             if table.separator == ";" or column.numbers is None:
                 raise _ambiguous(table, column, row)
     return "."
+
+
+def _vote(cells: Cells) -> str:
+    """The mark that more of these cells need, if any does."""
+    telling = cells.filter(~matching(cells, EITHER_WAY))
+    fits = {mark: matching(telling, f"{_plain(mark)}|{_grouped(mark)}") for mark in MARKS}
+    votes = {mark: np.count_nonzero(fits[mark] & ~fits[_other(mark)]) for mark in MARKS}
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else ""
+
+
+def find_plain_numbers(
+    first: list[str], below: list[list[str]], separator: str, expected: Expected
+) -> tuple[str, list[bool]]:
+    """From a file's first rows: its decimal mark, and the columns whose text will not be missed."""
+    rows = [row for row in below[:FEW_ROWS] if len(row) == len(first)]
+    cells = pa.array([cell for row in rows for cell in row], pa.string())
+    mark = expected.decimal or _vote(cells)
+    if not rows or expected.labels_only or (separator == ";" and not mark):
+        return mark, [False] * len(first)
+    plain = matching(cells, _plain(mark or ".")) & ~matching(cells, r"0\d+")
+    named = {name.strip().casefold() for name in expected.names}
+    return mark, [
+        bool(fits and top and not is_number(top) and top.casefold() not in named and not _may_be_ids(column))
+        for top, fits, column in zip(
+            first, map(all, plain.reshape(len(rows), -1).T), zip(*rows, strict=True), strict=True
+        )
+    ]
+
+
+def _may_be_ids(cells: Sequence[str]) -> bool:
+    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
 
 
 def _ambiguous(table: Table, column: Column, row: int) -> ValueError:

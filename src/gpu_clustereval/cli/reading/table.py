@@ -77,6 +77,7 @@ class Table:
     has_header: bool = True
     unit: str = "row"  # of the places
     separator: str = ""
+    mark: str = ""  # of decimals, if the first rows show it
 
     def find(self, name: str) -> Column | None:
         for same in (str.__eq__, lambda first, second: _loosely(first) == _loosely(second)):

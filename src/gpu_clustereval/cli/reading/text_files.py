@@ -2,12 +2,15 @@
 
 import gzip
 import io
+import mmap
 import sys
 import zlib
 from collections import Counter
-from itertools import islice
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import compress, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import chardet
 import clevercsv
@@ -15,8 +18,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from ...inputs.numbers import EXACT_INTEGERS
 from .headers import HEAD_ROWS, Expected, find_start, make_table
+from .numbers import find_plain_numbers
 from .table import Cells, Table
+
+Bytes: TypeAlias = bytes | mmap.mmap
 
 STANDARD_INPUT = Path("-")
 SEPARATORS = ",;\t|"
@@ -28,32 +35,38 @@ BLOCK_BYTES = 2**22  # no row may be longer
 
 def read_text_table(path: Path, expected: Expected) -> Table:
     source = "standard input" if path == STANDARD_INPUT else str(path)
-    content = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
     try:
-        return _split(
-            source, gzip.decompress(content) if content.startswith(GZIP_MARK) else content, expected
-        )
+        return _split(source, _content(path), expected)
     except (clevercsv.Error, pa.ArrowInvalid, UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         cause = str(error).splitlines()[0][:200]
         raise ValueError(f"{source} cannot be read as a table. Save it as UTF-8 CSV. ({cause})") from error
 
 
-def _split(source: str, content: bytes, expected: Expected) -> Table:
-    encoding = chardet.detect(content, max_bytes=HEAD_BYTES if content.isascii() else len(content))[
-        "encoding"
-    ]
+def _content(path: Path) -> Bytes:
+    content: Bytes
+    if path.is_file() and path != STANDARD_INPUT and path.stat().st_size:  # a pipe cannot be mapped
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    else:
+        content = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
+    return gzip.decompress(content) if content[:2] == GZIP_MARK else content
+
+
+def _split(source: str, content: Bytes, expected: Expected) -> Table:
+    plain = np.frombuffer(content, np.uint8).max(initial=0) < 128
+    telling = content[: HEAD_BYTES if plain else None]
+    encoding = chardet.detect(telling, max_bytes=max(1, len(telling)))["encoding"]
     if encoding is None:
         raise ValueError(f"{source} is not text. Give it its own suffix, such as .xlsx, .parquet or .npy.")
-    lines = list(islice(io.TextIOWrapper(io.BytesIO(content), encoding, newline=""), HEAD_ROWS))
+    lines = list(islice(io.TextIOWrapper(pa.BufferReader(content), encoding, newline=""), HEAD_ROWS))
     # Left to itself, detection would also split at the + of 1e+00. A label may hold a space.
     sample = "".join(line for line in lines[:DIALECT_LINES] if line.strip())[:HEAD_BYTES]
-    dialect = clevercsv.Detector().detect(
-        sample, delimiters=list(SEPARATORS + " " * (not expected.labels_only))
-    )
+    separators = list(SEPARATORS + " " * (not expected.labels_only))
+    dialect = clevercsv.Detector().detect(sample, delimiters=separators)
     separator = (dialect and dialect.delimiter) or "\x1f"  # none, in a single column
     quote = (dialect and dialect.quotechar) or '"'
     split = clevercsv.reader(lines, clevercsv.dialect.SimpleDialect(separator, quote, ""))
-    head, ends = [], [0]
+    head, ends = [], []
     for row in split:
         head.append([cell.strip() for cell in row])
         ends.append(split.line_num)
@@ -62,51 +75,80 @@ def _split(source: str, content: bytes, expected: Expected) -> Table:
         raise ValueError(f"{source} is empty.")
 
     below = [row for row in head[start + 1 :] if any(row)]
-    first = _fit_to_rows(source, head[start], below)
-    first_line = ends[start + 1]
-    if below or len(lines) == HEAD_ROWS:
-        columns, skipped = _read_body(source, content, encoding, (separator, quote), first_line, len(first))
-    else:  # Arrow refuses a file without rows
-        columns, skipped = [pa.chunked_array([], pa.string())] * len(first), []
+    first, first_line = _fit_to_rows(source, head[start], below), ends[start]
+    body = _Body(source, content, "utf8" if encoding == "ascii" else encoding, separator, quote, first_line)
+    mark, plain_numbers = find_plain_numbers(first, below, separator, expected)
+    columns = body.read_quickly(plain_numbers, mark) if any(plain_numbers) else None
+    skipped: list[int] = []
+    if columns is None and (below or len(lines) == HEAD_ROWS):
+        columns, skipped = body.read_as_text(len(first))
+    columns = columns or [pa.chunked_array([], pa.string())] * len(first)  # Arrow refuses a file without rows
     places = np.delete(np.arange(1 + len(columns[0]) + len(skipped)), np.array(skipped, int) - first_line)
-    return make_table(source, first, columns, places + first_line, expected, unit="line", separator=separator)
-
-
-def _read_body(
-    source: str, content: bytes, encoding: str, marks: tuple[str, str], after: int, width: int
-) -> tuple[list[Cells], list[int]]:
-    """The columns of text after this line, and the lines that were passed over as blank."""
-    names, odd = list(map(str, range(width))), []
-
-    def note(row: Any) -> str:
-        odd.append(row)
-        return "skip"
-
-    parsing = csv.ParseOptions(
-        delimiter=marks[0],
-        quote_char=marks[1],
-        newlines_in_values=True,
-        ignore_empty_lines=False,
-        invalid_row_handler=note,
+    return make_table(
+        source, first, columns, places + first_line, expected, unit="line", separator=separator, mark=mark
     )
-    reading = csv.ReadOptions(
-        block_size=BLOCK_BYTES,
-        skip_rows=after,
-        column_names=names,
-        encoding="utf8" if encoding == "ascii" else encoding,
-    )
-    as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-    grid = csv.read_csv(pa.BufferReader(content), reading, parsing, as_text)
-    if odd:  # only a single thread numbers the rows
-        reading.use_threads, odd[:] = False, []
-        grid = csv.read_csv(pa.BufferReader(content), reading, parsing, as_text)
-    for row in odd:
-        if row.text.strip(f"{marks[0]} \t\x1a"):
-            raise ValueError(
-                f"{source}, line {row.number}: there are {'more' if row.actual_columns > width else 'fewer'} "
-                f"cells than the {width} of the other rows. Correct the line, or delete it if it is a note."
-            )
-    return grid.columns, [row.number for row in odd]
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows after the first."""
+
+    source: str
+    content: Bytes
+    encoding: str
+    separator: str
+    quote: str
+    after_line: int
+
+    def read_quickly(self, plain_numbers: list[bool], mark: str) -> list[Cells] | None:
+        """With those columns as numbers. None if a line or a cell takes a closer look."""
+        try:
+            columns = self._read([pa.float64() if plain else pa.string() for plain in plain_numbers], mark)
+        except pa.ArrowInvalid:
+            return None
+        chunks = (chunk.to_numpy() for cells in compress(columns, plain_numbers) for chunk in cells.chunks)
+        return columns if all(np.abs(chunk).max(initial=0) < EXACT_INTEGERS for chunk in chunks) else None
+
+    def read_as_text(self, width: int) -> tuple[list[Cells], list[int]]:
+        """Returns the lines that were passed over as blank too."""
+        odd = []
+
+        def note(row: Any) -> str:
+            odd.append(row)
+            return "skip"
+
+        columns = self._read([pa.string()] * width, "", note)
+        for row in odd:
+            if row.text.strip(f"{self.separator} \t\x1a"):
+                more = "more" if row.actual_columns > width else "fewer"
+                raise ValueError(
+                    f"{self.source}, line {row.number}: there are {more} cells than the {width} of the other "
+                    "rows. Correct the line, or delete it if it is a note."
+                )
+        return columns, [row.number for row in odd]
+
+    def _read(
+        self, types: list[Any], mark: str, on_odd_row: Callable[[Any], str] | None = None
+    ) -> list[Cells]:
+        names = list(map(str, range(len(types))))
+        reading = csv.ReadOptions(
+            use_threads=on_odd_row is None,  # only a single thread numbers the rows
+            block_size=BLOCK_BYTES,
+            skip_rows=self.after_line,
+            column_names=names,
+            encoding=self.encoding,
+        )
+        parsing = csv.ParseOptions(
+            delimiter=self.separator,
+            quote_char=self.quote,
+            newlines_in_values=self.content.find(self.quote.encode()) >= 0,  # slower, so only with quotes
+            ignore_empty_lines=False,
+            invalid_row_handler=on_odd_row,
+        )
+        converting = csv.ConvertOptions(
+            column_types=dict(zip(names, types, strict=True)), null_values=[], decimal_point=mark or "."
+        )
+        return csv.read_csv(pa.BufferReader(self.content), reading, parsing, converting).columns
 
 
 def _fit_to_rows(source: str, first: list[str], below: list[list[str]]) -> list[str]:
