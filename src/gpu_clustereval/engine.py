@@ -23,6 +23,7 @@ def evaluate(
     precision: str | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
+    client: Any = None,
 ) -> Evaluation:
     """Score one clustering, exactly.
 
@@ -40,6 +41,7 @@ def evaluate(
     precision : "float32" or "float64". Default: float32 for float32 and float16 points only.
     n_jobs : threads on the CPU. Default: all cores.
     progress : whether to show a bar. Default: for long jobs, on a terminal or in a notebook.
+    client : a dask.distributed.Client, whose workers then do the work. X may be a Dask array.
 
     Returns
     -------
@@ -51,7 +53,7 @@ def evaluate(
     >>> round(result["silhouette"], 6), result["dunn"], result.medoids.tolist()
     (0.865657, 4.0, [1, 4])
     """
-    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs)
+    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs, client=client)
     return job.run([job.read(labels, medoids, noise)], progress)[0]
 
 
@@ -68,6 +70,7 @@ def compare(
     precision: str | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
+    client: Any = None,
 ) -> Comparison:
     """Score several clusterings of the same data, in one walk over the pairs.
 
@@ -90,7 +93,7 @@ def compare(
     >>> result.best(), result["halves"]["dunn"]
     ('halves', 4.0)
     """
-    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs)
+    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs, client=client)
     named = name_labelings(labelings, job.n_rows)
     medoids = {} if medoids is None else medoids
     if not isinstance(medoids, Mapping):

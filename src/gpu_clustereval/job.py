@@ -3,27 +3,27 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import Any
 
 import numpy as np
 
 from .arrays import Array, Integers
-from .backends.choice import choose_backend, requested_backend
+from .backends.choice import requested_backend, run_on_best
 from .backends.foreign import borrow
-from .backends.protocol import Backend, Data, GpuMemoryError
+from .backends.protocol import Backend, Data
 from .indices.catalogue import listed, select_indices
 from .indices.record import Index
 from .inputs.cells import joint_members
 from .inputs.labels import check_same_row_order, encode_labels
+from .inputs.lazy import as_lazy_numbers, is_lazy
 from .inputs.matrices import DistanceMatrix
 from .inputs.metrics import Metric, resolve_metric
 from .inputs.numbers import as_numbers
 from .inputs.partition import Partition
 from .inputs.points import Points
 from .inputs.shapes import count_rows, looks_like_distances
-from .notices import warn
 from .progress import Advance, progress_bar
 from .results import Evaluation
 from .statistics.collection import Statistics
@@ -32,6 +32,7 @@ from .statistics.plan import Need, Request
 from .tables import cluster_table, row_table
 
 LOOKS_LIKE_DISTANCES = "X is square and symmetric with a zero diagonal, like a distance matrix."
+NOT_DISTRIBUTED = "cannot be distributed"
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,18 @@ class Job:
         precision: str | None,
         n_jobs: int | None,
         with_runner_up: bool = True,
+        client: Any = None,
     ):
         self.metric: Metric = resolve_metric(metric, metric_params)
         names = None if indices is None else listed(indices)
         self.indices = select_indices(names, self.metric)
         self.by_name = names != ["all"]
-        self.values: Array = as_numbers(borrow(X))
+        self._client = client
+        if client is not None:
+            self._check_distributable()
+        self.values: Array = (
+            as_lazy_numbers(X, client) if client is not None and is_lazy(X) else as_numbers(borrow(X))
+        )
         self.n_rows = count_rows(self.values, self.metric)
         if metric is None and looks_like_distances(self.values):
             raise ValueError(
@@ -68,10 +75,25 @@ class Job:
             raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")
         stored = self.values.dtype
         self._narrow = precision == "float32" if precision else stored.kind == "f" and stored.itemsize <= 4
-        self._given = X
+        self._given = None if is_lazy(X) else X  # for its index
         self._backend = requested_backend(backend)
         self._n_jobs = n_jobs
         self._with_runner_up = with_runner_up
+
+    def _check_distributable(self) -> None:
+        if self.metric.precomputed:
+            raise ValueError(
+                "A distance matrix is read just once, which is quicker than sending it. Leave out client."
+            )
+        if self.metric.whitens:
+            raise ValueError(
+                f"{self.metric.name} cannot be distributed. Whiten the points first, and use euclidean."
+            )
+        for index in self.indices:
+            if self.by_name and index.needs & Need.ONE_MACHINE:
+                raise ValueError(
+                    f"{index.name} {NOT_DISTRIBUTED}. Leave it out, or score it without a client."
+                )
 
     def read(self, labels: Any, medoids: Any = None, noise: Hashable = None) -> Labeling:
         check_same_row_order(self._given, labels)
@@ -91,31 +113,38 @@ class Job:
     def run(self, labelings: Sequence[Labeling], progress: bool | None = None) -> list[Evaluation]:
         requests = [self._request(labeling) for labeling in labelings]
         pairs = max(request.count_pairs() for request in requests)
-        try:
-            chosen = choose_backend(self._backend, self.values, self.metric, pairs, self._n_jobs)
-            return self._run_on(chosen, labelings, requests, progress)
-        except GpuMemoryError:
-            if self._backend != "auto":
-                raise
-        warn("The GPU ran out of memory, so the CPU takes over.")
-        chosen = choose_backend("numpy", self.values, self.metric, pairs, self._n_jobs)
-        return self._run_on(chosen, labelings, requests, progress)
+        run_on = partial(self._run_on, labelings, requests, progress)
+        if self._client is None:
+            return run_on_best(self._backend, self.values, self.metric, pairs, self._n_jobs, run_on)
+        from .backends.distributed.backend import DaskBackend
+        from .backends.distributed.worker import Setting
+
+        return run_on(
+            DaskBackend(
+                self._client, Setting(self.metric, self._narrow, self._backend, pairs, self._n_jobs or 1)
+            )
+        )
 
     def check(self, noise: Hashable) -> None:
         """Raises now for bad points or arguments, where the labelings will take long to come by."""
         encode_labels([0], noise)
         self.run([self.read(np.zeros(self.n_rows, int), noise=0)], progress=False)  # all rows are noise
 
+    def _why_undefined(self, index: Index, partition: Partition) -> str | None:
+        if self._client is not None and index.needs & Need.ONE_MACHINE:
+            return f"it {NOT_DISTRIBUTED}"
+        return index.why_undefined(partition)
+
     def _request(self, labeling: Labeling) -> Request:
         partition = labeling.partition
-        needs = _needs_of(index for index in self.indices if not index.why_undefined(partition))
+        needs = _needs_of(index for index in self.indices if not self._why_undefined(index, partition))
         if Need.SILHOUETTES in needs and self._with_runner_up:
             needs |= Need.RUNNER_UP
         medoids = partition.order if partition.k == partition.n else labeling.medoids
         return Request(partition, needs, medoids, self.metric)
 
     def _run_on(
-        self, backend: Backend, labelings: Sequence[Labeling], requests: list[Request], progress: bool | None
+        self, labelings: Sequence[Labeling], requests: list[Request], progress: bool | None, backend: Backend
     ) -> list[Evaluation]:
         # Formulas rely on x/0 and 0/0, whatever the caller has told NumPy.
         with backend.session(), np.errstate(all="ignore"), progress_bar(progress) as advance:
@@ -131,6 +160,8 @@ class Job:
 
     def _place(self, backend: Backend, requests: list[Request]) -> Data:
         values, device = backend.place(self.values, self.metric.precomputed)
+        if isinstance(values, Points):  # a cluster prepares them where they lie
+            return values
         if not self.metric.precomputed:
             return Points(values, self.metric, device, self._narrow)
         members = joint_members([request.partition for request in requests])
@@ -145,7 +176,7 @@ class Job:
     def _score(self, stats: Statistics, labeling: Labeling, backend: str, precision: str) -> Evaluation:
         partition, scores, undefined = labeling.partition, {}, {}
         for index in self.indices:
-            reason = index.why_undefined(partition)
+            reason = self._why_undefined(index, partition)
             scores[index.name] = math.nan if reason else float(index.formula(stats))
             if math.isnan(scores[index.name]):
                 undefined[index.name] = reason or index.why_nan

@@ -1,5 +1,6 @@
 """Turn the sums from rows to the clusters in each band into every labeling's row means."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -27,12 +28,17 @@ class BandTally:
         self._holders = np.full(lines, FREE)  # the cluster of each carried line
         self._lines = np.full(len(layout.spanning), FREE)  # and the other way round
         self._carried: Array = None
+        self._unfinished = self._xp.zeros((int(layout.cells.unfinished.sum()), layout.n))
 
     def offer(self, span: slice, sums: Array, clusters: Integers) -> None:
         """Take complete sums."""
         xp, cells = self._xp, self._cells
         if not len(clusters) or span.start >= span.stop:
             return
+        if len(self._unfinished) and (kept := cells.unfinished[clusters]).any():
+            lines = np.cumsum(cells.unfinished)[clusters[kept]] - 1
+            self._unfinished[xp.asarray(lines), span] = self._select(sums, kept)
+            sums, clusters = self._select(sums, ~kept), clusters[~kept]
         bounds = np.searchsorted(cells.owners[clusters], np.arange(len(self._tallies) + 1))
         for labeling, (first, stop) in enumerate(pairwise(bounds.tolist())):
             if first < stop:
@@ -77,7 +83,7 @@ class BandTally:
     def close_rows(self, band: Band, sums: Array, clusters: Integers) -> None:
         """Take the last sums of the current band's rows: those to all that follows it."""
         xp, carried = self._xp, self._holders[self._holders != FREE]
-        if carried.size:
+        if carried.size and self._cells.split is None:  # across a split, they were carried for other rows
             joined = np.union1d(carried, clusters)
             total = xp.zeros((len(joined), band.rows))
             total[xp.asarray(joined.searchsorted(clusters))] = sums
@@ -90,7 +96,8 @@ class BandTally:
     def close_clusters(self, band: Band, span: slice) -> None:
         """These positions have had all their sums to the clusters that end in the band."""
         carried = self._holders[self._holders != FREE]
-        ended = np.sort(carried[self._layout.ends[carried] <= band.span.stop])
+        last = band.span.stop == self._cells.split
+        ended = np.sort(carried[(self._layout.ends[carried] <= band.span.stop) | last])
         if ended.size:
             lines = self._xp.asarray(self._lines[ended])
             self.offer(span, self._carried[lines, span], ended)
@@ -99,8 +106,12 @@ class BandTally:
 
     def finish(self, doubt: float) -> list[RowMeans]:
         self._carried = None
-        places, tallies = self._layout.places, self._tallies
-        return [
-            tallies.pop(0).finish(doubt, places[self._cells.members_of(labeling)])
-            for labeling in range(len(tallies))
-        ]
+        cells, found = self._cells, []
+        for labeling in range(len(self._tallies)):
+            places = self._layout.places[cells.members_of(labeling)]
+            means = self._tallies.pop(0).finish(doubt, places)
+            if len(self._unfinished):
+                lines = self._select(self._unfinished, cells.owners[cells.unfinished] == labeling)
+                means = replace(means, unfinished=lines[:, self._xp.asarray(places)])
+            found.append(means)
+        return found

@@ -45,6 +45,7 @@ class Layout:
         partition = cells.partition
         self.cells = cells
         self.n = partition.n
+        self._split = cells.split
         # Small cells go first, to share bands, unless that would tear the clusters that they make up.
         last = (partition.sizes > max_rows) & (not cells.shared)
         self.cell_order: Integers = np.argsort(last - 2 * leading, kind="stable")
@@ -70,7 +71,8 @@ class Layout:
         slot = 0
         while slot < len(self.sizes):
             start = int(self.starts[slot])
-            fitting = int(np.searchsorted(self.starts, start + max_rows, side="right")) - 1
+            limit = min(start + max_rows, self._split if self._split and start < self._split else self.n)
+            fitting = int(np.searchsorted(self.starts, limit, side="right")) - 1
             end = max(slot + 1, min(fitting, slot + max_cells))
             reach = slice(start, int(self.starts[end]))
             rows = reach.stop - start
@@ -106,14 +108,30 @@ class Layout:
         np.maximum.at(farthest, self._first_bands, self.ends)
         return dict(zip(cuts, np.maximum.accumulate(farthest).tolist(), strict=True))
 
+    @property
+    def walked(self) -> list[Band]:
+        """The bands that have a strip."""
+        split = self._split
+        return (
+            self.bands if split is None else [band for band in self.bands if band.span.start < split < self.n]
+        )
+
+    def start_of_strip(self, band: Band) -> int:
+        """A band is measured against the positions from this one on."""
+        return max(band.span.start, self._split or 0)
+
     def end_of_strip(self, band: Band, between_clusters: bool) -> int:
-        """A band is measured against the positions from its own start up to this one."""
         return self.n if between_clusters else self._farthest[band.span.stop]
 
+    def after(self, band: Band) -> int:
+        """Where its strip leaves the band."""
+        return max(band.span.stop, self._split or 0)
+
     def shares(self, between_clusters: bool) -> list[float]:
-        """Each band's share of the work."""
+        """Each walked band's share of the work."""
         pairs = [
-            band.rows * (self.end_of_strip(band, between_clusters) - band.span.start) for band in self.bands
+            band.rows * (self.end_of_strip(band, between_clusters) - self.start_of_strip(band))
+            for band in self.walked
         ]
         total = sum(pairs)
         return [count / total for count in pairs]

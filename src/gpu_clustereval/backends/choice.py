@@ -1,9 +1,11 @@
 """Choose the backend. CuPy is imported only once a GPU is a real option."""
 
 import os
+from collections.abc import Callable
 
-from ..arrays import Array, on_gpu
+from ..arrays import Array, T, on_gpu
 from ..inputs.metrics import Metric
+from ..notices import warn
 from .cpu.backend import NumpyBackend
 from .protocol import Backend, GpuMemoryError
 
@@ -43,6 +45,18 @@ def choose_backend(name: str, values: Array, metric: Metric, pairs: int, n_jobs:
         return start_gpu(values, cpu)
     except RuntimeError:
         return cpu
+
+
+def run_on_best(
+    name: str, values: Array, metric: Metric, pairs: int, n_jobs: int | None, work: Callable[[Backend], T]
+) -> T:
+    try:
+        return work(choose_backend(name, values, metric, pairs, n_jobs))
+    except GpuMemoryError:
+        if name != "auto":
+            raise
+    warn("The GPU ran out of memory, so the CPU takes over.")
+    return work(choose_backend("numpy", values, metric, pairs, n_jobs))
 
 
 def start_gpu(values: Array, cpu: NumpyBackend) -> Backend:

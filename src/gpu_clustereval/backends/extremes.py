@@ -1,6 +1,7 @@
 """Each cluster's diameter and its gap to the nearest other cluster."""
 
 import threading
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,10 @@ class Extremes:
         self.nearest = np.full(k, k)
         self._k = k
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send it to each other, and a lock does not pickle."""
+        return Extremes, (self._k,), {name: value for name, value in vars(self).items() if name != "_lock"}
 
     def of_labeling(self, clusters: slice) -> "Extremes":
         part = Extremes(clusters.stop - clusters.start)

@@ -21,6 +21,10 @@ from .runs import Reduction, Runs
 Data: TypeAlias = Points | DistanceMatrix
 # For a band, a function from another band to their tile. A tile may overwrite the last.
 TileMakers: TypeAlias = Callable[[Band], Callable[[Band], Array]]
+# A pass over members. It takes a backend, data, the members' clusters, the guests and what is shared.
+# It returns a total that adds up over any split of the members, and arrays with a value for each.
+Passed: TypeAlias = tuple[Any, list[Array]]
+Pass: TypeAlias = Callable[..., Passed]
 
 
 class GpuMemoryError(MemoryError):
@@ -87,6 +91,11 @@ class Backend(Device, Protocol):
 
     def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
         """Results in order. The work may run on several threads."""
+
+    def across(
+        self, work: Pass, data: Data, codes: Integers, guests: Integers | None, *shared: Any
+    ) -> Passed:
+        """Runs a pass where the rows lie. `guests` are a few members that it measures all others against."""
 
     def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
         """For each reduction, the table with a column for each cluster of the runs."""

@@ -19,12 +19,17 @@ class RowMeans:
     runner_up: Array  # the cluster that gave `least`
     # Values closer than this share of a row's means may be in the wrong order. 0 for direct float64.
     doubt: float
+    # From a walk over a part of the pairs: the sums to each cluster that has more rows elsewhere.
+    unfinished: Array = ()
+
+    @property
+    def arrays(self) -> tuple[Array, Array, Array, Array]:
+        return self.own_sums, self.least, self.second, self.runner_up
 
     def moved(self, move: Callable[[Array], Array]) -> "RowMeans":
-        own_sums, least, second, runner_up = map(
-            move, (self.own_sums, self.least, self.second, self.runner_up)
-        )
-        return RowMeans(own_sums, least, second, runner_up, self.doubt)
+        own_sums, least, second, runner_up = map(move, self.arrays)
+        unfinished = move(self.unfinished) if len(self.unfinished) else ()
+        return RowMeans(own_sums, least, second, runner_up, self.doubt, unfinished)
 
 
 class RowTally:
@@ -53,7 +58,7 @@ class RowTally:
             self.own_sums[span][own[1]] = sums[own]
             means[own] = np.inf
         lowest = means.min(axis=0)
-        least, second, runner_up = self._least[span], self._second[span], self._runner_up[span]
+        least, second = self._least[span], self._second[span]
         with self._lock:
             if not self.ranked:
                 least[:] = xp.minimum(least, lowest)
@@ -61,12 +66,27 @@ class RowTally:
             rows = xp.flatnonzero(lowest < second)
             if not len(rows):
                 return
-            contenders, new, old = means[:, rows], lowest[rows], least[rows]
+            contenders = means[:, rows]
             best = contenders.argmin(axis=0)
             contenders[best, xp.arange(len(rows))] = np.inf
-            second[rows] = xp.minimum(xp.maximum(old, new), contenders.min(axis=0))
-            runner_up[rows] = xp.where(new < old, clusters[best], runner_up[rows])
-            least[rows] = xp.minimum(old, new)
+            self._rank(span, rows, lowest[rows], contenders.min(axis=0), clusters[best])
+
+    def absorb(self, other: RowMeans) -> None:
+        """Take what was found for the same rows over other clusters."""
+        self.own_sums += other.own_sums
+        self._rank(slice(None), slice(None), other.least, other.second, other.runner_up)
+
+    def _rank(self, span: slice, rows: Array, new: Array, new_second: Array, clusters: Array) -> None:
+        xp, least, second, runner_up = (
+            self.device.xp,
+            self._least[span],
+            self._second[span],
+            self._runner_up[span],
+        )
+        old = least[rows]
+        second[rows] = xp.minimum(xp.minimum(second[rows], new_second), xp.maximum(old, new))
+        runner_up[rows] = xp.where(new < old, clusters, runner_up[rows])
+        least[rows] = xp.minimum(old, new)
 
     def finish(self, doubt: float, places: Integers | None = None) -> RowMeans:
         """`places` says where each member stands in this tally."""

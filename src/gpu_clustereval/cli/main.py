@@ -107,6 +107,7 @@ def main() -> None:
 @click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True)
 @click.option("--precision", type=click.Choice(["float32", "float64"]), help="[default: that of DATA]")
 @click.option("--jobs", type=int, help="Threads on the CPU.  [default: all cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work.")
 def score(**given: Any) -> None:
     """Score the clusterings of DATA, which holds points or distances.
 

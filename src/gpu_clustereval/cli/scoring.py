@@ -4,8 +4,10 @@ import re
 import textwrap
 import warnings
 from collections.abc import Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -28,6 +30,8 @@ from .reading.loading import Loaded, Sources, load
 from .rows_file import rows_as_csv
 from .scaling import find_swamping, standardise
 
+CONNECT_SECONDS = 10
+
 
 @dataclass(frozen=True)
 class Options:
@@ -39,6 +43,7 @@ class Options:
     backend: str
     precision: str | None
     jobs: int | None
+    scheduler: str | None
     progress: bool | None
     as_json: bool
     rows: Path | None
@@ -66,9 +71,19 @@ def run_score(sources: Sources, options: Options) -> None:
     for note in loaded.notes:
         _say(note, err=True)
 
-    with warnings.catch_warnings(record=True, action="default") as caught:
+    with (
+        warnings.catch_warnings(record=True, action="default") as caught,
+        _connect(options.scheduler) as client,
+    ):
         job = Job(
-            loaded.values, options.metric, params, None, options.backend, options.precision, options.jobs
+            loaded.values,
+            options.metric,
+            params,
+            None,
+            options.backend,
+            options.precision,
+            options.jobs,
+            client=client,
         )
         job.indices = chosen  # there may be none, which a caller of `compare` cannot ask for
         job.by_name = internal != ["all"]
@@ -76,6 +91,16 @@ def run_score(sources: Sources, options: Options) -> None:
     loaded.cautions += [str(warning.message) for warning in caught]
     _print(results, loaded, options.as_json)
     _write(results, loaded, options, sources.data)
+
+
+def _connect(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("--scheduler needs Dask: pip install 'dask[array,distributed]'") from error
+    return Client(address, set_as_default=False, timeout=CONNECT_SECONDS)
 
 
 def _split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, list[str]]:

@@ -17,7 +17,7 @@ def _medoid_silhouette(stats: Statistics) -> Number:
 
 def _calinski_harabasz_medoid(stats: Statistics) -> Number:
     n, k, own = stats.partition.n, stats.partition.k, stats.to_own_medoid
-    overall = stats.distances_to(np.full(n, stats.walked.overall_medoid))
+    overall = stats.to_overall_medoid
     return ratio((overall - own) @ (overall + own) / (k - 1), own @ own / (n - k))
 
 
@@ -53,7 +53,7 @@ INDICES = (
     Index(
         "medoid_silhouette",
         _medoid_silhouette,
-        Need.MEDOIDS,
+        Need.MEDOIDS | Need.ROWS_AT_HAND,
         "higher",
         "How much nearer rows are to one medoid",
         "Van der Laan, Pollard and Bryan (2003)",
@@ -62,7 +62,7 @@ INDICES = (
     Index(
         "medoid_silhouette_labelled",
         lambda stats: mean_contrast(stats, stats.to_own_medoid, stats.to_other_medoids[0]),
-        Need.MEDOIDS,
+        Need.MEDOIDS | Need.ROWS_AT_HAND,
         "higher",
         "The silhouette, measured to medoids",
         bounds=(-1, 1),

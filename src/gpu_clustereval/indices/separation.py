@@ -31,7 +31,9 @@ SEPARATIONS = {
         lambda stats: stats.walked.cluster_pairs.hausdorff, Need.CLUSTER_PAIRS, "Hausdorff gap"
     ),
     ("5", "_cross"): Measure(
-        lambda stats: stats.centroids.least_crossed_spread, Need.CENTROIDS, "Crossed spread"
+        lambda stats: stats.centroids.least_crossed_spread,
+        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        "Crossed spread",
     ),
 }
 # The greatest over clusters.

@@ -65,6 +65,10 @@ class DistanceMatrix:
         view.rows = np.arange(self.n_rows) if members is None else members
         return view
 
+    def among(self, members: Integers) -> "DistanceMatrix":
+        """With just these of its members."""
+        return self.over(self.rows[members])
+
     def refuse_entry(self, first: int, second: int) -> NoReturn:
         """Raise for the entry of these two rows, which lies outside [floor, ceiling]."""
         row, column = sorted((int(first), int(second)))

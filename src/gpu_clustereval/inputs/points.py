@@ -23,8 +23,10 @@ UNIT_SAMPLE = 8  # rows
 class Points:
     """A true distance is the one between prepared rows times 2**unit_exponent."""
 
-    def __init__(self, values: Array, metric: Metric, device: Device, narrow: bool):
+    def __init__(self, values: Array, metric: Metric, device: Device, narrow: bool, outline: Array = None):
+        """If the values are a part of the data, `outline` holds rows that span the range of all."""
         self.values = values
+        self._outline = outline
         self.metric = metric
         self.device = device
         self.members: Integers | None = None  # the rows to hand out, if not all
@@ -37,6 +39,8 @@ class Points:
         self._row_factors: Array | None = None
 
         largest = self._largest_magnitude()
+        if outline is not None:
+            largest = max(largest, float(np.nan_to_num(np.abs(outline.astype(np.float64))).max()))
         if values.dtype.kind in "iu" and largest >= EXACT_INTEGERS:
             self._keep_integers_exact()
         if metric.preparation == "scaled":
@@ -65,6 +69,10 @@ class Points:
         view = copy.copy(self)
         view.metric = replace(self.metric, kernel="sqeuclidean")
         return view
+
+    def among(self, members: Integers) -> "Points":
+        """With just these of its members."""
+        return self.over(members if self.members is None else self.members[members])
 
     def take(self, members: Rows) -> Array:
         """A new float64 block of these members' prepared rows."""
@@ -115,22 +123,26 @@ class Points:
 
     @cached_property
     def _smallest_stored(self) -> float:
-        xp = self.device.xp
+        xp, values = self.device.xp, self._spanning
 
         def of_block(span: slice) -> float:
-            block = xp.abs(self.device.widen(self.values[span]))
+            block = xp.abs(self.device.widen(values[span]))
             return float(xp.where(block > 0, block, np.inf).min())
 
-        return min(self.device.map_blocks(of_block, len(self.values), self.width))
+        return min(self.device.map_blocks(of_block, len(values), self.width))
+
+    @property
+    def _spanning(self) -> Array:
+        return self.values if self._outline is None else self._outline
 
     def _keep_integers_exact(self) -> None:
         if self.metric.preparation in ("boolean", "unit"):
             return  # a rounding of each value by itself moves neither
         if self.metric.preparation in ("shifted", "scaled"):
-            low, high = self.values.min(axis=0), self.values.max(axis=0)
+            low, high = self._spanning.min(axis=0), self._spanning.max(axis=0)
             ranges = on_host(high).astype(object) - on_host(low).astype(object)
             if ranges.max() <= EXACT_INTEGERS:
-                self._origin = low
+                self._origin = self.device.xp.asarray(low) if on_gpu(self.values) else low
                 return
         stored = on_host(self.values)
         rounded = np.argwhere(stored.astype(np.float64).astype(stored.dtype) != stored)
@@ -185,7 +197,7 @@ class Points:
 
     def _fit_units(self, function: Callable[..., float]) -> None:
         """The user's distances may be of any size, and their squares have to fit."""
-        first, *others = self._read(slice(None, None, 1 + len(self.values) // UNIT_SAMPLE))
+        first, *others = self.device.widen(self._spanning[:: 1 + len(self._spanning) // UNIT_SAMPLE])
         sizes = [float(function(first, other, **self.metric.params)) for other in others]
         self.unit_exponent = math.frexp(max(filter(math.isfinite, sizes), default=0))[1]
 

@@ -1,12 +1,11 @@
 """Centroids and the scatter about them, in two passes over the rows in their stored order."""
 
-from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
 
 from ..arrays import HOST_STEP, Array, Floats, Integers, spans
-from ..backends.protocol import Backend
+from ..backends.protocol import Backend, Passed
 from ..inputs.partition import Partition
 from ..inputs.points import Points
 from .blocks import compare_clusters, sum_by_group
@@ -25,35 +24,28 @@ class Centroids:
         self.points = points
         self.partition = partition
         self.codes = backend.xp.asarray(partition.codes)
-        self.squares = backend.xp.empty(partition.n)  # each member's squared distance to its centroid
+        self.squares: Array = None  # each member's squared distance to its centroid
         self._exact: set[int] = set()
 
-        rough = self._mean_of(points.take)
-        error = self._mean_of(lambda span: self._measure(span, rough))
+        rough = self._mean_less()
+        error = self._mean_less(rough)
         self.high = rough + error
         rounded = self.high - rough
         self.low = (rough - (self.high - rounded)) + (error - rounded)
         self._sum_scatter()
         # Far from the origin, or where a cluster's rows are equal, the rough mean's error shows.
         if (np.sqrt(backend.to_host(backend.row_sums(error, squared=True))) > 1e-12 * self.spreads).any():
-            for _ in backend.map_blocks(
-                lambda span: self._measure(span, rough, error), partition.n, points.width
-            ):
-                pass
+            self._mean_less(rough, error)
             self._sum_scatter()
 
-    def _mean_of(self, block_of: Callable[[slice], Array]) -> Array:
+    def _mean_less(self, *centroid_parts: Array) -> Array:
+        """Each cluster's mean of its rows less these. Notes the squared lengths of such differences."""
         partition = self.partition
-        sums = sum_by_group(self.backend, block_of, partition.codes, partition.k, self.points.width)
+        sums, squares = self.backend.across(
+            _sum_rows, self.points, partition.codes, None, partition.k, centroid_parts
+        )
+        self.squares = squares[0] if squares else None
         return sums / self.backend.xp.asarray(partition.sizes)[:, None]
-
-    def _measure(self, span: slice, *centroid_parts: Array) -> Array:
-        """Returns these rows less their centroids, and notes their squared lengths."""
-        block = self.points.take(span)
-        for part in centroid_parts:
-            block -= part.take(self.codes[span], axis=0)
-        self.squares[span] = self.backend.row_sums(block, squared=True)
-        return block
 
     def _sum_scatter(self) -> None:
         partition = self.partition
@@ -86,17 +78,9 @@ class Centroids:
 
     def total(self, squared: bool = True) -> float:
         """The sum of the rows' distances to the overall mean, in a pass of its own."""
-        origin, offsets, mean = self._about_largest_cluster()
-        shift = self.low[origin] + self.backend.xp.asarray(mean)
-
-        def of_block(span: slice) -> float:
-            block = self.points.take(span)
-            block -= self.high[origin]
-            block -= shift
-            squares = self.backend.row_sums(block, squared=True)
-            return float((squares if squared else self.backend.xp.sqrt(squares)).sum())
-
-        return sum(self.backend.map_blocks(of_block, self.partition.n, offsets.shape[1]))
+        origin, _, mean = self._about_largest_cluster()
+        parts = self.high[origin], self.low[origin] + self.backend.xp.asarray(mean)
+        return self.backend.across(_sum_lengths, self.points, self.partition.codes, None, parts, squared)[0]
 
     def worst_ratios(self, spreads: Floats) -> Floats:
         """Each cluster's Davies-Bouldin ratio."""
@@ -113,19 +97,7 @@ class Centroids:
 
     def squared_distances(self, clusters: slice, block: Array, block_low: Array | None = None) -> Array:
         """From these centroids (lines) to the rows of `block + block_low` (columns)."""
-        backend, high, low = self.backend, self.high[clusters], self.low[clusters]
-        origin = high[0]
-        centres, rows = (high - origin) + low, block - origin
-        if block_low is not None:
-            rows += block_low
-        squares = backend.squared_distances(centres, rows)
-        lengths = backend.row_sums(centres, squared=True) + backend.row_sums(low, squared=True)
-        lines, columns = backend.xp.nonzero(squares <= TRUSTED_PRODUCT * lengths[:, None])
-        for span in spans(len(lines), backend.block_size // self.points.width):
-            i, j = lines[span], columns[span]
-            differences = (high[i] - block[j]) + (low[i] if block_low is None else low[i] - block_low[j])
-            squares[i, j] = backend.row_sums(differences, squared=True)
-        return squares
+        return squares_to_centroids(self.backend, self.high[clusters], self.low[clusters], block, block_low)
 
     def _about_largest_cluster(self) -> tuple[int, Floats, Floats]:
         """That cluster, and the offsets from its centroid of all centroids and of the overall mean."""
@@ -137,10 +109,61 @@ class Centroids:
         for cluster in set(clusters.tolist()) - self._exact:
             self._exact.add(cluster)
             members = self.partition.members_of(cluster)
-            means = [total / len(members) for total in exact_column_sums(self.backend, self.points, members)]
+            own, codes = self.points.among(members), np.zeros_like(members)
+            means = self.backend.across(exact_column_sums, own, codes, None)[0] / len(members)
             high = [float(mean) for mean in means]
             low = [float(mean - Fraction(part)) for mean, part in zip(means, high, strict=True)]
-            self.high[cluster], self.low[cluster] = self.backend.xp.asarray(np.array([high, low]))
-            for span in spans(len(members), self.backend.block_size // self.points.width):
-                squares = self.backend.row_sums(self.residuals(members[span]), squared=True)
-                self.squares[self.backend.xp.asarray(members[span])] = squares
+            parts = self.backend.xp.asarray(np.array([[high], [low]]))
+            self.high[cluster], self.low[cluster] = parts[:, 0]
+            _, (squares,) = self.backend.across(_sum_rows, own, codes, None, 1, tuple(parts))
+            self.squares[self.backend.xp.asarray(members)] = squares
+
+
+def squares_to_centroids(
+    backend: Backend, high: Array, low: Array, block: Array, block_low: Array | None = None
+) -> Array:
+    origin = high[0]
+    centres, rows = (high - origin) + low, block - origin
+    if block_low is not None:
+        rows += block_low
+    squares = backend.squared_distances(centres, rows)
+    lengths = backend.row_sums(centres, squared=True) + backend.row_sums(low, squared=True)
+    lines, columns = backend.xp.nonzero(squares <= TRUSTED_PRODUCT * lengths[:, None])
+    for span in spans(len(lines), backend.block_size // block.shape[1]):
+        i, j = lines[span], columns[span]
+        differences = (high[i] - block[j]) + (low[i] if block_low is None else low[i] - block_low[j])
+        squares[i, j] = backend.row_sums(differences, squared=True)
+    return squares
+
+
+def _sum_rows(
+    backend: Backend, points: Points, codes: Integers, _: None, k: int, centroid_parts: tuple[Array, ...]
+) -> Passed:
+    if not centroid_parts:
+        return sum_by_group(backend, points.take, codes, k, points.width), []
+    xp = backend.xp
+    parts, on_device, squares = list(map(xp.asarray, centroid_parts)), xp.asarray(codes), xp.empty(len(codes))
+
+    def differences(span: slice) -> Array:
+        block = points.take(span)
+        for part in parts:
+            block -= part.take(on_device[span], axis=0)
+        squares[span] = backend.row_sums(block, squared=True)
+        return block
+
+    return sum_by_group(backend, differences, codes, k, points.width), [squares]
+
+
+def _sum_lengths(
+    backend: Backend, points: Points, codes: Integers, _: None, mean_parts: tuple[Array, ...], squared: bool
+) -> Passed:
+    parts = list(map(backend.xp.asarray, mean_parts))
+
+    def of_block(span: slice) -> float:
+        block = points.take(span)
+        for part in parts:
+            block -= part
+        squares = backend.row_sums(block, squared=True)
+        return float((squares if squared else backend.xp.sqrt(squares)).sum())
+
+    return sum(backend.map_blocks(of_block, len(codes), points.width)), []

@@ -17,7 +17,7 @@ from .centroids import Centroids
 from .cluster_pairs import ClusterPairs
 from .density import measure_density
 from .inner_tables import InnerTables
-from .medoids import find_medoids, nearest_other_medoids, paired_distances
+from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .plan import Need, Request
 from .row_means import closed_form_means, direct_means, settle_runner_up, silhouette_widths
 from .trees import span_clusters
@@ -119,13 +119,14 @@ class Statistics:
             return self._request.medoids
         return find_medoids(self._backend, self._data, self.partition, self._means)
 
-    def distances_to(self, partners: Integers) -> Floats:
-        """From each member to its partner."""
-        return paired_distances(self._backend, self._data, np.arange(self.partition.n), partners)
+    @cached_property
+    def to_overall_medoid(self) -> Floats:
+        guests = np.array([self.walked.overall_medoid])
+        return distances_to(self._backend, self._data, guests, np.zeros_like(self.partition.codes))
 
     @cached_property
     def to_own_medoid(self) -> Floats:
-        return self.distances_to(self.medoids[self.partition.codes])
+        return distances_to(self._backend, self._data, self.medoids, self.partition.codes)
 
     @cached_property
     def to_other_medoids(self) -> tuple[Floats, Floats]:

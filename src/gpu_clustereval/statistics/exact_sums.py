@@ -3,16 +3,18 @@
 import math
 from fractions import Fraction
 
+import numpy as np
+
 from ..arrays import Floats, Integers
-from ..backends.protocol import Backend
+from ..backends.protocol import Backend, Passed
 from ..inputs.points import Points
 
 
-def exact_column_sums(backend: Backend, points: Points, members: Integers) -> list[Fraction]:
+def exact_column_sums(backend: Backend, points: Points, codes: Integers, _: None) -> Passed:
     """Peels the values into layers, each on a grid so coarse that it sums exactly in any order."""
 
     def sum_layers(span: slice) -> list[Floats]:
-        rest = points.take(members[span])
+        rest = points.take(span)
         layers = []
         while largest := float(backend.xp.abs(rest).max()):
             ceiling = math.ldexp(1, math.frexp(largest)[1] + len(rest).bit_length() + 1)
@@ -22,7 +24,7 @@ def exact_column_sums(backend: Backend, points: Points, members: Integers) -> li
         return layers
 
     totals = [Fraction(0)] * points.width
-    for layers in backend.map_blocks(sum_layers, len(members), points.width):
+    for layers in backend.map_blocks(sum_layers, len(codes), points.width):
         for layer in layers:
             totals = [total + Fraction(part) for total, part in zip(totals, layer.tolist(), strict=True)]
-    return totals
+    return np.array(totals, object), []

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..arrays import Floats, Integers, numbered, spans
-from ..backends.protocol import Backend, Data
+from ..backends.protocol import Backend, Data, Passed
 from ..backends.row_tally import RowMeans, RowTally
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
+from .row_means import sums_to_clusters
 
 CLUSTERS_AT_ONCE = 256
 
@@ -23,28 +24,37 @@ def find_medoids(backend: Backend, data: Data, partition: Partition, means: RowM
         rivals = np.add.reduceat(contending, starts, dtype=np.intp)
         for cluster in np.flatnonzero((rivals > 1) & (partition.sizes > 2) & (least > 0)).tolist():
             members = partition.members_of(cluster)
-            contenders = members[contending[starts[cluster] : starts[cluster] + len(members)]]
-            medoids[cluster] = _best_by_direct_sums(backend, data, contenders, members)
+            contenders = np.flatnonzero(contending[starts[cluster] : starts[cluster] + len(members)])
+            medoids[cluster] = members[
+                _best_by_direct_sums(backend, data.among(members), contenders, len(members))
+            ]
     return medoids
 
 
-def _best_by_direct_sums(backend: Backend, data: Data, contenders: Integers, members: Integers) -> int:
+def _best_by_direct_sums(backend: Backend, cluster: Data, contenders: Integers, size: int) -> int:
     # Copies of the first contender cannot beat it, and there may be many.
-    apart = paired_distances(backend, data, contenders, np.full_like(contenders, contenders[0])) > 0
+    first = np.zeros_like(contenders)
+    apart = distances_to(backend, cluster.among(contenders), first[:1], first) > 0
     contenders = np.concatenate([contenders[:1], contenders[apart]])
     if len(contenders) == 1:
         return int(contenders[0])
+    codes = np.zeros(size, np.intp)
     sums = np.concatenate(
-        [_sums_to(backend, data, contenders[span], members) for span in spans(len(contenders), 256)]
+        [
+            backend.across(sums_to_clusters, cluster, codes, contenders[span], 1)[0][0]
+            for span in spans(len(contenders), 256)
+        ]
     )
     return int(contenders[(sums <= sums.min() * (1 + TIE)).argmax()])
 
 
-def _sums_to(backend: Backend, data: Data, rows: Integers, members: Integers) -> Floats:
-    def of_block(span: slice) -> Floats:
-        return backend.to_host(backend.row_sums(backend.distances(data, rows, members[span])))
+def distances_to(backend: Backend, data: Data, guests: Integers, choices: Integers) -> Floats:
+    """From each member to the guest of its choice."""
+    return backend.across(_to_guests, data, choices, guests)[1][0]
 
-    return sum(backend.map_blocks(of_block, len(members), max(len(rows), data.width)), np.zeros(len(rows)))
+
+def _to_guests(backend: Backend, data: Data, choices: Integers, guests: Integers) -> Passed:
+    return 0, [paired_distances(backend, data, np.arange(len(choices)), guests[choices])]
 
 
 def paired_distances(backend: Backend, data: Data, rows: Integers, partners: Integers) -> Floats:

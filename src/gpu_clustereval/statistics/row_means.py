@@ -1,14 +1,17 @@
 """A row's mean distances to the clusters: in closed form, or directly for chosen rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import HOST_STEP, Array, Floats, Integers, numbered, spans
-from ..backends.protocol import Backend, Data, Wanted
+from ..backends.protocol import Backend, Data, Passed, Wanted
 from ..backends.row_tally import RowMeans, RowTally
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
+from ..inputs.points import Points
 from .blocks import sum_by_group
-from .centroids import Centroids
+from .centroids import Centroids, squares_to_centroids
 
 CLUSTERS_AT_ONCE = 256
 
@@ -17,30 +20,45 @@ def closed_form_means(centroids: Centroids, wanted: Wanted) -> RowMeans:
     """The squared distances from x to a cluster sum to size * |x - centroid|^2 + its scatter."""
     backend, partition, points = centroids.backend, centroids.partition, centroids.points
     xp = backend.xp
-    tally = RowTally(backend, partition.n, wanted.runner_up)
+    own_sums, nothing = xp.empty(partition.n), xp.empty(0)
     sizes, within = xp.asarray(partition.sizes), xp.asarray(centroids.within)
     for span in spans(partition.n, backend.block_size):
         own = centroids.codes[span]
-        tally.own_sums[span] = sizes[own] * centroids.squares[span] + within[own]
-    variances, ones, clusters = within / sizes, xp.ones(partition.k), xp.arange(partition.k)
+        own_sums[span] = sizes[own] * centroids.squares[span] + within[own]
+    means = RowMeans(own_sums, nothing, nothing, nothing, doubt=1e-9)
+    if not wanted.other_means:
+        return means
+    shared = centroids.high, centroids.low, within / sizes, wanted.runner_up
+    _, (least, second, runner_up) = backend.across(_rank_centroids, points, partition.codes, None, *shared)
+    return replace(means, least=least, second=second, runner_up=runner_up)
+
+
+def _rank_centroids(
+    backend: Backend,
+    points: Points,
+    codes: Integers,
+    _: None,
+    high: Array,
+    low: Array,
+    variances: Array,
+    ranked: bool,
+) -> Passed:
+    xp, k = backend.xp, len(variances)
+    high, low, variances, own = map(xp.asarray, (high, low, variances, codes))
+    tally, ones, clusters = RowTally(backend, len(codes), ranked), xp.ones(k), xp.arange(k)
 
     def offer_block(span: slice) -> None:
         block = points.take(span)
-        for some in spans(partition.k, CLUSTERS_AT_ONCE):
-            means = centroids.squared_distances(some, block)
+        for some in spans(k, CLUSTERS_AT_ONCE):
+            means = squares_to_centroids(backend, high[some], low[some], block)
             means += variances[some][:, None]
-            lines = centroids.codes[span] - some.start
+            lines = own[span] - some.start
             rows = xp.flatnonzero((lines >= 0) & (lines < len(means)))
             means[lines[rows], rows] = np.inf
             tally.offer(span, means, ones[some], clusters[some])
 
-    if wanted.other_means:
-        list(
-            backend.map_blocks(
-                offer_block, partition.n, max(points.width, min(partition.k, CLUSTERS_AT_ONCE))
-            )
-        )
-    return tally.finish(doubt=1e-9)
+    list(backend.map_blocks(offer_block, len(codes), max(points.width, min(k, CLUSTERS_AT_ONCE))))
+    return 0, list(tally.finish(doubt=0).arrays[1:])
 
 
 def direct_means(
@@ -49,7 +67,7 @@ def direct_means(
     """For these rows: the sum inside their cluster, the least mean to another, and that cluster."""
     own_sums, least, runner_up = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), np.intp)
     for span in spans(len(rows), min(256, 2**21 // partition.k)):
-        sums = _sums_to_clusters(backend, data, partition, rows[span])
+        sums = backend.across(sums_to_clusters, data, partition.codes, rows[span], partition.k)[0]
         own = partition.codes[rows[span]], np.arange(sums.shape[1])
         own_sums[span] = sums[own]
         means = sums / partition.sizes[:, None]
@@ -59,16 +77,17 @@ def direct_means(
     return own_sums, least, runner_up
 
 
-def _sums_to_clusters(backend: Backend, data: Data, partition: Partition, rows: Integers) -> Floats:
+def sums_to_clusters(backend: Backend, data: Data, codes: Integers, guests: Integers, k: int) -> Passed:
+    """[cluster][guest]"""
     sums = sum_by_group(
         backend,
-        lambda span: backend.distances(data, numbered(span), rows),
-        partition.codes,
-        partition.k,
-        len(rows),
+        lambda span: backend.distances(data, numbered(span), guests),
+        codes,
+        k,
+        len(guests),
         data.width,
     )
-    return backend.to_host(sums)
+    return backend.to_host(sums), []
 
 
 def settle_runner_up(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:

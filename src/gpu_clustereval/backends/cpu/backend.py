@@ -13,7 +13,7 @@ from ...inputs.cells import Cells
 from ...inputs.matrices import DistanceMatrix
 from ...progress import Advance
 from ..bands import Band, Layout
-from ..protocol import Data, PairSummary, TileMakers, Wanted
+from ..protocol import Data, PairSummary, Pass, Passed, TileMakers, Wanted
 from ..runs import Reduction, Runs
 from .band_walk import TILE_SIDE, BandWalk
 from .direct import direct_pairs, direct_table
@@ -51,6 +51,11 @@ class NumpyBackend:
 
     def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
         return self.workers.map(work, items)
+
+    def across(
+        self, work: Pass, data: Data, codes: Integers, guests: Integers | None, *shared: Any
+    ) -> Passed:
+        return work(self, data, codes, guests, *shared)
 
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Floats:
         if block.dtype == np.float64:

@@ -45,10 +45,10 @@ class BandWalk:
         self.wanted = wanted
         self.workers = workers
         self.layout = layout = Layout(cells, TILE_SIDE, TILE_SIDE)
-        if cells.shared and not fit_together(layout, wanted):
+        if cells.several and not fit_together(layout, wanted):
             raise BetterApart
         self.sides = [BandClusters(layout, band) for band in layout.bands]
-        if cells.shared and not gain_together(data, layout, self.sides):
+        if cells.several and not gain_together(data, layout, self.sides):
             raise BetterApart
         self.tally = BandTally(backend, layout, wanted.runner_up)
         self.squares = (
@@ -82,21 +82,22 @@ class BandWalk:
 
     def _close(self, band: Band, stop: int, spanning: Integers, from_band: Floats) -> None:
         layout = self.layout
-        later = np.flatnonzero((layout.ends[spanning] > band.span.stop) & (layout.begins[spanning] < stop))
+        after = layout.after(band)
+        later = np.flatnonzero((layout.ends[spanning] > after) & (layout.begins[spanning] < stop))
         self.tally.close_rows(band, from_band[later, : band.rows], spanning[later])
         from_band[later] = 0
-        self.tally.close_clusters(band, slice(band.span.stop, stop))
+        self.tally.close_clusters(band, slice(after, stop))
 
     def _plan(self) -> list[_Task]:
         """Each band's strip, in runs whose sums fit a task's budget."""
         bands, tasks = self.layout.bands, []
         starts = np.array([0, *(band.span.stop for band in bands)])
         later_lines = np.cumsum([0, *(len(side.spanning) for side in self.sides)])
-        for number, (band, side) in enumerate(zip(bands, self.sides, strict=True)):
+        for number, (band, side) in enumerate(zip(self.layout.walked, self.sides, strict=False)):
             lines = len(side.spanning) + len(side.clusters) * self.wanted.squares
             held = lines * starts + band.rows * later_lines
             end = int(np.searchsorted(starts, self.layout.end_of_strip(band, self.wanted.between_clusters)))
-            first = number
+            first = int(np.searchsorted(starts, self.layout.start_of_strip(band)))
             while first < end:
                 stop = min(end, max(first + 1, int(np.searchsorted(held, held[first] + TASK_BUDGET))))
                 columns = slice(int(starts[first]), int(starts[stop]))

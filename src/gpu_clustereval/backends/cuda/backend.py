@@ -16,7 +16,7 @@ from ...progress import Advance
 from ..bands import Layout
 from ..cpu.backend import NumpyBackend
 from ..paired import measure_paired
-from ..protocol import Data, PairSummary, TileMakers, Wanted
+from ..protocol import Data, PairSummary, Pass, Passed, TileMakers, Wanted
 from ..runs import Reduction, Runs
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
@@ -60,6 +60,11 @@ class CupyBackend:
 
     def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
         return map(work, items)
+
+    def across(
+        self, work: Pass, data: Data, codes: Integers, guests: Integers | None, *shared: Any
+    ) -> Passed:
+        return work(self, data, codes, guests, *shared)
 
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Array:
         block, wide = upload(block), cupy.empty(block.shape)

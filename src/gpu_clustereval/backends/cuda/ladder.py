@@ -63,11 +63,11 @@ class Ladder:
         counts_exactly = fold in ("hamming", "jaccard") and points.width <= DISTINCT_RATIOS
         self.gap_doubt = 0 if counts_exactly else self.doubt
 
-    def measure(self, rows: slice, stop: int, strip: Sequence[Any], advance: Advance) -> None:
-        """Reduces the pairs of `rows` with the positions from their start up to `stop`."""
+    def measure(self, rows: slice, others: slice, strip: Sequence[Any], advance: Advance) -> None:
+        """Reduces the pairs of `rows` with the later positions among `others`."""
         band = cache(lambda dtype: self._sorted(dtype)[rows])
-        for columns in spans(stop, piece_rows(self._points), rows.start):
-            share = (columns.stop - columns.start) / (stop - rows.start)
+        for columns in spans(others.stop, piece_rows(self._points), others.start):
+            share = (columns.stop - columns.start) / (others.stop - others.start)
             self._descend(band, rows, columns, strip, part_of(advance, share))
 
     def _descend(

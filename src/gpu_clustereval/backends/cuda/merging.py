@@ -27,7 +27,7 @@ def merge_lines(table: Array, places: Array, lines: Array, count: int, how: Redu
 
 def check_merged_sums_fit(layout: Layout) -> None:
     lines = layout.most_open(layout.spanning) + layout.most_open() + TALLY_LINES * len(layout.clusters)
-    if layout.cells.shared and lines * layout.n > min(LARGEST_TABLE, free_bytes() * MERGED_SHARE / 8):
+    if layout.cells.several and lines * layout.n > min(LARGEST_TABLE, free_bytes() * MERGED_SHARE / 8):
         raise BetterApart
 
 

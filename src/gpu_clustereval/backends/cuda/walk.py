@@ -27,13 +27,13 @@ def walk_points(
     backend: Backend, points: Points, cells: Cells, wanted: Wanted, advance: Advance
 ) -> list[PairSummary]:
     rows, most_cells = _plan(points, cells, wanted)
-    if cells.shared and cells.partition.k > MANY_CELLS and rows < 2 * QUAD:  # tiles would run part empty
+    if cells.several and cells.partition.k > MANY_CELLS and rows < 2 * QUAD:  # tiles would run part empty
         raise BetterApart
     layout = Layout(cells, rows, most_cells)
     check_merged_sums_fit(layout)
     # Sums of squares are subtracted from each other later, and need all their digits.
     walk = _Walk(backend, points, layout, wanted, direct_float64=wanted.squares)
-    for band, share in zip(layout.bands, layout.shares(wanted.between_clusters), strict=True):
+    for band, share in zip(layout.walked, layout.shares(wanted.between_clusters), strict=True):
         walk.take(band, part_of(advance, share))
     walk.extremes.note_diameters(walk.diameters)
     means, squares = walk.tally.finish(walk.ladder.doubt), walk.squares.finish() if walk.squares else None
@@ -42,6 +42,7 @@ def walk_points(
 
     if doubtful.any():
         leading = np.append(doubtful, False)[cells.clusters].any(axis=0)  # the last is for noise
+        leading |= cells.split is not None  # the two sides keep their order
         exact = _exact_gaps(backend, points, cells, leading, part_of(advance, 0))
         extremes.gaps[doubtful], extremes.nearest[doubtful] = exact.gaps[doubtful], exact.nearest[doubtful]
     return summarise(cells, means, extremes, squares)
@@ -52,7 +53,7 @@ def _exact_gaps(backend: Backend, points: Points, cells: Cells, leading: Array, 
     wanted = Wanted(extremes=True)
     layout = Layout(cells, *_plan(points, cells, wanted), leading)
     walk = _Walk(backend, points, layout, wanted, direct_float64=True)
-    for band in layout.bands:
+    for band in layout.walked:
         if leading[layout.cell_order[band.slots.start]]:
             walk.take(band, advance)
     return walk.extremes.found
@@ -95,7 +96,7 @@ class _Walk:
         lines, width = band.slots.stop - band.slots.start, strip.stop - strip.start
         later = slice(band.slots.stop, int(layout.slots[strip.stop - 1]) + 1)
         to_band = cupy.zeros((lines, width)) if wanted.own_sums else None
-        from_band = cupy.zeros((later.stop - later.start, band.rows)) if wanted.own_sums else None
+        from_band: Array = cupy.zeros((later.stop - later.start, band.rows)) if wanted.own_sums else None
         squares = cupy.zeros((lines, width)) if wanted.squares else None
         if wanted.extremes and strip.start == band.reach.start:
             self._gaps = cupy.full((lines, k - band.slots.start), np.inf)
@@ -103,14 +104,26 @@ class _Walk:
 
         place = strip.start, band.span.stop, strip.stop, band.slots.start, band.slots.stop, k
         tables = to_band, from_band, self._gaps, self._farthest, self.diameters, squares
-        self.ladder.measure(band.span, strip.stop, (*self._order, *place, flags_of(wanted), *tables), advance)
+        self.ladder.measure(
+            band.span,
+            slice(layout.start_of_strip(band), strip.stop),
+            (*self._order, *place, flags_of(wanted), *tables),
+            advance,
+        )
 
         merger = Merger(layout, band.slots)
         if wanted.own_sums:
-            self.tally.add_to_columns(strip, merger(to_band), merger.clusters)
-            of_later = self._all_cells.part(later)
-            self.tally.close_rows(band, of_later(from_band), of_later.clusters)
-            self.tally.close_clusters(band, slice(band.span.stop, strip.stop))
+            start = layout.start_of_strip(band)
+            self.tally.add_to_columns(
+                slice(start, strip.stop), merger(to_band)[:, start - strip.start :], merger.clusters
+            )
+            after = layout.after(band)
+            skipped = (
+                int(np.searchsorted(layout.starts, after)) - later.start if after > band.span.stop else 0
+            )
+            of_later = self._all_cells.part(slice(later.start + skipped, later.stop))
+            self.tally.close_rows(band, of_later(from_band[skipped:]), of_later.clusters)
+            self.tally.close_clusters(band, slice(after, strip.stop))
         if self.squares:
             self.squares.add(strip, merger(squares), merger.clusters)
         if wanted.extremes and band.closes:

@@ -1,0 +1,84 @@
+"""Points that lie on the workers, in shards of consecutive rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import dask.array
+import numpy as np
+
+from ...arrays import Array, Device, Integers, Rows, on_host, spans
+from ...inputs.points import Points
+from .tasks import Future, Tasks
+from .worker import Setting, outline_of, outline_shard, pick_rows
+
+# Sorting by cluster takes a task for each shard and block, so both are limited.
+MOST_SHARDS = 200
+SHARD_BYTES = 2**26  # of an array that has no chunks of its own
+
+
+class ShardedPoints(Points):
+    """On the client it holds just an outline: a few rows that give the same scale as all would."""
+
+    def __init__(
+        self, tasks: Tasks, shards: list[Future], starts: Integers, setting: Setting, device: Device
+    ):
+        super().__init__(setting.outline, setting.metric, device, setting.narrow)
+        self.setting = setting
+        self._tasks = tasks
+        self._shards = shards
+        self._starts = starts
+
+    def take(self, members: Rows) -> NoReturn:
+        raise AssertionError("The rows are on the workers.")
+
+    def by_shard(self, members: Integers) -> Iterator[tuple[Future, int, Integers, Integers]]:
+        """Each shard that has some, its first row, their places in `members`, and their rows in it."""
+        rows = members if self.members is None else self.members[members]
+        order = np.argsort(rows, kind="stable")
+        bounds = np.searchsorted(rows[order], self._starts).tolist()
+        for held, start, first, stop in zip(
+            self._shards, self._starts.tolist(), bounds, bounds[1:], strict=False
+        ):
+            if first < stop:
+                yield held, start, order[first:stop], rows[order[first:stop]] - start
+
+    def collect(self, members: Integers, near: str | None = None) -> Future:
+        """The stored rows of these members, on one worker."""
+        parts = list(self.by_shard(members))
+        pieces = [self._tasks.submit(pick_rows, held, rows) for held, _, _, rows in parts]
+        places = np.concatenate([places for _, _, places, _ in parts])
+        return self._tasks.submit(_assemble, places, *pieces, near=near)
+
+    def fetch(self, members: Integers) -> Array:
+        return self.collect(members).result()
+
+
+def _assemble(places: Integers, *pieces: Array) -> Array:
+    rows = np.empty((len(places), pieces[0].shape[1]), pieces[0].dtype)
+    rows[places] = np.concatenate(pieces)
+    return rows
+
+
+def shard(tasks: Tasks, values: Any, setting: Setting, device: Device) -> ShardedPoints:
+    """Checks the values on the way."""
+    if not isinstance(values, dask.array.Array):
+        count = min(MOST_SHARDS, max(len(tasks.threads), math.ceil(values.nbytes / SHARD_BYTES)))
+        parts = spans(len(values), math.ceil(len(values) / count))
+        shards, sizes = (
+            [tasks.hold(np.array(on_host(values[span]))) for span in parts],
+            [span.stop - span.start for span in parts],
+        )
+    else:
+        chunks = [size for size in values.chunks[0] if size]
+        sizes = [sum(chunks[span]) for span in spans(len(chunks), math.ceil(len(chunks) / MOST_SHARDS))]
+        blocks = values.rechunk((tuple(sizes), -1), method="tasks").to_delayed().ravel().tolist()
+        shards = list(map(tasks.track, tasks.client.compute(blocks)))
+    starts = np.cumsum([0, *sizes])
+    outlines = [
+        tasks.submit(outline_shard, held, start, setting)
+        for held, start in zip(shards, starts.tolist(), strict=False)
+    ]
+    outline = outline_of(np.concatenate(tasks.client.gather(outlines)), setting.metric)
+    return ShardedPoints(tasks, shards, starts, replace(setting, outline=outline), device)
