@@ -12,6 +12,7 @@ from catalogue import catalogue
 from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, product_rate, race
+from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
 from tables import Settings, check_agreement, header, row, seconds, verdict, versus
 
@@ -130,6 +131,8 @@ def main() -> None:
             memory,
             catalogue,
             loading,
+            estimate,
+            larger_than_memory,
         )
     }
     parser = argparse.ArgumentParser(description=__doc__)

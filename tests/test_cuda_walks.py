@@ -145,7 +145,7 @@ def test_the_shortest_launches_give_the_same_scores_and_fill_the_bar(launches, t
             pass
 
     bar = Bar()
-    monkeypatch.setattr(job, "progress_bar", lambda _: bar)
+    monkeypatch.setattr(job, "progress_bar", lambda _, hint: bar)
     monkeypatch.setattr(pacing, "FIRST_WORK", 0)
     tune(launch_seconds=0)
     points, labels = blobs([200, 90, 4], width=30)

@@ -2,6 +2,8 @@
 
 from .comparison import Comparison
 from .engine import compare, evaluate
+from .estimate.engine import estimate_silhouette
+from .estimate.result import Estimate
 from .external.engine import agreement
 from .external.result import Agreement
 from .functions import (
@@ -32,6 +34,7 @@ from .selection.sweep import sweep
 __all__ = [
     "Agreement",
     "Comparison",
+    "Estimate",
     "Evaluation",
     "GapStatistic",
     "NullTest",
@@ -46,6 +49,7 @@ __all__ = [
     "dunn_medoid",
     "dunn_score",
     "energy",
+    "estimate_silhouette",
     "evaluate",
     "gap_statistic",
     "null_test",

@@ -1,5 +1,6 @@
 """What every layer knows of arrays: their types, where they live, and how to cut them into blocks."""
 
+import mmap
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -52,6 +53,13 @@ def numbered(span: slice) -> Integers:
 def on_gpu(array: object) -> bool:
     # A CuPy array can only exist if its owner has imported CuPy.
     return isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ()))
+
+
+def is_mapped(array: object) -> bool:
+    """Whether it is a view of a file, which may be larger than memory."""
+    while array is not None and not isinstance(array, mmap.mmap):
+        array = array.obj if isinstance(array, memoryview) else getattr(array, "base", None)
+    return array is not None
 
 
 def on_host(array: Any) -> Any:

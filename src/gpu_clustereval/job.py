@@ -13,6 +13,7 @@ from .arrays import Array, Integers
 from .backends.choice import requested_backend, run_on_best
 from .backends.foreign import borrow
 from .backends.protocol import Backend, Data
+from .estimate.costs import would_help
 from .indices.catalogue import listed, select_indices
 from .indices.record import Index
 from .inputs.cells import joint_members
@@ -24,7 +25,7 @@ from .inputs.numbers import as_numbers
 from .inputs.partition import Partition
 from .inputs.points import Points
 from .inputs.shapes import count_rows, looks_like_distances
-from .progress import Advance, progress_bar
+from .progress import ESTIMATE_HINT, Advance, progress_bar
 from .results import Evaluation
 from .statistics.collection import Statistics
 from .statistics.gathering import gather
@@ -146,9 +147,14 @@ class Job:
     def _run_on(
         self, labelings: Sequence[Labeling], requests: list[Request], progress: bool | None, backend: Backend
     ) -> list[Evaluation]:
+        bar = progress_bar(progress, hint=self._hint(requests))
         # Formulas rely on x/0 and 0/0, whatever the caller has told NumPy.
-        with backend.session(), np.errstate(all="ignore"), progress_bar(progress) as advance:
+        with backend.session(), np.errstate(all="ignore"), bar as advance:
             return self._score_all(backend, labelings, requests, advance)
+
+    def _hint(self, requests: list[Request]) -> str:
+        asked = any(index.name == "silhouette" for index in self.indices)
+        return ESTIMATE_HINT * (asked and any(would_help(each.partition, self.metric) for each in requests))
 
     def _score_all(
         self, backend: Backend, labelings: Sequence[Labeling], requests: list[Request], advance: Advance

@@ -92,6 +92,14 @@ class Layout:
             np.maximum.at(ends, clusters, self.starts[1:])
         return begins[:NOISE], ends[:NOISE]
 
+    def append_sample(self, members: Integers) -> None:
+        """They take the positions from n on, in no band, so they can be a tile's rows but not its columns."""
+        self.order = np.concatenate([self.order, members])
+
+    @property
+    def has_sample(self) -> bool:
+        return len(self.order) > self.n
+
     def most_open(self, counted: NDArray[np.bool_] | slice = slice(None)) -> int:
         """The most of these clusters that any band lies in or between the ends of."""
         begun, ended = (

@@ -10,8 +10,10 @@ import click
 from click.decorators import FC
 
 from ..backends.choice import BACKEND_NAMES
+from ..estimate.costs import DEFAULT_TOLERANCE
 from ..notices import printable
 from .doctor import examine
+from .options import Options
 from .output import catalogue_table
 
 # What the library's messages call the options.
@@ -100,6 +102,8 @@ def main() -> None:
     multiple=True,
     help="A labeling's medoids, as rows from 0 or ids, or a file of them.  [default: found]",
 )
+@click.option("--estimate", is_flag=True, help="Only estimate the silhouette, with a 95% interval.")
+@click.option("--tolerance", type=float, help=f"Half that interval's width.  [default: {DEFAULT_TOLERANCE}]")
 @click.option("--rows", type=FILE, help="Write each row's cluster, silhouette and runner-up as CSV.")
 @click.option("--report", type=FILE, help="Write a report as one HTML page.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
@@ -114,7 +118,7 @@ def score(**given: Any) -> None:
     DATA is CSV or TSV (also gzipped, or - for standard input), a workbook, Parquet, .npy or .h5ad.
     """
     from .reading.loading import Sources  # the other commands do without the readers
-    from .scoring import Options, run_score
+    from .scoring import run_score
 
     sources = Sources(**{each.name: given.pop(each.name) for each in fields(Sources)})
     run_score(sources, Options(**given))

@@ -3,8 +3,10 @@
 import json
 import math
 import textwrap
+from collections.abc import Mapping
 
 from ..comparison import Comparison
+from ..estimate.result import Estimate
 from ..external.catalogue import EXTERNAL
 from ..indices.catalogue import CATALOGUE
 
@@ -19,6 +21,27 @@ def json_report(results: Comparison) -> str:
             "undefined": result.undefined,
         }
         for name, result in results.items()
+    }
+    return json.dumps({"labelings": labelings}, indent=2, allow_nan=False)
+
+
+def json_estimates(estimates: Mapping[str, Estimate]) -> str:
+    """There is no "scores", so that a reader of exact ones cannot take an estimate for one."""
+    labelings = {
+        name: {
+            "n_clusters": found.n_clusters,
+            "coverage": found.coverage,
+            "backend": found.backend,
+            "estimate": {
+                "value": _strict(found.value),
+                "low": _strict(found.low),
+                "high": _strict(found.high),
+                "n_rows": found.n_rows,
+                "exact": found.exact,
+            },
+            "undefined": {"silhouette": found.undefined} if found.undefined else {},
+        }
+        for name, found in estimates.items()
     }
     return json.dumps({"labelings": labelings}, indent=2, allow_nan=False)
 

@@ -1,35 +1,50 @@
 """Bring features to one scale, or notice that one of them swamps the rest."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import HOST_STEP, Floats, is_mapped, spans
 from ..cautions import percent
 from ..inputs.metrics import Metric
 from ..inputs.numbers import as_numbers
 
 SWAMPING_SHARE = 0.9  # of the variance
 SAMPLED_VALUES = 2**21
+HELD_VALUES = 2**24  # more of a mapped file are standardised into a temporary one
 
 
 def standardise(values: NDArray[Any], metric: Metric) -> Floats:
     """Each feature less its mean, over its standard deviation. A constant one becomes 0."""
     if not _takes_scale(metric):
         raise ValueError(f"--scale standardises the features, which the metric {metric.name} does not allow.")
-    centred, _ = _centre(as_numbers(values))
-    deviations = np.sqrt(_means(np.square(centred)))
-    centred /= np.where(deviations > 0, deviations, 1)
-    return np.where(np.isinf(values), values, centred)  # for the error that names the row
+    columns = _Columns(as_numbers(values))
+    if not (is_mapped(values) and values.size > HELD_VALUES):
+        scaled = np.empty(values.shape)
+        for span in columns.spans:
+            scaled[span] = columns.standardised(span)
+        return scaled
+    try:
+        with tempfile.TemporaryFile() as file:  # the mapping outlives it
+            for span in columns.spans:
+                file.write(columns.standardised(span).tobytes())  # a full disk would kill a mapping's writer
+            file.flush()
+            return np.memmap(file, np.float64, "r", shape=values.shape)
+    except OSError as error:
+        raise OSError(
+            f"--scale could not write its {8 * values.size / 1e9:.1f} GB to {tempfile.gettempdir()} "
+            f"({error.strerror}). Set TMPDIR to a folder with that much room."
+        ) from error
 
 
 def find_swamping(values: NDArray[Any], names: Sequence[str], metric: Metric) -> list[str]:
     if not _takes_scale(metric) or metric.whitens or values.ndim != 2 or values.shape[1] < 2:
         return []
-    centred, exponents = _centre(as_numbers(values[:: 1 + values.size // SAMPLED_VALUES]))
-    variances = np.ldexp(_means(np.square(centred)), 2 * (exponents - exponents.max()))
+    columns = _Columns(as_numbers(values[:: 1 + values.size // SAMPLED_VALUES]))
+    variances = np.ldexp(columns.variances, 2 * (columns.exponents - columns.exponents.max()))
     top = int(variances.argmax())
     if not variances[top] > SWAMPING_SHARE * variances.sum():
         return []
@@ -44,16 +59,39 @@ def _takes_scale(metric: Metric) -> bool:
     return metric.preparation in ("scaled", "unit", "centred_unit") or metric.whitens
 
 
-def _centre(values: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
-    """Each column over a power of two that keeps its squares in range, and the exponents. Gaps stay NaN."""
-    if values.dtype.kind in "iu":
-        values = (values - values.min(axis=0)).astype(f"u{values.itemsize}")  # exact, even where it wraps
-    wide = np.where(np.isfinite(values), values, np.nan).astype(np.float64)
-    exponents = np.frexp(np.fmax.reduce(np.abs(wide), initial=0))[1]
-    wide = np.ldexp(wide, -exponents)
-    wide -= np.fmin.reduce(wide)  # exact at a large offset, as the mean is not
-    return wide - _means(wide), exponents
+class _Columns:
+    """Each over a power of two that keeps its squares in range, a block of rows at a time. Gaps stay NaN."""
+
+    def __init__(self, values: NDArray[Any]):
+        self._values = values
+        self._origin = values.min(axis=0) if values.dtype.kind in "iu" else None
+        self.spans = spans(len(values), HOST_STEP // max(1, values[:1].size))
+        least, peaks = np.full(values.shape[1:], np.nan), np.zeros(values.shape[1:])
+        for block in map(self._widened, self.spans):
+            least, peaks = np.fmin(least, np.fmin.reduce(block)), np.fmax(peaks, np.fmax.reduce(abs(block)))
+        self.exponents = np.frexp(peaks)[1]
+        self._least = np.ldexp(least, -self.exponents)
+        self._means = _means(map(self._shifted, self.spans))
+        self.variances = _means(np.square(self._shifted(span) - self._means) for span in self.spans)
+
+    def standardised(self, span: slice) -> Floats:
+        stored = self._values[span]
+        block = (self._shifted(span) - self._means) / np.sqrt(np.where(self.variances > 0, self.variances, 1))
+        return np.where(np.isinf(stored), stored, block)  # for the error that names the row
+
+    def _widened(self, span: slice) -> Floats:
+        block = self._values[span]
+        if self._origin is not None:
+            block = (block - self._origin).astype(f"u{block.itemsize}")  # exact, even where it wraps
+        return np.where(np.isfinite(block), block, np.nan).astype(np.float64, copy=False)
+
+    def _shifted(self, span: slice) -> Floats:
+        """By the least value, which is exact at a large offset, as the mean is not."""
+        return np.ldexp(self._widened(span), -self.exponents) - self._least
 
 
-def _means(values: Floats) -> Floats:
-    return np.nansum(values, axis=0) / np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
+def _means(blocks: Iterator[Floats]) -> Floats:
+    sums, counts = np.zeros((2, 1))
+    for block in blocks:
+        sums, counts = sums + np.nansum(block, axis=0), counts + np.count_nonzero(~np.isnan(block), axis=0)
+    return sums / np.maximum(counts, 1)

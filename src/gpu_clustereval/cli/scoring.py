@@ -3,17 +3,19 @@
 import re
 import textwrap
 import warnings
-from collections.abc import Hashable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..cautions import percent
 from ..comparison import Comparison
 from ..comparison_text import WIDTH, summary_text
 from ..engine import blaming
+from ..estimate.result import Estimate
 from ..external.catalogue import DEFAULTS, EXTERNAL
 from ..external.engine import agreement
 from ..indices.catalogue import select_indices
@@ -24,8 +26,10 @@ from ..output_files import write_whole
 from ..ranking import DEFAULT_INDEX, scored
 from ..results import Evaluation
 from .destinations import check_destinations
+from .estimating import check_estimate_options, estimate_all
 from .medoids import read_medoids
-from .output import json_report
+from .options import Options
+from .output import json_estimates, json_report
 from .reading.loading import Loaded, Sources, load
 from .rows_file import rows_as_csv
 from .scaling import find_swamping, standardise
@@ -33,25 +37,9 @@ from .scaling import find_swamping, standardise
 CONNECT_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class Options:
-    metric: str | None
-    power: float | None
-    indices: Sequence[str]
-    medoids: Sequence[str]
-    scale: bool
-    backend: str
-    precision: str | None
-    jobs: int | None
-    scheduler: str | None
-    progress: bool | None
-    as_json: bool
-    rows: Path | None
-    report: Path | None
-
-
 def run_score(sources: Sources, options: Options) -> None:
     # A slip in the options should not wait for a large file.
+    check_estimate_options(sources, options)
     params = None if options.power is None else {"p": options.power}
     metric = resolve_metric(options.metric, params)
     internal, external = _split_indices(options, sources.truth is not None)
@@ -71,10 +59,12 @@ def run_score(sources: Sources, options: Options) -> None:
     for note in loaded.notes:
         _say(note, err=True)
 
-    with (
-        warnings.catch_warnings(record=True, action="default") as caught,
-        _connect(options.scheduler) as client,
-    ):
+    if options.estimate:
+        with _warnings_as_cautions(loaded):
+            estimates = estimate_all(loaded, options, params)
+        _print_estimates(estimates, loaded, options.as_json)
+        return
+    with _warnings_as_cautions(loaded), _connect(options.scheduler) as client:
         job = Job(
             loaded.values,
             options.metric,
@@ -88,7 +78,6 @@ def run_score(sources: Sources, options: Options) -> None:
         job.indices = chosen  # there may be none, which a caller of `compare` cannot ask for
         job.by_name = internal != ["all"]
         results = _score(job, loaded, external, options, sources.id_name is not None)
-    loaded.cautions += [str(warning.message) for warning in caught]
     _print(results, loaded, options.as_json)
     _write(results, loaded, options, sources.data)
 
@@ -101,6 +90,13 @@ def _connect(address: str | None) -> AbstractContextManager[Any]:
     except ImportError as error:
         raise ImportError("--scheduler needs Dask: pip install 'dask[array,distributed]'") from error
     return Client(address, set_as_default=False, timeout=CONNECT_SECONDS)
+
+
+@contextmanager
+def _warnings_as_cautions(loaded: Loaded) -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="default") as caught:
+        yield
+    loaded.cautions += [str(warning.message) for warning in caught]
 
 
 def _split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, list[str]]:
@@ -152,6 +148,20 @@ def _print(results: Comparison, loaded: Loaded, as_json: bool) -> None:
         click.echo(table)
     if (as_json or len(results) == 1) and (summary := summary_text(results, {}, with_reasons=False)):
         click.echo(summary, err=as_json)
+    _print_cautions(loaded, as_json)
+
+
+def _print_estimates(estimates: Mapping[str, Estimate], loaded: Loaded, as_json: bool) -> None:
+    if as_json:
+        click.echo(json_estimates(estimates))
+    else:
+        for name, found in estimates.items():
+            noise = f" ({percent(1 - found.coverage)} of the rows are noise)" * (found.coverage < 1)
+            _say(f"{name}: {found}{noise}")
+    _print_cautions(loaded, as_json)
+
+
+def _print_cautions(loaded: Loaded, as_json: bool) -> None:
     for caution in loaded.cautions:
         _say(f"Caution: {caution}", err=as_json)
 

@@ -87,13 +87,13 @@ class DistanceMatrix:
             "If X holds similarities, convert them to distances."
         )
 
-    def check(self, rows: Integers | None) -> None:
+    def check(self, rows: Integers | None, sampled: bool = False) -> None:
         """Check what single entries cannot show, for these of the user's rows or for all."""
         if not self.condensed:
             self._check_diagonal()
             few = rows is None and 2 * len(self.rows) < self.n_rows
             self._check_symmetry(self.rows if few else rows)
-        if rows is None:
+        if rows is None or sampled:  # a sample stands for all
             self._warn_of_absent_entries()
 
     def _read_row(self, row: int) -> Floats:

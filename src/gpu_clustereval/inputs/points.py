@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Device, Floats, Integers, Rows, on_gpu, on_host
 from .metrics import Metric
 from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
-from .whitening import fit_whitening
+from .whitening import find_centre, fit_whitening
 
 # The largest value is brought just under these powers of two. That leaves the most room below it,
 # while sums of squared distances still fit.
@@ -50,9 +50,8 @@ class Points:
             self._row_factors = self._fit_unit_length()
             self.unit_exponent = -1  # 1 - cos is half the squared chord
         elif metric.whitens:
-            rows = self._read(slice(None))
-            self.whitening, self.unit_exponent = fit_whitening(rows, metric, values.dtype)
-            self.centre: Floats = np.quantile(rows, 0.5, axis=0, method="lower")
+            self.whitening, self.unit_exponent = fit_whitening(self._read, values.shape, metric, values.dtype)
+            self.centre: Floats = find_centre(self._read, values.shape)
         elif metric.kernel == "haversine":
             self._check_radians()
         elif metric.function is not None:

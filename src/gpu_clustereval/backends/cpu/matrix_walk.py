@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...arrays import Floats, Integers, numbered, spans
+from ...arrays import Floats, Integers, is_mapped, numbered, spans
 from ...inputs.cells import NOISE, Cells
 from ...inputs.matrices import DistanceMatrix, condensed_bases
 from ...inputs.partition import Partition
@@ -28,6 +28,7 @@ from .threads import Workers
 SUMS_BUDGET = 2**24  # float64 values
 TASK_ROWS = 128
 TILE_SIZE = 2**19
+STRETCH_BYTES = 2**28  # of a mapped file, which are finished before the next are begun
 DENSE_CELLS = 32  # up to here a dense product sums a row by cell faster than a sparse one
 
 
@@ -90,8 +91,17 @@ class MatrixWalk:
         tasks = []
         for cell in range(self.partition.k):
             rows = self.matrix.rows[self.partition.members_of(cell)]
-            tasks += [_Task(cell, rows[span]) for span in spans(len(rows), TASK_ROWS)]
-        return sorted(tasks, key=lambda task: int(task.rows[0]))  # a mapped file is read from front to back
+            for near in np.split(rows, np.flatnonzero(np.diff(self._stretches(rows))) + 1):
+                tasks += [_Task(cell, near[span]) for span in spans(len(near), TASK_ROWS)]
+        return sorted(tasks, key=lambda task: int(task.rows[0]))
+
+    def _stretches(self, rows: Integers) -> Integers:
+        """A cell's rows lie all over a file, and a task that took them all would read it out of order."""
+        matrix = self.matrix
+        if not is_mapped(matrix.values):
+            return np.zeros_like(rows)
+        starts = condensed_bases(rows, matrix.n_rows) + rows + 1 if matrix.condensed else rows * matrix.n_rows
+        return starts * matrix.values.itemsize // STRETCH_BYTES
 
     def _walk(self, task: _Task) -> tuple[Floats, Floats, Floats]:
         """Returns the rows' sums by cell, the columns' sums, and the squares by cell."""

@@ -11,7 +11,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, is_mapped
 from ...inputs.points import Points
 from ..bands import Band, Layout
 from ..protocol import Data
@@ -27,6 +27,7 @@ TRUSTED_IN_FLOAT32_ONE_CLUSTER = 0.025
 SMALLEST_SQUARE = 2.0**-100  # float32 products underflow not far below
 MOST_REPAIRS = 1 / 32  # of a tile; beyond that, making it again is cheaper
 CENTRE_SAMPLE = 63
+HELD_BUDGET = 2**27  # bytes of columns that are held in any case
 
 
 def has_product(data: Data) -> TypeGuard[Points]:
@@ -42,7 +43,7 @@ def tile_maker(
 
 
 class ProductTiles:
-    """Holds every band's columns, shifted and ready for the product."""
+    """Every band's columns, shifted and ready for the product. They are held, or made on demand."""
 
     def __init__(self, points: Points, layout: Layout, narrow: bool, workers: Workers):
         self.points = points
@@ -52,8 +53,18 @@ class ProductTiles:
         self.distance_doubt = 1e-3 if narrow else 1e-9
         self.mean_doubt = 1e-5 if narrow else 1e-9
         self.centres = {band.reach.start: self._centre(band.reach) for band in layout.bands if band.closes}
-        self.columns = np.empty((layout.n, points.width + 2), self.dtype)
-        list(workers.map(lambda band: self.fill_columns(band, self.columns[band.span]), layout.bands))
+        self._held: Floats | None = None
+        shape = layout.n, points.width + 2
+        # A file may not fit in memory, and a sample reads each band too few times to repay a copy.
+        repays = not (is_mapped(points.values) or layout.has_sample)
+        if repays or math.prod(shape) * np.dtype(self.dtype).itemsize <= HELD_BUDGET:
+            self._held = held = np.empty(shape, self.dtype)
+            list(workers.map(lambda band: self._fill_columns(band, held[band.span]), layout.bands))
+
+    def columns(self, band: Band, dtype: Any) -> Floats:
+        if self._held is not None and self._held.dtype == dtype:
+            return self._held[band.span]
+        return self._fill_columns(band, np.empty((band.rows, self.points.width + 2), dtype))
 
     def _centre(self, reach: slice) -> Floats:
         """A median, which outliers do not drag away."""
@@ -62,7 +73,7 @@ class ProductTiles:
         sample.sort(axis=0)
         return (sample[len(sample) // 2] + sample[(len(sample) - 1) // 2]) / 2
 
-    def fill_columns(self, band: Band, out: Floats) -> Floats:
+    def _fill_columns(self, band: Band, out: Floats) -> Floats:
         shifted = out[:, :-2]
         np.subtract(
             self.points.take(self.layout.order[band.span]), self.centres[band.reach.start], out=shifted
@@ -91,14 +102,11 @@ class ProductStrip:
         group = -1 if other.mixed else other.reach.start
         tile = None
         if self.tiles.dtype == np.float32 and self._narrow_failed_at != group:
-            tile = self._guarded_product(other, self.tiles.columns[other.span])
+            tile = self._guarded_product(other, self.tiles.columns(other, np.float32))
             if tile is None and other is not self.band:
                 self._narrow_failed_at = group
         if tile is None:
-            columns = self.tiles.columns[other.span]
-            if columns.dtype != np.float64:
-                columns = self.tiles.fill_columns(other, np.empty(columns.shape))
-            tile = self._guarded_product(other, columns)
+            tile = self._guarded_product(other, self.tiles.columns(other, np.float64))
         if tile is None:
             tile = direct_table(self.points, self.members, self.tiles.layout.order[other.span])
         return tile

@@ -1,0 +1,1 @@
+"""The silhouette from a sample of the rows, with an interval."""
