@@ -9,11 +9,13 @@ from functools import partial
 import numpy as np
 import sklearn.metrics
 from catalogue import catalogue
+from cluster import cluster
 from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, product_rate, race
 from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
+from sparse import sparse
 from tables import Settings, check_agreement, header, row, seconds, verdict, versus
 
 import gpu_clustereval as ce
@@ -129,8 +131,10 @@ def main() -> None:
             many_labelings,
             agreement,
             memory,
+            sparse,
             catalogue,
             loading,
+            cluster,
             estimate,
             larger_than_memory,
         )

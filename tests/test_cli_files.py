@@ -110,7 +110,11 @@ def test_anndata(monkeypatch):
     pd.Series(y, [f"cell{row:02}" for row in range(60)], name="mine").iloc[SHUFFLE].to_csv("mine.csv")
     assert_scores(scores("cells.h5ad --use X_pca --labels mine.csv"), **BASE)
     assert "with --use. It has: X, X_pca, X_umap" in error_of("cells.h5ad --labels kind")
-    assert "not a dense matrix" in error_of("cells.h5ad --use X --labels kind")
+    np.save("dense.npy", X > 4)  # what the file's sparse X holds
+    np.save("kind.npy", y)
+    indices = "--indices silhouette,sse,davies_bouldin,energy"
+    dense = scores(f"dense.npy --labels kind.npy {indices}")
+    assert scores(f"cells.h5ad --use X --labels kind {indices}") == pytest.approx(dense, rel=1e-9)
     assert "row 1, column 'unfinished'" in error_of("cells.h5ad --use X_pca --labels unfinished")
     monkeypatch.setitem(sys.modules, "h5py", None)
     assert "pip install h5py" in error_of("cells.h5ad --labels kind")

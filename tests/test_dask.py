@@ -11,6 +11,7 @@ import pytest
 from cases import TOLERANCES, basic_indices, blobs, rival_labelings, uneven_case
 from catalogue_checks import assert_all_scores
 from hard_inputs import D, X, y
+from scipy.sparse import csr_array
 from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
@@ -118,6 +119,7 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
     [
         (X, {"indices": ["silhouette", "dbcv"]}, "dbcv cannot be distributed"),
         (X, {"metric": "mahalanobis"}, "cannot be distributed"),
+        (csr_array(X), {}, "Sparse points cannot"),
         (D, {"metric": "precomputed"}, "Leave out client"),
         (np.where(np.arange(60)[:, None] == 47, np.nan, X), {}, "nan at row 47, column 0"),
         (np.where(np.arange(60)[:, None] == 47, 0, X), {"metric": "cosine"}, "Row 47 of X is all 0"),

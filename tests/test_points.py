@@ -6,7 +6,6 @@ import pytest
 import slow_reference
 from cases import basic_indices
 from hard_inputs import BASE, D, V, X, assert_scores, changed, rng, y
-from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import pairwise_distances
 from slow_reference import assert_matches
@@ -47,7 +46,6 @@ def test_containers(backend, points):
         (pd.DataFrame({"x": X[:, 0], "time": NANOSECONDS}), ValueError, "cannot hold exactly"),
         (np.c_[changed(NANOSECONDS, 0, 0)], ValueError, "cannot hold exactly"),
         (X.astype(complex), TypeError, "complex"),
-        (csr_array(X), TypeError, "toarray"),
         ([[0, 1]] * 59 + [[1]], ValueError, "same length"),
         (X[:, :0], ValueError, "no columns"),
         (X[None], ValueError, "dimensions"),

@@ -30,7 +30,7 @@ def evaluate(
     Parameters
     ----------
     X : points of shape (n, features); or, with metric="precomputed", a SciPy condensed vector or a
-        square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas or lists.
+        square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas or lists. Points may be SciPy sparse.
     labels : n labels of any hashable kind.
     metric : a name from SciPy or scikit-learn, or a function of two rows. Default: Euclidean.
     metric_params : the metric's parameters, such as p, V or VI.

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .inputs.shapes import looks_like_distances
-from .job import LOOKS_LIKE_DISTANCES, Job, Labeling
+from .job import Job, Labeling
 from .notices import warn
+from .placing import LOOKS_LIKE_DISTANCES
 from .results import Evaluation
 
 MetricArgument: TypeAlias = str | Callable[..., float]

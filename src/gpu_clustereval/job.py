@@ -8,23 +8,22 @@ from operator import or_
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from .arrays import Array, Integers
 from .backends.choice import requested_backend, run_on_best
 from .backends.foreign import borrow
-from .backends.protocol import Backend, Data
+from .backends.protocol import Backend
 from .estimate.costs import would_help
 from .indices.catalogue import listed, select_indices
 from .indices.record import Index
-from .inputs.cells import joint_members
 from .inputs.labels import check_same_row_order, encode_labels
-from .inputs.lazy import as_lazy_numbers, is_lazy
-from .inputs.matrices import DistanceMatrix
+from .inputs.lazy import is_lazy
 from .inputs.metrics import Metric, resolve_metric
-from .inputs.numbers import as_numbers
 from .inputs.partition import Partition
 from .inputs.points import Points
-from .inputs.shapes import count_rows, looks_like_distances
+from .inputs.shapes import count_rows
+from .placing import place_values, read_values
 from .progress import ESTIMATE_HINT, Advance, progress_bar
 from .results import Evaluation
 from .statistics.collection import Statistics
@@ -32,7 +31,6 @@ from .statistics.gathering import gather
 from .statistics.plan import Need, Request
 from .tables import cluster_table, row_table
 
-LOOKS_LIKE_DISTANCES = "X is square and symmetric with a zero diagonal, like a distance matrix."
 NOT_DISTRIBUTED = "cannot be distributed"
 
 
@@ -63,15 +61,9 @@ class Job:
         self.by_name = names != ["all"]
         self._client = client
         if client is not None:
-            self._check_distributable()
-        self.values: Array = (
-            as_lazy_numbers(X, client) if client is not None and is_lazy(X) else as_numbers(borrow(X))
-        )
+            self._check_distributable(X)
+        self.values: Array = read_values(X, self.metric, metric is not None, client)
         self.n_rows = count_rows(self.values, self.metric)
-        if metric is None and looks_like_distances(self.values):
-            raise ValueError(
-                f"{LOOKS_LIKE_DISTANCES} Pass metric='precomputed', or metric='euclidean' if it holds points."
-            )
         if precision not in (None, "float32", "float64"):
             raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")
         stored = self.values.dtype
@@ -81,11 +73,13 @@ class Job:
         self._n_jobs = n_jobs
         self._with_runner_up = with_runner_up
 
-    def _check_distributable(self) -> None:
+    def _check_distributable(self, X: Any) -> None:
         if self.metric.precomputed:
             raise ValueError(
                 "A distance matrix is read just once, which is quicker than sending it. Leave out client."
             )
+        if issparse(X):
+            raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Leave out client.")
         if self.metric.whitens:
             raise ValueError(
                 f"{self.metric.name} cannot be distributed. Whiten the points first, and use euclidean."
@@ -159,25 +153,10 @@ class Job:
     def _score_all(
         self, backend: Backend, labelings: Sequence[Labeling], requests: list[Request], advance: Advance
     ) -> list[Evaluation]:
-        data = self._place(backend, requests)
+        data = place_values(backend, self.values, self.metric, self._narrow, requests)
         precision = "float32" if (data.narrow if isinstance(data, Points) else self._narrow) else "float64"
         gathered = gather(backend, data, requests, advance)
         return [self._score(*each, backend.name, precision) for each in zip(gathered, labelings, strict=True)]
-
-    def _place(self, backend: Backend, requests: list[Request]) -> Data:
-        values, device = backend.place(self.values, self.metric.precomputed)
-        if isinstance(values, Points):  # a cluster prepares them where they lie
-            return values
-        if not self.metric.precomputed:
-            return Points(values, self.metric, device, self._narrow)
-        members = joint_members([request.partition for request in requests])
-        reading = [request for request in requests if request.needs]
-        known = [each.partition.rows_of(each.medoids) for each in reading if each.medoids is not None]
-        medoids = np.unique(np.concatenate(known)) if known and len(known) == len(reading) else None
-        matrix = DistanceMatrix(values, self.n_rows, device, members, medoids)
-        if reading:
-            matrix.check(None if any(request.count_pairs() for request in reading) else medoids)
-        return matrix
 
     def _score(self, stats: Statistics, labeling: Labeling, backend: str, precision: str) -> Evaluation:
         partition, scores, undefined = labeling.partition, {}, {}

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable
 
+from scipy.sparse import issparse
+
 from ..arrays import Array, T, on_gpu
 from ..inputs.metrics import Metric
 from ..notices import warn
@@ -33,6 +35,10 @@ def requested_backend(backend: str) -> str:
 def choose_backend(name: str, values: Array, metric: Metric, pairs: int, n_jobs: int | None) -> Backend:
     """`pairs` is the number of distances that the job will compute."""
     cpu = NumpyBackend(n_jobs, threadable=metric.function is None)
+    if issparse(values):
+        if name == "cupy":
+            raise ValueError("Sparse points run on the CPU only. Use backend='auto' or 'numpy'.")
+        return cpu
     if name == "cupy":
         if not metric.runs_on_gpu:
             raise ValueError(f"The metric {metric.name} runs on the CPU only. Use backend='auto' or 'numpy'.")

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ..arrays import HOST_STEP, Floats, is_mapped, spans
 from ..cautions import percent
 from ..inputs.metrics import Metric
 from ..inputs.numbers import as_numbers
+from .sparse_scaling import scale_sparse, sparse_variances
 
 SWAMPING_SHARE = 0.9  # of the variance
 SAMPLED_VALUES = 2**21
@@ -21,6 +23,8 @@ def standardise(values: NDArray[Any], metric: Metric) -> Floats:
     """Each feature less its mean, over its standard deviation. A constant one becomes 0."""
     if not _takes_scale(metric):
         raise ValueError(f"--scale standardises the features, which the metric {metric.name} does not allow.")
+    if issparse(values):
+        return scale_sparse(values, metric)
     columns = _Columns(as_numbers(values))
     if not (is_mapped(values) and values.size > HELD_VALUES):
         scaled = np.empty(values.shape)
@@ -41,14 +45,20 @@ def standardise(values: NDArray[Any], metric: Metric) -> Floats:
 
 
 def find_swamping(values: NDArray[Any], names: Sequence[str], metric: Metric) -> list[str]:
+    if issparse(values) and metric.preparation != "scaled":
+        return []  # the advice would be an option that is refused
     if not _takes_scale(metric) or metric.whitens or values.ndim != 2 or values.shape[1] < 2:
         return []
-    columns = _Columns(as_numbers(values[:: 1 + values.size // SAMPLED_VALUES]))
-    variances = np.ldexp(columns.variances, 2 * (columns.exponents - columns.exponents.max()))
-    top = int(variances.argmax())
-    if not variances[top] > SWAMPING_SHARE * variances.sum():
+    if issparse(values):
+        columns, variances = sparse_variances(values, metric)
+    else:
+        sample = _Columns(as_numbers(values[:: 1 + values.size // SAMPLED_VALUES]))
+        variances = np.ldexp(sample.variances, 2 * (sample.exponents - sample.exponents.max()))
+        columns = np.arange(len(variances))
+    if not variances.max(initial=0) > SWAMPING_SHARE * variances.sum():
         return []
-    name = repr(names[top]) if names else f"column {top}"
+    top = int(variances.argmax())
+    name = repr(names[top]) if names else f"column {columns[top]}"
     return [
         f"The scale of {name} swamps the other features: it has {percent(variances[top] / variances.sum())} "
         "of the variance. If the clustering was made on standardised features, add --scale."

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from scipy.sparse import issparse
 
 from ..cautions import percent
 from ..comparison import Comparison
@@ -53,7 +54,8 @@ def run_score(sources: Sources, options: Options) -> None:
     loaded = load(sources, metric)
     if options.scale:
         loaded.values = standardise(loaded.values, metric)
-        loaded.notes.append("Scaled: each feature to mean 0 and standard deviation 1")
+        centred = "" if issparse(loaded.values) else "mean 0 and "
+        loaded.notes.append(f"Scaled: each feature to {centred}standard deviation 1")
     else:
         loaded.cautions += find_swamping(loaded.values, loaded.feature_names, metric)
     for note in loaded.notes:

@@ -11,6 +11,7 @@ from ..backends.protocol import Backend
 from ..inputs.matrices import DistanceMatrix
 from ..inputs.partition import Partition
 from ..job import Job, Labeling
+from ..placing import place_values
 from ..progress import progress_bar
 from ..selection.draws import as_seed
 from ..statistics.plan import Need, Request
@@ -102,7 +103,7 @@ class EstimateJob(Job):
     ) -> Estimate | None:
         """None once the rows that are still needed would cost more than the exact walk."""
         unread = Request(partition, Need.NOTHING, None, self.metric)  # or all of a matrix would be checked
-        data = self._place(backend, [unread]).over(partition.members)
+        data = place_values(backend, self.values, self.metric, self._narrow, [unread]).over(partition.members)
         # A spawned stream differs from default_rng(seed), which may well have made the data.
         sample = Sample(partition, np.random.default_rng(seed).spawn(1)[0])
         share = first_share(partition.n, tolerance)

@@ -17,8 +17,9 @@ def as_numbers(data: Any) -> Array:
     sparse = sys.modules.get("scipy.sparse")
     if sparse is not None and sparse.issparse(data):
         raise TypeError(
-            "X is a sparse matrix. For points, pass X.toarray(). A sparse distance graph cannot be "
-            "scored, because its absent entries are not zeros: pass the points it was built from."
+            "X is a sparse matrix, and this takes dense data. For points, pass X.toarray(). A sparse "
+            "distance graph cannot be scored, because its absent entries are not zeros: pass the points "
+            "it was built from."
         )
     refuse_masked(data, "X")
     try:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ..arrays import Array, on_host
 from .matrices import ROUNDING
@@ -19,7 +20,7 @@ def count_rows(values: Array, metric: Metric) -> int:
         )
     if not values.shape[1]:
         raise ValueError(f"X has no columns: its shape is {values.shape}.")
-    return len(values)
+    return int(values.shape[0])
 
 
 def _matrix_rows(shape: tuple[int, ...]) -> int:
@@ -40,7 +41,7 @@ def _matrix_rows(shape: tuple[int, ...]) -> int:
 
 def looks_like_distances(values: Array) -> bool:
     """Whether supposed points are square, symmetric and zero on the diagonal, judged by their first rows."""
-    if values.ndim != 2 or not 2 < len(values) == values.shape[1]:
+    if issparse(values) or values.ndim != 2 or not 2 < len(values) == values.shape[1]:
         return False
     rows, columns, diagonal = (
         on_host(part).astype(np.float64) for part in (values[:64], values[:, :64].T, values.diagonal())

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ..arrays import Floats, Integers, spans
 from ..backends.choice import choose_backend, pair_work
@@ -16,6 +17,8 @@ from ..inputs.numbers import as_numbers
 from ..inputs.partition import Partition
 from ..inputs.points import Points
 from ..inputs.shapes import count_rows
+from ..inputs.sparse_matrices import as_sparse
+from ..inputs.sparse_points import SparsePoints
 from ..results import Evaluation
 from .drawing import NothingToPlot
 
@@ -36,7 +39,7 @@ def partition_of(evaluation: Evaluation) -> Partition:
 def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Data, Partition]]:
     """The data's members are all of the user's rows."""
     metric, partition = evaluation.metric, partition_of(evaluation)
-    values = as_numbers(borrow(X))
+    values = as_sparse(X, metric) if issparse(X) else as_numbers(borrow(X))
     n_rows, n_labels = count_rows(values, metric), len(partition.row_labels)
     if n_rows != n_labels:
         raise ValueError(f"X describes {n_rows} rows, but {n_labels} were scored. Pass the same X.")
@@ -54,6 +57,8 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Data, P
                 DistanceMatrix(values, n_rows, device, partition.members, None).over(None),
                 partition,
             )
+        elif issparse(values):
+            yield backend, SparsePoints(values, metric, device), partition
         else:
             yield backend, Points(values, metric, device, narrow=False), partition
 

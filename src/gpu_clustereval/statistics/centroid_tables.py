@@ -11,6 +11,7 @@ from ..arrays import Array, Floats, Integers, numbered, spans
 from ..inputs.metrics import TIE
 from .blocks import sum_by_group
 from .centroids import Centroids
+from .sparse_centroids import SparseCentroids
 
 CLUSTERS_AT_ONCE = 512
 MIDPOINT_DOUBT = 1e-9  # of the squared distances that one to a midpoint is made from
@@ -123,6 +124,8 @@ def density_between(centroids: Centroids, radius: float) -> float:
 
 def _to_midpoints(centroids: Centroids, members: Integers, others: Array) -> Array:
     """Squared, from these members to halfway between their own centroid and another."""
+    if isinstance(centroids, SparseCentroids):
+        return centroids.to_midpoints(members, others)
     own, high, low = centroids.codes[centroids.backend.xp.asarray(members)], centroids.high, centroids.low
     halfway = ((high[others] - high[own]) + (low[others] - low[own])) / 2
     return centroids.backend.row_sums(centroids.residuals(members) - halfway, squared=True)

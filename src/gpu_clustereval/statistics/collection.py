@@ -10,8 +10,10 @@ from ..backends.extremes import Extremes
 from ..backends.protocol import Backend, Data, PairSummary
 from ..backends.row_tally import RowMeans
 from ..inputs.points import Points
+from ..inputs.sparse_points import SparsePoints
 from ..progress import Advance
 from .about_centroids import AboutCentroids
+from .about_sparse_centroids import AboutSparseCentroids
 from .blocks import compare_clusters
 from .centroids import Centroids
 from .cluster_pairs import ClusterPairs
@@ -20,6 +22,8 @@ from .inner_tables import InnerTables
 from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .plan import Need, Request
 from .row_means import closed_form_means, direct_means, settle_runner_up, silhouette_widths
+from .sparse_centroids import SparseCentroids
+from .sparse_row_means import sparse_closed_form_means
 from .trees import span_clusters
 from .value_walk import Values
 
@@ -59,14 +63,22 @@ class Statistics:
     @cached_property
     def _centroids(self) -> Centroids:
         assert isinstance(self._data, Points)
+        if isinstance(self._data, SparsePoints):
+            return SparseCentroids(self._backend, self._data, self.partition)
         return Centroids(self._backend, self._data, self.partition)
 
     @cached_property
     def centroids(self) -> AboutCentroids:
+        if isinstance(self._data, SparsePoints):
+            return AboutSparseCentroids(self._centroids)
         return AboutCentroids(self._centroids)
 
     @cached_property
     def _means(self) -> RowMeans:
+        if self._data.metric.squared and isinstance(self._data, SparsePoints):
+            return sparse_closed_form_means(
+                self._backend, self._data, self.partition, self._request.means, lambda: self._centroids
+            )
         if self._data.metric.squared:
             return closed_form_means(self._centroids, self._request.means)
         return self.walked.pairs.means.moved(self._backend.xp.asarray)
@@ -178,5 +190,6 @@ class Statistics:
     @cached_property
     def density(self) -> tuple[Floats, Floats]:
         """Each cluster's sparseness and separation."""
-        features = self._data.width if isinstance(self._data, Points) else self._request.metric.params["p"]
+        data = self._data
+        features = data.values.shape[1] if isinstance(data, Points) else self._request.metric.params["p"]
         return measure_density(self._inner_tables, self.partition, int(features), self._advance)

@@ -6,14 +6,18 @@ from ...arrays import Floats, Integers, spans
 from ...inputs.matrices import DistanceMatrix, condensed_bases
 from ...inputs.metrics import TUNED_KERNELS
 from ...inputs.points import Points
+from ...inputs.sparse_points import SparsePoints
 from ..paired import measure_paired
 from ..protocol import Data
 from .kernels import measure_table
+from .sparse_distances import sparse_pairs, sparse_table
 
 
 def direct_table(data: Data, rows: Integers, columns: Integers) -> Floats:
     if isinstance(data, DistanceMatrix):
         return _gather(data, data.rows[rows][:, None], data.rows[columns][None, :])
+    if isinstance(data, SparsePoints):
+        return sparse_table(data, rows, columns)
     table = measure_table(data, data.take(rows), data.take(columns))
     if data.metric.kernel not in TUNED_KERNELS:
         table[rows[:, None] == columns] = 0  # not so in some of SciPy's metrics
@@ -24,6 +28,8 @@ def direct_table(data: Data, rows: Integers, columns: Integers) -> Floats:
 def direct_pairs(data: Data, rows: Integers, partners: Integers) -> Floats:
     if isinstance(data, DistanceMatrix):
         return _gather(data, data.rows[rows], data.rows[partners])
+    if isinstance(data, SparsePoints):
+        return sparse_pairs(data, rows, partners)
     distances = np.empty(len(rows))
     if data.metric.kernel in TUNED_KERNELS:
         for span in spans(len(rows), data.device.block_size // data.width):

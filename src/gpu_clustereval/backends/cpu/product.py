@@ -13,6 +13,7 @@ import numpy as np
 
 from ...arrays import Floats, is_mapped
 from ...inputs.points import Points
+from ...inputs.sparse_points import SparsePoints
 from ..bands import Band, Layout
 from ..protocol import Data
 from .direct import direct_pairs, direct_table
@@ -31,6 +32,8 @@ HELD_BUDGET = 2**27  # bytes of columns that are held in any case
 
 
 def has_product(data: Data) -> TypeGuard[Points]:
+    if isinstance(data, SparsePoints):
+        return False
     return isinstance(data, Points) and data.metric.kernel in ("euclidean", "sqeuclidean")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from .sparse_files import read_sparse_group
 from .table import Cells, Column, Table
 
 
@@ -31,12 +32,14 @@ def read_anndata(path: Path, use: str | None) -> tuple[str, NDArray[Any], Table]
             (use,) = matrices
         if use not in matrices:
             raise ValueError(f"Choose the matrix of {path} with --use. It has: {', '.join(matrices)}.")
-        if not isinstance(matrices[use], h5py.Dataset):
-            raise ValueError(f"{use} in {path} is not a dense matrix. --use another, such as X_pca.")
+        stored = matrices[use]
+        values = (
+            stored[()] if isinstance(stored, h5py.Dataset) else read_sparse_group(stored, f"{use} in {path}")
+        )
         obs = file["obs"]
         names = Column(obs.attrs["_index"], False, _read_cells(obs[obs.attrs["_index"]]))
         columns = [Column(name, True, _read_cells(obs[name])) for name in obs.attrs["column-order"]]
-        return use, matrices[use][()], Table(str(path), [names, *columns], np.arange(len(names.cells)) + 1)
+        return use, values, Table(str(path), [names, *columns], np.arange(len(names.cells)) + 1)
 
 
 def _read_cells(stored: Any) -> Cells:

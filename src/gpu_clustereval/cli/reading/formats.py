@@ -14,6 +14,10 @@ def is_array(path: Path) -> bool:
     return path.suffix.lower() == ".npy"
 
 
+def is_sparse(path: Path) -> bool:
+    return path.suffix.lower() == ".npz"
+
+
 def is_anndata(path: Path) -> bool:
     return path.suffix.lower() == ".h5ad"
 

@@ -12,12 +12,13 @@ from ...inputs.metrics import Metric
 from .anndata_files import read_anndata
 from .columns import Choice, choose_features, judge_columns, match_columns, select_columns
 from .distances import choose_distances
-from .formats import is_anndata, is_array, is_workbook, read_table
+from .formats import is_anndata, is_array, is_sparse, is_workbook, read_table
 from .headers import Expected
 from .ids import Ids
 from .label_files import LabelFiles, split_source
 from .labelings import Labeling, measures, read_labeling
 from .numbers import read_numbers, refuse_totals
+from .sparse_files import read_npz
 from .table import Column, Table, list_names
 from .typed_files import read_array
 
@@ -73,7 +74,7 @@ class _Loader:
             raise ValueError("--use chooses a matrix of an .h5ad file.")
         if sources.sheet and not is_workbook(path):
             raise ValueError("--sheet chooses a sheet of a workbook.")
-        if not (is_array(path) or is_anndata(path)):
+        if not (is_array(path) or is_sparse(path) or is_anndata(path)):
             names = [*sources.labels, sources.truth, sources.id_name, *sources.features, *sources.ignore]
             expected = Expected(
                 list(filter(None, names)),
@@ -83,14 +84,17 @@ class _Loader:
                 decimal=sources.decimal,
             )
             return read_table(path, expected)
-        if sources.features or (sources.ignore and is_array(path)):
+        if sources.features or (sources.ignore and not is_anndata(path)):
             raise ValueError(
                 f"The matrix in {path} has no column names, so --features and --ignore do not apply."
             )
         if is_anndata(path):
             self._matrix_name, self._loaded.values, table = read_anndata(path, sources.use)
             return table
-        self._matrix_name, self._loaded.values = str(path), read_array(path)
+        self._matrix_name, self._loaded.values = (
+            str(path),
+            (read_npz if is_sparse(path) else read_array)(path),
+        )
         if self._loaded.values.ndim == 1 and not self._metric.precomputed:
             raise ValueError(
                 f"{path} holds a vector. Add --metric precomputed if it is condensed distances, "
