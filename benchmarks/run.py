@@ -15,7 +15,7 @@ from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, product_rate, race
 from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
-from sparse import sparse
+from sparse_points import sparse
 from tables import Settings, check_agreement, header, row, seconds, verdict, versus
 
 import gpu_clustereval as ce

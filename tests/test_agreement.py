@@ -299,7 +299,9 @@ def test_the_result_prints_and_pickles():
     lines = repr(pickle.loads(pickle.dumps(result))).splitlines()
     assert lines[0] == "4 rows, 1 class, 2 clusters, on numpy"
     assert lines[2].split() == ["rand", "0.333333", "higher"]
-    assert lines[3].endswith(f"nan  undefined: {result.undefined['hubert_gamma']}")
+    assert " ".join(" ".join(lines[3:]).split()).endswith(
+        f"nan undefined: {result.undefined['hubert_gamma']}"
+    )
     with pytest.raises(KeyError, match="not computed"):
         result["purity"]
 
