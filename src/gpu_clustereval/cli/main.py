@@ -68,8 +68,10 @@ def main() -> None:
     "--truth", metavar="COLUMN_OR_FILE", help="True labels. Adds each labeling's agreement with them."
 )
 @click.option("--id", "id_name", metavar="COLUMN", help="Names the rows, and matches those of other files.")
-@_list_option("--features", "Use exactly these columns or patterns as features.")
-@_list_option("--ignore", "Leave these columns or patterns out.")
+@click.option(
+    "--features", metavar="A,B", multiple=True, help="Use exactly these columns or patterns as features."
+)
+@click.option("--ignore", metavar="A,B", multiple=True, help="Leave these columns or patterns out.")
 @click.option("--scale", is_flag=True, help="Standardise each feature first.")
 @click.option(
     "--noise",
@@ -80,6 +82,9 @@ def main() -> None:
 )
 @click.option("--use", metavar="NAME", help="The matrix of an .h5ad file, such as X_pca.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option(
+    "--encoding", metavar="NAME", help="Of text files, such as cp1251.  [default: Unicode or cp1252]"
+)
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]")
 @click.option(
     "--header/--no-header", default=None, help="Whether DATA names its columns.  [default: detected]"

@@ -48,7 +48,9 @@ def run_score(sources: Sources, options: Options) -> None:
     outputs = {
         option: path for option, path in (("--rows", options.rows), ("--report", options.report)) if path
     }
-    medoid_files = [Path(re.sub("^.*=", "", option)[:255]) for option in options.medoids]
+    medoid_files = [  # a labeling's name and a file's may both hold =
+        Path(option[start.end() :]) for option in options.medoids for start in re.finditer("^|=", option)
+    ]
     check_destinations(outputs, [sources.data, *sources.label_files(), *medoid_files])
 
     loaded = load(sources, metric)

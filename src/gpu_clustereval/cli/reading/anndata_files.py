@@ -30,6 +30,8 @@ def read_anndata(path: Path, use: str | None) -> tuple[str, NDArray[Any], Table]
         }
         if use is None and len(matrices) == 1:
             (use,) = matrices
+        if use and use not in matrices:
+            use = {name.casefold(): name for name in matrices}.get(use.casefold())
         if use not in matrices:
             raise ValueError(f"Choose the matrix of {path} with --use. It has: {', '.join(matrices)}.")
         stored = matrices[use]

@@ -15,17 +15,20 @@ from numpy.typing import NDArray
 
 from ...external.engine import agreement
 from .labelings import Labeling
-from .numbers import look_like_numbers
+from .numbers import holds_fractions, look_like_numbers
 from .table import Column, Table, list_names
 
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uid|uuid)|id[ _.-].*|index|row|unnamed: \d+)|.*[a-z](ID|Id)")
+ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uid|uuid)|id[ _.-].*|index|row|unnamed: \d+)|.*[a-z](ID|Id)")
+# These also name amounts, such as lipid or room_no, so the values must bear them out.
+_WEAK_ID_NAME = re.compile(r"(?!.*(paid|acid|bid)$).*id|(.*[ _.-])?(no|nr|num|number|key|code)\.?|.*#")
 _LABELING_WORDS = (
     "clusters?|clustering|labels?|class|group|segment|partition|community|truth|target|pred|predicted|prediction"
     "|k|km|kmeans|kmedoids|pam|gmm|h?dbscan|optics|ward|hclust|agglomerative|spectral|leiden|louvain"
 )
-_LABELING_NAME = re.compile(rf"(?<![a-z])({_LABELING_WORDS})(?![a-z])")
+LABELING_NAME = re.compile(rf"(?<![a-z])({_LABELING_WORDS})(?![a-z])")
 LIKE_A_LABELING = 0.5  # adjusted mutual information
 SAMPLED_CELLS = 1000
+FEW_GROUPS = 30
 
 
 @dataclass
@@ -33,6 +36,12 @@ class Choice:
     features: list[Column] = field(default_factory=list)
     left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
     cautions: list[str] = field(default_factory=list)
+
+
+def split_names(table: Table, lists: Sequence[str]) -> list[str]:
+    """At commas, unless the whole is a column's name."""
+    parts = ([text] if match_columns(table, text) else text.split(",") for text in lists)
+    return [name.strip() for names in parts for name in names if name.strip()]
 
 
 def select_columns(table: Table, names: Sequence[str]) -> list[Column]:
@@ -80,7 +89,7 @@ def choose_features(
 
 
 def why_not_a_number(table: Table, column: Column) -> str | None:
-    if column is table.row_names:
+    if table.names_rows(column):
         return "row names"
     if column.numbers is not None:
         return None
@@ -98,7 +107,7 @@ def why_not_a_number(table: Table, column: Column) -> str | None:
 def why_not_a_measure(table: Table, column: Column) -> str | None:
     if reason := why_not_a_number(table, column):
         return reason
-    if _ID_NAME.fullmatch(column.name):
+    if ID_NAME.fullmatch(column.name) and not holds_fractions(column):
         return "an id"
     values = _whole_numbers(column)
     if values is None or len(values) < 3:
@@ -110,14 +119,19 @@ def why_not_a_measure(table: Table, column: Column) -> str | None:
         return None
     if span == n:
         return "a row counter"
+    if _WEAK_ID_NAME.fullmatch(words_of(column.name)):
+        return "an id"
     # Among measurements in so narrow a range, some would be equal. And few come sorted.
     return "an id" if n * n > 20 * span or (n >= 10 and (np.diff(values) > 0).all()) else None
 
 
 def _whole_numbers(column: Column) -> NDArray[Any] | None:
-    values = column.numbers
-    whole = values is not None and all((part == np.rint(part)).all() for part in (values[:20], values))
-    return values if whole else None
+    return None if column.numbers is None or holds_fractions(column) else column.numbers
+
+
+def _holds_groups(column: Column) -> bool:
+    values = _whole_numbers(column)
+    return values is not None and 2 <= len(np.unique(values)) <= min(FEW_GROUPS, len(values) / 2)
 
 
 def _holds_codes(column: Column) -> bool:
@@ -131,7 +145,12 @@ def _holds_codes(column: Column) -> bool:
 def _set_labelings_aside(table: Table, choice: Choice, labelings: dict[str, Labeling]) -> None:
     stems = {_stem(name) for name in labelings} - {""}
     coded = [column for column in choice.features if _holds_codes(column)]
-    named = [each for each in coded if _LABELING_NAME.search(_words(each.name)) or _stem(each.name) in stems]
+    named = [
+        each
+        for each in choice.features
+        if (LABELING_NAME.search(words_of(each.name)) or _stem(each.name) in stems)
+        and (each in coded or _holds_groups(each))
+    ]
     if named:
         choice.left_out["another labeling"] = named
         choice.features = [column for column in choice.features if column not in named]
@@ -155,7 +174,7 @@ def _set_labelings_aside(table: Table, choice: Choice, labelings: dict[str, Labe
     )
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
 
 

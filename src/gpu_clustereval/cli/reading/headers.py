@@ -25,6 +25,7 @@ class Expected:
     labels_only: bool = False
     sheet: str | None = None
     decimal: str | None = None
+    encoding: str | None = None
 
 
 def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
@@ -36,7 +37,8 @@ def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
     starts = [
         place
         for place, (row, count) in enumerate(zip(rows, filled, strict=True))
-        if count and (2 * count > usual or is_number(row[0]) or (not row[0] and usual == 2 == len(row)))
+        if (count and (2 * count > usual or is_number(row[0]) or (not row[0] and usual == 2 == len(row))))
+        or (usual == 2 and _holds_name(row, names))  # R's header of one column
     ]
     wordy = starts[: next((at for at, place in enumerate(starts) if _mostly_numbers(rows[place])), 1) or 1]
     return next((place for place in wordy if _holds_name(rows[place], names)), starts[0])

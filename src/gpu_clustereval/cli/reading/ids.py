@@ -1,6 +1,6 @@
 """Match rows by their ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,11 @@ class Ids:
     def locate(self, wanted: Cells) -> Integers:
         """The row of each, or -1."""
         return np.asarray(pc.index_in(wanted.cast(pa.large_string()), self.text).fill_null(-1))
+
+    def locate_loosely(self, wanted: Cells) -> Integers:
+        """Whatever the case and the leading zeros: enough to notice another order, but not to join."""
+        ours, theirs = (pc.utf8_ltrim(pc.utf8_lower(text), "0") for text in (self.text, wanted))
+        return replace(self, text=ours).locate(theirs)
 
 
 def join(ours: Ids, theirs: Ids) -> Integers:

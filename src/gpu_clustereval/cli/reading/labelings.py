@@ -1,5 +1,6 @@
 """Turn columns and arrays into labelings."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -10,6 +11,13 @@ from numpy.typing import NDArray
 
 from ...arrays import Integers
 from .table import MISSING, Column, Table, is_number
+
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}")
+FEW_CLUSTERS = 20
+
+
+class _Fraction(str):
+    """Compared as text, since 1.1 and 1.10 may be the first and tenth parts of cluster 1."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +30,15 @@ class Labeling:
 
 
 def read_labeling(table: Table, column: Column, noise: str) -> Labeling:
-    """Numeric labels are compared by value, so 1 and 1.0 are one cluster. Others are text."""
+    """Whole numbers are compared by value, so 1 and 1.0 are one cluster. Others are text."""
     encoded = column.text.dictionary_encode()
     encoded = encoded.combine_chunks() if hasattr(encoded, "chunks") else encoded
     distinct, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
     # Among words, "NA" may be a region; among numbers, it is a gap.
     numeric = all(is_number(cell) or cell == noise or cell.casefold() in MISSING for cell in distinct)
     for code, cell in enumerate(distinct):
-        if (not cell or (numeric and cell.casefold() in MISSING)) and not (noise and cell == noise):
+        gap = not cell or (numeric and cell.casefold() in MISSING) or _SPREADSHEET_ERROR.fullmatch(cell)
+        if gap and not (noise and cell == noise):
             problem = f"is not a label. Drop the row, or label it {noise or -1} for noise."
             raise table.cell_error(column, int((codes == code).argmax()), problem)
     values = [_value(cell) if numeric else cell for cell in (*distinct, noise)]
@@ -43,12 +52,19 @@ def _value(cell: str) -> Hashable:
     if not is_number(cell):
         return cell
     exact = Decimal(cell.replace(",", "."))
-    return int(exact) if exact.adjusted() < 30 and exact == exact.to_integral_value() else exact
+    return int(exact) if exact.adjusted() < 30 and exact == exact.to_integral_value() else _Fraction(cell)
 
 
 def measures(labeling: Labeling) -> bool:
-    """Whether its labels are fractions, which a pattern or a whole file is not taken to mean."""
-    return labeling.labels.dtype == object and any(isinstance(label, Decimal) for label in labeling.labels)
+    """Whether its labels are fractions or seldom repeat, which a pattern or a whole file does not mean."""
+    labels, n = labeling.labels, len(labeling.labels)
+    distinct = set(labels) if labels.dtype == object else np.unique(labels).tolist()
+    if any(isinstance(label, _Fraction) for label in distinct):
+        return True
+    if len(distinct) <= FEW_CLUSTERS:
+        return len(distinct) == n
+    # Rounded amounts repeat, but they run higher than any numbering of clusters.
+    return 2 * len(distinct) > n or (labels.dtype != object and bool(labels.max() > 10 * n))
 
 
 def array_labeling(labels: NDArray[Any], noise: str) -> Labeling:

@@ -1,7 +1,8 @@
 """Load the data, its labelings and its ids, and say what each column was used for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from ...inputs.metrics import Metric
 from .anndata_files import read_anndata
-from .columns import Choice, choose_features, judge_columns, match_columns, select_columns
+from .cautions import doubt_left_out
+from .columns import Choice, choose_features, judge_columns, match_columns, select_columns, split_names
 from .distances import choose_distances
 from .formats import is_anndata, is_array, is_sparse, is_workbook, read_table
 from .headers import Expected
 from .ids import Ids
-from .label_files import LabelFiles, split_source
+from .label_files import LabelFiles, distinct_features, split_source
 from .labelings import Labeling, measures, read_labeling
 from .numbers import read_numbers, refuse_totals
 from .sparse_files import read_npz
@@ -38,6 +40,7 @@ class Sources:
     sheet: str | None = None
     decimal: str | None = None
     header: bool | None = None
+    encoding: str | None = None
 
     def label_files(self) -> list[Path]:
         found = map(split_source, filter(None, [*self.labels, self.truth]))
@@ -65,7 +68,10 @@ class _Loader:
         self._metric = metric
         self._loaded = Loaded()
         self._matrix_name = ""  # if the data is not among the table's columns
-        self._table = self._open()
+        self._table = table = self._open()
+        self._sources = replace(
+            sources, features=split_names(table, sources.features), ignore=split_names(table, sources.ignore)
+        )
         self._roles: dict[Column, str] = {}
 
     def _open(self) -> Table:
@@ -76,12 +82,14 @@ class _Loader:
             raise ValueError("--sheet chooses a sheet of a workbook.")
         if not (is_array(path) or is_sparse(path) or is_anndata(path)):
             names = [*sources.labels, sources.truth, sources.id_name, *sources.features, *sources.ignore]
+            names += ",".join([*sources.features, *sources.ignore]).split(",")
             expected = Expected(
                 list(filter(None, names)),
                 sources.header,
                 self._metric.precomputed,
                 sheet=sources.sheet,
                 decimal=sources.decimal,
+                encoding=sources.encoding,
             )
             return read_table(path, expected)
         if sources.features or (sources.ignore and not is_anndata(path)):
@@ -120,9 +128,15 @@ class _Loader:
             distances, loaded.ids = choose_distances(table, among, loaded.ids)
         elif not self._matrix_name:
             judged = judge_columns(table, others)
-        loaded.ids = loaded.ids or self._guess_ids(judged)
-        role_notes = [self._read_labels(*each, found) for each, found in columns.items()]
-        self._check_id_found(id_column is not None, any(not found for found in columns.values()))
+        has_files = not all(columns.values())
+        candidates = [loaded.ids] if loaded.ids else []
+        if not loaded.ids:
+            candidates = list(islice(self._guess_ids(judged), None if has_files else 1))
+            loaded.ids = candidates[0] if candidates else None
+            candidates += distinct_features(table, judged) if has_files else []
+        files = LabelFiles(loaded.ids, candidates, sources.id_name, sources.noise, sources.encoding)
+        role_notes = [self._read_labels(*each, found, files) for each, found in columns.items()]
+        self._check_id_found(id_column is not None, has_files)
 
         if self._matrix_name:
             loaded.notes = [f"{self._data_role}: {self._matrix_name}, of shape {loaded.values.shape}"]
@@ -164,28 +178,29 @@ class _Loader:
         self._roles |= dict.fromkeys(found, option)
         return found
 
-    def _guess_ids(self, judged: dict[Column, str | None]) -> Ids | None:
+    def _guess_ids(self, judged: dict[Column, str | None]) -> Iterator[Ids]:
         """For the output, and to notice a file of labels in another order."""
         table = self._table
         for kind in ("an id", "text", "row names", "a row counter"):
             for column, reason in judged.items():
                 if reason and reason.startswith(kind) and (ids := Ids.of(table, column)).repeated is None:
-                    return ids
-        return Ids.of(table, table.row_names) if table.row_names else None
+                    yield ids
+        if table.row_names:
+            yield Ids.of(table, table.row_names)
 
-    def _read_labels(self, source: str, option: str, columns: list[Column]) -> str:
+    def _read_labels(self, source: str, option: str, columns: list[Column], files: LabelFiles) -> str:
         """Returns a note."""
         sources, table, how = self._sources, self._table, ""
         found = {column.name: read_labeling(table, column, sources.noise) for column in columns}
         if not columns and (in_file := split_source(source)):
-            found, how = LabelFiles(self._loaded.ids, sources.id_name, sources.noise).read(source, *in_file)
+            found, how = files.read(source, *in_file)
         elif table.find(source):
             found = {source: found[columns[0].name]}
         for name, labeling in found.items():
             if columns and name != source and measures(labeling):
                 raise ValueError(
-                    f"{option} {source} also matches the column {name!r}, which holds fractions. "
-                    "Narrow the pattern, or name that column in --features or --ignore."
+                    f"{option} {source} also matches the column {name!r}, which holds fractions or too many "
+                    "values for labels. Narrow the pattern, or name that column in --features or --ignore."
                 )
         if option == "--truth" and len(found) > 1:
             raise ValueError(f"--truth {source} must be one column, not: {', '.join(found)}.")
@@ -232,4 +247,4 @@ class _Loader:
         loaded.feature_names = [column.name for column in choice.features]
         used = f"{self._data_role} ({len(choice.features)}): {list_names(choice.features)}"
         loaded.notes = [used, *role_notes, *self._id_note(), *reasons]
-        loaded.cautions += choice.cautions
+        loaded.cautions += choice.cautions + doubt_left_out(choice)

@@ -1,7 +1,6 @@
 """Turn a table's columns into numbers, or name the cell that is not one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,27 +42,47 @@ def look_like_numbers(cells: Cells) -> NDArray[np.bool_]:
 def read_numbers(
     table: Table, columns: Sequence[Column], decimal: str | None, allow_missing: bool
 ) -> NDArray[Any]:
-    mark = decimal or table.mark or _find_mark(table, [column for column in columns if not column.typed])
+    mark = decimal or _find_mark(table, columns)
     read = [_read_column(table, column, mark, decimal is not None, allow_missing) for column in columns]
     narrow = all(values.dtype == np.float32 for values in read)
     return np.array(read, np.float32 if narrow else np.float64).T
 
 
-def _find_mark(table: Table, columns: Sequence[Column]) -> str:
+def _find_mark(table: Table, features: Sequence[Column]) -> str:
     """0,25 shows that commas are decimal marks. 1,250 does not."""
-    if all(column.numbers is not None for column in columns) and table.separator != ";":
+    if table.mark and any(column.typed and holds_fractions(column.head(FEW_ROWS)) for column in features):
+        return table.mark
+    columns = [column for column in features if not column.typed]
+    doubtful = [column for column in columns if _may_hold_thousands(column, table.separator)]
+    if not doubtful:
         return "."
     for stop in (FIRST_LOOK, None):
         cells = pa.chunked_array(
-            [chunk for column in columns for chunk in _trimmed(column, stop).chunks], pa.large_string()
+            [chunk for column in columns for chunk in pa.chunked_array(column.head(stop).text).chunks],
+            pa.large_string(),
         )
         if mark := _vote(cells):
             return mark
-    for column in columns:
+    for column in doubtful:
         for row in np.flatnonzero(matching(column.text, EITHER_WAY))[:1]:
-            if table.separator == ";" or column.numbers is None:
-                raise _ambiguous(table, column, row)
+            raise _ambiguous(table, column, row)
     return "."
+
+
+def _may_hold_thousands(column: Column, separator: str) -> bool:
+    if separator == ";" or column.numbers is None:
+        return True
+    if separator in ("", ",") or not pc.any(pc.match_substring(column.cells, ".")).as_py():
+        return False
+    whole = matching(column.text, r"[+-]?\d+")
+    return bool(whole.any() and (whole | matching(column.text, EITHER_WAY)).all())
+
+
+def holds_fractions(column: Column) -> bool:
+    if (values := column.numbers) is not None:
+        return any((part != np.rint(part)).any() for part in (values[:FEW_ROWS], values))
+    fractions = matching(column.text, r"[+-]?\d*[.,]\d*[1-9]\d*")
+    return bool((fractions & ~matching(column.text, EITHER_WAY)).any())
 
 
 def _vote(cells: Cells) -> str:
@@ -84,12 +103,15 @@ def find_plain_numbers(
     if not rows or expected.labels_only or (separator == ";" and not mark):
         return mark, [False] * len(first)
     plain = matching(cells, _plain(mark or ".")) & ~matching(cells, r"0\d+")
+    plain = np.asarray(plain.reshape(len(rows), -1).all(axis=0))
+    if not (expected.decimal or (separator == "," and mark != ",")):
+        # The mark may be that of a column that is no feature, so each must show it itself.
+        telling = matching(cells, rf".*[{mark or '.'}].*") & ~matching(cells, EITHER_WAY)
+        plain &= telling.reshape(len(rows), -1).any(axis=0)
     named = {name.strip().casefold() for name in expected.names}
     return mark, [
         bool(fits and top and not is_number(top) and top.casefold() not in named and not _may_be_ids(column))
-        for top, fits, column in zip(
-            first, map(all, plain.reshape(len(rows), -1).T), zip(*rows, strict=True), strict=True
-        )
+        for top, fits, column in zip(first, plain, zip(*rows, strict=True), strict=True)
     ]
 
 
@@ -132,19 +154,16 @@ def _cell_by_cell(table: Table, column: Column, mark: str, certain: bool, allow_
             f"does not have the decimal mark {mark!r} of the others" if other_mark else "is not a number"
         )
         raise table.cell_error(column, row, f"{problem}. Correct it, or --ignore the column.")
-    # Among fractions, 1,250 may be a slip. Among whole numbers below 1,000 it is not.
+    # Alone or among fractions, 1,250 may be a fraction. Among whole numbers below 1,000 it is not.
     doubtful = grouped.any() and not certain and matching(text, EITHER_WAY)[grouped].all()
-    if doubtful and not matching(text, r"[+-]?\d{1,3}")[~grouped & ~absent].all():
+    others = ~grouped & ~absent
+    if doubtful and not (others.any() and matching(text, r"[+-]?\d{1,3}")[others].all()):
         raise _ambiguous(table, column, int(grouped.argmax()))
     digits = pc.replace_substring_regex(pc.if_else(absent, "0", text), rf"[^0-9eE+{mark}-]", "")
     values = np.where(absent, np.nan, np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64())))
     for row in np.flatnonzero(np.isinf(values))[:1]:
         raise table.cell_error(column, row, "is too large for float64.")
     return values
-
-
-def _trimmed(column: Column, stop: int | None) -> Cells:
-    return pa.chunked_array(replace(column, cells=column.cells[:stop]).text)
 
 
 def refuse_totals(table: Table, values: NDArray[Any]) -> None:

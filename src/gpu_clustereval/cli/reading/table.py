@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -16,6 +16,8 @@ Cells: TypeAlias = Any  # an Arrow array
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
 FIRST_CELLS = 50
+MINUS = "\u2212"
+SIGN = rf"(^|\d[eE]){MINUS}([\d.,])", r"\1-\2"  # a pattern, and what replaces it
 
 
 def is_number(cell: str) -> bool:
@@ -31,6 +33,7 @@ class Column:
     name: str  # its number, if the header leaves it out
     named: bool
     cells: Cells  # text, or of the type that the file gave them
+    is_index: bool = False  # if the file says so
     _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
 
     @property
@@ -39,17 +42,19 @@ class Column:
 
     @cached_property
     def text(self) -> Cells:
-        return pc.utf8_trim_whitespace(self.cells.cast(pa.large_string()).fill_null(""))
+        text = pc.utf8_trim_whitespace(self.cells.cast(pa.large_string()).fill_null(""))
+        has_minus = pc.any(pc.match_substring(text, MINUS)).as_py()
+        return pc.replace_substring_regex(text, *SIGN) if has_minus else text
+
+    def head(self, n_rows: int | None) -> "Column":
+        return replace(self, cells=self.cells[:n_rows])
 
     @property
     def numbers(self) -> NDArray[Any] | None:
         """If every cell is a finite number as it stands, with a decimal point if any."""
         if not self._numbers:  # cached_property would take one thread at a time
             values = np.asarray(self.cells) if self.typed else as_floats(self.cells)
-            if (
-                values is None
-                and as_floats(pc.utf8_trim_whitespace(self.cells[:FIRST_CELLS].cast(pa.string()))) is not None
-            ):
+            if values is None and as_floats(self.head(FIRST_CELLS).text) is not None:
                 values = as_floats(self.text)
             self._numbers.append(values if values is not None and np.isfinite(values).all() else None)
         return self._numbers[0]
@@ -77,7 +82,7 @@ class Table:
     has_header: bool = True
     unit: str = "row"  # of the places
     separator: str = ""
-    mark: str = ""  # of decimals, if the first rows show it
+    mark: str = ""  # of decimals, in the columns that were read as numbers
 
     def find(self, name: str) -> Column | None:
         for same in (str.__eq__, lambda first, second: _loosely(first) == _loosely(second)):
@@ -95,6 +100,9 @@ class Table:
         """The first column, if the header leaves it out, as pandas and R do."""
         first = self.columns[0] if self.columns else None
         return first if self.has_header and first and not first.named else None
+
+    def names_rows(self, column: Column) -> bool:
+        return column.is_index or column is self.row_names
 
     def cell_error(self, column: Column, row: int, problem: str) -> ValueError:
         place = f"{self.source}, {self.unit} {self.places[row]}, column {column.name!r}"

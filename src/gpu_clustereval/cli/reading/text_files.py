@@ -3,32 +3,33 @@
 import gzip
 import io
 import mmap
+import re
 import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import chardet
 import clevercsv
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv
 
 from ...inputs.numbers import EXACT_INTEGERS
+from .dialects import HEAD_BYTES, find_dialect, find_encoding, uncomment_header
 from .headers import HEAD_ROWS, Expected, find_start, make_table
 from .numbers import find_plain_numbers
-from .table import Cells, Table
+from .table import MINUS, SIGN, Cells, Table, is_number
 
 Bytes: TypeAlias = bytes | mmap.mmap
 
 STANDARD_INPUT = Path("-")
-SEPARATORS = ",;\t|"
-DIALECT_LINES = 25
-HEAD_BYTES = 2**16
 GZIP_MARK = b"\x1f\x8b"
 BLOCK_BYTES = 2**22  # no row may be longer
 
@@ -39,7 +40,9 @@ def read_text_table(path: Path, expected: Expected) -> Table:
         return _split(source, _content(path), expected)
     except (clevercsv.Error, pa.ArrowInvalid, UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         cause = str(error).splitlines()[0][:200]
-        raise ValueError(f"{source} cannot be read as a table. Save it as UTF-8 CSV. ({cause})") from error
+        raise ValueError(
+            f"{source} cannot be read as a table. Save it as UTF-8 CSV, or name its --encoding. ({cause})"
+        ) from error
 
 
 def _content(path: Path) -> Bytes:
@@ -54,21 +57,21 @@ def _content(path: Path) -> Bytes:
 
 def _split(source: str, content: Bytes, expected: Expected) -> Table:
     plain = np.frombuffer(content, np.uint8).max(initial=0) < 128
-    telling = content[: HEAD_BYTES if plain else None]
-    encoding = chardet.detect(telling, max_bytes=max(1, len(telling)))["encoding"]
-    if encoding is None:
-        raise ValueError(f"{source} is not text. Give it its own suffix, such as .xlsx, .parquet or .npy.")
-    lines = list(islice(io.TextIOWrapper(pa.BufferReader(content), encoding, newline=""), HEAD_ROWS))
-    # Left to itself, detection would also split at the + of 1e+00. A label may hold a space.
-    sample = "".join(line for line in lines[:DIALECT_LINES] if line.strip())[:HEAD_BYTES]
-    separators = list(SEPARATORS + " " * (not expected.labels_only))
-    dialect = clevercsv.Detector().detect(sample, delimiters=separators)
-    separator = (dialect and dialect.delimiter) or "\x1f"  # none, in a single column
-    quote = (dialect and dialect.quotechar) or '"'
+    encoding = expected.encoding or find_encoding(source, content[: HEAD_BYTES if plain else None])
+    try:
+        stream = io.TextIOWrapper(pa.BufferReader(content), encoding, newline="")
+    except LookupError as error:
+        raise ValueError(f"--encoding {encoding} is unknown. It takes a name such as cp1251.") from error
+    lines = uncomment_header(list(islice(stream, HEAD_ROWS)), expected.names)
+    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]  # --encoding utf-8 leaves it
+    separator, quote = find_dialect(lines, expected)
+    # After a space, the parsers take a quote for part of the cell.
+    quoted = rf"^ +{quote}(.*){quote} *$" if any(f"{separator} {quote}" in line for line in lines) else None
     split = clevercsv.reader(lines, clevercsv.dialect.SimpleDialect(separator, quote, ""))
     head, ends = [], []
     for row in split:
-        head.append([cell.strip() for cell in row])
+        cells = [re.sub(quoted, r"\1", cell) for cell in row] if quoted else row
+        head.append([re.sub(*SIGN, cell.strip()) if MINUS in cell else cell.strip() for cell in cells])
         ends.append(split.line_num)
     start = find_start(head, expected.names)
     if start == len(head):
@@ -84,6 +87,12 @@ def _split(source: str, content: Bytes, expected: Expected) -> Table:
         columns, skipped = body.read_as_text(len(first))
     columns = columns or [pa.chunked_array([], pa.string())] * len(first)  # Arrow refuses a file without rows
     places = np.delete(np.arange(1 + len(columns[0]) + len(skipped)), np.array(skipped, int) - first_line)
+    body.refuse_stray_quotes(columns, places[1:] + first_line)
+    if quoted:
+        columns = [
+            pc.replace_substring_regex(cells, quoted, r"\1") if cells.type == pa.string() else cells
+            for cells in columns
+        ]
     return make_table(
         source, first, columns, places + first_line, expected, unit="line", separator=separator, mark=mark
     )
@@ -99,6 +108,10 @@ class _Body:
     separator: str
     quote: str
     after_line: int
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return self.content.find(self.quote.encode()) >= 0
 
     def read_quickly(self, plain_numbers: list[bool], mark: str) -> list[Cells] | None:
         """With those columns as numbers. None if a line or a cell takes a closer look."""
@@ -127,6 +140,22 @@ class _Body:
                 )
         return columns, [row.number for row in odd]
 
+    def refuse_stray_quotes(self, columns: list[Cells], lines: NDArray[Any]) -> None:
+        """Two of them, such as ditto marks, make one cell of all the rows between."""
+        per_row = len(columns) - 1
+        for cells in columns:
+            if not self.has_quotes or cells.type != pa.string():
+                continue
+            broken = pc.or_(pc.match_substring(cells, "\n"), pc.match_substring(cells, "\r"))
+            for row, cell in zip(np.flatnonzero(broken), cells.filter(broken).to_pylist(), strict=True):
+                parts = re.split(r"[\r\n]+", cell)
+                least, most = max(1, len(parts) - 1 - (not parts[-1])), 1.25 * (len(parts) - 1)
+                if least * per_row <= cell.count(self.separator) <= most * per_row:
+                    raise ValueError(
+                        f"{self.source}, line {lines[row]}: a stray {self.quote} makes one cell of several "
+                        "rows. Delete it, or if they are one cell, its line breaks."
+                    )
+
     def _read(
         self, types: list[Any], mark: str, on_odd_row: Callable[[Any], str] | None = None
     ) -> list[Cells]:
@@ -141,7 +170,7 @@ class _Body:
         parsing = csv.ParseOptions(
             delimiter=self.separator,
             quote_char=self.quote,
-            newlines_in_values=self.content.find(self.quote.encode()) >= 0,  # slower, so only with quotes
+            newlines_in_values=self.has_quotes,  # slower, so only with quotes
             ignore_empty_lines=False,
             invalid_row_handler=on_odd_row,
         )
@@ -155,6 +184,12 @@ def _fit_to_rows(source: str, first: list[str], below: list[list[str]]) -> list[
     """The first row, with as many cells as the others."""
     width = Counter(map(len, below)).most_common(1)[0][0] if below else len(first)
     if len(first) == width - 1 and any(row[-1] for row in below):
+        names = [row[0] for row in below]
+        if len(set(names)) < len(names) or any(is_number(name) and not name.isdigit() for name in names):
+            raise ValueError(
+                f"{source} has {len(first)} names for {width} columns, and the first column does not hold "
+                "row names. Name every column in the header."
+            )
         return ["", *first]  # R leaves the row names without a header cell
     if any(first[width:]) or (len(first) < width and any(any(row[len(first) :]) for row in below)):
         raise ValueError(f"{source} has {len(first)} cells in its first row, but {width} in the others.")

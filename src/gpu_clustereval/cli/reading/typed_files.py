@@ -14,9 +14,12 @@ from .table import Cells, Column, Table
 
 def read_array(path: Path) -> NDArray[Any]:
     try:
-        return np.lib.format.open_memmap(path, mode="r")
+        array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError) as error:
         raise ValueError(f"{path} is not a whole .npy file of numbers or strings: {error}") from error
+    if not array.size or not array.ndim:
+        raise ValueError(f"{path} has no rows to score, or no columns: its shape is {array.shape}.")
+    return array
 
 
 def read_workbook(path: Path, expected: Expected) -> Table:
@@ -96,10 +99,18 @@ def read_parquet(path: Path) -> Table:
         raise ValueError(f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}") from error
     if not grid.num_rows:
         raise ValueError(f"{path} has no rows.")
+    index = (grid.schema.pandas_metadata or {}).get("index_columns", [])
     columns: list[Column] = []
+    for level in index:
+        if isinstance(level, dict) and level["name"] and level["name"] not in grid.column_names:
+            numbers = np.arange(level["start"], level["stop"], level["step"])  # a range is not stored
+            if len(numbers) == grid.num_rows:
+                columns.append(Column(str(level["name"]), True, pa.array(numbers), is_index=True))
     for name, cells in zip(grid.column_names, grid.columns, strict=True):
         if name == "__index_level_0__":  # the unnamed index of pandas
             columns.insert(0, Column("index", False, cells))
+        elif name in index:
+            columns.append(Column(name, True, cells, is_index=True))
         else:
             columns += _flatten(path, name, cells)
     return Table(str(path), columns, np.arange(grid.num_rows) + 1)
