@@ -6,6 +6,7 @@ When many are, the tile is made again in float64, and then by direct differences
 """
 
 import math
+import threading
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
@@ -57,6 +58,7 @@ class ProductTiles:
         self.mean_doubt = 1e-5 if narrow else 1e-9
         self.centres = {band.reach.start: self._centre(band.reach) for band in layout.bands if band.closes}
         self._held: Floats | None = None
+        self._of_thread = threading.local()
         shape = layout.n, points.width + 2
         # A file may not fit in memory, and a sample reads each band too few times to repay a copy.
         repays = not (is_mapped(points.values) or layout.has_sample)
@@ -68,6 +70,13 @@ class ProductTiles:
         if self._held is not None and self._held.dtype == dtype:
             return self._held[band.span]
         return self._fill_columns(band, np.empty((band.rows, self.points.width + 2), dtype))
+
+    def buffer(self, rows: int) -> Floats:
+        """The thread's room for a tile. Dask's workers hand freed memory back, and would fault it in anew."""
+        size = rows * max(band.rows for band in self.layout.bands)
+        if len(getattr(self._of_thread, "buffer", ())) < size:
+            self._of_thread.buffer = np.empty(size)
+        return self._of_thread.buffer
 
     def _centre(self, reach: slice) -> Floats:
         """A median, which outliers do not drag away."""
@@ -88,7 +97,7 @@ class ProductTiles:
 
 
 class ProductStrip:
-    """Makes the tiles of one band's rows. Each tile overwrites the last."""
+    """Makes the tiles of one band's rows. Each tile overwrites the last that its thread made."""
 
     def __init__(self, tiles: ProductTiles, band: Band):
         self.tiles = tiles
@@ -96,7 +105,7 @@ class ProductStrip:
         self.points = tiles.points
         self.members = tiles.layout.order[band.span]
         self._rows = self.points.take(self.members)
-        self._buffer = np.empty(band.rows * max(other.rows for other in tiles.layout.bands))
+        self._buffer = tiles.buffer(band.rows)
         self._shifted_for: tuple[int, Any] | None = None
         self._narrow_failed_at: int | None = None
 
