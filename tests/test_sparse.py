@@ -121,6 +121,14 @@ def test_untidy_entries_are_summed_and_left_as_they_are(metric):
     assert untidy.nnz == 8 * N
 
 
+def test_stored_zeros_do_not_part_equal_rows():
+    points = np.random.default_rng(0).normal(size=(4, 40))[LABELS] * (np.arange(40) % 2)
+    places = np.nonzero((points != 0) | (np.random.default_rng(1).random(points.shape) < 0.5))
+    matrix = sparse.csr_array((points[places], places), shape=points.shape)
+    result = ce.evaluate(matrix, LABELS, metric="cosine")
+    assert (result["dunn"], result["energy"], matrix.nnz) == (np.inf, 0, len(places[0]))
+
+
 def test_large_integers():
     points = np.c_[COUNTS.astype(np.int64), 2**60 + np.arange(N)]
     expected = dict(ce.evaluate(np.c_[COUNTS, np.arange(N)], LABELS))
@@ -165,6 +173,8 @@ def changed(row, value):
         (kneighbors_graph(POINTS, 5, mode="distance"), {"metric": "precomputed"}, TypeError, "not zeros"),
         (kneighbors_graph(POINTS, 5, mode="distance"), {}, ValueError, "graph of neighbours"),
         (kneighbors_graph(POINTS, 5, include_self=True), {}, ValueError, "graph of neighbours"),
+        (kneighbors_graph(POINTS[np.arange(N) % 33], 5, mode="distance") != 0, {}, ValueError, "graph of"),
+        (sparse.triu(kneighbors_graph(POINTS, 5, mode="distance")), {}, ValueError, "graph of neighbours"),
     ],
 )
 def test_refusals(points, options, error, message):
@@ -212,6 +222,18 @@ def test_other_npz_files():
     Path("cut.npz").write_bytes(Path("dense.npz").read_bytes()[:100])
     for name in ("dense", "pickled", "beyond", "cut"):
         assert "scipy.sparse.save_npz" in error_of(f"{name}.npz --labels y.npy")
+
+
+@pytest.mark.usefixtures("in_scratch_folder")
+def test_anndata_matrices_that_share_a_name_go_by_their_paths():
+    matrices = {"X": POINTS, "layers/X": COUNTS, "layers/both": NEAR, "obsm/both": scattered(4)}
+    with pytest.importorskip("h5py").File("x.h5ad", "w") as file:
+        file.update(matrices | {"obs/_index": np.arange(N), "obs/leiden": LABELS})
+        file["obs"].attrs.update({"_index": "_index", "column-order": ["leiden"]})
+    for path, points in matrices.items():
+        found = scores(f"x.h5ad --use {path} --labels leiden")["silhouette"]
+        assert found == pytest.approx(ce.silhouette_score(points, LABELS), abs=1e-9)
+    assert "layers/both, obsm/both" in error_of("x.h5ad --use both --labels leiden")
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])

@@ -44,10 +44,18 @@ def spans_by_cost(costs: Integers | Floats, budget: int) -> list[slice]:
     return found
 
 
+def used_columns(values: Csr) -> tuple[Integers, Integers]:
+    """Those with entries, and each entry's place among them."""
+    if values.shape[1] > values.nnz:
+        return np.unique(values.indices, return_inverse=True)
+    used = np.bincount(values.indices) > 0
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[values.indices]
+
+
 def less_column_offsets(values: Csr) -> Any:
     """The entries, less the least of each column that is stored in every row. Integers stay exact."""
-    columns, places, counts = np.unique(values.indices, return_inverse=True, return_counts=True)
+    columns, places = used_columns(values)
     least = np.full(len(columns), values.data.max(initial=0))
     np.minimum.at(least, places, values.data)
-    offsets = np.where(counts == values.shape[0], least, 0)[places]
+    offsets = np.where(np.bincount(places) == values.shape[0], least, 0)[places]
     return values.data.astype(object) - offsets if values.dtype.kind in "iu" else values.data - offsets

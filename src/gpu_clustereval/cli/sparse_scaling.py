@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
-from ..csr import Csr, less_column_offsets, with_entries
+from ..csr import Csr, less_column_offsets, used_columns, with_entries
 from ..inputs.metrics import Metric
 from ..inputs.sparse_matrices import as_sparse
 
@@ -19,7 +19,7 @@ def scale_sparse(values: Csr, metric: Metric) -> Csr:
             "Leave it out, or use euclidean, sqeuclidean or cityblock."
         )
     values = as_sparse(values, metric)
-    _, places = np.unique(values.indices, return_inverse=True)
+    _, places = used_columns(values)
     entries, variances, _ = _measure(values, places)
     return with_entries(values, entries / np.where(variances > 0, np.sqrt(variances), 1)[places])
 
@@ -27,7 +27,7 @@ def scale_sparse(values: Csr, metric: Metric) -> Csr:
 def sparse_variances(values: Csr, metric: Metric) -> tuple[Integers, Floats]:
     """The columns with entries, and their variances over a common power of two."""
     values = as_sparse(values, metric)
-    columns, places = np.unique(values.indices, return_inverse=True)
+    columns, places = used_columns(values)
     _, variances, exponents = _measure(values, places)
     return columns, np.ldexp(variances, 2 * (exponents - exponents.max(initial=-1074)))
 
@@ -40,7 +40,7 @@ def _measure(values: Csr, places: Integers) -> tuple[Floats, Floats, NDArray[Any
     exponents = np.frexp(peaks)[1]
     if values.dtype.kind in "iu" and peaks.max(initial=0) >= 2**53:
         entries = less_column_offsets(values).astype(np.float64)
-    entries = less_column_offsets(with_entries(values, np.ldexp(entries, -exponents[places])))
+    entries = less_column_offsets(with_entries(values, np.ldexp(entries, -exponents[places], out=entries)))
     means = np.bincount(places, entries) / n
     squares = np.bincount(places, np.square(entries - means[places])) + (n - counts) * np.square(means)
     return entries, squares / n, exponents

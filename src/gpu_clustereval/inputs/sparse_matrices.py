@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, tril, triu
 
 from ..csr import Csr, place_of, with_entries
 from ..notices import warn
@@ -63,11 +63,15 @@ def question_graph(values: Csr, metric_named: bool) -> None:
 
 
 def _looks_like_graph(values: Csr) -> bool:
-    """Square and not negative, with one value on the diagonal, and links that are mutual or as many a row."""
+    """Square and not negative, with one value on the diagonal.
+
+    Its links are mutual, or all in one triangle, or most rows have the full number. Duplicates lack some.
+    """
     if not 2 < values.shape[0] == values.shape[1] or values.data.min(initial=0) < 0:
         return False
     diagonal, counts = values.diagonal(), np.diff(values.indptr)
     if (diagonal != diagonal[0]).any() or np.count_nonzero(values.data) == np.count_nonzero(diagonal):
         return False
     links = values != 0
-    return bool((counts == counts[0]).all() or not (links != links.T).nnz)
+    one_sided = not (triu(links, 1).nnz and tril(links, -1).nnz)
+    return bool(np.median(counts) == counts.max() or one_sided or not (links != links.T).nnz)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Array, Device, Floats, Integers, Rows
-from ..csr import Csr, for_entries, less_column_offsets, reduce_rows, with_entries
+from ..csr import Csr, for_entries, less_column_offsets, reduce_rows, used_columns, with_entries
 from .metrics import Metric
 from .numbers import EXACT_INTEGERS
 from .points import Points
@@ -52,6 +52,9 @@ class SparsePoints(Points):
     """`width` is what a row costs, which sizes blocks: its mean number of entries."""
 
     def __init__(self, values: Csr, metric: Metric, device: Device, ranked: bool = False):
+        if not values.data.all():  # a stored 0 regroups a row's sums, and equal rows would then differ
+            values = values.copy()
+            values.eliminate_zeros()
         self.values = values
         self.metric = metric
         self.device = device
@@ -114,5 +117,5 @@ def _compact(matrix: Csr) -> Csr:
     """Hashed features can far outnumber the entries. One empty column then stands for all."""
     if matrix.shape[1] <= matrix.nnz + 1:
         return matrix
-    used, columns = np.unique(matrix.indices, return_inverse=True)
+    used, columns = used_columns(matrix)
     return csr_array((matrix.data, columns, matrix.indptr), shape=(matrix.shape[0], len(used) + 1))

@@ -24,10 +24,7 @@ def read_anndata(path: Path, use: str | None) -> tuple[str, NDArray[Any], Table]
     with file:
         if "obs" not in file or "_index" not in file["obs"].attrs:
             raise ValueError(f"{path} is not a file of AnnData 0.7 or later. Write it again with write_h5ad.")
-        matrices = {"X": file["X"]} if "X" in file else {}
-        matrices |= {
-            name: matrix for group in ("layers", "obsm") for name, matrix in file.get(group, {}).items()
-        }
+        matrices = _name_matrices(file)
         if use is None and len(matrices) == 1:
             (use,) = matrices
         if use and use not in matrices:
@@ -42,6 +39,16 @@ def read_anndata(path: Path, use: str | None) -> tuple[str, NDArray[Any], Table]
         names = Column(obs.attrs["_index"], False, _read_cells(obs[obs.attrs["_index"]]))
         columns = [Column(name, True, _read_cells(obs[name])) for name in obs.attrs["column-order"]]
         return use, values, Table(str(path), [names, *columns], np.arange(len(names.cells)) + 1)
+
+
+def _name_matrices(file: Any) -> dict[str, Any]:
+    """Those that share a name go by their paths, such as layers/counts and obsm/counts."""
+    paths = ["X"] * ("X" in file)
+    paths += [f"{group}/{name}" for group in ("layers", "obsm") for name in file.get(group, ())]
+    names = [path.rpartition("/")[2] for path in paths]
+    return {
+        path if names.count(name) > 1 else name: file[path] for path, name in zip(paths, names, strict=True)
+    }
 
 
 def _read_cells(stored: Any) -> Cells:
