@@ -1,6 +1,7 @@
 """Mapped files are read in pieces and never copied whole."""
 
 import tempfile
+from functools import partial
 
 import numpy as np
 import pytest
@@ -100,6 +101,42 @@ def test_the_command_does_not_copy_a_point_file(metric, indices, scale, mapped, 
         points = (points - points.mean(axis=0, dtype=float)) / points.std(axis=0, dtype=float)
     expected = ce.evaluate(points, labels, metric=metric, indices=indices.split(","))
     assert found == pytest.approx(expected.scores, rel=1e-9)
+
+
+@pytest.mark.usefixtures("in_scratch_folder")
+@pytest.mark.parametrize(
+    ("options", "most_bytes"),
+    [("--indices davies_bouldin", 36), ("--metric cosine --indices silhouette", 95)],
+)
+def test_the_command_holds_few_values_for_a_row(options, most_bytes, mapped, monkeypatch):
+    points, labels = clusters(1_000_000, 2, k=10)
+    mapped(points)
+    np.save("labels.npy", labels - 1.0)
+    monkeypatch.setattr(scaling, "SAMPLED_VALUES", 10**4)
+    monkeypatch.setattr(NumpyBackend, "block_size", 2**15)
+    pytest.importorskip("gpu_clustereval.cli.scoring")
+    assert peak_megabytes(lambda: scores(f"data.npy --labels labels.npy --jobs 1 {options}"))[1] < most_bytes
+
+
+def test_neither_unaligned_points_nor_large_integers_are_copied(monkeypatch):
+    monkeypatch.setattr(product, "HELD_BUDGET", 0)
+    points, labels = clusters(20_000, 128)
+    whole = (points * 100).astype(np.int64)
+    unaligned = np.ndarray(whole.shape, np.int64, b"." + whole.tobytes(), offset=1)  # as after a short header
+    options = {"tolerance": 0.1, "n_jobs": 1}
+    expected = ce.estimate_silhouette(whole, labels, **options).value
+    for values in (unaligned, whole << 50):
+        found, megabytes = peak_megabytes(partial(ce.estimate_silhouette, values, labels, **options))
+        assert found.value == pytest.approx(expected, abs=1e-9)
+        assert megabytes < whole.nbytes / 2e6
+
+
+@pytest.mark.parametrize("dtype", ["<f8", ">f8"])
+def test_too_wide_a_range_is_refused_in_either_byte_order(dtype, mapped):
+    points, labels = clusters(20, 2, dtype="float64")
+    points[0] = 1e308
+    with pytest.raises(ValueError, match="too far apart"):
+        ce.evaluate(mapped(points.astype(dtype)), labels)
 
 
 @pytest.mark.usefixtures("in_scratch_folder")

@@ -77,6 +77,7 @@ def run_score(sources: Sources, options: Options) -> None:
             options.backend,
             options.precision,
             options.jobs,
+            with_runner_up=bool(outputs),  # nothing else shows it, and it doubles the memory for a row
             client=client,
         )
         job.indices = chosen  # there may be none, which a caller of `compare` cannot ask for

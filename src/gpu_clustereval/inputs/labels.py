@@ -11,6 +11,8 @@ from ..arrays import Integers, on_host
 from .numbers import refuse_masked
 from .partition import Partition
 
+SAMPLED_LABELS = 4096
+
 
 def encode_labels(labels: Any, noise: Hashable) -> Partition:
     """The partition that `labels` describe. Rows labelled `noise` are left out, unless that is None."""
@@ -25,7 +27,7 @@ def encode_labels(labels: Any, noise: Hashable) -> Partition:
         missing = np.flatnonzero(row_labels != row_labels)
         if missing.size:
             raise _missing_label(row_labels[missing[0]], missing[0])
-        distinct, codes = np.unique(row_labels, return_inverse=True)
+        distinct, codes = _encode_sortable(row_labels)
     partition = Partition(distinct, codes, np.bincount(codes), row_labels, None)
     values = distinct.tolist()
     if noise is not None and noise in values:
@@ -73,10 +75,19 @@ def _from_sequence(labels: list[Any]) -> NDArray[Any]:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
+def _encode_sortable(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+    """A search takes a fraction of the memory of a sort, but is slow among very many labels."""
+    sample = labels[:: 1 + len(labels) // SAMPLED_LABELS]
+    if 2 * len(np.unique(sample)) > len(sample):
+        return np.unique(labels, return_inverse=True)
+    distinct = np.unique(labels)
+    return distinct, np.searchsorted(distinct, labels)
+
+
 def _encode_integers(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     low, high = int(labels.min()), int(labels.max())
     if high - low > 4 * len(labels) or high > np.iinfo(np.intp).max:
-        return np.unique(labels, return_inverse=True)
+        return _encode_sortable(labels)
     offsets = np.subtract(labels, low, dtype=np.intp)
     present = np.bincount(offsets) > 0
     codes = offsets if present.all() else (np.cumsum(present) - 1)[offsets]

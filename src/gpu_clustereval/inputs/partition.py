@@ -46,7 +46,9 @@ class Partition:
     def noise_rows(self) -> Integers:
         if self.members is None:
             return np.empty(0, np.intp)
-        return np.delete(np.arange(len(self.row_labels)), self.members)
+        noise = np.ones(len(self.row_labels), bool)
+        noise[self.members] = False
+        return np.flatnonzero(noise)
 
     def members_of(self, cluster: int) -> Integers:
         return self.order[self.starts[cluster] : self.starts[cluster] + self.sizes[cluster]]
@@ -59,11 +61,12 @@ class Partition:
 
     def keep(self, members: NDArray[np.bool_]) -> "Partition":
         """The same labeling with only the marked members, and without clusters left empty."""
-        kept = np.flatnonzero(members)
-        sizes = np.bincount(self.codes[kept], minlength=self.k)
+        codes = self.codes[members]
+        sizes = np.bincount(codes, minlength=self.k)
         present = sizes > 0
-        codes = (np.cumsum(present) - 1)[self.codes[kept]]
-        return Partition(self.labels[present], codes, sizes[present], self.row_labels, self.rows_of(kept))
+        codes = (np.cumsum(present) - 1)[codes]
+        rows = self.rows_of(np.flatnonzero(members))
+        return Partition(self.labels[present], codes, sizes[present], self.row_labels, rows)
 
     def locate_medoids(self, medoids: Any) -> Integers:
         """Check the user's medoid rows, and return them as members in cluster order."""

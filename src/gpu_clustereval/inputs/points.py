@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Device, Floats, Integers, Rows, on_gpu, on_host
+from ..arrays import HOST_STEP, Array, Device, Floats, Integers, Rows, on_gpu, on_host, spans
 from .metrics import Metric
 from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
 from .whitening import find_centre, fit_whitening
@@ -88,8 +88,9 @@ class Points:
             block = values[rows]
         else:
             index = self.device.xp.asarray(rows) if on_gpu(values) else rows
-            # take() is the faster gather, but it copies an array that is not contiguous.
-            block = values.take(index, axis=0) if values.flags.c_contiguous else values[index]
+            # take() is the faster gather, but it copies an array that is not contiguous and aligned.
+            plain = values.flags.c_contiguous and (on_gpu(values) or values.flags.aligned)
+            block = values.take(index, axis=0) if plain else values[index]
         if self._origin is not None:
             block = block - self._origin
         if self.metric.preparation == "centred_unit":
@@ -143,14 +144,14 @@ class Points:
             if ranges.max() <= EXACT_INTEGERS:
                 self._origin = self.device.xp.asarray(low) if on_gpu(self.values) else low
                 return
-        stored = on_host(self.values)
-        rounded = np.argwhere(stored.astype(np.float64).astype(stored.dtype) != stored)
-        if len(rounded):
-            raise rounding_error(stored[tuple(rounded[0])], rounded[0])
+        for span in spans(len(self.values), HOST_STEP // self.width):
+            stored = on_host(self.values[span])
+            for row, column in np.argwhere(stored.astype(np.float64).astype(stored.dtype) != stored)[:1]:
+                raise rounding_error(stored[row, column], (span.start + row, column))
 
     def _choose_scale(self, largest: float) -> None:
         degree = 2 if self.metric.name.endswith("sqeuclidean") else 1
-        if self.values.dtype == np.float64 and (self.narrow or largest > 1e30):
+        if self.values.dtype.type is np.float64 and (self.narrow or largest > 1e30):
             smallest = self._smallest_stored
             if largest > 1e30 and smallest < largest * 2.0 ** (-900 // degree):
                 raise range_error(largest, smallest)
