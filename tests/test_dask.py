@@ -4,13 +4,14 @@ import math
 import os
 import threading
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from cases import TOLERANCES, basic_indices, blobs, rival_labelings, uneven_case
 from catalogue_checks import assert_all_scores
-from hard_inputs import D, X, y
+from hard_inputs import D, V, X, changed, y
 from scipy.sparse import csr_array
 from slow_reference import assert_matches, evaluate_points
 
@@ -19,6 +20,7 @@ from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.backends.protocol import Wanted
 from gpu_clustereval.inputs.cells import Cells
 from gpu_clustereval.inputs.labels import encode_labels
+from gpu_clustereval.inputs.lazy import _as_declared
 
 distributed = pytest.importorskip("distributed")
 da = pytest.importorskip("dask.array")
@@ -95,6 +97,11 @@ def test_medoids_alone_and_a_function_for_a_metric(client):
     assert_matches(ce.evaluate(X, y, client=client, **options), evaluate_points(X, y, "cityblock"))
 
 
+def test_a_medoid_is_at_no_distance_from_itself(client):
+    options = {"metric": "russellrao", "indices": ["energy", "silhouette_at_medoids"]}
+    assert_matches(ce.evaluate(V > 0, y, client=client, **options), ce.evaluate(V > 0, y, **options))
+
+
 def test_the_points_stay_on_the_workers(client, monkeypatch):
     fetched, fetch, client_process = [], shards.ShardedPoints.fetch, os.getpid()
     monkeypatch.setattr(
@@ -111,7 +118,7 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
     )
     result = ce.evaluate(lazy[lazy[:, 1] < 2], rows % 4, client=client)  # of unknown length
     assert_matches(result, ce.evaluate(make(rows, None), rows % 4))
-    assert 0 < sum(fetched) < 30
+    assert sum(fetched) == 4  # the medoids
 
 
 @pytest.mark.parametrize(
@@ -121,6 +128,11 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
         (X, {"metric": "mahalanobis"}, "cannot be distributed"),
         (csr_array(X), {}, "Sparse points cannot"),
         (D, {"metric": "precomputed"}, "Leave out client"),
+        (da.from_array(D), {}, "square, like a distance matrix"),
+        (da.from_array(np.ma.masked_equal(X, X[47, 1]), (20, 1)), {}, "masked at row 47, column 1"),
+        (da.from_array(X, (20, 2)).map_blocks(np.copy, dtype=int), {}, "row 0, column 0, but declares"),
+        (da.from_array(X, (20, 2)).map_blocks(lambda rows: rows[1:]), {}, r"has the shape \(19, 2\)"),
+        (changed(np.zeros((60, 2), int), slice(30, None), 2**60 + 1), {}, "at row 30, column 0"),
         (np.where(np.arange(60)[:, None] == 47, np.nan, X), {}, "nan at row 47, column 0"),
         (np.where(np.arange(60)[:, None] == 47, 0, X), {"metric": "cosine"}, "Row 47 of X is all 0"),
         (
@@ -137,14 +149,63 @@ def test_refusals(data, keywords, message, client):
 
 def test_a_dataframe_from_parquet(client, tmp_path):
     frames = pytest.importorskip("dask.dataframe")
-    for part in range(3):
-        pd.DataFrame(X[y == part], columns=["a", "b"]).to_parquet(tmp_path / f"{part}.parquet")
-    assert_matches(ce.evaluate(frames.read_parquet(tmp_path), pd.Series(y), client=client), ce.evaluate(X, y))
+    table = pd.DataFrame({"a": X[:, 0], "b": pd.array(y, "Int64"), "label": y, "id": y + 2**60 + 1, "c": y})
+    frames.from_pandas(table, npartitions=4).to_parquet(tmp_path)
+    lazy = frames.read_parquet(tmp_path)  # Dask fuses the files where it reads only some columns
+    options = {"indices": ["sse", "davies_bouldin"], "client": client}
+    result = ce.evaluate(lazy[["a", "b"]], lazy["label"], **options)
+    assert_matches(result, evaluate_points(np.c_[X[:, 0], y], y))
+    with pytest.raises(ValueError, match="row 0, column 1, which float64 cannot hold"):
+        ce.evaluate(lazy[["a", "id"]], y, **options)
+    with pytest.raises(ValueError, match="same rows in another order"):
+        ce.evaluate(lazy[["a", "c"]], table["label"][::-1], **options)
+
+
+def test_labels_are_computed_on_the_workers(client):
+    def make(block, here=os.getpid()):  # noqa: B008
+        assert os.getpid() != here
+        return block
+
+    labels = da.from_array(y).map_blocks(make, meta=y[:0])
+    assert ce.evaluate(X, labels, indices="sse", client=client)["sse"] == pytest.approx(
+        ce.evaluate(X, y)["sse"]
+    )
+
+
+def test_a_chunk_for_each_column_makes_several_shards(client, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_BYTES", 160)
+    setting = shards.Setting(ce.evaluate(X, y).metric, False, "numpy", 0, 1)
+    data = shards.shard(tasks.Tasks(client), da.from_array(X, (-1, 1)), setting, NumpyBackend(1, False))
+    assert [len(rows) for *_, rows in data.by_shard(np.arange(60))] == [20, 20, 20]
 
 
 def test_a_client_must_be_one():
     with pytest.raises(TypeError, match=r"dask\.distributed\.Client"):
         ce.evaluate(X, y, client="tcp://127.0.0.1:1")
+
+
+def test_gpu_workers_settle_a_near_tie_between_blocks(client, cupy, monkeypatch):
+    """The walks run in this process, since only that has the emulation."""
+    submit = tasks.Tasks.submit
+
+    def walk_here(self, work, *arguments, **options):
+        if work is not walk.walk_two_blocks:
+            return submit(self, work, *arguments, **options)
+        first, second, common = self.gather(arguments)
+        return self.hold(
+            work(first, second, replace(common, setting=replace(common.setting, backend="cupy")))
+        )
+
+    monkeypatch.setattr(tasks.Tasks, "submit", walk_here)
+    monkeypatch.setattr(walk, "BLOCKS_A_THREAD", 3)
+    points = np.array([[0, 0], [0, 0], [1, 1e-4], [9, 0], [-1, 0], [-9, 0]], "float32")
+    result = ce.evaluate(points, [0, 0, 1, 1, 2, 2], indices="dunn", client=client)
+    assert (result.backend, result.clusters["nearest"].tolist()) == ("cupy", [2, 0, 0])
+
+
+def test_chunks_on_a_gpu_come_to_the_host(cupy):
+    declared = {"array-location": [(0, 60), (0, 2)], "chunk-shape": X.shape, "dtype": X.dtype}
+    np.testing.assert_array_equal(_as_declared(cupy.asarray(X), {None: declared}), X, strict=True)
 
 
 def test_the_command(client, in_scratch_folder):
@@ -193,10 +254,10 @@ def test_the_graph_stays_under_100000_tasks(k, monkeypatch):
 
     class Counting(tasks.Tasks):
         def __init__(self):
-            self.threads, self.count = {f"w{number}": 4 for number in range(100)}, 0
+            self.threads, self.count = {f"w{number}": 4 for number in range(100)}, Counter()
 
-        def submit(self, *_, **__):
-            self.count += 1
+        def submit(self, work, *_, near=None, urgent=False):
+            self.count[getattr(work, "func", work).__name__, urgent] += 1
 
     monkeypatch.setattr(walk, "BLOCK_ROWS", 1)
     counting, n = Counting(), 200_000
@@ -210,4 +271,5 @@ def test_the_graph_stays_under_100000_tasks(k, monkeypatch):
         NumpyBackend(1, False),
     )
     walk.submit_walk(counting, data, cells, Wanted(True, True, True, True))
-    assert 20_000 < counting.count < 100_000
+    assert 20_000 < counting.count.total() < 100_000
+    assert all(urgent == name.startswith("merge") for name, urgent in counting.count)  # or findings pile up

@@ -1,5 +1,7 @@
 """Walks over pairs of blocks, merged without a cluster, on both backends."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import combinations_with_replacement
 
@@ -10,6 +12,7 @@ from hard_inputs import X, y
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends.bands import Layout
+from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.backends.distributed.partials import (
     Block,
     Common,
@@ -70,3 +73,21 @@ def test_findings_merge_in_any_order(dtype, rounded, several, backend, shrink_ti
         np.testing.assert_allclose(
             widths, np.delete(wanted.rows["silhouette"], wanted.noise_rows), atol=TOLERANCES[dtype]
         )
+
+
+def test_a_workers_threads_take_turns_on_the_gpu(cupy, monkeypatch):
+    from gpu_clustereval.backends.cuda.backend import CupyBackend
+
+    backend, running = CupyBackend(X, NumpyBackend(1, threadable=False)), []
+    monkeypatch.setattr("gpu_clustereval.backends.choice.start_gpu", lambda *_: backend)
+    setting = Setting(ce.evaluate(X, y).metric, False, "cupy", 0, 1, X)
+
+    def count_running(*_):
+        running.append(None)
+        time.sleep(0.02)
+        count = len(running)
+        running.pop()
+        return count
+
+    with ThreadPoolExecutor(3) as threads:
+        assert set(threads.map(lambda _: setting.run(X, np.arange(60), count_running), range(3))) == {1}

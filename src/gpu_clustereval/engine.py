@@ -6,6 +6,7 @@ from typing import Any
 
 from .comparison import Comparison
 from .inputs.labelings import name_labelings
+from .inputs.lazy import computed
 from .job import Job
 from .results import Evaluation
 
@@ -94,7 +95,7 @@ def compare(
     ('halves', 4.0)
     """
     job = Job(X, metric, metric_params, indices, backend, precision, n_jobs, client=client)
-    named = name_labelings(labelings, job.n_rows)
+    named = name_labelings(computed(labelings, client), job.n_rows)
     medoids = {} if medoids is None else medoids
     if not isinstance(medoids, Mapping):
         raise TypeError(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import or_
 from typing import Any
 
@@ -18,7 +18,7 @@ from .estimate.costs import would_help
 from .indices.catalogue import listed, select_indices
 from .indices.record import Index
 from .inputs.labels import check_same_row_order, encode_labels
-from .inputs.lazy import is_lazy
+from .inputs.lazy import check_client, computed, is_lazy
 from .inputs.metrics import Metric, resolve_metric
 from .inputs.partition import Partition
 from .inputs.points import Points
@@ -62,18 +62,24 @@ class Job:
         self._client = client
         if client is not None:
             self._check_distributable(X)
-        self.values: Array = read_values(X, self.metric, metric is not None, client)
+        unseen = client is not None and is_lazy(X)
+        self.values: Array = read_values(X, self.metric, metric is not None or unseen, client)
         self.n_rows = count_rows(self.values, self.metric)
+        if unseen and metric is None and 2 < self.n_rows == self.values.shape[1]:
+            raise ValueError(
+                "X is square, like a distance matrix. If it holds points, pass metric='euclidean'."
+            )
         if precision not in (None, "float32", "float64"):
             raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")
         stored = self.values.dtype
         self._narrow = precision == "float32" if precision else stored.kind == "f" and stored.itemsize <= 4
-        self._given = None if is_lazy(X) else X  # for its index
+        self._given = X
         self._backend = requested_backend(backend)
         self._n_jobs = n_jobs
         self._with_runner_up = with_runner_up
 
     def _check_distributable(self, X: Any) -> None:
+        check_client(self._client)
         if self.metric.precomputed:
             raise ValueError(
                 "A distance matrix is read just once, which is quicker than sending it. Leave out client."
@@ -90,8 +96,18 @@ class Job:
                     f"{index.name} {NOT_DISTRIBUTED}. Leave it out, or score it without a client."
                 )
 
+    @cached_property
+    def _indexed(self) -> Any:
+        """X, for its index. Of a Dask DataFrame, nothing else is fetched."""
+        X = self._given
+        if not is_lazy(X):
+            return X
+        return X[[]].compute(scheduler=self._client) if hasattr(type(X), "columns") else None
+
     def read(self, labels: Any, medoids: Any = None, noise: Hashable = None) -> Labeling:
-        check_same_row_order(self._given, labels)
+        labels, medoids = computed(labels, self._client), computed(medoids, self._client)
+        if hasattr(labels, "iloc"):
+            check_same_row_order(self._indexed, labels)
         partition = encode_labels(borrow(labels), noise)
         if len(partition.row_labels) != self.n_rows:
             raise ValueError(
@@ -114,10 +130,9 @@ class Job:
         from .backends.distributed.backend import DaskBackend
         from .backends.distributed.worker import Setting
 
+        n_jobs = 1 if self._n_jobs is None else self._n_jobs
         return run_on(
-            DaskBackend(
-                self._client, Setting(self.metric, self._narrow, self._backend, pairs, self._n_jobs or 1)
-            )
+            DaskBackend(self._client, Setting(self.metric, self._narrow, self._backend, pairs, n_jobs))
         )
 
     def check(self, noise: Hashable) -> None:

@@ -12,7 +12,8 @@ from ..inputs.metrics import TIE
 class Extremes:
     """Threads may report at once and in any order. Of equally near clusters, the first wins."""
 
-    def __init__(self, k: int):
+    def __init__(self, k: int, doubt: float = 0):
+        self.doubt = doubt  # a gap this close to one from another walk may be the greater or the less
         self.diameters = np.zeros(k)
         self.gaps = np.full(k, np.inf)
         self.nearest = np.full(k, k)
@@ -24,7 +25,7 @@ class Extremes:
         return Extremes, (self._k,), {name: value for name, value in vars(self).items() if name != "_lock"}
 
     def of_labeling(self, clusters: slice) -> "Extremes":
-        part = Extremes(clusters.stop - clusters.start)
+        part = Extremes(clusters.stop - clusters.start, self.doubt)
         part.diameters, part.gaps = self.diameters[clusters], self.gaps[clusters]
         part.nearest = self.nearest[clusters] - clusters.start
         return part

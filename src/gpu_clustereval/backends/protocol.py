@@ -44,6 +44,7 @@ class Wanted:
     runner_up: bool = False  # and which cluster that is
     extremes: bool = False
     squares: bool = False
+    settled: bool = False  # gaps without doubt, even where the data allows float32
 
     @property
     def between_clusters(self) -> bool:

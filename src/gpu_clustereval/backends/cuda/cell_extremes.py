@@ -20,7 +20,7 @@ class CellExtremes:
 
     def __init__(self, backend: Backend, layout: Layout, doubt: float):
         count = len(layout.cells.sizes)
-        self.found = Extremes(count)
+        self.found = Extremes(count, doubt)
         self._backend = backend
         self._layout = layout
         self._clusters = cupy.asarray(layout.clusters)

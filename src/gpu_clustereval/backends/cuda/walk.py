@@ -32,7 +32,7 @@ def walk_points(
     layout = Layout(cells, rows, most_cells)
     check_merged_sums_fit(layout)
     # Sums of squares are subtracted from each other later, and need all their digits.
-    walk = _Walk(backend, points, layout, wanted, direct_float64=wanted.squares)
+    walk = _Walk(backend, points, layout, wanted, direct_float64=wanted.squares or wanted.settled)
     for band, share in zip(layout.walked, layout.shares(wanted.between_clusters), strict=True):
         walk.take(band, part_of(advance, share))
     walk.extremes.note_diameters(walk.diameters)

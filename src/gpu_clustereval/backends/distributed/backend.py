@@ -14,7 +14,7 @@ from ..protocol import Data, PairSummary, Pass, Passed, Wanted
 from .shards import ShardedPoints, shard
 from .tasks import Tasks
 from .walk import walk_blocks
-from .worker import Setting, run_pass
+from .worker import Guests, Setting, run_pass
 
 
 class DaskBackend(NumpyBackend):
@@ -36,14 +36,16 @@ class DaskBackend(NumpyBackend):
     ) -> Passed:
         assert isinstance(data, ShardedPoints)
         tasks = self._tasks
-        common = tasks.hold((data.setting, None if guests is None else data.fetch(guests), shared))
+        common, visiting = tasks.hold((data.setting, shared)), None
+        if guests is not None:
+            visiting = tasks.submit(Guests, data.rows_of(guests), data.collect(guests))
         parts = list(data.by_shard(np.arange(len(codes))))
         results = [
-            tasks.submit(run_pass, work, held, first_row, rows, codes[places], common)
+            tasks.submit(run_pass, work, held, first_row, rows, codes[places], visiting, common)
             for held, first_row, places, rows in parts
         ]
         total = tasks.merge(_add_totals, results)
-        own_parts = tasks.client.gather([tasks.submit(_of_members, result) for result in results])
+        own_parts = tasks.gather([tasks.submit(_of_members, result) for result in results])
         places = np.argsort(np.concatenate([places for _, _, places, _ in parts]), kind="stable")
         return total.result()[0], [
             part[places] if len(part) else part for part in map(np.concatenate, zip(*own_parts, strict=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import Array, Floats, Integers, on_host
 from ...inputs.cells import NOISE, Part
@@ -64,14 +65,24 @@ class Findings:
     backend: str
     extremes: Extremes
     squares: Floats
+    rivals: Floats  # each cluster's least gap to one that some part found nearest, but that is not
     rows: dict[int, BlockSums] = field(default_factory=dict)  # by block
+
+    @staticmethod
+    def blank(backend: str, count: int) -> "Findings":
+        return Findings(backend, Extremes(count), np.zeros((2, count)), np.full(count, np.inf))
+
+    def doubtful(self) -> NDArray[np.bool_]:
+        """The clusters whose nearest may be another, for which a part found nearly the same gap."""
+        gaps, doubt = self.extremes.gaps, self.extremes.doubt
+        return (self.rivals < gaps * (1 + doubt)) & (gaps > 0) & (doubt > 0)
 
     def __sizeof__(self) -> int:
         lines = (
             len(each.means[0].least) * (4 * len(each.means) + len(each.unfinished))
             for each in self.rows.values()
         )
-        return 8 * (sum(lines) + 3 * self.squares.size)
+        return 8 * (sum(lines) + 6 * len(self.rivals))
 
 
 def walk_two_blocks(first: Block, second: Block, common: Common) -> Findings:
@@ -90,7 +101,7 @@ def walk_two_blocks(first: Block, second: Block, common: Common) -> Findings:
         return backend.name, [replace(each, means=each.means.moved(on_host)) for each in found]
 
     backend, summaries = common.setting.run(values, rows, walk)
-    found = Findings(backend, Extremes(len(common.sizes)), np.zeros((2, len(common.sizes))))
+    found = Findings.blank(backend, len(common.sizes))
     by_labeling = dict(zip(partitions, zip(partitions.values(), summaries, strict=True), strict=True))
     for partition, summary in by_labeling.values():
         _note(found, partition.labels, summary.extremes, summary.squares)
@@ -104,8 +115,13 @@ def walk_two_blocks(first: Block, second: Block, common: Common) -> Findings:
 def _note(found: Findings, clusters: Integers, extremes: Extremes, squares: Floats) -> None:
     """`clusters` are the common numbers of those that the new findings are about."""
     apart = extremes.gaps < np.inf
-    found.extremes.note_inside(clusters, extremes.diameters)
-    found.extremes.note_outside(clusters[apart], clusters[extremes.nearest[apart]], extremes.gaps[apart])
+    some, nearest, gaps = clusters[apart], clusters[extremes.nearest[apart]], extremes.gaps[apart]
+    old = found.extremes
+    losers = np.where(nearest == old.nearest[some], np.inf, np.maximum(gaps, old.gaps[some]))
+    found.rivals[some] = np.minimum(found.rivals[some], losers)
+    old.doubt = max(old.doubt, extremes.doubt)
+    old.note_inside(clusters, extremes.diameters)
+    old.note_outside(some, nearest, gaps)
     found.squares[:, clusters] += squares
 
 
@@ -144,11 +160,10 @@ _tally = partial(RowTally, NumpyBackend(1, threadable=False), ranked=True)
 def merge_clusters(*parts: Findings) -> Findings:
     """Leaves the rows out."""
     count = parts[0].squares.shape[1]
-    merged = Findings(
-        min(part.backend for part in parts), Extremes(count), np.zeros((2, count))
-    )  # cupy, if any
+    merged = Findings.blank(min(part.backend for part in parts), count)  # cupy, if any
     for part in parts:
         _note(merged, np.arange(count), part.extremes, part.squares)
+        np.minimum(merged.rivals, part.rivals, out=merged.rivals)
     return merged
 
 
@@ -174,4 +189,4 @@ def merge_rows(block: int, *parts: Findings) -> Findings:
         )
     doubt = max(means.doubt for each in sums for means in each.means)
     merged = BlockSums([tally.finish(doubt) for tally in tallies], unfinished)
-    return Findings(parts[0].backend, Extremes(0), np.zeros((2, 0)), {block: merged})
+    return replace(Findings.blank(parts[0].backend, 0), rows={block: merged})

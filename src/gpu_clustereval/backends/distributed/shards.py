@@ -9,13 +9,14 @@ import dask.array
 import numpy as np
 
 from ...arrays import Array, Device, Integers, Rows, on_host, spans
+from ...inputs.numbers import EXACT_INTEGERS
 from ...inputs.points import Points
 from .tasks import Future, Tasks
 from .worker import Setting, outline_of, outline_shard, pick_rows
 
 # Sorting by cluster takes a task for each shard and block, so both are limited.
 MOST_SHARDS = 200
-SHARD_BYTES = 2**26  # of an array that has no chunks of its own
+SHARD_BYTES = 2**26  # while the shards are few enough
 
 
 class ShardedPoints(Points):
@@ -33,9 +34,12 @@ class ShardedPoints(Points):
     def take(self, members: Rows) -> NoReturn:
         raise AssertionError("The rows are on the workers.")
 
+    def rows_of(self, members: Integers) -> Integers:
+        return members if self.members is None else self.members[members]
+
     def by_shard(self, members: Integers) -> Iterator[tuple[Future, int, Integers, Integers]]:
         """Each shard that has some, its first row, their places in `members`, and their rows in it."""
-        rows = members if self.members is None else self.members[members]
+        rows = self.rows_of(members)
         order = np.argsort(rows, kind="stable")
         bounds = np.searchsorted(rows[order], self._starts).tolist()
         for held, start, first, stop in zip(
@@ -66,19 +70,27 @@ def shard(tasks: Tasks, values: Any, setting: Setting, device: Device) -> Sharde
     if not isinstance(values, dask.array.Array):
         count = min(MOST_SHARDS, max(len(tasks.threads), math.ceil(values.nbytes / SHARD_BYTES)))
         parts = spans(len(values), math.ceil(len(values) / count))
-        shards, sizes = (
-            [tasks.hold(np.array(on_host(values[span]))) for span in parts],
-            [span.stop - span.start for span in parts],
-        )
+        shards, sizes = [], [span.stop - span.start for span in parts]
+        for span in parts:
+            shards.append(tasks.hold(np.array(on_host(values[span]))))
+            shards[-1].exception()  # waits for it to arrive, or copies of all would queue up here
     else:
-        chunks = [size for size in values.chunks[0] if size]
+        # A tall chunk is cut: with a chunk for each column, one shard would hold everything.
+        most = math.ceil(len(values) / min(MOST_SHARDS, math.ceil(values.nbytes / SHARD_BYTES)))
+        chunks = [span.stop - span.start for size in values.chunks[0] for span in spans(size, 2 * most)]
         sizes = [sum(chunks[span]) for span in spans(len(chunks), math.ceil(len(chunks) / MOST_SHARDS))]
         blocks = values.rechunk((tuple(sizes), -1), method="tasks").to_delayed().ravel().tolist()
         shards = list(map(tasks.track, tasks.client.compute(blocks)))
     starts = np.cumsum([0, *sizes])
-    outlines = [
-        tasks.submit(outline_shard, held, start, setting)
-        for held, start in zip(shards, starts.tolist(), strict=False)
-    ]
-    outline = outline_of(np.concatenate(tasks.client.gather(outlines)), setting.metric)
-    return ShardedPoints(tasks, shards, starts, replace(setting, outline=outline), device)
+
+    def outlined(setting: Setting) -> Setting:
+        outlines = [
+            tasks.submit(outline_shard, held, start, setting)
+            for held, start in zip(shards, starts.tolist(), strict=False)
+        ]
+        return replace(setting, outline=outline_of(np.concatenate(tasks.gather(outlines)), setting.metric))
+
+    setting = outlined(setting)
+    if values.dtype.kind in "iu" and np.abs(setting.outline.astype(float)).max() >= EXACT_INTEGERS:
+        outlined(setting)  # whether they would be rounded depends on the range of all
+    return ShardedPoints(tasks, shards, starts, setting, device)

@@ -19,8 +19,6 @@ FAN_IN = 8  # of a merge
 
 class Tasks:
     def __init__(self, client: Client):
-        if not isinstance(client, Client):
-            raise TypeError(f"client must be a dask.distributed.Client, not a {type(client).__name__}.")
         self.client = client
         self.threads: dict[str, int] = client.nthreads()  # by worker
         self._futures: WeakSet[Future] = WeakSet()
@@ -36,11 +34,13 @@ class Tasks:
                 for future in list(self._futures):  # a traceback would keep them, and their work, alive
                     future.release()
 
-    def submit(self, work: Callable[..., Any], *arguments: Any, near: str | None = None) -> Future:
+    def submit(
+        self, work: Callable[..., Any], *arguments: Any, near: str | None = None, urgent: bool = False
+    ) -> Future:
         """`near` is the worker that should take it, unless that is gone or others are idle."""
         place = {"workers": [near], "allow_other_workers": True} if near else {}
         key = f"{funcname(work).strip('_')}-{uuid.uuid4().hex}"
-        return self.track(self.client.submit(work, *arguments, key=key, **place))
+        return self.track(self.client.submit(work, *arguments, key=key, priority=int(urgent), **place))
 
     def track(self, future: Future) -> Future:
         self._futures.add(future)
@@ -50,10 +50,16 @@ class Tasks:
         """For what many tasks take: it travels once to each worker."""
         return self.submit(_unbox, _Box(value))
 
+    def gather(self, futures: Sequence[Future]) -> list[Any]:
+        """In turn, so that the first error is raised. After Ctrl-C, Dask's own logs one for each future."""
+        return [future.result() for future in futures]
+
     def merge(self, merge: Callable[..., Any], parts: Sequence[Future], near: str | None = None) -> Future:
-        """In a tree."""
+        """In a tree. Dask runs the oldest task first, so all parts would pile up unless this is urgent."""
         while len(parts) > 1:
-            parts = [self.submit(merge, *parts[span], near=near) for span in spans(len(parts), FAN_IN)]
+            parts = [
+                self.submit(merge, *parts[span], near=near, urgent=True) for span in spans(len(parts), FAN_IN)
+            ]
         return parts[0]
 
 

@@ -8,9 +8,10 @@ from functools import partial
 
 import numpy as np
 from distributed import as_completed
+from numpy.typing import NDArray
 
 from ...inputs.cells import Cells
-from ...progress import Advance
+from ...progress import Advance, part_of
 from ..bands import Layout
 from ..protocol import BetterApart, PairSummary, Wanted, summarise
 from ..row_tally import RowMeans
@@ -49,6 +50,20 @@ def walk_blocks(
 ) -> tuple[str, list[PairSummary]]:
     """Returns the name of the workers' backend too."""
     walk = submit_walk(tasks, data, cells, wanted)
+    found = _await(tasks, walk, advance)
+    by_block: list[Findings] = tasks.gather(walk.of_rows)
+    means = [_join(walk.layout, by_block, labeling) for labeling in range(len(cells.partitions))]
+    del walk, by_block
+
+    extremes, doubtful = found.extremes, found.doubtful()
+    if doubtful.any():
+        again = submit_walk(tasks, data, cells, Wanted(extremes=True, settled=True), doubtful)
+        exact = _await(tasks, again, part_of(advance, 0)).extremes
+        extremes.gaps[doubtful], extremes.nearest[doubtful] = exact.gaps[doubtful], exact.nearest[doubtful]
+    return found.backend, summarise(cells, means, extremes, found.squares)
+
+
+def _await(tasks: Tasks, walk: Submitted, advance: Advance) -> Findings:
     shares = {future.key: share for future, share in walk.shares}
     waiting = as_completed([future for future, _ in walk.shares], loop=tasks.client.loop)
     walk.shares.clear()  # so that the workers can drop what is merged
@@ -56,13 +71,13 @@ def walk_blocks(
         if done.status == "error":
             done.result()
         advance(shares[done.key])
-    found: Findings = walk.of_clusters.result()
-    by_block: list[Findings] = tasks.client.gather(walk.of_rows)
-    means = [_join(walk.layout, by_block, labeling) for labeling in range(len(cells.partitions))]
-    return found.backend, summarise(cells, means, found.extremes, found.squares)
+    return walk.of_clusters.result()
 
 
-def submit_walk(tasks: Tasks, data: ShardedPoints, cells: Cells, wanted: Wanted) -> Submitted:
+def submit_walk(
+    tasks: Tasks, data: ShardedPoints, cells: Cells, wanted: Wanted, only: NDArray[np.bool_] | None = None
+) -> Submitted:
+    """If `only` marks some clusters, the findings are complete for just those."""
     layout = cut_blocks(cells, max(1, sum(tasks.threads.values())))
     bands = layout.bands
     if (
@@ -70,11 +85,14 @@ def submit_walk(tasks: Tasks, data: ShardedPoints, cells: Cells, wanted: Wanted)
         and layout.most_open(layout.spanning) * max(band.rows for band in bands) > UNFINISHED_BUDGET
     ):
         raise BetterApart
+    marked = np.append(np.ones(len(cells.sizes), bool) if only is None else only, False)  # the last is noise
+    needed = [marked[layout.clusters[:, band.slots]].any() for band in bands]
     costs = {
         (first, second): band.rows * other.rows / (2 if other is band else 1)
         for first, band in enumerate(bands)
         for second, other in enumerate(bands[first:], first)
         if other.span.start < layout.end_of_strip(band, wanted.between_clusters)
+        and (needed[first] or needed[second])
     }
     placed = place_pairs(costs, tasks.threads)
     homes = {block: worker for pair, worker in placed.items() for block in pair}
@@ -112,7 +130,7 @@ def _merge(
     for pair, future in walks.items():
         by_worker[placed[pair]].append(future)
     merged = [tasks.merge(merge, futures, near) for near, futures in by_worker.items()]
-    return tasks.submit(merge, tasks.merge(merge, merged))
+    return tasks.submit(merge, tasks.merge(merge, merged), urgent=True)
 
 
 def _join(layout: Layout, by_block: list[Findings], labeling: int) -> RowMeans:

@@ -1,8 +1,9 @@
 """The workers' side: the same statistics as on one machine, on each worker's own best backend."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,18 @@ from ...inputs.points import UNIT_SAMPLE, Points
 from ..choice import run_on_best
 from ..cpu.backend import NumpyBackend
 from ..protocol import Backend, Pass, Passed
+
+# A task sizes its tables by the GPU's free memory, so a worker's threads take turns.
+_GPU_TURN = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Guests:
+    rows: Integers  # the user's
+    values: Array
+
+    def __sizeof__(self) -> int:
+        return self.rows.nbytes + self.values.nbytes
 
 
 @dataclass(frozen=True)
@@ -32,7 +45,8 @@ class Setting:
         """`rows` are the user's numbers for these values."""
 
         def on_backend(backend: Backend) -> T:
-            with backend.session(), np.errstate(all="ignore"), _in_user_rows(rows):
+            turn = _GPU_TURN if backend.name == "cupy" else nullcontext()
+            with turn, backend.session(), np.errstate(all="ignore"), _in_user_rows(rows):
                 return work(backend, self.prepare(*backend.place(values, precomputed=False)))
 
         return run_on_best(self.backend, values, self.metric, self.pairs, self.n_jobs, on_backend)
@@ -65,14 +79,13 @@ def outline_of(values: Array, metric: Metric) -> Array:
 
 
 def outline_shard(values: Array, first_row: int, setting: Setting) -> Array:
-    values = on_host(values)
     with np.errstate(all="ignore"), _in_user_rows(first_row + np.arange(len(values))):
         setting.prepare(values, NumpyBackend(1, threadable=False))  # raises for a bad value
     return outline_of(values, setting.metric)
 
 
 def pick_rows(values: Array, rows: Integers) -> Array:
-    return on_host(values)[rows]
+    return values[rows]
 
 
 def run_pass(
@@ -81,15 +94,19 @@ def run_pass(
     first_row: int,
     rows: Integers,
     codes: Integers,
-    common: tuple[Setting, Array, Any],
+    guests: Guests | None,
+    common: tuple[Setting, Any],
 ) -> Passed:
-    setting, guests, shared = common
-    values, places = pick_rows(values, rows), None
+    setting, shared = common
+    values, rows, places = values[rows], first_row + rows, None
     if guests is not None:
-        values, places = np.concatenate([values, guests]), len(rows) + np.arange(len(guests))
+        # A guest that lies here is itself: under some metrics a copy would be at a distance from it.
+        own = np.minimum(np.searchsorted(rows, guests.rows), len(rows) - 1)
+        places = np.where(rows[own] == guests.rows, own, len(rows) + np.arange(len(own)))
+        values, rows = np.concatenate([values, guests.values]), np.concatenate([rows, guests.rows])
 
     def on_backend(backend: Backend, points: Points) -> Passed:
         total, of_members = work(backend, points, codes, places, *shared)
         return on_host(total), list(map(on_host, of_members))
 
-    return setting.run(values, first_row + rows, on_backend)
+    return setting.run(values, rows, on_backend)
