@@ -61,7 +61,10 @@ class Job:
         self.by_name = names != ["all"]
         self._client = client
         if client is not None:
-            self._check_distributable(X)
+            check_client(client)
+            check_distributable(self.metric, self.indices if self.by_name else [])
+            if issparse(X):
+                raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
         unseen = client is not None and is_lazy(X)
         self.values: Array = read_values(X, self.metric, metric is not None or unseen, client)
         self.n_rows = count_rows(self.values, self.metric)
@@ -77,24 +80,6 @@ class Job:
         self._backend = requested_backend(backend)
         self._n_jobs = n_jobs
         self._with_runner_up = with_runner_up
-
-    def _check_distributable(self, X: Any) -> None:
-        check_client(self._client)
-        if self.metric.precomputed:
-            raise ValueError(
-                "A distance matrix is read just once, which is quicker than sending it. Leave out client."
-            )
-        if issparse(X):
-            raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Leave out client.")
-        if self.metric.whitens:
-            raise ValueError(
-                f"{self.metric.name} cannot be distributed. Whiten the points first, and use euclidean."
-            )
-        for index in self.indices:
-            if self.by_name and index.needs & Need.ONE_MACHINE:
-                raise ValueError(
-                    f"{index.name} {NOT_DISTRIBUTED}. Leave it out, or score it without a client."
-                )
 
     @cached_property
     def _indexed(self) -> Any:
@@ -185,6 +170,18 @@ class Job:
         medoids = clusters.get("medoid") if labeling.medoids is None else partition.rows_of(labeling.medoids)
         shape = partition.k, partition.coverage, partition.noise_rows()
         return Evaluation(scores, undefined, backend, *shape, medoids, rows, clusters, self.metric, precision)
+
+
+def check_distributable(metric: Metric, named: Iterable[Index]) -> None:
+    if metric.precomputed:
+        raise ValueError(
+            "A distance matrix is read just once, which is quicker than sending it. Score it without Dask."
+        )
+    if metric.whitens:
+        raise ValueError(f"{metric.name} {NOT_DISTRIBUTED}. Whiten the points first, and use euclidean.")
+    for index in named:
+        if index.needs & Need.ONE_MACHINE:
+            raise ValueError(f"{index.name} {NOT_DISTRIBUTED}. Leave it out, or score it without Dask.")
 
 
 def _needs_of(indices: Iterable[Index]) -> Need:

@@ -4,10 +4,9 @@ import re
 import textwrap
 import warnings
 from collections.abc import Hashable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 from scipy.sparse import issparse
@@ -21,7 +20,7 @@ from ..external.catalogue import DEFAULTS, EXTERNAL
 from ..external.engine import agreement
 from ..indices.catalogue import select_indices
 from ..inputs.metrics import resolve_metric
-from ..job import Job
+from ..job import Job, check_distributable
 from ..notices import printable
 from ..output_files import write_whole
 from ..ranking import DEFAULT_INDEX, scored
@@ -34,8 +33,7 @@ from .output import json_estimates, json_report
 from .reading.loading import Loaded, Sources, load
 from .rows_file import rows_as_csv
 from .scaling import find_swamping, standardise
-
-CONNECT_SECONDS = 10
+from .scheduler import check_address, connect
 
 
 def run_score(sources: Sources, options: Options) -> None:
@@ -45,6 +43,9 @@ def run_score(sources: Sources, options: Options) -> None:
     metric = resolve_metric(options.metric, params)
     internal, external = _split_indices(options, sources.truth is not None)
     chosen = [] if internal == [] else select_indices(internal, metric)
+    if options.scheduler is not None:
+        check_distributable(metric, [] if internal == ["all"] else chosen)
+        check_address(options.scheduler)
     outputs = {
         option: path for option, path in (("--rows", options.rows), ("--report", options.report)) if path
     }
@@ -68,7 +69,7 @@ def run_score(sources: Sources, options: Options) -> None:
             estimates = estimate_all(loaded, options, params)
         _print_estimates(estimates, loaded, options.as_json)
         return
-    with _warnings_as_cautions(loaded), _connect(options.scheduler) as client:
+    with _warnings_as_cautions(loaded), connect(options.scheduler) as client:
         job = Job(
             loaded.values,
             options.metric,
@@ -85,16 +86,6 @@ def run_score(sources: Sources, options: Options) -> None:
         results = _score(job, loaded, external, options, sources.id_name is not None)
     _print(results, loaded, options.as_json)
     _write(results, loaded, options, sources.data)
-
-
-def _connect(address: str | None) -> AbstractContextManager[Any]:
-    if address is None:
-        return nullcontext()
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ImportError("--scheduler needs Dask: pip install 'dask[array,distributed]'") from error
-    return Client(address, set_as_default=False, timeout=CONNECT_SECONDS)
 
 
 @contextmanager
