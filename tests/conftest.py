@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 
 import pytest
 from emulation.requirements import require_compiler, require_cupy
@@ -123,3 +124,11 @@ def shrink_tiles(backend, monkeypatch):
             monkeypatch.setattr(NumpyBackend, "room", side * side)
 
     return shrink
+
+
+@pytest.fixture
+def progress_steps(monkeypatch):
+    """The shares that jobs report to their progress bar."""
+    steps = []
+    monkeypatch.setattr("gpu_clustereval.job.progress_bar", lambda *_, **__: nullcontext(steps.append))
+    return steps

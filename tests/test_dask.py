@@ -12,6 +12,7 @@ import pytest
 from cases import TOLERANCES, basic_indices, blobs, rival_labelings, uneven_case
 from catalogue_checks import assert_all_scores
 from hard_inputs import D, V, X, changed, y
+from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 from slow_reference import assert_matches, evaluate_points
 
@@ -127,7 +128,7 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
         (X, {"indices": ["silhouette", "dbcv"]}, "dbcv cannot be distributed"),
         (X, {"metric": "mahalanobis"}, "cannot be distributed"),
         (csr_array(X), {}, "Sparse points cannot"),
-        (D, {"metric": "precomputed"}, "Leave out client"),
+        (D, {"metric": "precomputed"}, "without Dask"),
         (da.from_array(D), {}, "square, like a distance matrix"),
         (da.from_array(np.ma.masked_equal(X, X[47, 1]), (20, 1)), {}, "masked at row 47, column 1"),
         (da.from_array(X, (20, 2)).map_blocks(np.copy, dtype=int), {}, "row 0, column 0, but declares"),
@@ -216,6 +217,46 @@ def test_the_command(client, in_scratch_folder):
     found = scores(f"data.csv --labels group --scheduler {client.scheduler.address}")
     assert found == pytest.approx(ce.evaluate(X, y).scores, rel=1e-11)
     assert client.cluster.scheduler.transition_counter > before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--scheduler 127.0.0.1", "an address like"),
+        ("--scheduler nonsense://127.0.0.1:1", "an address like"),
+        ("--scheduler 127.0.0.1:1 --indices silhouette,dbcv", "dbcv cannot be distributed"),
+    ],
+)
+def test_the_command_refuses_before_it_reads(options, message, in_scratch_folder):
+    from command import error_of, save
+
+    save("")
+    assert message in error_of(f"data.csv --labels group {options}")
+
+
+def test_plots_fetch_only_their_sample(monkeypatch):
+    from gpu_clustereval.report import measuring
+
+    points, labels = blobs([300, 200, 5])
+    result, sizes, place = ce.evaluate(points, labels, backend="numpy"), [], NumpyBackend.place
+    monkeypatch.setattr(measuring, "MOST_PAIRS", 40**2)
+
+    def drawn(data):
+        heat_map, projection = Figure().subplots(2)
+        ce.plot_cluster_distances(data, result, heat_map)
+        ce.plot_projection(data, result, projection)
+        return np.r_[heat_map.images[0].get_array().ravel(), projection.collections[0].get_offsets().ravel()]
+
+    expected = drawn(points)
+    monkeypatch.setattr(NumpyBackend, "place", lambda *given: sizes.append(len(given[1])) or place(*given))
+    np.testing.assert_allclose(drawn(da.from_array(points, chunks=(70, 1))), expected)
+    assert 0 < max(sizes) < 200
+
+
+def test_progress_of_a_closed_form(client, progress_steps):
+    ce.evaluate(X, y, metric="cosine", indices="silhouette", client=client)
+    assert sum(progress_steps) == pytest.approx(1)
+    assert max(progress_steps) < 0.6
 
 
 def test_a_worker_may_be_killed(client, monkeypatch):

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import sklearn.metrics
 from hard_inputs import D, V, X, changed, y
+from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist
 from slow_reference import MEDOID_FOUR
 
@@ -127,6 +128,15 @@ def test_progress(show, terminal, shown, capsys, monkeypatch):
     ce.evaluate(X, y, progress=show)
     out, err = capsys.readouterr()
     assert (out, "%|" in err) == ("", shown)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize(("metric", "indices"), [("cosine", "silhouette"), ("sqeuclidean", "all")])
+def test_progress_adds_up_in_small_steps(form, metric, indices, progress_steps, monkeypatch):
+    monkeypatch.setattr("gpu_clustereval.backends.cpu.backend.NumpyBackend.block_size", 30)
+    ce.evaluate(form(X), y, metric=metric, indices=indices, backend="numpy")
+    assert sum(progress_steps) == pytest.approx(1, abs=0.01)
+    assert indices == "all" or max(progress_steps) < 0.2
 
 
 @pytest.mark.parametrize("module", [engine, functions, cuts, scorer, sweep])

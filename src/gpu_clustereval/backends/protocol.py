@@ -94,9 +94,18 @@ class Backend(Device, Protocol):
         """Results in order. The work may run on several threads."""
 
     def across(
-        self, work: Pass, data: Data, codes: Integers, guests: Integers | None, *shared: Any
+        self,
+        work: Pass,
+        data: Data,
+        codes: Integers,
+        guests: Integers | None,
+        *shared: Any,
+        advance: Advance | None = None,
     ) -> Passed:
-        """Runs a pass where the rows lie. `guests` are a few members that it measures all others against."""
+        """Runs a pass where the rows lie. `guests` are a few members that it measures all others against.
+
+        A pass that runs in this process gets `advance`, if there is one, as its last argument.
+        """
 
     def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
         """For each reduction, the table with a column for each cluster of the runs."""

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..backends.protocol import Backend, Data
+from ..backends.protocol import Backend
 from ..results import Evaluation
 from .drawing import INK, LARGEST, NothingToPlot, largest_clusters, set_ticks, shorten, start
-from .measuring import SEED, affordable_pairs, distance_bands, distance_name, measuring
+from .measuring import SEED, Source, affordable_pairs, distance_bands, distance_name, fetch, measuring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,8 +62,9 @@ def _quota(sizes: Integers, most_rows: int) -> int:
     return max(2, bisect.bisect_right(quotas, most_rows, key=lambda quota: np.minimum(sizes, quota).sum()))
 
 
-def _mean_distances(backend: Backend, data: Data, samples: list[Integers]) -> Floats:
-    rows, counts = np.concatenate(samples), np.array([len(sample) for sample in samples])
+def _mean_distances(backend: Backend, source: Source, samples: list[Integers]) -> Floats:
+    data, rows = fetch(backend, source, np.concatenate(samples))
+    counts = np.array([len(sample) for sample in samples])
     starts = np.cumsum(counts) - counts
     by_row = [np.add.reduceat(band, starts, axis=1) for band in distance_bands(backend, data, rows, rows)]
     sums = np.add.reduceat(np.concatenate(by_row), starts)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import issparse
@@ -12,7 +13,9 @@ from ..backends.choice import choose_backend, pair_work
 from ..backends.foreign import borrow
 from ..backends.protocol import Backend, Data
 from ..inputs.labels import encode_labels
+from ..inputs.lazy import as_lazy_numbers, is_lazy
 from ..inputs.matrices import DistanceMatrix
+from ..inputs.metrics import Metric
 from ..inputs.numbers import as_numbers
 from ..inputs.partition import Partition
 from ..inputs.points import Points
@@ -29,6 +32,18 @@ MOST_PAIRS_BY_FUNCTION = 300**2
 MOST_WORK = 10**9
 
 
+@dataclass(frozen=True)
+class LazyPoints:
+    """A Dask array, which may not fit in this process."""
+
+    values: Any
+    metric: Metric
+    width: int
+
+
+Source: TypeAlias = Data | LazyPoints
+
+
 def partition_of(evaluation: Evaluation) -> Partition:
     labels = evaluation.rows["label"]
     noise = labels[evaluation.noise_rows[:1]].tolist()
@@ -36,10 +51,13 @@ def partition_of(evaluation: Evaluation) -> Partition:
 
 
 @contextmanager
-def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Data, Partition]]:
+def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Source, Partition]]:
     """The data's members are all of the user's rows."""
     metric, partition = evaluation.metric, partition_of(evaluation)
-    values = as_sparse(X, metric) if issparse(X) else as_numbers(borrow(X))
+    if is_lazy(X) and not (metric.precomputed or metric.whitens):
+        values = as_lazy_numbers(X, None)
+    else:
+        values = as_sparse(X, metric) if issparse(X) else as_numbers(borrow(X))
     n_rows, n_labels = count_rows(values, metric), len(partition.row_labels)
     if n_rows != n_labels:
         raise ValueError(f"X describes {n_rows} rows, but {n_labels} were scored. Pass the same X.")
@@ -50,6 +68,9 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Data, P
     # So few pairs never repay a transfer: they are measured where the data lies.
     backend = choose_backend("numpy" if evaluation.backend == "numpy" else "auto", values, metric, 0, None)
     with backend.session(), np.errstate(all="ignore"):
+        if is_lazy(values):
+            yield backend, LazyPoints(values, metric, values.shape[1]), partition
+            return
         values, device = backend.place(values, metric.precomputed)
         if metric.precomputed:
             yield (
@@ -63,7 +84,15 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Data, P
             yield backend, Points(values, metric, device, narrow=False), partition
 
 
-def affordable_pairs(data: Data) -> int:
+def fetch(backend: Backend, source: Source, rows: Integers) -> tuple[Data, Integers]:
+    """Data that holds these rows, and their places in it."""
+    if not isinstance(source, LazyPoints):
+        return source, rows
+    values, device = backend.place(source.values[rows].compute(), False)
+    return Points(values, source.metric, device, narrow=False), np.arange(len(rows))
+
+
+def affordable_pairs(data: Source) -> int:
     if data.metric.function is not None:
         return MOST_PAIRS_BY_FUNCTION
     return min(MOST_PAIRS, MOST_WORK // pair_work(data.width))

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..backends.protocol import Backend, Data
+from ..backends.protocol import Backend
 from ..cautions import percent
 from ..inputs.cells import NOISE
 from ..inputs.partition import Partition
 from ..results import Evaluation
 from .drawing import GREY, INK, VERBATIM, add_legend, cluster_colours, largest_clusters, shorten, start
-from .measuring import SEED, affordable_pairs, distance_bands, distance_name, measuring
+from .measuring import SEED, Source, affordable_pairs, distance_bands, distance_name, fetch, measuring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,21 +77,22 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
 
 
 def _project(
-    backend: Backend, data: Data, pool: Integers, marked: Integers
+    backend: Backend, source: Source, pool: Integers, marked: Integers
 ) -> tuple[Integers, Floats, float, int]:
     """Ascending rows, their places, the share of the spread that those keep, and the landmarks' number."""
-    pairs = affordable_pairs(data)
+    pairs = affordable_pairs(source)
     n_landmarks = len(pool) if len(pool) <= min(MOST_LANDMARKS, math.isqrt(pairs)) else math.isqrt(pairs) // 4
     n_landmarks = min(max(n_landmarks, 3), MOST_LANDMARKS, len(pool))
     count = min(len(pool), MOST_ROWS, max(n_landmarks, pairs // n_landmarks))
     sample = np.random.default_rng(SEED).choice(pool, count, replace=False)
     rows, landmarks = np.union1d(sample, marked), np.sort(sample[:n_landmarks])
 
-    squares = np.concatenate(list(distance_bands(backend, data, rows, landmarks)))
+    data, fetched = fetch(backend, source, rows)
+    among = np.searchsorted(rows, landmarks)
+    squares = np.concatenate(list(distance_bands(backend, data, fetched, fetched[among])))
     squares /= squares.max() or 1
     if not data.metric.name.endswith(("sqeuclidean", "cosine", "correlation")):  # those are squares already
         squares **= 2
-    among = np.searchsorted(rows, landmarks)
     squares -= squares[among].mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     spreads, axes = np.linalg.eigh(squares[among] / -2)

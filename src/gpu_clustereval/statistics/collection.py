@@ -11,7 +11,7 @@ from ..backends.protocol import Backend, Data, PairSummary
 from ..backends.row_tally import RowMeans
 from ..inputs.points import Points
 from ..inputs.sparse_points import SparsePoints
-from ..progress import Advance
+from ..progress import Advance, part_of
 from .about_centroids import AboutCentroids
 from .about_sparse_centroids import AboutSparseCentroids
 from .blocks import compare_clusters
@@ -26,6 +26,8 @@ from .sparse_centroids import SparseCentroids
 from .sparse_row_means import sparse_closed_form_means
 from .trees import span_clusters
 from .value_walk import Values
+
+INNER_COST = 3  # of each kind of tree, in walks
 
 
 class Walked:
@@ -42,14 +44,15 @@ class Statistics:
     """All values are in the data's working units, and per-row ones are over the members."""
 
     def __init__(self, backend: Backend, data: Data, request: Request, walked: Walked, advance: Advance):
-        """`advance` is for each kind of tree that is built."""
+        """`advance` counts in walks."""
         self.partition = request.partition
         self.needs = request.needs
         self.walked = walked
         self._backend = backend
         self._data = data.over(request.partition.members)
         self._request = request
-        self._advance = advance
+        self._advance_trees = part_of(advance, INNER_COST)
+        self._advance_means = part_of(advance, request.closed_form_cost)
 
     def in_user_units(self, values: Floats | float | np.floating, degree: int) -> Floats:
         """For a value that scales with the `degree`th power of the distances."""
@@ -77,10 +80,15 @@ class Statistics:
     def _means(self) -> RowMeans:
         if self._data.metric.squared and isinstance(self._data, SparsePoints):
             return sparse_closed_form_means(
-                self._backend, self._data, self.partition, self._request.means, lambda: self._centroids
+                self._backend,
+                self._data,
+                self.partition,
+                self._request.means,
+                lambda: self._centroids,
+                self._advance_means,
             )
         if self._data.metric.squared:
-            return closed_form_means(self._centroids, self._request.means)
+            return closed_form_means(self._centroids, self._request.means, self._advance_means)
         return self.walked.pairs.means.moved(self._backend.xp.asarray)
 
     @cached_property
@@ -185,11 +193,11 @@ class Statistics:
     @cached_property
     def tree_edges(self) -> Floats:
         """The lengths in every cluster's minimum spanning tree."""
-        return span_clusters(self._inner_tables, None, self._advance).weights
+        return span_clusters(self._inner_tables, None, self._advance_trees).weights
 
     @cached_property
     def density(self) -> tuple[Floats, Floats]:
         """Each cluster's sparseness and separation."""
         data = self._data
         features = data.values.shape[1] if isinstance(data, Points) else self._request.metric.params["p"]
-        return measure_density(self._inner_tables, self.partition, int(features), self._advance)
+        return measure_density(self._inner_tables, self.partition, int(features), self._advance_trees)

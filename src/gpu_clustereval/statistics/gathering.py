@@ -6,7 +6,7 @@ from operator import or_
 
 from ..backends.protocol import Backend, Data
 from ..progress import Advance, part_of
-from .collection import Statistics, Walked
+from .collection import INNER_COST, Statistics, Walked
 from .pairs import walk_pairs
 from .plan import Need, Request
 from .row_walk import walk_rows
@@ -16,8 +16,7 @@ from .value_walk import walk_values
 ROWS_COST = 5
 MOMENTS_COST = 2
 RANKS_COST = 20
-INNER_COST = 3
-REST_COST = 0.05
+REST_SHARE = 0.02  # for what reports no progress
 
 
 def gather(
@@ -35,9 +34,10 @@ def gather(
     values_cost = MOMENTS_COST * bool(values) + sum(
         RANKS_COST for each in requests if Need.RANKS in each.needs
     )
-    inner_costs = [INNER_COST * len(request.needs & Need.INNER) for request in requests]
-    total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + sum(inner_costs) + REST_COST
-    advance = part_of(advance, 1 / total)
+    own_costs = sum(INNER_COST * len(each.needs & Need.INNER) + each.closed_form_cost for each in requests)
+    total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + own_costs
+    rest = REST_SHARE * total or 1
+    advance = part_of(advance, 1 / (total + rest))
 
     if pairs:
         wanted = reduce(or_, (request.walk for request, _ in pairs))
@@ -66,5 +66,5 @@ def gather(
     for request, walked in jobs[: len(requests)]:
         if Need.OVERALL_MEDOID in request.needs:
             walked.overall_medoid = overall[request.noise_key]
-        yield Statistics(backend, data, request, walked, part_of(advance, INNER_COST))
-        advance(REST_COST / len(requests))
+        yield Statistics(backend, data, request, walked, advance)
+        advance(rest / len(requests))

@@ -65,6 +65,12 @@ class Request:
         others = Wanted(extremes=Need.EXTREMES in self.needs, squares=squares)
         return others if self.metric.squared else others | self.means
 
+    @property
+    def closed_form_cost(self) -> float:
+        """Of measuring every row against every centroid, in walks."""
+        taken = self.metric.squared and self.means.other_means
+        return 2 * self.partition.k / self.partition.n if taken else 0
+
     @cached_property
     def noise_key(self) -> bytes:
         """Equal for those with the same members."""

@@ -10,13 +10,14 @@ from ..backends.row_tally import RowMeans, RowTally
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
 from ..inputs.points import Points
+from ..progress import Advance
 from .blocks import sum_by_group
 from .centroids import Centroids, squares_to_centroids
 
 CLUSTERS_AT_ONCE = 256
 
 
-def closed_form_means(centroids: Centroids, wanted: Wanted) -> RowMeans:
+def closed_form_means(centroids: Centroids, wanted: Wanted, advance: Advance) -> RowMeans:
     """The squared distances from x to a cluster sum to size * |x - centroid|^2 + its scatter."""
     backend, partition, points = centroids.backend, centroids.partition, centroids.points
     xp = backend.xp
@@ -29,7 +30,9 @@ def closed_form_means(centroids: Centroids, wanted: Wanted) -> RowMeans:
     if not wanted.other_means:
         return means
     shared = centroids.high, centroids.low, within / sizes, wanted.runner_up
-    _, (least, second, runner_up) = backend.across(_rank_centroids, points, partition.codes, None, *shared)
+    _, (least, second, runner_up) = backend.across(
+        _rank_centroids, points, partition.codes, None, *shared, advance=advance
+    )
     return replace(means, least=least, second=second, runner_up=runner_up)
 
 
@@ -42,12 +45,13 @@ def _rank_centroids(
     low: Array,
     variances: Array,
     ranked: bool,
+    advance: Advance = lambda share: None,
 ) -> Passed:
     xp, k = backend.xp, len(variances)
     high, low, variances, own = map(xp.asarray, (high, low, variances, codes))
     tally, ones, clusters = RowTally(backend, len(codes), ranked), xp.ones(k), xp.arange(k)
 
-    def offer_block(span: slice) -> None:
+    def offer_block(span: slice) -> int:
         block = points.take(span)
         for some in spans(k, CLUSTERS_AT_ONCE):
             means = squares_to_centroids(backend, high[some], low[some], block)
@@ -56,8 +60,10 @@ def _rank_centroids(
             rows = xp.flatnonzero((lines >= 0) & (lines < len(means)))
             means[lines[rows], rows] = np.inf
             tally.offer(span, means, ones[some], clusters[some])
+        return len(block)
 
-    list(backend.map_blocks(offer_block, len(codes), max(points.width, min(k, CLUSTERS_AT_ONCE))))
+    for count in backend.map_blocks(offer_block, len(codes), max(points.width, min(k, CLUSTERS_AT_ONCE))):
+        advance(count / len(codes))
     return 0, list(tally.finish(doubt=0).arrays[1:])
 
 

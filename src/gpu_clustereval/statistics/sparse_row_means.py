@@ -12,6 +12,7 @@ from ..backends.row_tally import RowMeans, RowTally
 from ..csr import for_entries, squared_lengths
 from ..inputs.partition import Partition
 from ..inputs.sparse_points import SparsePoints
+from ..progress import Advance
 from .centroids import Centroids
 from .sparse_means import DENSE_TABLE
 
@@ -24,6 +25,7 @@ def sparse_closed_form_means(
     partition: Partition,
     wanted: Wanted,
     find_centroids: Callable[[], Centroids],
+    advance: Advance,
 ) -> RowMeans:
     """The mean of |x - y|^2 over a cluster is |x|^2 + mean |y|^2 - 2 x . mean y.
 
@@ -54,14 +56,19 @@ def sparse_closed_form_means(
         return trusted
 
     blocks = spans(partition.n, backend.block_size // max(points.width, k))
-    left = [span for span, done in zip(blocks, backend.map(offer_unshifted, blocks), strict=True) if not done]
+    left = []
+    for span, done in zip(blocks, backend.map(offer_unshifted, blocks), strict=True):
+        if done:
+            advance(1 / len(blocks))
+        else:
+            left.append(span)
     if left:
         centroids = find_centroids()
         variances = (centroids.within / sizes)[:, None]
-        list(
-            backend.map(
-                lambda span: offer(span, centroids.squared_distances(slice(0, k), rows[span]) + variances),
-                left,
-            )
-        )
+
+        def offer_exactly(span: slice) -> None:
+            offer(span, centroids.squared_distances(slice(0, k), rows[span]) + variances)
+
+        for _ in backend.map(offer_exactly, left):
+            advance(1 / len(blocks))
     return tally.finish(doubt=1e-9)

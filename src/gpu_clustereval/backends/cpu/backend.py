@@ -53,9 +53,15 @@ class NumpyBackend:
         return self.workers.map(work, items)
 
     def across(
-        self, work: Pass, data: Data, codes: Integers, guests: Integers | None, *shared: Any
+        self,
+        work: Pass,
+        data: Data,
+        codes: Integers,
+        guests: Integers | None,
+        *shared: Any,
+        advance: Advance | None = None,
     ) -> Passed:
-        return work(self, data, codes, guests, *shared)
+        return work(self, data, codes, guests, *shared, *([advance] if advance else []))
 
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Floats:
         if block.dtype == np.float64:

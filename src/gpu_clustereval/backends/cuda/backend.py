@@ -62,9 +62,15 @@ class CupyBackend:
         return map(work, items)
 
     def across(
-        self, work: Pass, data: Data, codes: Integers, guests: Integers | None, *shared: Any
+        self,
+        work: Pass,
+        data: Data,
+        codes: Integers,
+        guests: Integers | None,
+        *shared: Any,
+        advance: Advance | None = None,
     ) -> Passed:
-        return work(self, data, codes, guests, *shared)
+        return work(self, data, codes, guests, *shared, *([advance] if advance else []))
 
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Array:
         block, wide = upload(block), cupy.empty(block.shape)

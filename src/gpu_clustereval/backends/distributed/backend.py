@@ -32,7 +32,13 @@ class DaskBackend(NumpyBackend):
         return shard(self._tasks, values, self._setting, self), self
 
     def across(
-        self, work: Pass, data: Data, codes: Integers, guests: Integers | None, *shared: Any
+        self,
+        work: Pass,
+        data: Data,
+        codes: Integers,
+        guests: Integers | None,
+        *shared: Any,
+        advance: Advance | None = None,
     ) -> Passed:
         assert isinstance(data, ShardedPoints)
         tasks = self._tasks
@@ -45,7 +51,11 @@ class DaskBackend(NumpyBackend):
             for held, first_row, places, rows in parts
         ]
         total = tasks.merge(_add_totals, results)
-        own_parts = tasks.gather([tasks.submit(_of_members, result) for result in results])
+        own_parts = []
+        for future in [tasks.submit(_of_members, result, urgent=True) for result in results]:
+            own_parts.append(future.result())
+            if advance:
+                advance(1 / len(results))
         places = np.argsort(np.concatenate([places for _, _, places, _ in parts]), kind="stable")
         return total.result()[0], [
             part[places] if len(part) else part for part in map(np.concatenate, zip(*own_parts, strict=True))
