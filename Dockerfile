@@ -7,7 +7,7 @@ ARG EXTRA=cuda12
 WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY src src
-RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".[h5ad${EXTRA:+,$EXTRA}]"
+RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".[dask,h5ad${EXTRA:+,$EXTRA}]"
 
 FROM ${BASE}
 COPY --from=build /opt/venv /opt/venv
