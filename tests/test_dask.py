@@ -287,6 +287,7 @@ def test_a_worker_needs_few_blocks_and_the_work_is_even(workers):
         needed[worker].update(pair)
     assert np.mean(list(map(len, needed.values()))) / 200 < 1.6 / math.sqrt(workers)
     assert np.ptp(list(Counter(placed.values()).values())) <= 1
+    assert len(set(list(placed.values())[:workers])) == workers  # or those that wait would steal
 
 
 @pytest.mark.parametrize("k", [2, 150, 5000])
