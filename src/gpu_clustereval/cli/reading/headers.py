@@ -24,6 +24,7 @@ class Expected:
     distances: bool = False
     labels_only: bool = False
     sheet: str | None = None
+    use: str | None = None
     decimal: str | None = None
     encoding: str | None = None
 

@@ -15,7 +15,7 @@ from .headers import Expected
 from .ids import Ids, join
 from .labelings import Labeling, array_labeling, measures, read_labeling
 from .numbers import holds_fractions
-from .table import Column, Table, list_names
+from .table import Column, Data, Table, list_names
 from .typed_files import read_array
 
 KEYS = ("row names", "a row counter", "an id")
@@ -39,6 +39,7 @@ def distinct_features(table: Table, judged: dict[Column, str | None]) -> list[Id
 
 @dataclass(frozen=True)
 class LabelFiles:
+    data: Data
     ids: Ids | None  # of the data's rows, whether the user named them or not
     candidates: Sequence[Ids]  # all that could name them, the likeliest first
     id_name: str | None  # what the user named

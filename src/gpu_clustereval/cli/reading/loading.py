@@ -10,19 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...inputs.metrics import Metric
-from .anndata_files import read_anndata
 from .cautions import doubt_left_out
 from .columns import Choice, choose_features, judge_columns, match_columns, select_columns, split_names
 from .distances import choose_distances
-from .formats import is_anndata, is_array, is_sparse, is_workbook, read_table
+from .formats import read_data
 from .headers import Expected
 from .ids import Ids
 from .label_files import LabelFiles, distinct_features, split_source
 from .labelings import Labeling, measures, read_labeling
 from .numbers import read_numbers, refuse_totals
-from .sparse_files import read_npz
 from .table import Column, Table, list_names
-from .typed_files import read_array
 
 
 @dataclass(frozen=True)
@@ -76,39 +73,25 @@ class _Loader:
 
     def _open(self) -> Table:
         sources, path = self._sources, self._sources.data
-        if sources.use and not is_anndata(path):
-            raise ValueError("--use chooses a matrix of an .h5ad file.")
-        if sources.sheet and not is_workbook(path):
-            raise ValueError("--sheet chooses a sheet of a workbook.")
-        if not (is_array(path) or is_sparse(path) or is_anndata(path)):
-            names = [*sources.labels, sources.truth, sources.id_name, *sources.features, *sources.ignore]
-            names += ",".join([*sources.features, *sources.ignore]).split(",")
-            expected = Expected(
-                list(filter(None, names)),
-                sources.header,
-                self._metric.precomputed,
-                sheet=sources.sheet,
-                decimal=sources.decimal,
-                encoding=sources.encoding,
-            )
-            return read_table(path, expected)
-        if sources.features or (sources.ignore and not is_anndata(path)):
-            raise ValueError(
-                f"The matrix in {path} has no column names, so --features and --ignore do not apply."
-            )
-        if is_anndata(path):
-            self._matrix_name, self._loaded.values, table = read_anndata(path, sources.use)
-            return table
-        self._matrix_name, self._loaded.values = (
-            str(path),
-            (read_npz if is_sparse(path) else read_array)(path),
+        names = [*sources.labels, sources.truth, sources.id_name, *sources.features, *sources.ignore]
+        names += ",".join([*sources.features, *sources.ignore]).split(",")
+        expected = Expected(
+            list(filter(None, names)),
+            sources.header,
+            self._metric.precomputed,
+            sheet=sources.sheet,
+            use=sources.use,
+            decimal=sources.decimal,
+            encoding=sources.encoding,
         )
-        if self._loaded.values.ndim == 1 and not self._metric.precomputed:
-            raise ValueError(
-                f"{path} holds a vector. Add --metric precomputed if it is condensed distances, "
-                "or save it with shape (n, 1) if it is one feature."
-            )
-        return Table(str(path), [], np.empty(0))
+        self._data = data = read_data(path, expected)
+        if data.matrix is not None:
+            if sources.features or (sources.ignore and not data.table.columns):
+                raise ValueError(
+                    f"The matrix in {path} has no column names, so --features and --ignore do not apply."
+                )
+            self._matrix_name, self._loaded.values = data.matrix_name, data.matrix
+        return data.table
 
     def load(self) -> Loaded:
         sources, table, loaded = self._sources, self._table, self._loaded
@@ -134,7 +117,9 @@ class _Loader:
             candidates = list(islice(self._guess_ids(judged), None if has_files else 1))
             loaded.ids = candidates[0] if candidates else None
             candidates += distinct_features(table, judged) if has_files else []
-        files = LabelFiles(loaded.ids, candidates, sources.id_name, sources.noise, sources.encoding)
+        files = LabelFiles(
+            self._data, loaded.ids, candidates, sources.id_name, sources.noise, sources.encoding
+        )
         role_notes = [self._read_labels(*each, found, files) for each, found in columns.items()]
         self._check_id_found(id_column is not None, has_files)
 

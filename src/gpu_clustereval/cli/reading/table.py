@@ -34,6 +34,8 @@ class Column:
     named: bool
     cells: Cells  # text, or of the type that the file gave them
     is_index: bool = False  # if the file says so
+    role: str = ""  # why it is no feature, if the file says so
+    categorical: bool = False  # if the file says so, though the categories may be numbers
     _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
 
     @property
@@ -107,6 +109,15 @@ class Table:
     def cell_error(self, column: Column, row: int, problem: str) -> ValueError:
         place = f"{self.source}, {self.unit} {self.places[row]}, column {column.name!r}"
         return ValueError(f"{place}: {column.text[int(row)].as_py()!r} {problem}")
+
+
+@dataclass(frozen=True)
+class Data:
+    """What a file holds: a table, or a matrix with a table that describes its rows."""
+
+    table: Table
+    matrix: Any = None
+    matrix_name: str = ""
 
 
 def _loosely(name: str) -> str:
