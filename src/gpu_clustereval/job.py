@@ -22,7 +22,7 @@ from .inputs.lazy import check_client, computed, is_lazy
 from .inputs.metrics import Metric, resolve_metric
 from .inputs.partition import Partition
 from .inputs.points import Points
-from .inputs.shapes import count_rows
+from .inputs.shapes import count_rows, implied_metric
 from .placing import place_values, read_values
 from .progress import ESTIMATE_HINT, Advance, progress_bar
 from .results import Evaluation
@@ -55,6 +55,7 @@ class Job:
         with_runner_up: bool = True,
         client: Any = None,
     ):
+        metric = implied_metric(X, metric)
         self.metric: Metric = resolve_metric(metric, metric_params)
         names = None if indices is None else listed(indices)
         self.indices = select_indices(names, self.metric)

@@ -1,17 +1,22 @@
 """Encode labels of any hashable kind, without merging or inventing a cluster."""
 
+import re
+import sys
 from collections.abc import Hashable, Mapping, Set
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Integers, on_host
-from .numbers import refuse_masked
+from .numbers import is_skbio_matrix, refuse_masked
 from .partition import Partition
 
 SAMPLED_LABELS = 4096
+# Stricter than float(), which would read the label "0_0" as 0.
+NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d*)?([eE][+-]?\d+)?")
 
 
 def encode_labels(labels: Any, noise: Hashable) -> Partition:
@@ -29,20 +34,56 @@ def encode_labels(labels: Any, noise: Hashable) -> Partition:
             raise _missing_label(row_labels[missing[0]], missing[0])
         distinct, codes = _encode_sortable(row_labels)
     partition = Partition(distinct, codes, np.bincount(codes), row_labels, None)
-    values = distinct.tolist()
-    if noise is not None and noise in values:
-        return partition.keep(codes != values.index(noise))
-    return partition
+    left_out = _find_noise(distinct.tolist(), noise)
+    return partition.keep(~left_out[codes]) if left_out.any() else partition
+
+
+def _find_noise(labels: list[Any], noise: Hashable) -> NDArray[np.bool_]:
+    """A number is noise however it is spelled: -1, "-1", "-1.0" or b"-1"."""
+    text, number = _as_text(noise), _as_number(noise)
+    if noise is None or not any(issubclass(kind, str | bytes) for kind in set(map(type, labels))):
+        return np.arange(len(labels)) == (labels.index(number) if number in labels else -1)
+    # Only a plain whole number has other spellings: the texts "1.1" and "1.10" may be two clusters.
+    verbatim = text is not None and not (isinstance(number, int) and text == str(number))
+
+    def is_noise(label: Any) -> bool:
+        if not isinstance(label, str | bytes):
+            return bool(label == number)
+        return _as_text(label) == text if verbatim else bool(_as_number(label) == number)
+
+    return np.fromiter(map(is_noise, labels), bool, len(labels))
+
+
+def _as_text(label: Any) -> str | None:
+    if isinstance(label, bytes):
+        return label.decode(errors="surrogateescape")
+    return label if isinstance(label, str) else None
+
+
+def _as_number(label: Any) -> Any:
+    """The number that a text spells. Any other label, as it is."""
+    text = (_as_text(label) or "").strip().replace("\N{MINUS SIGN}", "-")
+    if not (spelled := NUMBER.fullmatch(text)):
+        return label
+    return float(text) if spelled.lastindex else int(text)
 
 
 def check_same_row_order(data: Any, labels: Any) -> None:
     """Rows are matched by position, so pandas objects that were shuffled apart would be mismatched."""
-    if not (hasattr(data, "iloc") and hasattr(labels, "iloc")) or len(data) != len(labels):
+    if not hasattr(labels, "iloc"):
         return
-    ours, theirs = data.index, labels.index
-    if not ours.equals(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
+    if is_skbio_matrix(data):
+        ours, spelled = sys.modules["pandas"].Index(data.ids), "list(X.ids)"
+    elif hasattr(data, "iloc"):
+        ours, spelled = data.index, "X.index"
+    else:
+        return
+    theirs = labels.index
+    if len(ours) != len(theirs) or ours.equals(theirs):
+        return
+    if ours.isin(theirs).all() and theirs.isin(ours).all():
         raise ValueError(
-            "The indexes of X and labels hold the same rows in another order. Pass labels.loc[X.index] "
+            f"The indexes of X and labels hold the same rows in another order. Pass labels.loc[{spelled}] "
             "to match them by index, or labels.to_numpy() to match them by position."
         )
 
@@ -104,27 +145,35 @@ def _encode_objects(labels: NDArray[Any], noise: Hashable) -> tuple[NDArray[Any]
             raise TypeError(
                 f"The label {label!r} at row {row} is not hashable. Use numbers, strings or tuples."
             ) from None
-    _check_distinct(first_rows)
     distinct = list(first_rows)
+    _refuse_missing(first_rows)
+    left_out = _find_noise(distinct, noise)
+    clusters = list(compress(distinct, ~left_out))
+    _refuse_twins(clusters, first_rows)
     with suppress(TypeError):  # labels without an order keep that of their first rows
-        distinct = sorted(distinct, key=lambda label: () if label == noise else (label,))
+        clusters = sorted(clusters)
+    distinct = [*compress(distinct, left_out), *clusters]
     code_of = {label: code for code, label in enumerate(distinct)}
     codes = np.fromiter(map(code_of.__getitem__, items), dtype=np.intp, count=len(items))
     return np.fromiter(distinct, dtype=object, count=len(distinct)), codes
 
 
-def _check_distinct(first_rows: dict[Any, int]) -> None:
-    spelled: dict[str, Any] = {}
+def _refuse_missing(first_rows: dict[Any, int]) -> None:
     for label, row in first_rows.items():
         # NaN and NaT differ from themselves; pandas' NA answers with NA.
         equal = label == label
         if label is None or not (isinstance(equal, bool | np.bool_) and equal):
             raise _missing_label(label, row)
+
+
+def _refuse_twins(labels: list[Any], first_rows: dict[Any, int]) -> None:
+    spelled: dict[str, Any] = {}
+    for label in labels:
         twin = spelled.setdefault(str(label), label)
         if isinstance(twin, str) != isinstance(label, str):
             raise TypeError(
-                f"The labels {twin!r} (row {first_rows[twin]}) and {label!r} (row {row}) differ only in "
-                "type, so they may or may not be one cluster. Convert all labels to one type."
+                f"The labels {twin!r} (row {first_rows[twin]}) and {label!r} (row {first_rows[label]}) "
+                "differ only in type, so they may or may not be one cluster. Convert all labels to one type."
             )
 
 

@@ -1,7 +1,8 @@
 """Turn the user's data into an array of real numbers without changing a value."""
 
 import sys
-from numbers import Integral, Real
+from collections.abc import Sequence
+from numbers import Integral, Number, Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from ..arrays import Array, on_gpu
 
 EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
+ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__buffer__")
 
 
 def as_numbers(data: Any) -> Array:
@@ -21,6 +23,9 @@ def as_numbers(data: Any) -> Array:
             "distance graph cannot be scored, because its absent entries are not zeros: pass the points "
             "it was built from."
         )
+    if is_skbio_matrix(data):
+        data = data.data
+    refuse_unknown(data, "X")
     refuse_masked(data, "X")
     try:
         array = data if on_gpu(data) else np.asarray(data)
@@ -39,6 +44,25 @@ def as_numbers(data: Any) -> Array:
     if array.dtype == np.float64 and array.ndim == 2 and array.size and not hasattr(data, "dtype"):
         _refuse_rounded_integers(data, array)
     return array
+
+
+def is_skbio_matrix(data: Any) -> bool:
+    """Whether it is scikit-bio's DistanceMatrix, whose `data` is square or condensed."""
+    return hasattr(type(data), "condensed_form") and hasattr(data, "ids")
+
+
+def refuse_unknown(data: Any, name: str) -> None:
+    """NumPy would index into any other object that has a length, row by row and level after level."""
+    one_of_each_type = {type(row): row for row in data} if isinstance(data, list | tuple) else {}
+    for item in (data, *one_of_each_type.values()):
+        if isinstance(item, Sequence | Number) or any(hasattr(item, each) for each in ARRAY_PROTOCOLS):
+            continue
+        if item is not data and not hasattr(item, "__len__"):
+            continue  # NumPy takes it for one cell
+        kind = type(item).__name__
+        advice = "one of its arrays, such as .obsm['X_pca']" if kind == "AnnData" else "an array or a list"
+        verb = "is" if item is data else "holds"
+        raise TypeError(f"{name} {verb} an object of type {kind}, which is not an array. Pass {advice}.")
 
 
 def _refuse_rounded_integers(table: Any, array: NDArray[np.float64]) -> None:

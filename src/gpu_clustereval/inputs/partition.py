@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Integers, on_host
+from .numbers import refuse_unknown
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Partition:
 
     def locate_medoids(self, medoids: Any) -> Integers:
         """Check the user's medoid rows, and return them as members in cluster order."""
+        refuse_unknown(medoids, "medoids")
         rows = np.asarray(on_host(medoids))
         if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
             raise TypeError(

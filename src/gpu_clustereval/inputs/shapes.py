@@ -1,6 +1,7 @@
 """Check that the data's shape fits the metric. Never guess what an array is."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
@@ -8,11 +9,24 @@ from scipy.sparse import issparse
 from ..arrays import Array, on_host
 from .matrices import ROUNDING
 from .metrics import Metric
+from .numbers import is_skbio_matrix
+
+
+def implied_metric(X: Any, metric: Any) -> Any:
+    """The metric to score X by, where its type says that it holds distances."""
+    if not is_skbio_matrix(X):
+        return metric
+    if metric not in (None, "precomputed"):
+        raise ValueError(
+            f"X is a {type(X).__name__}, but the metric {metric!r} takes points. "
+            "Use metric='precomputed', as in evaluate(X, labels, metric='precomputed')."
+        )
+    return "precomputed"
 
 
 def count_rows(values: Array, metric: Metric) -> int:
     if metric.precomputed:
-        return _matrix_rows(values.shape)
+        return matrix_rows(values.shape)
     if values.ndim == 1:
         raise ValueError(
             f"X is a vector of {len(values)} values, which could be one feature or condensed distances. "
@@ -23,7 +37,7 @@ def count_rows(values: Array, metric: Metric) -> int:
     return int(values.shape[0])
 
 
-def _matrix_rows(shape: tuple[int, ...]) -> int:
+def matrix_rows(shape: tuple[int, ...]) -> int:
     if len(shape) == 2:
         if shape[0] != shape[1]:
             raise ValueError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,8 +46,12 @@ Source: TypeAlias = Data | LazyPoints
 
 def partition_of(evaluation: Evaluation) -> Partition:
     labels = evaluation.rows["label"]
-    noise = labels[evaluation.noise_rows[:1]].tolist()
-    return encode_labels(labels, noise[0] if noise else None)
+    if not evaluation.n_clusters:
+        return replace(encode_labels(np.zeros(len(labels), int), 0), row_labels=labels)
+    if not len(evaluation.noise_rows):
+        return encode_labels(labels, None)
+    members = np.delete(np.arange(len(labels)), evaluation.noise_rows)
+    return replace(encode_labels(labels[members], None), row_labels=labels, members=members)
 
 
 @contextmanager
