@@ -144,3 +144,16 @@ def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted
     assert not failed
+
+
+@pytest.mark.parametrize(
+    ("labels", "sample_size", "message"),
+    [
+        ([0] * 99 + [1], 5, "The sample of 5 rows holds only 1 of the 2 clusters.*Raise sample_size"),
+        (np.arange(100) // 2, 3, "The sample of 3 rows has no two in one cluster.*Raise sample_size"),
+        ([0] * 100, 5, "there is only one cluster"),
+    ],
+)
+def test_a_sample_without_a_score_takes_the_blame(labels, sample_size, message):
+    with pytest.raises(ValueError, match=message):
+        ce.silhouette_score(np.arange(100)[:, None], labels, sample_size=sample_size, random_state=0)

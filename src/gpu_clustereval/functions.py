@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .indices.catalogue import CATALOGUE
+from .inputs.partition import Partition
 from .inputs.shapes import looks_like_distances
 from .job import Job, Labeling
-from .notices import warn
+from .notices import counted, warn
 from .placing import LOOKS_LIKE_DISTANCES
 from .results import Evaluation
 
@@ -50,7 +52,8 @@ def silhouette_score(
     labeling = job.read(labels)
     if sample_size is not None:
         sample = _sample(job.n_rows, sample_size, random_state)
-        labeling = replace(labeling, partition=labeling.partition.keep(sample))
+        whole, labeling = labeling.partition, replace(labeling, partition=labeling.partition.keep(sample))
+        _check_sample(whole, labeling.partition)
     return _run(job, labeling)["silhouette"]
 
 
@@ -243,6 +246,17 @@ def _run(job: Job, labeling: Labeling) -> Evaluation:
     for name, reason in result.undefined.items():
         raise ValueError(f"{name} is undefined: {reason}.")
     return result
+
+
+def _check_sample(whole: Partition, sample: Partition) -> None:
+    """Blames the sample only where all the rows would have a score."""
+    why_undefined = CATALOGUE["silhouette"].why_undefined
+    if why_undefined(sample) and not why_undefined(whole):
+        fault = f"holds only 1 of the {whole.k:,} clusters" if sample.k == 1 else "has no two in one cluster"
+        raise ValueError(
+            f"The sample of {counted(sample.n, 'row')} {fault}, so it has no silhouette. "
+            "Raise sample_size, or leave it out to score all rows."
+        )
 
 
 def _sample(n: int, size: int, random_state: int | np.random.RandomState | None) -> NDArray[np.bool_]:
