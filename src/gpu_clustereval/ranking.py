@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from .indices.catalogue import look_up
+from .indices.record import Index
 from .results import Evaluation
 
 Candidates: TypeAlias = Mapping[Hashable, Evaluation]
@@ -46,7 +47,7 @@ def pick_best(candidates: Candidates, name: str) -> Hashable:
         reason = first.undefined[name if name in first else "silhouette"]
         raise ValueError(f"{name} is undefined for every labeling. For the first, {reason}.")
     if index.at_equal_k:
-        _check_alike(ranked, name)
+        _check_alike(ranked, index)
     merits = {key: index.sign * score_of(result, name) for key, result in ranked.items()}
     top = max(merits.values())
     tied = [key for key, merit in merits.items() if math.isclose(merit, top, rel_tol=TIED_SCORES)]
@@ -58,11 +59,12 @@ def pick_best(candidates: Candidates, name: str) -> Hashable:
     return tied[0]
 
 
-def _check_alike(ranked: Candidates, name: str) -> None:
+def _check_alike(ranked: Candidates, index: Index) -> None:
+    name, trend = index.name, "falls" if index.favours_few else "grows"
     counts = sorted({result.n_clusters for result in ranked.values()})
     if len(counts) > 1:
         raise ValueError(
-            f"{name} improves by itself as k grows, so it ranks only labelings with "
+            f"{name} improves by itself as k {trend}, so it ranks only labelings with "
             f"equal k, but these have from {counts[0]} to {counts[-1]} clusters. Use {DEFAULT_INDEX}."
         )
     if not same_noise(ranked.values()):

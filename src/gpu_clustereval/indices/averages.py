@@ -50,6 +50,7 @@ INDICES = (
         "A row's mean distance inside its cluster",
         degree=1,
         takes_one_cluster=True,
+        at_equal_k="lower",
     ),
     Index(
         "average_between",
@@ -58,6 +59,8 @@ INDICES = (
         "higher",
         "Mean distance between rows of two clusters",
         degree=1,
+        at_equal_k="higher",
+        favours_few=True,
     ),
     Index(
         "wb_ratio",
@@ -65,6 +68,7 @@ INDICES = (
         Need.OWN_SUMS | Need.MOMENTS,
         "lower",
         "average_within over average_between",
+        at_equal_k="lower",
     ),
     Index(
         "mrpp_a",
@@ -74,6 +78,7 @@ INDICES = (
         "How far average_within is below chance",
         "Mielke, Berry and Johnson (1976)",
         bounds=(-math.inf, 1),
+        at_equal_k="higher",
     ),
     Index(
         "mcclain_rao",
@@ -82,6 +87,7 @@ INDICES = (
         "lower",
         "Mean distance within over that between",
         "McClain and Rao (1975)",
+        at_equal_k="lower",
     ),
     _POINT_BISERIAL,
     _POINT_BISERIAL.alias("pearson_gamma"),

@@ -152,6 +152,7 @@ INDICES = (
         "The clusters' variances over those of all rows",
         "Halkidi, Vazirgiannis and Batistakis (2000)",
         survives_rotation=False,
+        at_equal_k="lower",
     ),
     Index(
         "sd_dis",
@@ -171,6 +172,7 @@ INDICES = (
         "sd_scat plus the density between clusters",
         "Halkidi and Vazirgiannis (2001)",
         survives_rotation=False,
+        at_equal_k="lower",
     ),
     Index(
         "ratkowsky_lance",

@@ -35,6 +35,8 @@ INDICES = (
         "Penalty for near neighbours in other clusters",
         "Handl, Knowles and Kell (2005)",
         objection=_too_few_rows,
+        at_equal_k="lower",
+        favours_few=True,
     ),
     Index(
         "wcnn",
@@ -45,6 +47,8 @@ INDICES = (
         "Gagolewski, Bartoszuk and Cena (2021)",
         bounds=(0, 1),
         objection=needs_clusters_of(NEIGHBOURS + 1),
+        at_equal_k="higher",
+        favours_few=True,
     ),
     Index(
         "widest_gap",
@@ -55,6 +59,7 @@ INDICES = (
         "Hennig (2013)",
         degree=1,
         takes_one_cluster=True,
+        at_equal_k="lower",
     ),
     Index(
         "dbcv",

@@ -47,6 +47,7 @@ INDICES = (
         "Hubert and Levin (1976)",
         bounds=(0, 1),
         why_nan=EQUIDISTANT,
+        at_equal_k="lower",
     ),
     Index(
         "gamma",
@@ -57,6 +58,7 @@ INDICES = (
         "Baker and Hubert (1975)",
         bounds=(-1, 1),
         why_nan=EQUIDISTANT,
+        at_equal_k="higher",
     ),
     Index(
         "g_plus",
@@ -66,6 +68,7 @@ INDICES = (
         "How often within distances are the greater",
         "Rohlf (1974)",
         bounds=(0, 1),
+        at_equal_k="lower",
     ),
     Index(
         "tau",
@@ -84,5 +87,6 @@ INDICES = (
         "gamma, with ties counted as half",
         "Clarke (1993)",
         bounds=(-1, 1),
+        at_equal_k="higher",
     ),
 )

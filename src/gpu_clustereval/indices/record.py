@@ -39,6 +39,7 @@ class Index:
     prefers_true_partition: bool = True  # to a shuffled one
     # For an index that moves with k by itself: which way is better among labelings of equal k.
     at_equal_k: Literal["higher", "lower"] | None = None
+    favours_few: bool = False  # it then improves as k falls, where the others do as k grows
     counts_noise: bool = False  # then leaving rows out does not pay
 
     # Where it is defined.

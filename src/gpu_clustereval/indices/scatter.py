@@ -78,5 +78,6 @@ INDICES = (
         bounds=(-math.inf, math.inf),
         degree=None,
         why_nan=f"the scatter of a cluster is singular: {_CAUSES}",
+        at_equal_k="lower",
     ),
 )

@@ -81,6 +81,8 @@ INDICES = (
         "higher",
         "Least distance between rows of two clusters",
         degree=1,
+        at_equal_k="higher",
+        favours_few=True,
     ),
     Index(
         "max_diameter",
@@ -90,6 +92,7 @@ INDICES = (
         "Greatest distance inside a cluster",
         degree=1,
         takes_one_cluster=True,
+        at_equal_k="lower",
     ),
     Index(
         "separation_index",
@@ -99,6 +102,8 @@ INDICES = (
         "Mean gap of the tenth of rows nearest a border",
         "Hennig (2013)",
         degree=1,
+        at_equal_k="higher",
+        favours_few=True,
     ),
     _DUNN.alias("gdi11", GRID_ORIGIN),
     *_GRID[1:],

@@ -104,5 +104,6 @@ INDICES = (
         degree=None,
         takes_one_cluster=True,
         why_nan="a cluster is a single point, and has no variance",
+        at_equal_k="lower",
     ),
 )
