@@ -19,6 +19,7 @@ from .drawing import (
     NothingToPlot,
     add_legend,
     load,
+    one_at_a_time,
     set_ticks,
     shorten,
     start,
@@ -37,6 +38,7 @@ ADVICE = {
 }
 
 
+@one_at_a_time
 def plot_index(
     comparison: Comparison,
     index: str = DEFAULT_INDEX,
@@ -63,6 +65,7 @@ def plot_index(
     return ax
 
 
+@one_at_a_time
 def plot_coverage(comparison: Comparison, index: str = DEFAULT_INDEX, ax: "Axes | None" = None) -> "Axes":
     """Draw an index against the share of rows that are not noise, and star its pick. Returns the Axes."""
     scores = _finite_scores(comparison, index)
@@ -76,6 +79,7 @@ def plot_coverage(comparison: Comparison, index: str = DEFAULT_INDEX, ax: "Axes 
     return ax
 
 
+@one_at_a_time
 def plot_sums_of_squares(comparison: Comparison, ax: "Axes | None" = None) -> "Axes":
     """Draw the total sum of squares, split into `sse` and `ssb`, by number of clusters. Returns the Axes."""
     within, between = _finite_scores(comparison, "sse"), _finite_scores(comparison, "ssb")

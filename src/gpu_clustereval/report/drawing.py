@@ -2,8 +2,10 @@
 
 import importlib
 import textwrap
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+import threading
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -20,9 +22,26 @@ BLUE, ORANGE, GREY, INK = "#2b6ca3", "#d95f02", "#b8bec6", "#1f2933"
 # Keeps $, _ and \ in the user's text from being read as a formula.
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
 
+# matplotlib's settings, pyplot's figures and the warning filters belong to the whole process.
+_DRAWING = threading.RLock()
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
 
 class NothingToPlot(ValueError):
     """The result lacks what this plot shows."""
+
+
+def one_at_a_time(draw: Callable[P, T]) -> Callable[P, T]:
+    """Makes threads take turns, so that none sees or restores the settings of another's report."""
+
+    @wraps(draw)
+    def in_turn(*args: P.args, **kwargs: P.kwargs) -> T:
+        with _DRAWING:
+            return draw(*args, **kwargs)
+
+    return in_turn
 
 
 def load(module: str) -> Any:

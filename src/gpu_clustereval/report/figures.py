@@ -10,7 +10,7 @@ from typing import Any
 from ..comparison import Comparison
 from ..ranking import same_noise
 from .comparison_plots import plot_coverage, plot_index, plot_sums_of_squares
-from .drawing import NothingToPlot, load
+from .drawing import NothingToPlot, load, one_at_a_time
 from .heat_map import plot_cluster_distances
 from .markup import Html, tag
 from .projection import plot_projection
@@ -80,6 +80,7 @@ def _grid(plots: list[Plot], *remarks: str) -> Html:
     return tag("div", tag("div", *figures, class_="figures"), *asides)
 
 
+@one_at_a_time
 def _image(draw: Callable[..., Any]) -> Html:
     """On a figure of its own, which pyplot never learns of, and whatever the user's style."""
     with load("matplotlib.style").context(["default", SETTINGS]), warnings.catch_warnings():

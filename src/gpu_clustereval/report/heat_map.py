@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..backends.protocol import Backend
 from ..results import Evaluation
-from .drawing import INK, LARGEST, NothingToPlot, largest_clusters, set_ticks, shorten, start
+from .drawing import INK, LARGEST, NothingToPlot, largest_clusters, one_at_a_time, set_ticks, shorten, start
 from .measuring import SEED, Source, affordable_pairs, distance_bands, distance_name, fetch, measuring
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MOST_NUMBERED = 7  # clusters whose cells have room for a number
 
 
+@one_at_a_time
 def plot_cluster_distances(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
     """Draw a heat map of the mean distance between the rows of each two clusters. Returns the Axes.
 

@@ -11,7 +11,17 @@ from ..cautions import percent
 from ..inputs.cells import NOISE
 from ..inputs.partition import Partition
 from ..results import Evaluation
-from .drawing import GREY, INK, VERBATIM, add_legend, cluster_colours, largest_clusters, shorten, start
+from .drawing import (
+    GREY,
+    INK,
+    VERBATIM,
+    add_legend,
+    cluster_colours,
+    largest_clusters,
+    one_at_a_time,
+    shorten,
+    start,
+)
 from .measuring import SEED, Source, affordable_pairs, distance_bands, distance_name, fetch, measuring
 
 if TYPE_CHECKING:
@@ -23,6 +33,7 @@ MOST_NAMED = 12
 DOUBTFUL_ROWS = 10
 
 
+@one_at_a_time
 def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
     """Draw the rows in two dimensions, coloured by cluster. Returns the Axes.
 

@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..results import Evaluation
-from .drawing import INK, NothingToPlot, add_legend, cluster_colours, largest_clusters, load, set_ticks, start
+from .drawing import (
+    INK,
+    NothingToPlot,
+    add_legend,
+    cluster_colours,
+    largest_clusters,
+    load,
+    one_at_a_time,
+    set_ticks,
+    start,
+)
 from .measuring import partition_of
 
 if TYPE_CHECKING:
@@ -14,6 +24,7 @@ if TYPE_CHECKING:
 STEPS = 4000  # in all outlines together, which is finer than pixels
 
 
+@one_at_a_time
 def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
     """Draw each cluster's silhouettes, from the best row down to the worst. Returns the Axes.
 
