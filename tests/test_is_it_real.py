@@ -38,6 +38,10 @@ def by_ward(X, k=3):
     return fcluster(ward(np.asarray(X, float)), k, "maxclust")
 
 
+def by_condensed(distances):
+    return fcluster(ward(distances), 3, "maxclust")
+
+
 def by_rank(X, k=2):
     """Equal slices of the first column: the same at any offset or scale."""
     return np.asarray(X)[:, 0].argsort().argsort() * k // len(X)
@@ -73,13 +77,14 @@ def test_digits_are_clustered():
     test = ce.null_test(load_digits().data[:600], KMeans(10), n_samples=19)
     assert test.clustered
     assert set(test.p_values.values()) == {1 / 20}
-    assert "More clustered than one Gaussian, by silhouette_covered" in repr(test)
+    assert "More clustered than noise, by silhouette_covered" in repr(test)
 
 
 def test_p_values_of_stretched_gaussians_are_uniform():
     def p_value(seed):
         X = np.random.default_rng(seed).normal(size=(20, 3)) * [6, 2, 1]
-        test = ce.null_test(X, by_ward, indices="calinski_harabasz", n_samples=3, random_state=seed)
+        keywords = {"indices": "calinski_harabasz", "reference": "gaussian", "n_samples": 3}
+        test = ce.null_test(X, by_ward, random_state=seed, **keywords)
         return test.p_values[test.index]
 
     values, counts = np.unique([p_value(seed) for seed in range(200)], return_counts=True)
@@ -88,8 +93,8 @@ def test_p_values_of_stretched_gaussians_are_uniform():
 
 
 def test_scores_are_those_of_the_clustered_samples():
-    data, *samples = inputs_of(ce.null_test, GAUSSIAN, n_samples=5)
-    test = ce.null_test(GAUSSIAN, by_rank, n_samples=5, metric="cityblock")
+    data, *samples = inputs_of(ce.null_test, GAUSSIAN, n_samples=5, reference="box")
+    test = ce.null_test(GAUSSIAN, by_rank, n_samples=5, reference="box", metric="cityblock")
     scores = [silhouette_score(X, by_rank(X), metric="cityblock") for X in (data, *samples)]
     assert list(test.observed) == ["silhouette_covered"]
     assert [test.observed[test.index], *test.null_scores[test.index]] == pytest.approx(scores, rel=1e-9)
@@ -99,7 +104,9 @@ def test_scores_are_those_of_the_clustered_samples():
 def test_p_values_follow_direction_ties_and_missing_scores():
     scores = np.array([1, 2, 3, 3, np.inf, np.nan, np.nan])
     names = ["dunn", "davies_bouldin"]
-    test = ce.NullTest(dict.fromkeys(names, 3.0), {}, dict.fromkeys(names, scores), np.arange(2), np.ones(2))
+    test = ce.NullTest(
+        dict.fromkeys(names, 3.0), {}, dict.fromkeys(names, scores), np.arange(2), np.ones(2), {}
+    )
     assert test.p_values == {"dunn": 4 / 8, "davies_bouldin": 5 / 8}
     assert test.bands["dunn"] == (1, np.inf)
 
@@ -110,7 +117,7 @@ def test_the_verdict_rests_on_the_first_index():
         ({"dunn": 0.94, "silhouette": 1}, False),
         ({"dunn": 0.945, "silhouette": 0}, True),
     ]:
-        test = ce.NullTest(observed, {}, null_scores, np.arange(2), np.ones(2))
+        test = ce.NullTest(observed, {}, null_scores, np.arange(2), np.ones(2), {})
         assert (test.index, test.clustered, test.bands["dunn"]) == ("dunn", clustered, (0.04, 0.94))
 
 
@@ -169,7 +176,7 @@ def test_an_error_says_that_it_arose_on_a_sample():
             raise ValueError("negative")
         return by_rank(X)
 
-    with pytest.raises(ValueError, match="Gaussian sample"):
+    with pytest.raises(ValueError, match="a sample of the reference 'gaussian'"):
         ce.null_test(BLOBS - BLOBS.min(axis=0), of_positive)
 
 
@@ -183,6 +190,8 @@ def test_an_error_says_that_it_arose_on_a_sample():
         ({"indices": ["silhouette", "tss"]}, "tss is not better"),
         ({"indices": "davies_bouldin", "metric": "cosine"}, "centroids"),
         ({"precision": "half"}, "precision"),
+        ({"reference": "cube"}, "one or more of"),
+        ({"reference": []}, "one or more of"),
     ],
 )
 def test_bad_arguments_of_the_null_test(keywords, message):
@@ -198,7 +207,7 @@ def test_bad_arguments_of_the_null_test(keywords, message):
 )
 def test_the_gap_matches_clusgap(case, k):
     n_samples, theirs = 100, R_GAP[case]
-    ours = ce.gap_statistic(POINTS[case], by_ward, theirs["k"], n_samples=n_samples)
+    ours = ce.gap_statistic(POINTS[case], by_ward, theirs["k"], rule="Tibs2001SEmax", n_samples=n_samples)
     assert ours.log_w - math.log(2) == pytest.approx(theirs["logW"].to_numpy(), abs=1e-12)
     # Four standard errors of a mean, and of a standard deviation.
     slack = 4 * math.sqrt(1 / n_samples + 1 / R_SAMPLES)
@@ -212,16 +221,34 @@ def test_the_gap_matches_clusgap(case, k):
     ("gaps", "best_k", "rule_met", "remark"),
     [
         ([0, 1.7, 0], 1, True, "no clusters"),
-        ([0, 1.8, 0], 2, True, "k = 2 by"),
+        ([0, 1.8, 0], 2, True, "k = 2 is the least on a plateau"),
         ([0, 0, 4], 1, True, "clearly higher at k = 3"),
         ([0, 2, 4], 3, False, "still rising"),
     ],
 )
 def test_the_one_standard_error_rule(gaps, best_k, rule_met, remark):
-    result = ce.GapStatistic(np.arange(1, 4), -np.array(gaps), np.array([[-1.0] * 3, [1.0] * 3]))
+    samples = np.array([[-1.0] * 3, [1.0] * 3])
+    result = ce.GapStatistic(np.arange(1, 4), -np.array(gaps), samples, "Tibs2001SEmax")
     assert result.standard_error == pytest.approx([math.sqrt(3)] * 3)
     assert (result.best_k, result.rule_met) == (best_k, rule_met)
     assert remark in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "margin", "best_k", "rule_met", "remark"),
+    [
+        ([0, 3.4, 3.4, 3.4], None, 1, True, "no clusters"),
+        ([0, 0, 3.5, 6.9], 2, 3, True, "k = 3 is the least that no larger k clearly beats."),
+        ([0, 0, 3.5, 7], 2, 4, False, "still rising"),
+        ([0, 0, 3.5, 7], 1.9, 1, True, "points to k = 4, but noise"),
+    ],
+)
+def test_the_default_rule_looks_at_every_larger_k(gaps, margin, best_k, rule_met, remark):
+    samples = np.array([[-1.0] * 4, [1.0] * 4])  # two standard errors are 3.46
+    result = ce.GapStatistic(np.arange(1, 5), -np.array(gaps), samples, margin=margin)
+    assert (result.best_k, result.rule_met) == (best_k, rule_met)
+    assert remark in repr(result)
+    assert max(map(len, repr(result).splitlines())) <= 80
 
 
 @pytest.mark.parametrize(
@@ -278,6 +305,7 @@ def test_only_a_sample_may_get_fewer_clusters():
         (never, {"ks": [3, 3]}, "at least two"),
         (never, {"ks": 5}, "such as range"),
         (never, {"n_samples": 1}, "from 2 up"),
+        (never, {"rule": "elbow"}, "rule must be"),
         (DBSCAN(), {}, "no parameter n_clusters"),
         (KMeans(), {"parameter": "groups"}, "Invalid parameter"),
         (lambda X, k: by_rank(X, k) - 1, {}, "as noise"),
@@ -366,10 +394,14 @@ def test_a_square_matrix_is_resampled_on_both_axes():
     assert {X.shape[1] for X in inputs_of(ce.stability, D, precomputed=False, n_samples=2)} == {60}
     with pytest.raises(ValueError, match="precomputed=True"):
         jaccard(D, never)
-    with pytest.raises(ValueError, match="squareform"):
-        jaccard(pdist(GAUSSIAN), on_distances)
-    with pytest.raises(ValueError, match="squareform"):
-        jaccard(pdist(GAUSSIAN), lambda condensed: by_distances(squareform(condensed)))
+    assert jaccard(pdist(GAUSSIAN), on_distances) == jaccard(GAUSSIAN, on_points)
+    for form in (np.asarray, np.ndarray.tolist, pd.Series):
+        condensed = form(pdist(GAUSSIAN))
+        assert jaccard(condensed, by_condensed, precomputed=True) == jaccard(GAUSSIAN, by_ward)
+    with pytest.raises(ValueError, match="condensed vector of distances, pass precomputed=True"):
+        jaccard(pdist(GAUSSIAN), by_condensed)
+    with pytest.raises(ValueError, match=r"n\(n-1\)/2 entries"):
+        jaccard(np.ones(11), never, precomputed=True)
 
 
 def test_stability_of_texts_under_long_labels():
@@ -513,7 +545,7 @@ def test_docstring_examples(module):
     assert not failed
 
 
-def test_the_manual_on_one_stretched_gaussian():
+def test_the_examples_of_the_manual():
     page = (TESTS.parent / "docs" / "is-it-real.md").read_text(encoding="utf-8")
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
@@ -521,3 +553,5 @@ def test_the_manual_on_one_stretched_gaussian():
     assert not names["test"].clustered
     assert names["gap"].best_k == 1
     assert names["stable"].clusters["jaccard"].min() > 0.85
+    assert (names["by_default"], names["against_gaussians"]) == (False, True)
+    assert (names["nine"], names["one"]) == (9, 1)

@@ -1,5 +1,6 @@
 """cuts, sweep and scorer."""
 
+import itertools
 import pickle
 import subprocess
 import sys
@@ -186,3 +187,34 @@ print(ce.sweep(X, Cut(), {"at": [1, 5]}), ce.scorer()(Cut(), X))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "Best by silhouette_covered: at=5" in done.stdout, done.stderr
+
+
+def never(X, k=2, eps=1):
+    raise AssertionError("the limit must be met before the first fit")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ce.cuts(linkage(X), range(2, 10**8)),
+        lambda: ce.cuts(linkage(X), itertools.count(2)),
+        lambda: ce.gap_statistic(X, never, ks=range(2, 10**30)),
+        lambda: ce.sweep(X, never, {"k": range(2, 10**8)}),
+        lambda: ce.sweep(X, never, {"k": range(10**4), "eps": range(10**4)}),
+        lambda: ce.sweep(X, never, [{"k": range(10**4)}] * 10**4),
+        lambda: ce.compare(X, itertools.repeat(y)),
+        lambda: ce.compare(X, np.broadcast_to(y, (10**8, len(y)))),
+        lambda: ce.null_test(X, never, n_samples=10**9),
+        lambda: ce.gap_statistic(X, never, n_samples=10**9),
+        lambda: ce.stability(X, never, n_samples=10**9),
+    ],
+)
+def test_requests_past_a_limit_are_refused_in_one_line(call):
+    with pytest.raises(
+        ValueError, match=r"^[^\n]*(10,000 \w+, the limit|limit of 100,000)[^\n]*fewer[^\n]*$"
+    ):
+        call()
+
+
+def test_the_limit_itself_is_taken():
+    assert list(ce.cuts([[0, 1, 1.0, 2]], [2] * 10_000)) == [2]

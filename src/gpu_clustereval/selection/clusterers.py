@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..backends.foreign import borrow
 from ..inputs.labels import check_same_row_order, encode_labels
+from ..inputs.numbers import is_skbio_matrix
 
 
 def fit_labels(
@@ -68,15 +69,28 @@ def last_step(estimator: Any) -> tuple[str, Any]:
     return prefix, estimator
 
 
-def takes_matrix(clusterer: Any) -> bool:
-    """Whether its parameters say that X holds distances or similarities between the rows."""
+def takes_matrix(clusterer: Any, params: Mapping[str, Any] | None = None) -> bool:
+    """Whether its parameters, or these, say that X holds distances or similarities between the rows."""
+    prefix = ""
     while isinstance(getattr(clusterer, "steps", None), list):
-        clusterer = clusterer.steps[0][1]
+        step, clusterer = clusterer.steps[0]
+        prefix += f"{step}__"
     if not (is_estimator(clusterer) or callable(clusterer)):  # a step may be "passthrough"
         return False
-    parameters = parameters_of(clusterer)
-    measures = (parameters.get(name) for name in ("metric", "affinity", "kernel"))
+    own, given = parameters_of(clusterer), params or {}
+    measures = (given.get(prefix + name, own.get(name)) for name in ("metric", "affinity", "kernel"))
     return any(isinstance(measure, str) and measure.startswith("precomputed") for measure in measures)
+
+
+def as_plain(X: Any) -> Any:
+    """scikit-bio's matrix as a square array, which every clusterer of distances takes."""
+    return as_square(X.data) if is_skbio_matrix(X) else X
+
+
+def as_square(distances: Any) -> Any:
+    from scipy.spatial.distance import squareform  # slow to import
+
+    return squareform(distances) if distances.ndim == 1 else distances
 
 
 def _fresh(value: Any) -> Any:

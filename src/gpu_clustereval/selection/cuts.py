@@ -8,6 +8,8 @@ import numpy as np
 
 from ..arrays import Integers, on_host
 from ..backends.foreign import borrow
+from ..inputs.labelings import list_within_limit
+from ..inputs.numbers import refuse_unknown
 
 _EXPECTED = "Z must be a linkage matrix, as from scipy.cluster.hierarchy.linkage"
 
@@ -22,7 +24,7 @@ def cuts(Z: Any, ks: int | Iterable[int]) -> dict[int, Integers]:
     """
     merged = _read_merges(Z)
     n = len(merged) + 1
-    counts: list[Any] = list(ks) if isinstance(ks, Iterable) else [ks]
+    counts = list_within_limit(ks if isinstance(ks, Iterable) else [ks], "ks", "values")
     if not counts:
         raise ValueError("ks is empty. List the numbers of clusters, such as range(2, 11).")
     for k in counts:
@@ -32,7 +34,9 @@ def cuts(Z: Any, ks: int | Iterable[int]) -> dict[int, Integers]:
 
 
 def _read_merges(Z: Any) -> Integers:
-    table = np.asarray(on_host(borrow(Z)))
+    Z = borrow(Z)
+    refuse_unknown(Z, "Z")
+    table = np.asarray(on_host(Z))
     if table.ndim != 2 or table.shape[1] != 4 or table.dtype.kind not in "iuf":
         raise ValueError(
             f"{_EXPECTED}: numbers of shape (n - 1, 4), not {table.dtype} of shape {table.shape}."

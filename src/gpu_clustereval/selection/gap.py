@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -11,13 +11,17 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
 from ..engine import evaluate
+from ..inputs.labelings import list_within_limit
 from ..inputs.labels import encode_labels
 from ..progress import progress_bar
 from .clusterers import as_clusterer, fit_labels, is_estimator, last_step, parameters_of
 from .draws import Draws
-from .references import PrincipalBox, read_points
+from .references import PrincipalBox, Reference, SameCovariance, as_given, read_points
 
 NAMES_OF_K = ("n_clusters", "k", "n_components")  # spectral clustering has the first and the last
+RULES = ("global", "Tibs2001SEmax")
+CLEARLY = 2  # standard errors
+CHECKED_SHAPES = ("box", "ball")  # a Gaussian splits less cleanly than these
 TOP = 470  # values just under this power of two leave the most room for their squares
 
 
@@ -30,11 +34,16 @@ class GapStatistic:
     ks : the numbers of clusters, ascending. They end early where W reaches 0.
     log_w : the natural logarithm of W, the sum of squares within the clusters of the data.
     null_log_w : the same for the samples, of shape (samples, ks).
+    rule : how `best_k` is chosen, as in `gap_statistic`.
+    margin : by how many standard errors W, at the k that the gap points to, lies below that of uniform noise
+        with the data's covariance. Under 2, `best_k` is 1. None where that was not checked.
     """
 
     ks: Integers
     log_w: Floats
     null_log_w: Floats
+    rule: str = RULES[0]
+    margin: float | None = None
 
     @property
     def null_mean(self) -> Floats:
@@ -46,22 +55,34 @@ class GapStatistic:
 
     @property
     def standard_error(self) -> Floats:
-        return math.sqrt(1 + 1 / len(self.null_log_w)) * self.null_log_w.std(axis=0, ddof=1)
+        return _standard_error(self.null_log_w)
 
     @property
     def best_k(self) -> int:
-        """The least k whose gap reaches the next one's less its standard error; failing that, the last."""
-        return int(self.ks[self._meets_rule.argmax() if self.rule_met else -1])
+        """The least k that meets the rule, or failing that the last. But 1 if noise splits as well."""
+        return 1 if self._like_noise else self._k_by_gap
 
     @property
     def rule_met(self) -> bool:
         """False if the gap is still rising at the last k, so that `best_k` is only a lower bound."""
-        return bool(self._meets_rule.any())
+        return self._like_noise or bool(self._meets_rule.any())
+
+    @property
+    def _like_noise(self) -> bool:
+        return self.margin is not None and self.margin < CLEARLY
+
+    @property
+    def _k_by_gap(self) -> int:
+        return int(self.ks[self._meets_rule.argmax() if self._meets_rule.any() else -1])
 
     @property
     def _meets_rule(self) -> NDArray[np.bool_]:
-        # The last k has no next, but nothing can beat an infinite gap.
-        return self.gap >= np.append((self.gap - self.standard_error)[1:], np.inf)
+        if self.rule == "global":
+            rivals = np.maximum.accumulate((self.gap - CLEARLY * self.standard_error)[::-1])[::-1]
+        else:
+            rivals = self.gap - self.standard_error
+        # The last k has no rival, but nothing can beat an infinite gap.
+        return self.gap >= np.append(rivals[1:], np.inf)
 
     @property
     def table(self) -> dict[str, NDArray[Any]]:
@@ -80,11 +101,15 @@ class GapStatistic:
             lines.append("  ".join([f"{k:>6}", *(f"{number:>10.4f}" for number in numbers)]) + mark)
         if not self.rule_met:
             return "\n".join([*lines, f"The gap is still rising at k = {best}. Try larger ks."])
-        lines.append(f"k = {best} by the one-standard-error rule{': no clusters' if best == 1 else ''}.")
+        if self._like_noise:
+            doubt = f"The gap points to k = {self._k_by_gap}, but noise of this covariance splits as well."
+            return "\n".join([*lines, doubt, "k = 1: no evidence of clusters."])
+        basis = "that no larger k clearly beats" if self.rule == "global" else "on a plateau"
+        lines.append(f"k = {best} is the least {basis}{': no clusters' if best == 1 else ''}.")
         if best == self.ks[0] > 1:
             lines.append("No smaller k was tried.")
         peak = gap.argmax()
-        if gap[peak] - 2 * self.standard_error[peak] > gap[self.ks == best][0]:
+        if gap[peak] - CLEARLY * self.standard_error[peak] > gap[self.ks == best][0]:
             lines.append(f"But the gap is clearly higher at k = {self.ks[peak]}.")
         return "\n".join(lines)
 
@@ -95,6 +120,7 @@ def gap_statistic(
     ks: Iterable[int] = range(1, 11),
     *,
     parameter: str | None = None,
+    rule: str = "global",
     n_samples: int = 50,
     random_state: Any = 0,
     noise: Hashable = -1,
@@ -114,6 +140,9 @@ def gap_statistic(
     ks : the numbers of clusters to try, in any order.
     parameter : the name of the clusterer's parameter that sets k. Default: n_clusters, k or n_components,
         in a pipeline the last step's; or else a function's second parameter.
+    rule : "global" picks the least k whose gap no larger k beats by two standard errors, but 1 if uniform
+        noise of the data's covariance splits as well at that k. "Tibs2001SEmax" is the rule of the paper
+        and of R: the least k that the next does not beat by one standard error.
     n_samples : how many samples to cluster at each k.
     random_state : seeds the samples, and the clusterer unless it has a seed of its own.
     noise : the label that is refused, since W has to cover every row. None makes it a cluster.
@@ -126,48 +155,67 @@ def gap_statistic(
     1
     """
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples, least=2)
+    if rule not in RULES:
+        raise ValueError(f"rule must be {' or '.join(map(repr, RULES))}, not {rule!r}.")
     values = read_points(X, clusterer)
     ks = _sorted_ks(ks, len(values))
     name = parameter or _parameter_for_k(clusterer)
     together = np.zeros(len(values), int)
     # Brings up any bad argument before the first fit.
     evaluate(values, together, indices="sse", noise=noise, backend=backend, n_jobs=n_jobs, progress=False)
-    reference = PrincipalBox(X, values)
+    n_checked = len(CHECKED_SHAPES) * draws.n_samples if rule == "global" and ks[0] == 1 else 0
+    share = 1 / ((1 + draws.n_samples) * len(ks) + n_checked)
 
-    def measure(points: NDArray[Any], k: int, seed: int) -> float:
-        is_data, labels = points is values, together
+    def measure(points: NDArray[Any], as_input: Any, k: int, seed: int) -> float:
+        labels = together
         if k > 1:
-            labels = fit_labels(
-                clusterer, reference.data if is_data else reference.like_data(points), {name: k}, seed
-            )
-            _check_clusters(labels, k, noise, is_data)
+            labels = fit_labels(clusterer, as_input, {name: k}, seed)
+            _check_clusters(labels, k, noise, is_data=points is values)
+        advance(share)
         return _log_within_squares(points, labels, backend, n_jobs)
+
+    def measure_samples(reference: Reference, ks: list[int]) -> Floats:
+        logs = np.empty((draws.n_samples, len(ks)))
+        for number, (generator, seed) in enumerate(draws):
+            sample = reference.draw(generator)
+            logs[number] = [measure(sample, reference.like_data(sample), k, seed) for k in ks]
+        if not np.isfinite(logs).all():
+            raise ValueError(
+                f"X varies only in the last digits of {values.dtype}, too coarsely for uniform samples."
+            )
+        return logs
 
     with progress_bar(progress, "gap statistic") as advance:
         log_w = []
         for k in ks:
-            log_w.append(measure(values, k, draws.seed))
-            advance(1 / (1 + draws.n_samples) / len(ks))
+            log_w.append(measure(values, as_given(X, values), k, draws.seed))
             if log_w[-1] == -math.inf:  # each cluster is one point, so no more can be found
                 break
         ks = ks[: len(log_w)]
-        null_log_w = np.empty((draws.n_samples, len(ks)))
-        for number, (generator, seed) in enumerate(draws):
-            sample = reference.draw(generator)
-            for place, k in enumerate(ks):
-                null_log_w[number, place] = measure(sample, k, seed)
-                advance(1 / (1 + draws.n_samples) / len(ks))
-    if not np.isfinite(null_log_w).all():
-        raise ValueError(
-            f"X varies only in the last digits of {values.dtype}, too coarsely for uniform samples."
+        result = GapStatistic(
+            np.array(ks), np.array(log_w), measure_samples(PrincipalBox(X, values), ks), rule
         )
-    return GapStatistic(np.array(ks), np.array(log_w), null_log_w)
+        k = result.best_k
+        if not n_checked or k == 1:
+            return result
+        # The box of the ranges is too thick wherever the sample's axes are slightly off those of stretched
+        # noise, which then seems to have clusters. Samples of the same covariance have no such bias.
+        rivals = np.hstack(
+            [measure_samples(SameCovariance(X, values, shape), [k]) for shape in CHECKED_SHAPES]
+        )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        margins = (rivals.mean(axis=0) - log_w[ks.index(k)]) / _standard_error(rivals)
+    return replace(result, margin=float(margins.min()))
+
+
+def _standard_error(logs: Floats) -> Floats:
+    return math.sqrt(1 + 1 / len(logs)) * logs.std(axis=0, ddof=1)
 
 
 def _sorted_ks(ks: Any, n_rows: int) -> list[int]:
     if not isinstance(ks, Iterable):
         raise TypeError(f"ks must list the numbers of clusters, such as range(1, 11), not {ks!r}.")
-    ks = list(ks)
+    ks = list_within_limit(ks, "ks", "values")
     for k in ks:
         if not (isinstance(k, Integral) and 1 <= int(k) < n_rows):
             raise ValueError(f"ks must be whole numbers from 1 to {n_rows - 1} for {n_rows} rows, not {k!r}.")

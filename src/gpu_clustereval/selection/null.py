@@ -1,8 +1,8 @@
-"""Whether a clustering scores better than those that the same method finds in one Gaussian."""
+"""Whether a clustering scores better than those that the same method finds in data without clusters."""
 
 import math
 import textwrap
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,7 +19,7 @@ from ..progress import progress_bar
 from ..results import Evaluation
 from .clusterers import as_clusterer, fit_labels
 from .draws import Draws
-from .references import NEEDS_POINTS, Gaussian, read_points
+from .references import NEEDS_POINTS, SHAPES, SameCovariance, as_given, read_points
 
 DEFAULT_INDICES = ("silhouette_covered", "calinski_harabasz", "davies_bouldin")
 LEVEL = 0.05
@@ -29,15 +29,16 @@ NOT_FOR_GAUSSIANS = ("hamming", "braycurtis", "jensenshannon", "haversine")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NullTest:
-    """A clustering's scores beside those of Gaussian samples. It prints as a table with a verdict.
+    """A clustering's scores beside those of samples without clusters. It prints as a table with a verdict.
 
     Attributes
     ----------
     observed : each index's score on the data, NaN where it is undefined.
     undefined : the reason for each NaN.
-    null_scores : each index's score on each sample, NaN where it is undefined.
+    null_scores : each index's score on each sample of its hardest reference, NaN where it is undefined.
     labels : the clustering of the data.
     sizes : the size of each of its clusters, in label order and without noise.
+    hardest : for each index, the reference that gave the largest p-value.
     """
 
     observed: dict[str, float]
@@ -45,6 +46,7 @@ class NullTest:
     null_scores: dict[str, Floats]
     labels: NDArray[Any]
     sizes: NDArray[Any]
+    hardest: dict[str, str]
 
     @property
     def index(self) -> str:
@@ -101,9 +103,8 @@ class NullTest:
         if 1 / (1 + n_samples) > LEVEL:
             return f"No verdict: with n_samples={n_samples}, p cannot reach {LEVEL}."
         basis = f"by {name} (p = {self.p_values[name]:.3g}, {n_samples:,} samples)"
-        if self.clustered:
-            return f"More clustered than one Gaussian, {basis}."
-        return f"No evidence of clusters beyond one Gaussian, {basis}."
+        verdict = "More clustered than noise" if self.clustered else "No evidence of clusters"
+        return f"{verdict}, {basis}. The hardest reference was {self.hardest[name]!r}."
 
 
 def null_test(
@@ -111,6 +112,7 @@ def null_test(
     clusterer: Any,
     *,
     indices: str | Iterable[str] | None = None,
+    reference: str | Sequence[str] = ("gaussian", "box", "ball"),
     n_samples: int = 99,
     random_state: Any = 0,
     metric: str | Callable[..., float] | None = None,
@@ -121,9 +123,10 @@ def null_test(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> NullTest:
-    """Test a clustering against Gaussian samples of the data's covariance, clustered in the same way.
+    """Test a clustering against samples without clusters, which are clustered in the same way.
 
-    A small p-value shows that X is not one Gaussian. Uniform or skewed data is not one either.
+    The samples have the data's mean and covariance. The clustering has to beat each reference, since
+    uniform noise splits more cleanly than a Gaussian does, and a round cloud otherwise than a square one.
 
     Parameters
     ----------
@@ -131,7 +134,8 @@ def null_test(
     clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
     indices : a name, a list of names, or "all". The verdict rests on the first.
         Default: silhouette_covered, calinski_harabasz and davies_bouldin, as far as they suit the metric.
-    n_samples : how many samples to cluster. The least p-value is 1 / (1 + n_samples).
+    reference : the shapes of noise: "gaussian", or uniform in a "box" or a "ball". One name or several.
+    n_samples : how many samples of each reference to cluster. The least p-value is 1 / (1 + n_samples).
     random_state : seeds the samples, and the clusterer unless it has a seed of its own.
     metric, metric_params, noise, backend, precision, n_jobs, progress : as in `evaluate`.
 
@@ -143,6 +147,7 @@ def null_test(
     (True, 0.01)
     """
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)
+    shapes = _listed_shapes(reference)
     resolved = resolve_metric(metric, metric_params)
     _check_metric(resolved)
     names = _directed_indices(indices, resolved)
@@ -159,27 +164,50 @@ def null_test(
         progress=False,
     )
     score(values, np.zeros(len(values), int))  # one cluster costs little, and brings up any bad argument
-    reference = Gaussian(X, values)
 
-    null_scores: dict[str, Floats] = {name: np.empty(draws.n_samples) for name in names}
-    share = 1 / (1 + draws.n_samples)
+    null: dict[str, dict[str, Floats]] = {
+        name: {shape: np.empty(draws.n_samples) for shape in shapes} for name in names
+    }
+    share = 1 / (1 + len(shapes) * draws.n_samples)
     with progress_bar(progress, "null test") as advance:
-        labels = fit_labels(clusterer, reference.data, seed=draws.seed)
+        labels = fit_labels(clusterer, as_given(X, values), seed=draws.seed)
         observed = score(values, labels)
         advance(share)
-        for number, (generator, seed) in enumerate(draws):
-            sample = reference.draw(generator)
-            try:
-                scores = score(sample, fit_labels(clusterer, reference.like_data(sample), seed=seed))
-            except Exception as error:
-                error.add_note("This arose on a Gaussian sample, not on X itself.")
-                raise
-            _check_comparable(observed, scores)
-            for name in names:
-                null_scores[name][number] = scores[name]
-            advance(share)
+        for shape in shapes:
+            source = SameCovariance(X, values, shape)
+            for number, (generator, seed) in enumerate(draws):
+                sample = source.draw(generator)
+                try:
+                    scores = score(sample, fit_labels(clusterer, source.like_data(sample), seed=seed))
+                except Exception as error:
+                    error.add_note(f"This arose on a sample of the reference {shape!r}, not on X itself.")
+                    raise
+                _check_comparable(observed, scores)
+                for name in names:
+                    null[name][shape][number] = scores[name]
+                advance(share)
+    hardest = {name: _hardest(name, observed[name], null[name]) for name in names}
+    null_scores = {name: null[name][shape] for name, shape in hardest.items()}
     scored = {name: observed[name] for name in names}
-    return NullTest(scored, observed.undefined, null_scores, labels, observed.clusters["size"])
+    return NullTest(scored, observed.undefined, null_scores, labels, observed.clusters["size"], hardest)
+
+
+def _listed_shapes(reference: Any) -> list[str]:
+    shapes = list(reference) if isinstance(reference, list | tuple | set) else [reference]
+    if not (shapes and all(isinstance(shape, str) and shape in SHAPES for shape in shapes)):
+        raise ValueError(f"reference must be one or more of {list(SHAPES)}, not {reference!r}.")
+    return [shape for shape in SHAPES if shape in shapes]
+
+
+def _hardest(name: str, observed: float, null: dict[str, Floats]) -> str:
+    """The reference with the most samples as good as the data, or else with the best sample."""
+    sign = CATALOGUE[name].sign
+
+    def rivalry(shape: str) -> tuple[int, float]:
+        merits = sign * null[shape]
+        return int(np.count_nonzero(merits >= sign * observed)), np.fmax.reduce(merits, initial=-math.inf)
+
+    return max(null, key=rivalry)
 
 
 def _check_metric(metric: Metric) -> None:
@@ -187,8 +215,8 @@ def _check_metric(metric: Metric) -> None:
         raise ValueError(f"null_test cannot take metric='precomputed'. {NEEDS_POINTS}")
     if metric.preparation == "boolean" or metric.name.endswith(NOT_FOR_GAUSSIANS):
         raise ValueError(
-            f"The metric {metric.name} is not meant for Gaussian samples, so any data would stand out "
-            "from them. `stability` works on data of any kind."
+            f"The metric {metric.name} is not meant for Gaussian or uniform samples, so any data would "
+            "stand out from them. `stability` works on data of any kind."
         )
 
 

@@ -1,5 +1,6 @@
 """Data without clusters, shaped after the user's points."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, on_host
 from ..backends.foreign import borrow
-from ..inputs.numbers import EXACT_INTEGERS, as_numbers, describe_place
+from ..inputs.numbers import EXACT_INTEGERS, as_numbers, describe_place, is_skbio_matrix
 from ..inputs.shapes import looks_like_distances
 from .clusterers import takes_matrix
 
@@ -16,6 +17,8 @@ NEEDS_POINTS = "Samples are drawn in the space of the features, which distances 
 
 def read_points(X: Any, clusterer: Any, metric_named: bool = False) -> NDArray[Any]:
     """X on the host, if samples can be shaped after it."""
+    if is_skbio_matrix(X):
+        raise ValueError(f"X is a distance matrix. {NEEDS_POINTS}")
     values = on_host(as_numbers(borrow(X)))
     if takes_matrix(clusterer):
         raise ValueError(f"The clusterer takes a precomputed matrix. {NEEDS_POINTS}")
@@ -43,6 +46,24 @@ def read_points(X: Any, clusterer: Any, metric_named: bool = False) -> NDArray[A
     return values
 
 
+def _in_ball(generator: np.random.Generator, size: tuple[int, int]) -> Floats:
+    """A uniform point on a sphere, less two of its coordinates, is uniform in a ball."""
+    normal = generator.standard_normal((size[0], size[1] + 2))
+    return normal[:, 2:] / np.linalg.norm(normal, axis=1, keepdims=True)
+
+
+SHAPES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Floats]] = {
+    "gaussian": lambda generator, size: generator.standard_normal(size),
+    "box": lambda generator, size: generator.random(size),
+    "ball": _in_ball,
+}
+
+
+def as_given(X: Any, values: NDArray[Any]) -> Any:
+    """What the clusterer gets of the data."""
+    return X if hasattr(X, "iloc") else values
+
+
 class Reference:
     """Holds the varying columns centred and near 1, and turns a draw there back into the user's units."""
 
@@ -52,7 +73,6 @@ class Reference:
         # A constant column must stay one: a pipeline that standardises would blow up any rounding in it.
         self._varying = (values != values[0]).any(axis=0)
         self._first_row = values[0]
-        self.data = values if self._frame is None else X  # what the clusterer gets
 
         centred = values[:, self._varying].astype(np.float64)
         self._exponents = np.frexp(np.abs(centred).max(axis=0 if scale_each_column else None))[1]
@@ -80,21 +100,26 @@ class Reference:
         raise NotImplementedError
 
 
-class Gaussian(Reference):
-    """Gaussian samples with exactly the mean and covariance of X.
+class SameCovariance(Reference):
+    """Samples of one of the `SHAPES`, along the principal axes of X and with exactly its mean and covariance.
 
     Given those two, a Gaussian sample is a random rotation, among the rows, of any other. So Gaussian data
-    is exchangeable with these samples and the p-value is exact. With a free covariance it is not.
+    is exchangeable with Gaussian samples and their p-value is exact. With a free covariance it is not.
     """
 
-    def __init__(self, X: Any, values: NDArray[Any]):
+    def __init__(self, X: Any, values: NDArray[Any], shape: str):
         super().__init__(X, values, scale_each_column=True)
+        self._draw_shape = SHAPES[shape]
         # min(n - 1, d) rows with the products of the centred columns.
         self._factor = np.linalg.qr(_after_ones(self._centred)).R[1:, 1:]
+        if shape == "box":  # the others look the same from every side
+            with np.errstate(under="ignore"):
+                in_common_units = np.ldexp(self._factor, self._exponents - self._exponents.max())
+            self._factor = np.linalg.svd(in_common_units, full_matrices=False).U.T @ self._factor
 
     def _draw_centred(self, generator: np.random.Generator) -> Floats:
-        normal = generator.standard_normal((len(self._centred), len(self._factor)))
-        basis, triangle = np.linalg.qr(_after_ones(normal))
+        drawn = self._draw_shape(generator, (len(self._centred), len(self._factor)))
+        basis, triangle = np.linalg.qr(_after_ones(drawn))
         basis *= np.copysign(1, triangle.diagonal())  # LAPACK's own signs are not random
         return basis[:, 1:] @ self._factor
 

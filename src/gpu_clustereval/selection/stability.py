@@ -1,8 +1,9 @@
 """How well each cluster comes back when the rows are resampled, after Hennig (2007)."""
 
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Integers, on_host
 from ..backends.foreign import borrow
 from ..inputs.labels import encode_labels
+from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.partition import Partition
+from ..inputs.shapes import matrix_rows
 from ..notices import describe_clustering, printable
 from ..progress import progress_bar
-from .clusterers import as_clusterer, fit_labels, takes_matrix
+from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
 from .draws import Draws
 
 DISSOLVED = 0.5  # a best overlap up to here
@@ -79,8 +82,8 @@ def stability(
     clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
     n_samples : how many resamples to cluster. A row that is drawn twice is used once.
     random_state : seeds the resamples, and the clusterer unless it has a seed of its own.
-    precomputed : whether X is a square matrix between the rows, whose columns are then resampled too.
-        A square X needs this, unless the clusterer's metric, affinity or kernel is "precomputed".
+    precomputed : whether X is a matrix between the rows, square or condensed, so that both its sides are
+        resampled. Such an X needs this, unless the clusterer's metric, affinity or kernel is "precomputed".
     noise, progress : as in `evaluate`.
 
     Examples
@@ -91,20 +94,25 @@ def stability(
     """
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)
     encode_labels([0], noise)  # refuses a bad `noise` before the first fit
-    data = _as_rows(X)
+    data = _as_rows(as_plain(X))
     shape = (len(data),) if isinstance(data, list) else data.shape
-    square = _is_matrix(shape, clusterer, precomputed)
+    is_matrix = _is_matrix(shape, clusterer, True if is_skbio_matrix(X) else precomputed)
+    n_rows = matrix_rows(shape) if is_matrix else shape[0]
+    if is_matrix and len(shape) == 1:
+        data = as_numbers(data)
+        if is_estimator(clusterer) and takes_matrix(clusterer):  # scikit-learn takes only squares
+            data = as_square(data)
 
     share = 1 / (1 + draws.n_samples)
     with progress_bar(progress, "stability") as advance:
-        whole = _cluster(clusterer, data, shape[0], draws.seed, noise)
+        whole = _cluster(clusterer, data, n_rows, draws.seed, noise)
         advance(share)
         codes = _row_codes(whole)
         overlap_sums, dissolved, resamples = np.zeros(whole.k), np.zeros(whole.k), np.zeros(whole.k, int)
         for generator, seed in draws if whole.k else ():
             # Repeated rows would pass for small dense clusters. Shuffling exposes a reliance on row order.
-            rows = generator.permutation(np.unique(generator.integers(shape[0], size=shape[0])))
-            again = _cluster(clusterer, _take(data, rows, square), len(rows), seed, noise)
+            rows = generator.permutation(np.unique(generator.integers(n_rows, size=n_rows)))
+            again = _cluster(clusterer, _take(data, rows, is_matrix), len(rows), seed, noise)
             present, overlaps = best_overlaps(codes[rows], again)
             overlap_sums[present] += overlaps
             dissolved[present] += overlaps <= DISSOLVED
@@ -140,7 +148,7 @@ def _cluster(clusterer: Any, data: Any, n_rows: int, seed: int, noise: Hashable)
     if len(labels) != n_rows:
         raise ValueError(
             f"The clusterer returned {len(labels)} labels for {n_rows} rows. "
-            "If X is a condensed vector of distances, pass scipy's squareform(X) with precomputed=True."
+            "If X is a condensed vector of distances, pass precomputed=True."
         )
     return encode_labels(labels, noise)
 
@@ -152,13 +160,17 @@ def _as_rows(X: Any) -> Any:
         return X.tocsr()
     if hasattr(X, "iloc"):
         return X
+    X = borrow(X)
     if isinstance(X, list | tuple):
+        if not all(isinstance(row, Sequence | Number) or hasattr(row, "__array__") for row in X):
+            return list(X)  # the clusterer's own kind of rows
         try:
             table = np.asarray(X)
         except ValueError:  # rows of different lengths
             return list(X)
         return table if table.dtype.kind in "biuf" else list(X)
-    return np.asanyarray(on_host(borrow(X)))
+    refuse_unknown(X, "X")
+    return np.asanyarray(on_host(X))
 
 
 def _is_matrix(shape: tuple[int, ...], clusterer: Any, precomputed: bool | None) -> bool:
@@ -173,19 +185,26 @@ def _is_matrix(shape: tuple[int, ...], clusterer: Any, precomputed: bool | None)
             )
         return False
     precomputed = precomputed is None or precomputed
-    if precomputed and not square:
-        raise ValueError(
-            f"A precomputed X must be square, but its shape is {shape}. "
-            "For a condensed vector, pass scipy's squareform(X)."
-        )
+    if precomputed and not square and len(shape) != 1:
+        raise ValueError(f"A precomputed X must be square or condensed, but its shape is {shape}.")
     return precomputed
 
 
-def _take(data: Any, rows: Integers, square: bool) -> Any:
+def _take(data: Any, rows: Integers, is_matrix: bool) -> Any:
     if isinstance(data, list):
         return [data[row] for row in rows]
     if hasattr(data, "iloc"):
-        return data.iloc[rows, rows] if square else data.iloc[rows]
-    if isinstance(data, np.ndarray):
-        return data[np.ix_(rows, rows)] if square else data[rows]
-    return data[rows][:, rows] if square else data[rows]
+        return data.iloc[rows, rows] if is_matrix else data.iloc[rows]
+    if not is_matrix:
+        return data[rows]
+    if data.ndim == 1:
+        return _take_condensed(data, rows)
+    return data[np.ix_(rows, rows)] if isinstance(data, np.ndarray) else data[rows][:, rows]
+
+
+def _take_condensed(distances: NDArray[Any], rows: Integers) -> NDArray[Any]:
+    n_rows, parts = matrix_rows(distances.shape), []
+    for place, row in enumerate(rows):
+        low, high = np.minimum(row, rows[place + 1 :]), np.maximum(row, rows[place + 1 :])
+        parts.append(distances[low * (2 * n_rows - low - 3) // 2 + high - 1])
+    return np.concatenate(parts)

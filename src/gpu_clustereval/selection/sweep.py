@@ -4,11 +4,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any, TypeAlias
 
+from ..arrays import on_host
 from ..comparison import Comparison
 from ..engine import blaming
+from ..inputs.labelings import list_within_limit
+from ..inputs.numbers import is_skbio_matrix
 from ..job import Job
 from ..progress import progress_bar
-from .clusterers import as_clusterer, fit_labels
+from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
 from .draws import as_seed
 
 Grid: TypeAlias = Mapping[str, Iterable[Any]]
@@ -53,13 +56,17 @@ def sweep(
     ('cut=5', {'cut': 5})
     """
     job = Job(X, metric, metric_params, indices, backend, precision, n_jobs)
-    estimator, seed, named = as_clusterer(estimator), as_seed(random_state), _name(_combinations(param_grid))
+    estimator, seed = as_clusterer(estimator), as_seed(random_state)
+    named = _name(list_within_limit(_combinations(param_grid), "param_grid", "combinations"))
     job.check(noise)
-    labelings = []
+    is_condensed = job.values.ndim == 1 and not is_skbio_matrix(X)
+    X, labelings = as_plain(X), []
     with progress_bar(progress, "fits") as advance:
         for name, params in named.items():
             try:
-                labels = fit_labels(estimator, X, params, seed)
+                # scikit-learn takes only squares. A function gets X as it was given.
+                unfold = is_condensed and is_estimator(estimator) and takes_matrix(estimator, params)
+                labels = fit_labels(estimator, as_square(on_host(job.values)) if unfold else X, params, seed)
             except Exception as error:
                 error.add_note(f"This arose in the fit with {name}.")
                 raise
@@ -77,7 +84,7 @@ def _combinations(param_grid: Any) -> Iterator[dict[str, Any]]:
         for key, values in grid.items():
             if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
                 raise TypeError(f"param_grid[{key!r}] must be a list of values, such as [{values!r}].")
-            choices.append(list(values))
+            choices.append(list_within_limit(values, f"param_grid[{key!r}]", "values"))
             if not choices[-1]:
                 raise ValueError(f"param_grid[{key!r}] is empty. Give it a value, or leave it out.")
         yield from (dict(zip(grid, values, strict=True)) for values in product(*choices))
