@@ -188,9 +188,11 @@ def test_distance_files(name, write):
     assert_scores(scores(f"{name} --labels labels.npy --metric precomputed"), silhouette=0.675859)
 
 
-def test_a_number_above_the_labels_is_not_taken_for_a_header():
+def test_only_the_0_of_pandas_is_taken_for_a_header_above_the_labels():
     np.save("data.npy", X)
     pd.Series(y).to_csv("labels.csv", index=False)
+    assert_scores(scores("data.npy --labels labels.csv"), **BASE)
+    pd.Series(y, name=1).to_csv("labels.csv", index=False)
     assert "60 rows, but there are 61 labels" in run("score data.npy --labels labels.csv").stderr
 
 

@@ -52,7 +52,7 @@ def test_a_letter_far_into_a_large_file_sets_the_encoding():
 @pytest.mark.parametrize("place", [{}, {"startrow": 3, "startcol": 2}])
 def test_workbooks(place):
     pytest.importorskip("openpyxl")
-    with pd.ExcelWriter("data.xlsx") as book:
+    with pd.ExcelWriter("data.xlsx", engine="openpyxl") as book:
         pd.DataFrame({"note": ["made by hand"]}).to_excel(book, sheet_name="Notes")
         WITH_IDS.assign(day=pd.Timestamp("2020-01-01")).to_excel(
             book, sheet_name="Data", index=False, **place

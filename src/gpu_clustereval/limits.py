@@ -2,3 +2,14 @@
 
 MOST_LABELINGS = 10_000  # labelings, values of k or grid points in one call
 MOST_SAMPLES = 100_000  # n_samples of the null test, the gap statistic and stability
+
+# A file's contents may be this many times as large as the file, and those of any file may take the allowance.
+MOST_EXPANSION = 250
+EXPANSION_ALLOWANCE = 128 * 10**6  # bytes
+
+# The memory to read a sheet of a workbook is limited in the same way.
+MOST_SHEET_EXPANSION = 100
+SHEET_ALLOWANCE = 512 * 10**6  # bytes
+
+MOST_ROW_BYTES = 16 * 10**6  # of a text file
+MOST_COLUMNS = 1_000_000  # of a table; a matrix may have any number

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .reading.text_files import STANDARD_INPUT
+from .reading.decoding import STANDARD_INPUT
 
 
 def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from .reading.array_files import read_array
 from .reading.formats import is_array, read_table
 from .reading.headers import Expected
 from .reading.ids import Ids
-from .reading.typed_files import read_array
 
 
 def read_medoids(

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from .sizes import check_expansion
 from .sparse_files import read_sparse_group
-from .table import Cells, Column, Table
+from .table import Cells, Column, Data, Table, choose_matrix
+
+ERRORS = KeyError, ValueError, TypeError, AttributeError, OSError, pa.ArrowException
 
 
-def read_anndata(path: Path, use: str | None) -> tuple[str, NDArray[Any], Table]:
-    """Returns the matrix's name too."""
+def read_anndata(path: Path, use: str | None) -> Data:
     try:
         import h5py
     except ImportError as error:
@@ -25,30 +26,71 @@ def read_anndata(path: Path, use: str | None) -> tuple[str, NDArray[Any], Table]
         if "obs" not in file or "_index" not in file["obs"].attrs:
             raise ValueError(f"{path} is not a file of AnnData 0.7 or later. Write it again with write_h5ad.")
         matrices = _name_matrices(file)
-        if use is None and len(matrices) == 1:
-            (use,) = matrices
-        if use and use not in matrices:
-            use = {name.casefold(): name for name in matrices}.get(use.casefold())
-        if use not in matrices:
-            raise ValueError(f"Choose the matrix of {path} with --use. It has: {', '.join(matrices)}.")
-        stored = matrices[use]
-        values = (
-            stored[()] if isinstance(stored, h5py.Dataset) else read_sparse_group(stored, f"{use} in {path}")
-        )
-        obs = file["obs"]
-        names = Column(obs.attrs["_index"], False, _read_cells(obs[obs.attrs["_index"]]))
-        columns = [Column(name, True, _read_cells(obs[name])) for name in obs.attrs["column-order"]]
-        return use, values, Table(str(path), [names, *columns], np.arange(len(names.cells)) + 1)
+        use = choose_matrix(path, list(matrices), use)
+        stored, obs, source = matrices[use], file["obs"], f"{use} in {path}"
+        declared = _declared_bytes(stored) + _declared_bytes(obs)
+        check_expansion(path, path.stat().st_size, declared, "Write it with write_h5ad(compression=None).")
+        names = _read_column(obs, obs.attrs["_index"], f"obs in {path}")
+        n_rows = len(names.text)
+        if isinstance(stored, h5py.Dataset):
+            values = np.asarray(stored[()])
+        elif "column-order" in stored.attrs:
+            values = _stack(_read_frame(stored, source, n_rows), source)
+        else:
+            values = read_sparse_group(stored, source)
+        columns = [Column(names.name, False, names.cells), *_read_frame(obs, f"obs in {path}", n_rows)]
+        return Data(Table(str(path), columns, np.arange(n_rows) + 1), values, use)
 
 
 def _name_matrices(file: Any) -> dict[str, Any]:
     """Those that share a name go by their paths, such as layers/counts and obsm/counts."""
-    paths = ["X"] * ("X" in file)
-    paths += [f"{group}/{name}" for group in ("layers", "obsm") for name in file.get(group, ())]
+    paths = ["X", *(f"{group}/{name}" for group in ("layers", "obsm") for name in file.get(group, ()))]
+    paths = [path for path in paths if file.get(path) is not None]
     names = [path.rpartition("/")[2] for path in paths]
     return {
         path if names.count(name) > 1 else name: file[path] for path, name in zip(paths, names, strict=True)
     }
+
+
+def _declared_bytes(stored: Any) -> int:
+    """HDF5 takes no room for the values that were never written."""
+    if not hasattr(stored, "keys"):
+        return (
+            int(getattr(stored, "size", 0) or 0) * max(8, stored.dtype.itemsize) if stored is not None else 0
+        )
+    rows = int(np.ravel(stored.attrs.get("shape", 0))[0])  # of a sparse matrix
+    return 8 * rows + sum(map(_declared_bytes, stored.values()))
+
+
+def _read_frame(group: Any, source: str, n_rows: int) -> list[Column]:
+    return [_read_column(group, str(name), source, n_rows) for name in group.attrs.get("column-order", ())]
+
+
+def _read_column(group: Any, name: str, source: str, n_rows: int | None = None) -> Column:
+    """One that cannot be read is an error only when it is used."""
+    try:
+        cells = _read_cells(group[name])
+        if n_rows in (None, len(cells)):
+            return Column(name, True, cells)
+        cause = f"it has {len(cells):,} values for {n_rows:,} rows"
+    except ERRORS:
+        cause = (
+            "it holds no plain numbers, text or categories" if name in group else "it is listed but missing"
+        )
+    problem = f"The column {name!r} of {source} cannot be read: {cause}. Write the file again."
+    return Column(name, True, pa.nulls(n_rows or 0), unreadable=problem)
+
+
+def _stack(columns: list[Column], source: str) -> Any:
+    """The matrix of a DataFrame."""
+    for column in columns:
+        if not (column.typed or pa.types.is_boolean(column.cells.type)):
+            raise ValueError(
+                column.unreadable or f"The column {column.name!r} of {source} does not hold numbers. Drop it."
+            )
+    if not columns:
+        raise ValueError(f"{source} has no columns.")
+    return np.column_stack([column.cells.to_numpy(zero_copy_only=False) for column in columns])
 
 
 def _read_cells(stored: Any) -> Cells:
@@ -61,9 +103,12 @@ def _read_cells(stored: Any) -> Cells:
     return pa.array(_read_values(stored))
 
 
-def _read_values(stored: Any) -> NDArray[Any]:
-    return (stored.asstr() if stored.dtype.kind in "OS" else stored)[()]
+def _read_values(stored: Any) -> Any:
+    if stored.dtype.kind in "OS":
+        return stored.asstr("utf-8", "backslashreplace")[()]
+    return stored[()].astype(stored.dtype.newbyteorder("="), copy=False)
 
 
 def _look_up(categories: Any, codes: Any) -> Cells:
-    return _read_cells(categories).take(pa.array(codes[()], mask=codes[()] < 0))
+    cells, places = _read_cells(categories), _read_values(codes)
+    return cells.take(pa.array(places, mask=places < 0))

@@ -1,50 +1,98 @@
-"""Find how a text file is encoded, and how its lines are split into cells."""
+"""Find how the lines of a text file are split into cells."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-import chardet
 import clevercsv
 
+from ...limits import MOST_ROW_BYTES
 from .headers import Expected
+from .table import NUMBER
 
-# A few letters do not tell one code page from another, so only the commonest is a candidate.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t;|,"
+NO_SEPARATOR = "\x1f"
 DIALECT_LINES = 25
-HEAD_BYTES = 2**16
+LONG_LINE = 1000  # CleverCSV's time grows with the square of a cell's length
+
+# What a cell is where columns are aligned: with runs of tabs, of any blanks, or of two or more.
+BETWEEN_TABS = re.compile(r"[^\s][^\t\r\n]*")
+BETWEEN_BLANKS = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
+BETWEEN_WIDE_BLANKS = re.compile(r"\S+(?: \S+)*")
+_TWO_NUMBERS = re.compile(r"\.\d+ +[-.\d]|\d {2,}[-.\d]")
+_SPACED_NUMBERS = re.compile(rf"{NUMBER} {NUMBER}")
+_ONLY_NUMBERS = re.compile(r"\s*-?\d++(,\d++)?(\s++-?\d++(,\d++)?)++\s*")  # whose commas are decimal marks
 _CELL = r'"[^"]*"|[^\s",;|]+'
 _SPACED_ROW = re.compile(rf"({_CELL})(?: +(?:{_CELL}))+")
 
-
-def find_encoding(source: str, content: bytes) -> str:
-    found = chardet.detect(content, max_bytes=max(1, len(content)), include_encodings=ENCODINGS)["encoding"]
-    if found is None:
-        raise ValueError(f"{source} is not text. Give it its own suffix, such as .xlsx, .parquet or .npy.")
-    return found
+clevercsv.field_size_limit(MOST_ROW_BYTES)
 
 
-def uncomment_header(lines: list[str], names: Sequence[str]) -> list[str]:
-    """np.savetxt puts "# " before its header."""
-    end = next((at for at, line in enumerate(lines) if not re.match(r"# [^\d+-]", line)), 0)
-    if any(name.startswith("#") for name in names):
-        return lines
-    return [line[2:] for line in lines[:end]] + lines[end:]
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    aligned: re.Pattern[str] | None = None  # then `tidy` puts the separator between the cells
+
+    def tidy(self, line: str) -> str:
+        if self.aligned is None:
+            return line
+        plain = self.aligned is BETWEEN_BLANKS and self.quote not in line
+        return self.separator.join(line.split() if plain else self.aligned.findall(line)) + "\n"
+
+    def reader(self, lines: Iterable[str]) -> clevercsv.reader:
+        dialect = clevercsv.dialect.SimpleDialect(self.separator, self.quote, "")
+        return clevercsv.reader(map(self.tidy, lines), dialect)
+
+    def split(self, line: str) -> list[str]:
+        return [cell.strip() for row in self.reader([line]) for cell in row]
 
 
-def find_dialect(lines: list[str], expected: Expected) -> tuple[str, str]:
-    """The separator and the quote."""
-    if expected.labels_only and expected.header is None and _begin_with_row_names(lines[1:]):
-        return " ", '"'
+def find_dialect(rows: list[str], expected: Expected) -> Dialect:
+    """From the first rows that are neither blank nor comments."""
+    dialect = _find_separator(rows, expected)
+    if dialect.separator not in " \t" and (dialect.separator != NO_SEPARATOR or expected.labels_only):
+        return dialect
+    tabs = [Dialect("\t", dialect.quote), Dialect("\t", dialect.quote, BETWEEN_TABS)]
+    blanks = [Dialect("\t", aligned=BETWEEN_BLANKS), Dialect("\t", aligned=BETWEEN_WIDE_BLANKS)]
+    if any(_SPACED_NUMBERS.fullmatch(cell) for row in rows for cell in blanks[1].split(row[:LONG_LINE])):
+        del blanks[1]
+    spaces = [Dialect(" ", dialect.quote)]
+    untidy = any("  " in row or "\t" in row or row[0] == " " for row in rows)
+    spaces = blanks + spaces if untidy else spaces + blanks
+    mixed = 2 * sum(bool(_TWO_NUMBERS.search(row[:LONG_LINE])) for row in rows) > len(rows)
+    return _most_regular(rows, spaces + tabs if mixed else tabs + spaces, dialect)
+
+
+def _find_separator(rows: list[str], expected: Expected) -> Dialect:
+    sample, single = rows[:DIALECT_LINES], Dialect(NO_SEPARATOR)
+    if expected.labels_only and expected.header is None and _begin_with_row_names(rows[1:]):
+        return Dialect(" ")
+    if not expected.labels_only and all(map(_ONLY_NUMBERS.fullmatch, sample[1:] or sample)):
+        return Dialect(" ")
+    if max(map(len, sample)) > LONG_LINE:
+        return _most_regular(sample, list(map(Dialect, SEPARATORS)), single)
     # Left to itself, detection would also split at the + of 1e+00. A label may hold a space.
-    sample = "".join(line for line in lines[:DIALECT_LINES] if line.strip())[:HEAD_BYTES]
     separators = list(SEPARATORS + " " * (not expected.labels_only))
-    dialect = clevercsv.Detector().detect(sample, delimiters=separators)
-    separator = (dialect and dialect.delimiter) or "\x1f"  # none, in a single column
-    return separator, (dialect and dialect.quotechar) or '"'
+    text = "".join(re.sub(" +", " ", row.strip(" \r\n")) + "\n" for row in sample)
+    found = clevercsv.Detector().detect(text, delimiters=separators)
+    return Dialect(found.delimiter or NO_SEPARATOR, found.quotechar or '"') if found else single
+
+
+def _most_regular(rows: list[str], dialects: list[Dialect], otherwise: Dialect) -> Dialect:
+    """The first of those under which most rows have the same number of cells, and several."""
+    best, most = otherwise, 0
+    for dialect in dialects:
+        ((width, count),) = Counter(len(dialect.split(row)) for row in rows).most_common(1)
+        if width > 1 and count > most:
+            best, most = dialect, count
+        if most == len(rows):
+            break
+    return best
 
 
 def _begin_with_row_names(lines: list[str]) -> bool:
     """As R's write.table writes them. The first words of labels would repeat."""
-    rows = [_SPACED_ROW.fullmatch(line.strip()) for line in lines if line.strip()]
+    rows = [_SPACED_ROW.fullmatch(line.strip()) for line in lines]
     return len({row[1] for row in rows if row}) == len(rows) > 1

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .table import MISSING, Cells, Column, Table, is_number
+from .declarations import are_orange_rows, with_orange_prefix, with_orange_rows
+from .table import MISSING, Cells, Column, Table, is_number, loosely, plain_digits
 
 HEAD_ROWS = 100
+FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -39,49 +41,103 @@ def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
         place
         for place, (row, count) in enumerate(zip(rows, filled, strict=True))
         if (count and (2 * count > usual or is_number(row[0]) or (not row[0] and usual == 2 == len(row))))
-        or (usual == 2 and _holds_name(row, names))  # R's header of one column
+        or (usual == 2 and holds_name(row, names))  # R's header of one column
     ]
     wordy = starts[: next((at for at, place in enumerate(starts) if _mostly_numbers(rows[place])), 1) or 1]
-    return next((place for place in wordy if _holds_name(rows[place], names)), starts[0])
+    return next((place for place in wordy if holds_name(rows[place], names)), starts[0])
 
 
 def make_table(
     source: str, first: list[str], rest: list[Cells], places: NDArray[Any], expected: Expected, **details: str
 ) -> Table:
     """From a grid's first row, and the columns below it. `places` begin with that of the first row."""
+    declared = [_row(rest, 0), _row(rest, 1)] if len(places) > 3 else []
+    if declared and are_orange_rows(*declared):
+        rest, places, expected = (
+            [cells[2:] for cells in rest],
+            np.delete(places, [1, 2]),
+            replace(expected, header=True),
+        )
+    else:
+        declared = []
     blank = _blank_rows(rest)
     if blank.any():
         rest, places = [cells.filter(~blank) for cells in rest], places[np.append(True, ~blank)]
     has_header = _is_header(first, rest, expected) if expected.header is None else expected.header
     if has_header and len(places) == 1:
         raise ValueError(f"{source} has a header but no rows.")
+    if has_header and not expected.labels_only and _begins_with_units(rest):
+        shown = ", ".join([cell for cell in _row(rest, 0) if cell][:5])
+        raise ValueError(
+            f"{source}, {details.get('unit', 'row')} {places[1]} looks like a row of units, or a second "
+            f"header: {shown[:100]}. Delete it."
+        )
+    if expected.header is None and not (has_header or expected.labels_only or expected.distances):
+        _refuse_zero_above_fractions(source, first, rest)
     columns = []
     for number, (top, cells) in enumerate(zip(first, rest, strict=True), 1):
         if not has_header:
             top, cells = "", pa.chunked_array([pa.array([top], pa.string()), *cells.cast(pa.string()).chunks])
-        if top or not _is_blank(cells).all():
-            columns.append(Column(top or str(number), bool(top), cells))
+        if top or not is_blank(cells).all():
+            column = with_orange_prefix(Column(top or str(number), bool(top), cells))
+            columns.append(
+                with_orange_rows(column, *(row[number - 1] for row in declared)) if declared else column
+            )
     return Table(source, columns, places[has_header:], has_header, **details)
 
 
-def _is_blank(cells: Cells) -> NDArray[np.bool_]:
+def _row(columns: list[Cells], row: int) -> list[str]:
+    return [plain_digits(str(cells[row]).strip()) for cells in columns]
+
+
+def _begins_with_units(columns: list[Cells]) -> bool:
+    """Whether the first row has words, and no number, above the columns of numbers."""
+    top = _row(columns, 0)
+    if len(columns[0]) < 3 or 2 * sum(map(is_number, top)) > len(top):
+        return False
+    above = [
+        cell
+        for cell, *below in zip(top, _row(columns, 1), _row(columns, 2), strict=True)
+        if all(map(is_number, below))
+    ]
+    if top[0] == "0" and len(above) > 1:  # a row counter
+        del above[0]
+    words = [cell for cell in above if cell.casefold() not in MISSING and not cell.startswith("#")]
+    return bool(words) and not any(map(is_number, above)) and (len(above) > 1 or words[0][0] in "([")
+
+
+def _refuse_zero_above_fractions(source: str, first: list[str], rest: list[Cells]) -> None:
+    """pandas writes a Series so, and its labels too: both files would gain a row."""
+    if first == ["0"] and len(rest[0]) >= FEW_ROWS and all("." in str(cell) for cell in rest[0][:FEW_ROWS]):
+        raise ValueError(f"The first 0 of {source} may be a header or a value. Add --header or --no-header.")
+
+
+def is_blank(cells: Cells) -> NDArray[np.bool_]:
     if not pa.types.is_string(cells.type):
         return np.zeros(len(cells), bool)
     return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), ""))
 
 
 def _blank_rows(columns: list[Cells]) -> NDArray[np.bool_]:
-    blank = _is_blank(columns[0])
+    blank = is_blank(columns[0])
     for cells in columns[1:]:
         if not blank.any():
             break
-        blank = blank & _is_blank(cells)
+        blank = blank & is_blank(cells)
     return blank
 
 
-def _holds_name(row: Sequence[str], names: Sequence[str]) -> bool:
-    words = {cell.casefold() for cell in row if cell and not is_number(cell)}
-    return not words.isdisjoint(name.strip().casefold() for name in names)
+def holds_name(row: Sequence[str], names: Sequence[str]) -> bool:
+    words = {loosely(cell) for cell in row if cell and not is_number(cell)}
+    return not words.isdisjoint(map(loosely, names))
+
+
+def names_numbers(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether a word stands above a number."""
+    pairs = zip(reversed(row), reversed(below), strict=False)
+    return any(
+        is_number(cell) and not is_number(top) and top.casefold() not in MISSING for top, cell in pairs
+    )
 
 
 def _mostly_numbers(row: Sequence[str]) -> bool:
@@ -90,13 +146,19 @@ def _mostly_numbers(row: Sequence[str]) -> bool:
 
 def _is_header(first: list[str], rest: list[Cells], expected: Expected) -> bool:
     words, n_rest = {cell.casefold() for cell in first if not is_number(cell)} - set(MISSING), len(rest[0])
-    if _holds_name(first, expected.names) or (words and (not n_rest or not first[0])):
+    if holds_name(first, expected.names) or (words and (not n_rest or not first[0])):
         return True
     if not n_rest:
         return False
-    second = [str(cells[0]).strip() for cells in rest]
-    if any(
-        above.casefold() in words and is_number(below) for above, below in zip(first, second, strict=True)
+    second = _row(rest, 0)
+    if names_numbers(first, second):
+        return True
+    # Below the header there may be a row of units.
+    if (
+        n_rest > 1
+        and not expected.labels_only
+        and names_numbers(first, _row(rest, 1))
+        and not any(map(is_number, first))
     ):
         return True
     if expected.distances and len(first) > 1:

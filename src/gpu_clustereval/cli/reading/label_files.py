@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Integers
+from .array_files import read_array
 from .columns import select_columns, why_not_a_measure
 from .formats import is_array, read_table
 from .headers import Expected
@@ -16,7 +17,6 @@ from .ids import Ids, join
 from .labelings import Labeling, array_labeling, measures, read_labeling
 from .numbers import holds_fractions
 from .table import Column, Data, Table, list_names
-from .typed_files import read_array
 
 KEYS = ("row names", "a row counter", "an id")
 BY_POSITION = "by position"
@@ -49,9 +49,11 @@ class LabelFiles:
     def read(self, source: str, path: Path, wanted: str | None) -> tuple[dict[str, Labeling], str]:
         """The labelings by name, and how they were matched to the rows."""
         if is_array(path):
-            return {source: array_labeling(read_array(path), self.noise)}, BY_POSITION
+            return {source: array_labeling(read_array(path), self.noise)}, self._by_position()
         names = [name for name in (wanted, self.id_name) if name]
         table = read_table(path, Expected(names, labels_only=True, encoding=self.encoding))
+        if numbered := self._is_numbered_by_pandas(table):
+            table = read_table(path, Expected(names, header=True, labels_only=True, encoding=self.encoding))
         ours, key = self._find_key(table, table.find(wanted) if wanted else None)
         columns = select_columns(table, [wanted]) if wanted else table.columns
         labelings = {
@@ -64,8 +66,24 @@ class LabelFiles:
         if not labelings:
             raise ValueError(f"{table.source} has no column of labels beside its ids.")
         rows, how = self._match(table, ours, key)
+        how += ", below the header 0" * numbered
         named = {source if len(labelings) == 1 else column.name: each for column, each in labelings.items()}
         return {name: each if rows is None else each.of_rows(rows) for name, each in named.items()}, how
+
+    def _is_numbered_by_pandas(self, table: Table) -> bool:
+        """It writes the header 0 above a column without a name, which only the count of rows gives away."""
+        if table.has_header or len(table.columns) > 1 or table.columns[0].text[0].as_py() != "0":
+            return False
+        count = len(table.places)
+        return self.data.may_have_rows(count - 1) and not self.data.may_have_rows(count)
+
+    def _by_position(self) -> str:
+        if not self.data.in_order:
+            raise ValueError(
+                f"The pairs of {self.data.table.source} do not show the order of its rows. "
+                "Give the labels in a table beside the rows' names, and name that column with --id."
+            )
+        return BY_POSITION
 
     def _find_key(self, table: Table, labels: Column | None) -> tuple[Ids | None, Column | None]:
         """The data's ids, and the column to hold against them."""
@@ -99,7 +117,7 @@ class LabelFiles:
                     f"The rows of {table.source} are numbered out of order, and the data has no ids to match "
                     "them by. Sort them, or give both files an id column and name it with --id."
                 )
-            return None, BY_POSITION
+            return None, self._by_position()
         theirs = Ids.of(table, key)
         rows = theirs.locate(ours.text)
         # Words that all agree are ids for sure. Numbers may merely count the rows of each file.
@@ -117,7 +135,7 @@ class LabelFiles:
                 f"The ids in {table.source} are not those of {ours.source} in their order. Match the rows "
                 f"with --id {option}, or delete that column to match them by position."
             )
-        return None, BY_POSITION
+        return None, self._by_position()
 
 
 def _fit(ours: Ids, table: Table, column: Column) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...arrays import Floats
 from ...inputs.numbers import EXACT_INTEGERS
 from .headers import Expected
-from .table import Cells, Column, Table, as_floats, is_number, matching
+from .table import SPREADSHEET_ERROR, Cells, Column, Table, as_floats, is_number, matching
 
 MARKS = (".", ",")
 OTHER_SEPARATORS = " '\u00a0\u202f"  # of thousands
@@ -36,7 +36,9 @@ def _other(mark: str) -> str:
 
 
 def look_like_numbers(cells: Cells) -> NDArray[np.bool_]:
-    return matching(cells, "|".join(form(mark) for form in (_plain, _grouped) for mark in MARKS))
+    """A spreadsheet's error stands for one."""
+    forms = [form(mark) for form in (_plain, _grouped) for mark in MARKS]
+    return matching(cells, "|".join([*forms, SPREADSHEET_ERROR]))
 
 
 def read_numbers(
@@ -149,6 +151,8 @@ def _cell_by_cell(table: Table, column: Column, mark: str, certain: bool, allow_
     text, absent = column.text, column.missing & allow_missing
     grouped = matching(text, _grouped(mark))
     for row in np.flatnonzero(~(matching(text, _plain(mark)) | grouped | absent))[:1]:
+        if matching(text[row : row + 1], SPREADSHEET_ERROR)[0]:
+            raise table.cell_error(column, row, "is a spreadsheet's error. Correct the formula.")
         other_mark = look_like_numbers(text[row : row + 1])[0]
         problem = (
             f"does not have the decimal mark {mark!r} of the others" if other_mark else "is not a number"

@@ -1,6 +1,8 @@
 """A table of any file, as named columns."""
 
+import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,10 +16,18 @@ from numpy.typing import NDArray
 Cells: TypeAlias = Any  # an Arrow array
 
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?")
 FIRST_CELLS = 50
+SPREADSHEET_ERROR = r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}"
 MINUS = "\u2212"
-SIGN = rf"(^|\d[eE]){MINUS}([\d.,])", r"\1-\2"  # a pattern, and what replaces it
+# A number with the typographer's minus, or in the full-width digits of East Asian keyboards.
+TYPESET_NUMBER = f"[-+.,0-9eE{MINUS}\uff0b-\uff0e\uff10-\uff19\uff25\uff45]+"
+
+
+def plain_digits(cell: str) -> str:
+    if cell.isascii() or not re.fullmatch(TYPESET_NUMBER, cell):
+        return cell
+    return unicodedata.normalize("NFKC", cell).replace(MINUS, "-")
 
 
 def is_number(cell: str) -> bool:
@@ -36,6 +46,7 @@ class Column:
     is_index: bool = False  # if the file says so
     role: str = ""  # why it is no feature, if the file says so
     categorical: bool = False  # if the file says so, though the categories may be numbers
+    unreadable: str = ""  # the error to raise if it is used
     _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
 
     @property
@@ -44,9 +55,13 @@ class Column:
 
     @cached_property
     def text(self) -> Cells:
+        if self.unreadable:
+            raise ValueError(self.unreadable)
         text = pc.utf8_trim_whitespace(self.cells.cast(pa.large_string()).fill_null(""))
-        has_minus = pc.any(pc.match_substring(text, MINUS)).as_py()
-        return pc.replace_substring_regex(text, *SIGN) if has_minus else text
+        if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+            return text
+        plain = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), MINUS, "-")
+        return pc.if_else(matching(text, TYPESET_NUMBER), plain, text)
 
     def head(self, n_rows: int | None) -> "Column":
         return replace(self, cells=self.cells[:n_rows])
@@ -63,7 +78,7 @@ class Column:
 
     @cached_property
     def missing(self) -> NDArray[np.bool_]:
-        return matching(self.text, "|".join(MISSING))
+        return matching(self.text, "|".join(map(re.escape, MISSING)))
 
 
 def as_floats(cells: Cells) -> NDArray[np.float64] | None:
@@ -87,7 +102,7 @@ class Table:
     mark: str = ""  # of decimals, in the columns that were read as numbers
 
     def find(self, name: str) -> Column | None:
-        for same in (str.__eq__, lambda first, second: _loosely(first) == _loosely(second)):
+        for same in (str.__eq__, lambda first, second: loosely(first) == loosely(second)):
             found = [column for column in self.columns if same(column.name, name)]
             if len(found) > 1:
                 raise ValueError(
@@ -118,10 +133,29 @@ class Data:
     table: Table
     matrix: Any = None
     matrix_name: str = ""
+    in_order: bool = True  # whether the file shows an order of its rows
+
+    def may_have_rows(self, count: int) -> bool:
+        """A vector or a single column may be points, or the distances between them."""
+        shape = (
+            (len(self.table.places), len(self.table.columns)) if self.matrix is None else self.matrix.shape
+        )
+        return shape[0] == count or (shape[1:] in ((), (1,)) and shape[0] == math.comb(count, 2))
 
 
-def _loosely(name: str) -> str:
-    return " ".join(name.casefold().split())
+def choose_matrix(source: object, names: Sequence[str], use: str | None) -> str:
+    if not names:
+        raise ValueError(f"{source} holds no matrix of numbers.")
+    found = [name for name in names if use in (None, name)]
+    found = found or [name for name in names if loosely(name) == loosely(use or "")]
+    if len(found) != 1:
+        raise ValueError(f"Choose the matrix of {source} with --use. It has: {', '.join(names)}.")
+    return found[0]
+
+
+def loosely(name: str) -> str:
+    """Whatever its case and spacing, and without the mark of a header that is a comment."""
+    return " ".join((name.lstrip("#% ") or name).casefold().split())
 
 
 def list_names(columns: Sequence[Column], most: int = 40) -> str:

@@ -1,18 +1,14 @@
 """Read CSV and its kin."""
 
-import gzip
 import io
-import mmap
 import re
-import sys
-import zlib
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, islice
-from pathlib import Path
-from typing import Any, TypeAlias
+from itertools import compress
+from typing import Any
 
 import clevercsv
 import numpy as np
@@ -22,56 +18,82 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from ...inputs.numbers import EXACT_INTEGERS
-from .dialects import HEAD_BYTES, find_dialect, find_encoding, uncomment_header
-from .headers import HEAD_ROWS, Expected, find_start, make_table
+from ...limits import MOST_ROW_BYTES
+from .comments import first_rows, is_marked, without_banner, without_comments
+from .declarations import with_lrn_types
+from .decoding import Bytes, Text
+from .dialects import BETWEEN_BLANKS, BETWEEN_TABS, Dialect, find_dialect
+from .headers import Expected, find_start, make_table
 from .numbers import find_plain_numbers
-from .table import MINUS, SIGN, Cells, Table, is_number
+from .sizes import check_width
+from .table import Cells, Table, is_number, plain_digits
 
-Bytes: TypeAlias = bytes | mmap.mmap
-
-STANDARD_INPUT = Path("-")
-GZIP_MARK = b"\x1f\x8b"
-BLOCK_BYTES = 2**22  # no row may be longer
+BLOCK_BYTES = 2**22  # Arrow takes no row that is longer than a block
 
 
-def read_text_table(path: Path, expected: Expected) -> Table:
-    source = "standard input" if path == STANDARD_INPUT else str(path)
+class _RaggedError(ValueError):
+    """A line has more or fewer cells than the others."""
+
+
+def read_text_table(text: Text, expected: Expected) -> Table:
+    text = without_banner(text)
+    head = [row[0].decode() for row in first_rows(text)]
+    if not head:
+        raise ValueError(f"{text.source} is empty.")
     try:
-        return _split(source, _content(path), expected)
-    except (clevercsv.Error, pa.ArrowInvalid, UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        cause = str(error).splitlines()[0][:200]
-        raise ValueError(
-            f"{source} cannot be read as a table. Save it as UTF-8 CSV, or name its --encoding. ({cause})"
-        ) from error
-
-
-def _content(path: Path) -> Bytes:
-    content: Bytes
-    if path.is_file() and path != STANDARD_INPUT and path.stat().st_size:  # a pipe cannot be mapped
-        with path.open("rb") as file:
-            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    else:
-        content = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
-    return gzip.decompress(content) if content[:2] == GZIP_MARK else content
-
-
-def _split(source: str, content: Bytes, expected: Expected) -> Table:
-    plain = np.frombuffer(content, np.uint8).max(initial=0) < 128
-    encoding = expected.encoding or find_encoding(source, content[: HEAD_BYTES if plain else None])
+        dialect = find_dialect([row for row in head if not is_marked(row)] or head, expected)
+        text, has_header = without_comments(text, head, dialect, expected)
+    except clevercsv.Error as error:
+        raise _unreadable(text, error) from error
+    expected = replace(expected, header=True) if has_header else expected
     try:
-        stream = io.TextIOWrapper(pa.BufferReader(content), encoding, newline="")
-    except LookupError as error:
-        raise ValueError(f"--encoding {encoding} is unknown. It takes a name such as cp1251.") from error
-    lines = uncomment_header(list(islice(stream, HEAD_ROWS)), expected.names)
-    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]  # --encoding utf-8 leaves it
-    separator, quote = find_dialect(lines, expected)
+        table = split_table(text, dialect, expected)
+    except _RaggedError:
+        if dialect.aligned or dialect.separator not in " \t":
+            raise
+        # The first run of blanks may come after the first rows.
+        aligned = BETWEEN_TABS if dialect.separator == "\t" else BETWEEN_BLANKS
+        with suppress(ValueError):
+            return _declared(split_table(text, Dialect("\t", dialect.quote, aligned), expected), head)
+        raise
+    return _declared(table, head)
+
+
+def _declared(table: Table, head: list[str]) -> Table:
+    return replace(table, columns=with_lrn_types(table.columns, head))
+
+
+def split_table(text: Text, dialect: Dialect, expected: Expected) -> Table:
+    if dialect.aligned:
+        text = replace(text, content="".join(map(dialect.tidy, text.lines())).encode())
+    try:
+        return _split(text, replace(dialect, aligned=None), expected)
+    except (clevercsv.Error, pa.ArrowInvalid) as error:
+        raise _unreadable(text, error) from error
+
+
+def _unreadable(text: Text, error: Exception) -> ValueError:
+    if "straddl" in str(error):
+        return ValueError(
+            f"{text.source} has a row past the limit of {MOST_ROW_BYTES // 10**6} MB, or a quote that is "
+            "never closed. Correct it, or save the table as Parquet."
+        )
+    cause = str(error).splitlines()[0][:200]
+    return ValueError(f"{text.source} cannot be read as a table. Save it as UTF-8 CSV. ({cause})")
+
+
+def _split(text: Text, dialect: Dialect, expected: Expected) -> Table:
+    source, separator, quote = text.source, dialect.separator, dialect.quote
+    rows = list(first_rows(text))
+    lines = list(io.StringIO(text.content[: rows[-1].end() if rows else 0].decode(), newline=""))
+    check_width(source, max((line.count(separator) for line in lines), default=0) + 1)
     # After a space, the parsers take a quote for part of the cell.
     quoted = rf"^ +{quote}(.*){quote} *$" if any(f"{separator} {quote}" in line for line in lines) else None
-    split = clevercsv.reader(lines, clevercsv.dialect.SimpleDialect(separator, quote, ""))
+    split = dialect.reader(lines)
     head, ends = [], []
     for row in split:
         cells = [re.sub(quoted, r"\1", cell) for cell in row] if quoted else row
-        head.append([re.sub(*SIGN, cell.strip()) if MINUS in cell else cell.strip() for cell in cells])
+        head.append([plain_digits(cell.strip()) for cell in cells])
         ends.append(split.line_num)
     start = find_start(head, expected.names)
     if start == len(head):
@@ -79,11 +101,11 @@ def _split(source: str, content: Bytes, expected: Expected) -> Table:
 
     below = [row for row in head[start + 1 :] if any(row)]
     first, first_line = _fit_to_rows(source, head[start], below), ends[start]
-    body = _Body(source, content, "utf8" if encoding == "ascii" else encoding, separator, quote, first_line)
+    body = _Body(source, text.content, separator, quote, first_line)
     mark, plain_numbers = find_plain_numbers(first, below, separator, expected)
     columns = body.read_quickly(plain_numbers, mark) if any(plain_numbers) else None
     skipped: list[int] = []
-    if columns is None and (below or len(lines) == HEAD_ROWS):
+    if columns is None and (below or text.content[rows[-1].end() :].strip()):
         columns, skipped = body.read_as_text(len(first))
     columns = columns or [pa.chunked_array([], pa.string())] * len(first)  # Arrow refuses a file without rows
     places = np.delete(np.arange(1 + len(columns[0]) + len(skipped)), np.array(skipped, int) - first_line)
@@ -104,7 +126,6 @@ class _Body:
 
     source: str
     content: Bytes
-    encoding: str
     separator: str
     quote: str
     after_line: int
@@ -134,7 +155,7 @@ class _Body:
         for row in odd:
             if row.text.strip(f"{self.separator} \t\x1a"):
                 more = "more" if row.actual_columns > width else "fewer"
-                raise ValueError(
+                raise _RaggedError(
                     f"{self.source}, line {row.number}: there are {more} cells than the {width} of the other "
                     "rows. Correct the line, or delete it if it is a note."
                 )
@@ -162,10 +183,9 @@ class _Body:
         names = list(map(str, range(len(types))))
         reading = csv.ReadOptions(
             use_threads=on_odd_row is None,  # only a single thread numbers the rows
-            block_size=BLOCK_BYTES,
+            block_size=BLOCK_BYTES if on_odd_row is None else MOST_ROW_BYTES,
             skip_rows=self.after_line,
             column_names=names,
-            encoding=self.encoding,
         )
         parsing = csv.ParseOptions(
             delimiter=self.separator,

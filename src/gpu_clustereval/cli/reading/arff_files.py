@@ -1,0 +1,85 @@
+"""Read ARFF, the format of Weka and OpenML. SciPy's reader takes no strings, accents or sparse rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .decoding import Text
+from .dialects import Dialect
+from .headers import Expected
+from .sizes import check_expansion
+from .table import Table
+from .text_files import split_table
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_VALUE = re.compile(rf"{_QUOTED}|%.*|[^\s,%{{}}]+")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_BEGINNING = re.compile(rb"(?:\s++|[%#][^\r\n]*+)*+@relation\s", re.IGNORECASE)
+
+
+def is_arff(text: Text) -> bool:
+    return _BEGINNING.match(text.content) is not None
+
+
+def read_arff(text: Text, expected: Expected) -> Table:
+    kinds: list[tuple[str, str]] = []
+    content = "\n".join(_as_csv(text, kinds)).encode() + b"\n"
+    table = split_table(replace(text, content=content), Dialect(","), replace(expected, header=True))
+    kind_of = dict(kinds)
+    columns = [
+        replace(column, categorical=kind_of.get(column.name, "").startswith("{")) for column in table.columns
+    ]
+    return replace(table, columns=columns)
+
+
+def _as_csv(text: Text, kinds: list[tuple[str, str]]) -> Iterator[str]:
+    """Line for line, with the header in place of @data. Notes each attribute's name and type in `kinds`."""
+    lines = enumerate(map(str.strip, text.lines()), 1)
+    for _, line in lines:
+        if line.lower().startswith("@data"):
+            break
+        if attribute := _ATTRIBUTE.match(line):
+            kinds.append((_unquote(attribute[1]), attribute[2]))
+        yield ""
+    else:
+        raise ValueError(f"{text.source} is an ARFF file without @data.")
+    yield ",".join(_quote(name) for name, _ in kinds)
+    # What a sparse row leaves out is 0, or the first category.
+    zeros = [(_values(kind) or [""])[0] if kind.startswith("{") else "0" for _, kind in kinds]
+    size = 0
+    for number, line in lines:
+        cells = _values(line)
+        if line.startswith("{"):
+            given, cells = cells, zeros.copy()
+            try:
+                for place, cell in zip(given[::2], given[1::2], strict=True):
+                    cells[int(place)] = cell
+            except (ValueError, IndexError) as error:
+                raise ValueError(
+                    f"{text.source}, line {number}: a sparse row takes pairs of a place and a value."
+                ) from error
+            size += 8 * len(cells)
+            check_expansion(text.source, len(text.content), size, "Save it with scipy.sparse.save_npz.")
+        if cells and len(cells) != len(kinds):
+            raise ValueError(
+                f"{text.source}, line {number}: there are {len(cells)} values for {len(kinds)} attributes."
+            )
+        yield ",".join(cells)
+
+
+def _values(line: str) -> list[str]:
+    """As cells of a CSV file."""
+    if not any(mark in line for mark in "'\"%{?"):
+        return line.split(",") if "," in line else line.split()
+    values = [value for value in _VALUE.findall(line) if value[0] != "%"]
+    return [
+        "" if value == "?" else _quote(_unquote(value)) if value[0] in "'\"" else value for value in values
+    ]
+
+
+def _unquote(value: str) -> str:
+    return re.sub(r"\\(.)", r"\1", value[1:-1]) if value[0] in "'\"" else value
+
+
+def _quote(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'

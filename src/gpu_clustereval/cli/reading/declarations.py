@@ -1,0 +1,52 @@
+"""What the files of Orange, and the .lrn files of FCPS, say about their columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow.compute as pc
+
+from .table import Column
+
+NO_FEATURE = "not a feature, as the file says"
+_TYPES = r"c|continuous|d|discrete|s|string|text|t|time"
+_FLAGS = r"class|c|meta|m|ignore|i|weight|w"
+_FLAG_CELL = re.compile(rf"(({_FLAGS}|\S+=\S*)(\s+|$))*")
+_PREFIX = re.compile(r"([cmiw]?[CDST]?|[CDST][cmiw])#(.+)")
+_LRN_TYPES = re.compile(r"%\s*9(\s+[0139])+\s*")
+
+
+def are_orange_rows(types: Sequence[str], flags: Sequence[str]) -> bool:
+    """The two rows below the names. A type may also be a list of categories."""
+    known = [cell for cell in types if re.fullmatch(_TYPES, cell)]
+    rest = [cell for cell in types if cell and " " not in cell and cell not in known]
+    return bool(known) and not rest and all(map(_FLAG_CELL.fullmatch, flags))
+
+
+def with_orange_rows(column: Column, kind: str, flags: str) -> Column:
+    aside = kind in ("s", "string", "text") or any(re.fullmatch(_FLAGS, flag) for flag in flags.split())
+    return _declare(column, aside, kind in ("d", "discrete") or " " in kind)
+
+
+def with_orange_prefix(column: Column) -> Column:
+    """The header of one row, with names such as cD#species."""
+    found = _PREFIX.fullmatch(column.name)
+    if not (found and found[1]):
+        return column
+    return _declare(replace(column, name=found[2]), bool(found[1].strip("CDT")), "D" in found[1])
+
+
+def _declare(column: Column, aside: bool, categorical: bool) -> Column:
+    cells = column.cells if column.typed else pc.if_else(pc.equal(column.cells, "?"), "", column.cells)
+    return replace(column, cells=cells, role=NO_FEATURE * aside, categorical=categorical)
+
+
+def with_lrn_types(columns: list[Column], head: Sequence[str]) -> list[Column]:
+    """A comment gives 9 for the key and 1 for each feature."""
+    for line in filter(_LRN_TYPES.fullmatch, head):
+        if len(types := line.lstrip("%").split()) == len(columns):
+            return [
+                replace(column, is_index=kind == "9", role=NO_FEATURE * (kind in "03"))
+                for column, kind in zip(columns, types, strict=True)
+            ]
+    return columns
