@@ -33,7 +33,7 @@ def test_indices_lists_the_catalogue():
 
 
 def test_json_is_strict():
-    save(pd.DataFrame({"x": y, "perfect": y, "one": 0}).to_csv(index=False))
+    save(pd.DataFrame({"x": y + 0.5, "perfect": y, "one": 0}).to_csv(index=False))
     report = labelings("data.csv --labels perfect --labels one --indices dunn,sse")
     common = {"coverage": 1.0, "backend": "numpy"}
     assert report["perfect"] == {

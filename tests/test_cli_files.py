@@ -181,43 +181,6 @@ def test_patterns():
     assert list(labelings("data.csv --labels k* --truth k3 --features kcal,w*")) == ["k2", "K4"]
 
 
-@pytest.mark.parametrize(
-    ("column", "reason"),
-    [
-        ({"CustomerID": y * 1000 + 17}, "an id"),
-        ({"customer": IDS}, "an id or code, with leading zeros"),
-        ({"n": SHUFFLE + 1001}, "a row counter"),
-        ({"customer": SHUFFLE * 2 + 5000}, "an id"),
-        ({"order": np.cumsum(SHUFFLE + 1) * 99}, "an id"),
-        ({"kmeans_5": np.arange(60) % 5}, "another labeling"),
-        ({"DbscanLabel": np.arange(60) % 3 - 1}, "another labeling"),
-        ({"group2": np.arange(60) % 2 + 1}, "another labeling"),
-        ({"remark": ""}, "empty"),
-    ],
-)
-def test_what_does_not_measure_is_left_out_and_named(column, reason):
-    save(FRAME.assign(**column).to_csv(index=False))
-    assert_scores(scores("data.csv --labels group"), **BASE)
-    assert f"Left out ({reason}): {next(iter(column))}" in notes("data.csv --labels group")
-
-
-def test_a_column_that_agrees_with_the_labels_stops_the_run():
-    save(FRAME.assign(species=2 - y).to_csv(index=False))
-    assert "'species' of data.csv looks like another labeling" in error_of("data.csv --labels group")
-    assert_scores(scores("data.csv --labels group --ignore species"), **BASE)
-    assert "Features (2): weight, species" in notes("data.csv --labels group --features weight,species")
-
-
-def test_whole_numbers_that_measure_are_features():
-    rng = np.random.default_rng(0)
-    save(FRAME.assign(children=rng.integers(4, size=60), salary=rng.integers(20_000, 90_000, 60)).to_csv())
-    said = notes("data.csv --labels group")
-    assert "Features (4)" in said
-    assert "only small whole numbers: children." in said
-    save(pd.DataFrame({"q1": y + 1, "q2": rng.integers(1, 6, 60), "group": y}).to_csv(index=False))
-    assert "Features (2): q1, q2" in notes("data.csv --labels group")
-
-
 @pytest.mark.parametrize("scale", [1, 1e-170, 1e170])
 def test_scale(scale):
     points = np.c_[X * [1000, 1] + [1e9, 0], np.full(60, 0.1)] * scale

@@ -100,32 +100,6 @@ def test_only_features_show_the_decimal_mark(separator):
     assert scores(f"{DEFAULT} --ignore month --decimal ,")["sse"] == pytest.approx(5800)
 
 
-@pytest.mark.parametrize(
-    ("column", "reason", "is_guess"),
-    [
-        ({"cluster_old": np.arange(60) % 3 * 10 + 10}, "another labeling", True),
-        ({"segment": np.arange(60) % 3 + 2}, "another labeling", False),
-        ({"hours_per_class": np.arange(60) % 5 + 1}, "another labeling", True),
-        ({"CUSTOMERID": SIX_DIGITS}, "an id", True),
-        ({"customer_no": SIX_DIGITS}, "an id", True),
-        ({"customer_id": SIX_DIGITS}, "an id", False),
-        ({"income": np.sort(SIX_DIGITS)}, "an id", True),
-        ({"rank": SHUFFLE + 1}, "a row counter", True),
-    ],
-)
-def test_a_guess_draws_a_caution(column, reason, is_guess):
-    FRAME.assign(**column).to_csv("data.csv", index=False)
-    (name,), said = column, notes()
-    assert f"Left out ({reason}): {name}" in said
-    assert (f"which is a guess: {name}" in said) == is_guess
-
-
-@pytest.mark.parametrize("cell", ["12.5%", "$3.20", "3,20 €", "12 kg"])
-def test_units_draw_a_caution(cell):
-    FRAME.assign(amount=cell, city="Oslo").to_csv("data.csv", index=False)
-    assert "numbers with a unit: amount." in notes()
-
-
 @pytest.mark.parametrize("ids", [SIX_DIGITS, range(5, 65)])
 def test_a_named_index_in_parquet(ids):
     FRAME.set_axis(pd.Index(ids, name="customer")).to_parquet("data.parquet")

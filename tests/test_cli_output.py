@@ -1,6 +1,7 @@
 """What the command prints and writes, and how it ends."""
 
 import csv
+import json
 import os
 import signal
 import subprocess
@@ -8,12 +9,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from command import CLEAN, FRAME, error_of, run, save
 from hard_inputs import X, y
+from python_calamine import CalamineWorkbook
 
 import gpu_clustereval as ce
+from gpu_clustereval.cli import rows_file
 from gpu_clustereval.output_files import write_whole
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
@@ -70,8 +74,87 @@ def test_text_stays_text():
     assert (rows[0]["cluster"], rows[0]["runner_up"]) == ("'=cmd()", "'-b")
 
 
+ODD_TEXTS = ["bob\r=1+1", "a;=1+1", "a,=1+1", "a\t@x", "a\n+x", 'a;"=1', "a\r\n-x", "a =1+1"]
+
+
+def save_with_ids(names, labels=y):
+    FRAME.assign(group=labels, who=[*names, *(f"s{row}" for row in range(len(names), 60))]).to_parquet("d.pq")
+    return "score d.pq --labels group --id who --rows"
+
+
+@pytest.mark.parametrize(("name", "separator"), [("rows.csv", ","), ("rows.tsv", "\t")])
+@pytest.mark.parametrize("label", ODD_TEXTS)
+def test_no_separator_lets_a_formula_out(name, separator, label):
+    assert run(f"{save_with_ids(ODD_TEXTS, np.array([label, 'b', 'c'])[y])} {name}").exit_code == 0
+    for assumed in ",;\t":
+        with Path(name).open(newline="") as file:
+            rows = list(csv.reader(file, delimiter=assumed))
+        assert not [cell for row in rows for cell in row if cell.startswith(("=", "+", "@", "-x"))]
+        if assumed == separator:
+            assert len(rows) == 61
+            assert [row[0] for row in rows[1:9]] == ODD_TEXTS
+
+
+def test_rows_as_a_workbook():
+    names = ["=1+1", "007", "12", "#N/A", "1234567890123456789", "bob\r=1", "a\x1bb", "_x0041_", "Zoë"]
+    noisy = np.where(np.arange(60) == 5, -1, y)
+    assert run(f"{save_with_ids(names, noisy)} rows.xlsx").exit_code == 0
+    with CalamineWorkbook.from_path("rows.xlsx") as book:
+        header, *rows = book.get_sheet_by_name("Rows", load_merged_cells=False).to_python()
+    assert header == ["id", "cluster", "silhouette", "runner_up"]
+    assert [row[0] for row in rows[:9]] == [12 if name == "12" else name for name in names]
+    assert rows[5][1:] == [-1, "", ""]
+    assert rows[0][1:3] == [0, pytest.approx(ce.evaluate(X, noisy).rows["silhouette"][0], abs=1e-12)]
+    assert {cell.data_type for cell in openpyxl.load_workbook("rows.xlsx").active["A"]} == {"s", "n"}
+
+
+def test_what_a_sheet_cannot_hold_is_refused(monkeypatch):
+    command = save_with_ids(["x" * 40_000])
+    assert "too long for a sheet" in run(f"{command} rows.xlsx").stderr
+    monkeypatch.setattr(rows_file, "SHEET_ROWS", 59)
+    assert "A sheet holds 59 rows, not 60" in error_of("d.pq --labels group --rows rows.xlsx")
+    assert not Path("rows.xlsx").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no /dev")
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/{}"])
+def test_a_stream_is_added_to(name):
+    save(CLEAN)
+    save("earlier\n", "log")
+    with Path("log").open("a") as log:
+        command = [*COMMAND, "data.csv", "--labels", "group", "--rows", name.format(log.fileno())]
+        output = log if name == "/dev/stdout" else subprocess.DEVNULL
+        subprocess.run(command, stdout=output, pass_fds=[log.fileno()], check=True)
+    lines = Path("log").read_text().splitlines()
+    assert (lines[0], lines[-61]) == ("earlier", "id,cluster,silhouette,runner_up")
+    assert ("60 rows, 3 clusters" in lines[1]) == (name == "/dev/stdout")
+
+
+def test_a_write_protected_file_is_kept():
+    save(CLEAN)
+    save("old", "kept")
+    Path("kept").chmod(0o444)
+    for option in ("--rows", "--report"):
+        assert "kept is write-protected" in error_of(f"data.csv --labels group {option} kept")
+    with pytest.raises(PermissionError):
+        write_whole(Path("kept"), "new")
+    assert Path("kept").read_text() == "old"
+
+
+@pytest.mark.parametrize("option", ["", "--estimate"])
+def test_json_accounts_for_the_columns(option):
+    save(FRAME.assign(group=np.arange(60) // 59, ID=range(60), town=["a", "b"] * 30).to_csv(index=False))
+    report = json.loads(run(f"score data.csv --labels group --json {option}").stdout)
+    assert report["columns"] == {
+        "features": ["größe", "weight"],
+        "id": "ID",
+        "left_out": [{"name": "ID", "reason": "an id"}, {"name": "town", "reason": "categories"}],
+    }
+    assert "categories were left out, as euclidean takes numbers: town." in report["cautions"][-1]
+    assert any(each.startswith("group: It has a tiny cluster") for each in report["cautions"]) == (not option)
+
+
 def test_from_a_workbook_to_a_report():
-    pytest.importorskip("openpyxl")
     misplaced = np.where(np.arange(60) == 7, 2, y)
     frame = FRAME.drop(columns="group").assign(
         k2=y % 2, k3=misplaced, customer=[f"<i>{row:03}" for row in range(60)]
@@ -94,6 +177,9 @@ def test_from_a_workbook_to_a_report():
         ("--rows medoids.txt --medoids medoids.txt", "would overwrite an input"),
         ("--rows out --report ./out", "name the same file"),
         ("--rows nowhere/rows.csv", "folder is missing"),
+        ("--rows out.h5ad", "--rows does not write .h5ad files. It writes: .csv, .txt, .tsv, .xlsx."),
+        ("--rows out.csv.gz", "does not write .gz"),
+        ("--report out.pdf", "--report does not write .pdf"),
     ],
 )
 def test_inputs_are_never_overwritten(options, message):

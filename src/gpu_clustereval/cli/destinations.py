@@ -6,7 +6,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ..output_files import check_writable
 from .reading.decoding import STANDARD_INPUT
+from .rows_file import FORMATS
+
+SUFFIXES = {"--rows": tuple(FORMATS), "--report": (".html", ".htm")}
 
 
 def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:
@@ -18,9 +22,11 @@ def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> N
             raise ValueError(f"{option} takes the name of a file.")
         if path.is_file() and any(os.path.samestat(path.stat(), status) for status in _statuses(inputs)):
             raise ValueError(f"{option} {path} would overwrite an input. Choose another name.")
-        folder = path.resolve().parent
-        if (path.is_file() or not path.exists()) and not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise ValueError(f"{option} {path} cannot be written: its folder is missing or read-only.")
+        if path.suffix.lower() not in ("", *SUFFIXES[option]) and (path.is_file() or not path.exists()):
+            raise ValueError(
+                f"{option} does not write {path.suffix} files. It writes: {', '.join(SUFFIXES[option])}."
+            )
+        check_writable(path)
 
 
 def _statuses(inputs: Sequence[Path]) -> list[os.stat_result]:

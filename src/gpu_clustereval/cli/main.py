@@ -71,6 +71,9 @@ def main() -> None:
 @click.option(
     "--features", metavar="A,B", multiple=True, help="Use exactly these columns or patterns as features."
 )
+@click.option(
+    "--keep", metavar="A,B", multiple=True, help="Use these as features, beside those that surely are."
+)
 @click.option("--ignore", metavar="A,B", multiple=True, help="Leave these columns or patterns out.")
 @click.option("--scale", is_flag=True, help="Standardise each feature first.")
 @click.option(
@@ -109,7 +112,9 @@ def main() -> None:
 )
 @click.option("--estimate", is_flag=True, help="Only estimate the silhouette, with a 95% interval.")
 @click.option("--tolerance", type=float, help=f"Half that interval's width.  [default: {DEFAULT_TOLERANCE}]")
-@click.option("--rows", type=FILE, help="Write each row's cluster, silhouette and runner-up as CSV.")
+@click.option(
+    "--rows", type=FILE, help="Write each row's cluster, silhouette and runner-up: .csv, .tsv or .xlsx."
+)
 @click.option("--report", type=FILE, help="Write a report as one HTML page.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
 @click.option("--progress/--no-progress", default=None, help="[default: for long jobs, on a terminal]")

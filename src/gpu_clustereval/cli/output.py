@@ -4,14 +4,20 @@ import json
 import math
 import textwrap
 from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from ..comparison import Comparison
+from ..comparison_text import find_advisers
 from ..estimate.result import Estimate
 from ..external.catalogue import EXTERNAL
 from ..indices.catalogue import CATALOGUE
+from ..ranking import scored
+
+if TYPE_CHECKING:  # the list of indices does without the readers
+    from .reading.loading import Loaded
 
 
-def json_report(results: Comparison) -> str:
+def json_report(results: Comparison, loaded: "Loaded") -> str:
     labelings = {
         name: {
             "n_clusters": result.n_clusters,
@@ -22,10 +28,17 @@ def json_report(results: Comparison) -> str:
         }
         for name, result in results.items()
     }
-    return json.dumps({"labelings": labelings}, indent=2, allow_nan=False)
+    return _as_json(labelings, loaded, _pick_cautions(results))
 
 
-def json_estimates(estimates: Mapping[str, Estimate]) -> str:
+def _pick_cautions(results: Comparison) -> list[str]:
+    """Each after the name of the labeling that was picked."""
+    picks = [(index, results.best(index)) for index in find_advisers(results) if scored(results, index)]
+    found = (f"{name}: {caution}" for index, name in picks for caution in results.cautions(index))
+    return list(dict.fromkeys(found))
+
+
+def json_estimates(estimates: Mapping[str, Estimate], loaded: "Loaded") -> str:
     """There is no "scores", so that a reader of exact ones cannot take an estimate for one."""
     labelings = {
         name: {
@@ -43,7 +56,14 @@ def json_estimates(estimates: Mapping[str, Estimate]) -> str:
         }
         for name, found in estimates.items()
     }
-    return json.dumps({"labelings": labelings}, indent=2, allow_nan=False)
+    return _as_json(labelings, loaded, [])
+
+
+def _as_json(labelings: Mapping[Any, Any], loaded: "Loaded", cautions: list[str]) -> str:
+    left_out = [{"name": each.name, "reason": why} for why, them in loaded.left_out.items() for each in them]
+    columns = {"features": loaded.feature_names, "id": loaded.ids and loaded.ids.name, "left_out": left_out}
+    report = {"labelings": labelings, "columns": columns, "cautions": [*cautions, *loaded.cautions]}
+    return json.dumps(report, indent=2, allow_nan=False)
 
 
 def _strict(value: float) -> float | str | None:

@@ -19,13 +19,19 @@ SAMPLED_VALUES = 2**21
 HELD_VALUES = 2**24  # more of a mapped file are standardised into a temporary one
 
 
-def standardise(values: NDArray[Any], metric: Metric) -> Floats:
-    """Each feature less its mean, over its standard deviation. A constant one becomes 0."""
+def check_scalable(metric: Metric) -> None:
     if not _takes_scale(metric):
         raise ValueError(f"--scale standardises the features, which the metric {metric.name} does not allow.")
+
+
+def standardise(values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_]) -> Floats:
+    """Each feature less its mean, over its standard deviation. A constant one becomes 0.
+
+    Rows of `noise` count, as they did when the data was clustered, unless they have a gap and so were not.
+    """
     if issparse(values):
-        return scale_sparse(values, metric)
-    columns = _Columns(as_numbers(values))
+        return scale_sparse(values, metric, noise)
+    columns = _Columns(as_numbers(values), noise)
     if not (is_mapped(values) and values.size > HELD_VALUES):
         scaled = np.empty(values.shape)
         for span in columns.spans:
@@ -44,15 +50,18 @@ def standardise(values: NDArray[Any], metric: Metric) -> Floats:
         ) from error
 
 
-def find_swamping(values: NDArray[Any], names: Sequence[str], metric: Metric) -> list[str]:
+def find_swamping(
+    values: NDArray[Any], names: Sequence[str], metric: Metric, noise: NDArray[np.bool_]
+) -> list[str]:
     if issparse(values) and metric.preparation != "scaled":
         return []  # the advice would be an option that is refused
     if not _takes_scale(metric) or metric.whitens or values.ndim != 2 or values.shape[1] < 2:
         return []
     if issparse(values):
-        columns, variances = sparse_variances(values, metric)
+        columns, variances = sparse_variances(values, metric, noise)
     else:
-        sample = _Columns(as_numbers(values[:: 1 + values.size // SAMPLED_VALUES]))
+        step = 1 + values.size // SAMPLED_VALUES
+        sample = _Columns(as_numbers(values[::step]), noise[::step])
         variances = np.ldexp(sample.variances, 2 * (sample.exponents - sample.exponents.max()))
         columns = np.arange(len(variances))
     if not variances.max(initial=0) > SWAMPING_SHARE * variances.sum():
@@ -72,8 +81,8 @@ def _takes_scale(metric: Metric) -> bool:
 class _Columns:
     """Each over a power of two that keeps its squares in range, a block of rows at a time. Gaps stay NaN."""
 
-    def __init__(self, values: NDArray[Any]):
-        self._values = values
+    def __init__(self, values: NDArray[Any], noise: NDArray[np.bool_]):
+        self._values, self._noise = values, noise
         self._origin = values.min(axis=0) if values.dtype.kind in "iu" else None
         self.spans = spans(len(values), HOST_STEP // max(1, values[:1].size))
         least, peaks = np.full(values.shape[1:], np.nan), np.zeros(values.shape[1:])
@@ -93,7 +102,9 @@ class _Columns:
         block = self._values[span]
         if self._origin is not None:
             block = (block - self._origin).astype(f"u{block.itemsize}")  # exact, even where it wraps
-        return np.where(np.isfinite(block), block, np.nan).astype(np.float64, copy=False)
+        counts = np.isfinite(block)
+        counts[self._noise[span] & ~counts.all(axis=1)] = False
+        return np.where(counts, block, np.nan).astype(np.float64, copy=False)
 
     def _shifted(self, span: slice) -> Floats:
         """By the least value, which is exact at a large offset, as the mean is not."""

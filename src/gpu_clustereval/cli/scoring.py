@@ -25,14 +25,15 @@ from ..notices import printable
 from ..output_files import write_whole
 from ..ranking import DEFAULT_INDEX, scored
 from ..results import Evaluation
+from .degrees import to_radians
 from .destinations import check_destinations
 from .estimating import check_estimate_options, estimate_all
 from .medoids import read_medoids
 from .options import Options
 from .output import json_estimates, json_report
 from .reading.loading import Loaded, Sources, load
-from .rows_file import rows_as_csv
-from .scaling import find_swamping, standardise
+from .rows_file import check_room, render_rows
+from .scaling import check_scalable, find_swamping, standardise
 from .scheduler import check_address, connect
 
 
@@ -41,6 +42,8 @@ def run_score(sources: Sources, options: Options) -> None:
     check_estimate_options(sources, options)
     params = None if options.power is None else {"p": options.power}
     metric = resolve_metric(options.metric, params)
+    if options.scale:
+        check_scalable(metric)
     internal, external = _split_indices(options, sources.truth is not None)
     chosen = [] if internal == [] else select_indices(internal, metric)
     if options.scheduler is not None:
@@ -55,12 +58,16 @@ def run_score(sources: Sources, options: Options) -> None:
     check_destinations(outputs, [sources.data, *sources.label_files(), *medoid_files])
 
     loaded = load(sources, metric)
+    if options.rows:
+        check_room(options.rows, max(each.labels.size for each in loaded.labelings.values()))
+    if metric.name == "haversine":
+        to_radians(loaded)
     if options.scale:
-        loaded.values = standardise(loaded.values, metric)
+        loaded.values = standardise(loaded.values, metric, loaded.noise)
         centred = "" if issparse(loaded.values) else "mean 0 and "
         loaded.notes.append(f"Scaled: each feature to {centred}standard deviation 1")
-    else:
-        loaded.cautions += find_swamping(loaded.values, loaded.feature_names, metric)
+    elif not metric.precomputed:
+        loaded.cautions += find_swamping(loaded.values, loaded.feature_names, metric, loaded.noise)
     for note in loaded.notes:
         _say(note, err=True)
 
@@ -134,7 +141,7 @@ def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_i
 
 def _print(results: Comparison, loaded: Loaded, as_json: bool) -> None:
     if as_json:
-        click.echo(json_report(results))
+        click.echo(json_report(results, loaded))
     elif len(results) > 1:
         click.echo(results)
     else:
@@ -149,7 +156,7 @@ def _print(results: Comparison, loaded: Loaded, as_json: bool) -> None:
 
 def _print_estimates(estimates: Mapping[str, Estimate], loaded: Loaded, as_json: bool) -> None:
     if as_json:
-        click.echo(json_estimates(estimates))
+        click.echo(json_estimates(estimates, loaded))
     else:
         for name, found in estimates.items():
             noise = f" ({percent(1 - found.coverage)} of the rows are noise)" * (found.coverage < 1)
@@ -165,10 +172,10 @@ def _print_cautions(loaded: Loaded, as_json: bool) -> None:
 def _write(results: Comparison, loaded: Loaded, options: Options, data: Path) -> None:
     """Nothing is written until all is ready."""
     ids = loaded.ids.text.to_pylist() if loaded.ids and (options.rows or options.report) else None
-    files = []
+    files: list[tuple[Path, str | bytes, str]] = []
     if options.rows:
         name = results.best() if scored(results, DEFAULT_INDEX) else next(iter(results))
-        files.append((options.rows, rows_as_csv(results[name], ids), f"the rows of {name}"))
+        files.append((options.rows, render_rows(options.rows, results[name], ids), f"the rows of {name}"))
     if options.report:
         from ..report.page import render_report
 
@@ -181,8 +188,8 @@ def _write(results: Comparison, loaded: Loaded, options: Options, data: Path) ->
             cautions=loaded.cautions,
         )
         files.append((options.report, page, "the report"))
-    for path, text, what in files:
-        write_whole(path, text)
+    for path, content, what in files:
+        write_whole(path, content)
         _say(f"Wrote {what} to {path}", err=True)
 
 

@@ -11,30 +11,42 @@ from ..inputs.metrics import Metric
 from ..inputs.sparse_matrices import as_sparse
 
 
-def scale_sparse(values: Csr, metric: Metric) -> Csr:
+def scale_sparse(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> Csr:
     """Each feature over its deviation. The means stay, which moves no difference between rows."""
     if metric.preparation != "scaled":
         raise ValueError(
             f"Under {metric.name}, --scale would have to centre sparse features, which fills them in. "
             "Leave it out, or use euclidean, sqeuclidean or cityblock."
         )
-    values = as_sparse(values, metric)
+    values, n = _without_gaps(values, metric, noise)
     _, places = used_columns(values)
-    entries, variances, _ = _measure(values, places)
+    entries, variances, _ = _measure(values, places, n)
     return with_entries(values, entries / np.where(variances > 0, np.sqrt(variances), 1)[places])
 
 
-def sparse_variances(values: Csr, metric: Metric) -> tuple[Integers, Floats]:
+def sparse_variances(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> tuple[Integers, Floats]:
     """The columns with entries, and their variances over a common power of two."""
-    values = as_sparse(values, metric)
+    values, n = _without_gaps(values, metric, noise)
     columns, places = used_columns(values)
-    _, variances, exponents = _measure(values, places)
+    _, variances, exponents = _measure(values, places, n)
     return columns, np.ldexp(variances, 2 * (exponents - exponents.max(initial=-1074)))
 
 
-def _measure(values: Csr, places: Integers) -> tuple[Floats, Floats, NDArray[Any]]:
+def _without_gaps(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> tuple[Csr, int]:
+    """With the rows of noise that have a gap emptied, and the number of the other rows."""
+    if not noise.any() or np.isfinite((values := values.tocsr()).data).all():
+        return as_sparse(values, metric), values.shape[0]
+    rows = np.repeat(np.arange(values.shape[0]), np.diff(values.indptr))
+    emptied = np.unique(rows[noise[rows] & ~np.isfinite(values.data)])
+    values = values.copy()
+    values.data[np.isin(rows, emptied)] = 0
+    values.eliminate_zeros()
+    return as_sparse(values, metric), values.shape[0] - len(emptied)
+
+
+def _measure(values: Csr, places: Integers, n: int) -> tuple[Floats, Floats, NDArray[Any]]:
     """The entries and variances with each column over a power of two, and the exponents."""
-    n, counts = values.shape[0], np.bincount(places)
+    counts = np.bincount(places)
     entries, peaks = values.data.astype(np.float64), np.zeros(len(counts))
     np.maximum.at(peaks, places, np.abs(entries))
     exponents = np.frexp(peaks)[1]

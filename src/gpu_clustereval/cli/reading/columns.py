@@ -1,182 +1,178 @@
-"""Decide which columns of a table are features, and say what became of the others."""
+"""Decide what each column of a table is: surely a feature, surely not, or in doubt."""
 
 import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from ...external.engine import agreement
+from ...inputs.metrics import Metric
 from .labelings import Labeling
+from .names import as_option
 from .numbers import holds_fractions, look_like_numbers
-from .table import Column, Table, list_names
+from .table import Column, Table, as_floats, list_names, matching
 
-ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uid|uuid)|id[ _.-].*|index|row|unnamed: \d+)|.*[a-z](ID|Id)")
-# These also name amounts, such as lipid or room_no, so the values must bear them out.
-_WEAK_ID_NAME = re.compile(r"(?!.*(paid|acid|bid)$).*id|(.*[ _.-])?(no|nr|num|number|key|code)\.?|.*#")
-_LABELING_WORDS = (
-    "clusters?|clustering|labels?|class|group|segment|partition|community|truth|target|pred|predicted|prediction"
-    "|k|km|kmeans|kmedoids|pam|gmm|h?dbscan|optics|ward|hclust|agglomerative|spectral|leiden|louvain"
-)
-LABELING_NAME = re.compile(rf"(?<![a-z])({_LABELING_WORDS})(?![a-z])")
-LIKE_A_LABELING = 0.5  # adjusted mutual information
+FEATURE, LEFT_OUT, IN_DOUBT = "feature", "left out", "in doubt"
 SAMPLED_CELLS = 1000
 FEW_GROUPS = 30
+LIKE_A_LABELING = 0.5  # adjusted mutual information
+
+# Names are matched in lower case, with spaces between their words and numbers.
+ENTITY = "customer|client|user|patient|subject|participant|respondent|person|passenger|account|order|sample"
+ID = rf"(.* )?(id|uid|uuid)|id .*|({ENTITY}|row)id|unnamed \d+|level 0|zip( ?code)?|post(al)? ?code"
+ROW_NAME = f"({ENTITY})( (no|nr|number|key|code))?|index|row"
+CODE = f"{ROW_NAME}|.* (no|nr|key)|(.* )?(code|fips|date|timestamp|phone|batch|fold|replicate)"
+METHOD = "clusters?|clustering|k ?means|k ?medoids|gmm|h?dbscan|hclust|agglomerative|leiden|louvain"
+GROUP = f"{METHOD}|pam|ward|optics|spectral|labels?|class|group|segment|partition|community|truth|target"
+GROUP += "|pred|predicted|prediction"
+RESULT = "prob(a|s|ability|abilities)?|posterior|membership|confidence|uncertainty|outlier|noise|anomaly"
+RESULT = rf"(({GROUP}|is|max) )?({RESULT})( score| \d+| ({GROUP}).*)?|neighbou?r|runner up|is core"
+RESULT += rf"|dist(ance)?( to)? (centroid|center|centre|medoid)( \d+)?|(.* )?({METHOD}|silhouette)( .*)?"
+WEIGHT = "(survey|sampl.*|case|design|final|fnl|person|per|household|hh|row|p) ?(weight|wg?t)s?|weights|wgt"
+AXIS = r"(x )?(pca?|umap|t ?sne) ?(\d+|x|y)"
+AMOUNT = "(.* )?(age|years|seniority|tenure|score|rating|count|income|salary|price|amount|total)s?( .*)?"
+# These match cells, such as $3.20, 12 kg and <0.5, but not 1st or 12B.
+ANNOTATED = r"[+-]?\p{Sc} ?\d[\d.,' ]*|[+-]?\d[\d.,' ]*\pZ?[\p{Sc}\pL%‰°/²³]{1,5}|[<>+-]?\d*[.,]\d+"
+ORDINAL = r"\d+(st|nd|rd|th|[a-f])"
 
 
 @dataclass
 class Choice:
     features: list[Column] = field(default_factory=list)
     left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
-    cautions: list[str] = field(default_factory=list)
 
 
-def split_names(table: Table, lists: Sequence[str]) -> list[str]:
-    """At commas, unless the whole is a column's name."""
-    parts = ([text] if match_columns(table, text) else text.split(",") for text in lists)
-    return [name.strip() for names in parts for name in names if name.strip()]
+class Setting(NamedTuple):
+    takes_words: bool = False
+    counts_constants: bool = False
+    labelings: Mapping[str, Labeling] = {}
+    mostly_groups: bool = False  # as in a survey
+    mostly_axes: bool = False
 
 
-def select_columns(table: Table, names: Sequence[str]) -> list[Column]:
-    """Each name may be a pattern such as k*."""
-    selected = []
-    for name in names:
-        found = match_columns(table, name)
-        if not found:
-            raise ValueError(
-                f"{table.source} has no column {name!r}. Its columns are: {list_names(table.columns)}."
-            )
-        selected += found
-    return selected
+class Facts:
+    """What the rules ask of a column. Only words and whole numbers are counted."""
+
+    def __init__(self, table: Table, column: Column):
+        self.column, self.name, self.kind = column, _spaced(column.name), kind_of(table, column)
+        values, n, leads = column.numbers, len(column.cells), column is table.columns[0]
+        if values is None and self.kind == "numbers":
+            values = as_floats(column.text.filter(~column.missing))
+        whole = np.empty(0) if values is None or holds_fractions(column) else values
+        self.count = count = len(np.unique(whole) if self.kind == "numbers" else pc.unique(column.text))
+        self.low, high = (float(whole.min()), float(whole.max())) if len(whole) else (np.nan, np.nan)
+        self.constant = values is not None and values.min() == values.max()
+        self.categories = self.kind == "text" or (column.categorical and count > 2)
+        self.distinct, self.repeats = 3 <= count == n, 2 <= count <= n / 2
+        self.numbering = self.repeats and -1 <= self.low <= 1 and high < 1.25 * count + 1
+        self.groups = self.numbering or (self.repeats and count <= FEW_GROUPS)
+        self.padded = high > 0 and not column.typed and bool(matching(column.text, r"0\d+").any())
+        steps = np.diff(whole.astype(np.float64)) if len(whole) >= 10 else np.array([np.nan])
+        consecutive, rises = high - self.low + 1 == count == n, bool((steps > 0).all())
+        # Among measurements in so narrow a range, some would be equal. And few come sorted.
+        self.like_ids = self.distinct and (consecutive or rises or n * n > 20 * (high - self.low))
+        in_runs = self.low in (0, 1) and count > 5 and np.isin(steps, (0, 1)).all()  # 1, 1, 2, 2, 3, 3
+        self.counts_on = bool(in_runs or (steps == 1).mean() > 0.6)  # or 1, 2, 3, 1, 2, 3
+        self.counts_rows = consecutive and self.low % 100 in (0, 1) and (rises or (leads and n >= 10))
+
+    def named(self, pattern: str) -> bool:
+        return re.fullmatch(pattern, self.name) is not None
 
 
-def match_columns(table: Table, name: str) -> list[Column]:
-    if exact := table.find(name):
-        return [exact]
-    pattern = name.strip().casefold()
-    return [
-        each
-        for each in table.columns
-        if fnmatchcase(each.name.casefold(), pattern) or each.name.startswith(f"{name}[")
-    ]
+def _spaced(name: str) -> str:
+    return " ".join(re.findall(r"\d+|[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
-def judge_columns(table: Table, columns: Sequence[Column]) -> dict[Column, str | None]:
-    """For each, why it is no feature."""
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return dict(zip(columns, pool.map(partial(why_not_a_measure, table), columns), strict=True))
+def kind_of(table: Table, column: Column) -> str:
+    if table.names_rows(column) or column.numbers is not None:
+        return "row names" if table.names_rows(column) else "numbers"
+    some = replace(column, cells=column.cells[:: 1 + len(column.cells) // SAMPLED_CELLS])
+    some = column if some.missing.all() else some
+    filled = some.text.filter(~some.missing)
+    if matching(filled, "true|false").all():
+        return "booleans" if len(filled) else "empty"
+    # A few words among numbers are slips. Many codes among them, as among ticket numbers, are not.
+    if column.typed or look_like_numbers(filled).mean() >= 0.5 > 5 * matching(filled, r"\pL.*\d").mean():
+        return "numbers"
+    return "amounts" if (matching(filled, ANNOTATED) & ~matching(filled, ORDINAL)).mean() > 0.25 else "text"
+
+
+def _is_labeling(c: Facts, s: Setting) -> bool:
+    if c.named(r"(k|km) \d+"):  # K2 may be the second question, unless it has two groups
+        return c.numbering and int(c.name.split()[1]) == c.count - (c.low < 0)
+    by_name = c.named(rf"(true |ground )?({GROUP})( ({GROUP}|k|true|\d+))*")
+    return (by_name and c.groups) or (c.numbering and c.named(f"(.* )?({METHOD})( .*)?"))
+
+
+def _named_like_labeling(c: Facts, s: Setting) -> bool:
+    kin = "|".join(filter(None, ["(.* )?km?", *(_spaced(name).strip("0123456789 ") for name in s.labelings)]))
+    return (c.numbering and c.named(rf"({kin})( \d+)*")) or (c.groups and c.named(f"(.* )?({GROUP})( .*)?"))
+
+
+def _follows_labels(c: Facts, s: Setting) -> bool:
+    """The answers of a survey do, and a feature of two values may, so those must come closer."""
+    least, index = 0.999 if s.mostly_groups else LIKE_A_LABELING, "adjusted_mutual_info"
+    for each in s.labelings.values() if c.numbering or (c.groups and c.categories) else ():
+        if each.count == c.count or not (s.mostly_groups or c.count == 2):
+            codes = np.asarray(pc.index_in(c.column.text, pc.unique(c.column.text)))
+            if agreement(codes, each.labels, indices=index, backend="numpy")[index] >= least:
+                return True
+    return False
+
+
+# The first that fits the column `c` in the setting `s` decides. A column that fits none is a feature.
+RULES: list[tuple[str, str, Callable[[Facts, Setting], bool]]] = [
+    (LEFT_OUT, "row names", lambda c, s: c.kind == "row names"),
+    (LEFT_OUT, "empty", lambda c, s: c.kind == "empty"),
+    (LEFT_OUT, "an id", lambda c, s: c.named(ID) and not holds_fractions(c.column)),
+    (LEFT_OUT, "an id", lambda c, s: c.distinct and (c.named(ROW_NAME) or c.padded)),
+    (LEFT_OUT, "a row counter", lambda c, s: c.counts_rows),
+    (LEFT_OUT, "another labeling", _is_labeling),
+    (LEFT_OUT, "a silhouette", lambda c, s: c.named("silhouette( score| value| width)?|sil width")),
+    (LEFT_OUT, "a constant", lambda c, s: c.constant and c.named(f"num (otus|asvs)|{GROUP}")),
+    (IN_DOUBT, "numbers with units or notes", lambda c, s: c.kind == "amounts"),
+    (LEFT_OUT, "text", lambda c, s: c.kind == "text" and (c.distinct or not (c.repeats or s.takes_words))),
+    (LEFT_OUT, "categories", lambda c, s: c.categories and not s.takes_words),
+    (IN_DOUBT, "text", lambda c, s: c.kind == "text" and c.count > 5 and not c.repeats),
+    (IN_DOUBT, "another labeling", _named_like_labeling),
+    (IN_DOUBT, "a result of clustering", lambda c, s: c.kind != "text" and c.named(RESULT)),
+    (IN_DOUBT, "a weight of the rows", lambda c, s: c.named(WEIGHT)),
+    (IN_DOUBT, "an axis of a plot", lambda c, s: c.named(AXIS) and not s.mostly_axes),
+    (IN_DOUBT, "a constant", lambda c, s: s.counts_constants and c.constant and c.low not in (0, 1)),
+    (FEATURE, "", lambda c, s: c.named(AMOUNT) or c.kind == "booleans"),
+    (IN_DOUBT, "an id", lambda c, s: c.like_ids or (c.distinct and c.named(".*(id|number)"))),
+    (IN_DOUBT, "a row counter", lambda c, s: c.counts_on),
+    (IN_DOUBT, "a code", lambda c, s: c.padded or (c.kind == "numbers" and c.count > 2 and c.named(CODE))),
+    (IN_DOUBT, "another labeling, as it follows the labels", _follows_labels),
+]
+
+
+def judge(facts: Facts, setting: Setting) -> tuple[str, str]:
+    """The outcome and its reason. What the file itself says comes first."""
+    fitting = ((outcome, reason) for outcome, reason, fits in RULES if fits(facts, setting))
+    return (LEFT_OUT, facts.column.role) if facts.column.role else next(fitting, (FEATURE, ""))
 
 
 def choose_features(
-    table: Table, judged: dict[Column, str | None], wanted: Sequence[Column], labelings: dict[str, Labeling]
+    facts: Sequence[Facts], kept: Collection[Column], labelings: Mapping[str, Labeling], metric: Metric
 ) -> Choice:
-    """Without any that are `wanted`, all that measure something."""
-    choice = Choice()
-    for column, reason in judged.items():
-        if wanted:
-            reason = None if column in wanted else "not in --features"
-        (choice.left_out.setdefault(reason, []) if reason else choice.features).append(column)
-    if not wanted:
-        _set_labelings_aside(table, choice, labelings)
+    shifts = metric.preparation in ("scaled", "shifted") or metric.name == "haversine"
+    choice, doubts, words = Choice(), dict[str, list[Column]](), metric.name == "hamming"
+    rest = [each for each in facts if judge(each, Setting(words))[0] != LEFT_OUT]
+    groups, axes = sum(each.groups for each in rest), sum(each.named(AXIS) for each in rest)
+    setting = Setting(words, not shifts, labelings, 2 * groups > len(rest), 2 * axes > len(rest))
+    for each in facts:
+        outcome, reason = (FEATURE, "") if each.column in kept else judge(each, setting)
+        among = doubts if outcome == IN_DOUBT else choice.left_out
+        (choice.features if outcome == FEATURE else among.setdefault(reason, [])).append(each.column)
+    if doubtful := [column for columns in doubts.values() for column in columns]:
+        listed = (f"{list_names(them, len(them))} may be {reason}" for reason, them in doubts.items())
+        keep, ignore = as_option("--keep", doubtful), as_option("--ignore", doubtful)
+        raise ValueError(
+            f"Some columns may not be features: {'; '.join(listed)}. Name each in one of these options. "
+            f"To use them: {keep}  To leave them out: {ignore}"
+        )
     return choice
-
-
-def why_not_a_number(table: Table, column: Column) -> str | None:
-    if table.names_rows(column):
-        return "row names"
-    if column.numbers is not None:
-        return None
-    sample = replace(
-        column,
-        cells=column.cells.take(np.arange(0, len(column.cells), 1 + len(column.cells) // SAMPLED_CELLS)),
-    )
-    source = column if sample.missing.all() else sample
-    filled = source.text.filter(~source.missing)
-    if not len(filled):
-        return "empty"
-    return None if column.typed or 2 * np.count_nonzero(look_like_numbers(filled)) >= len(filled) else "text"
-
-
-def why_not_a_measure(table: Table, column: Column) -> str | None:
-    if reason := why_not_a_number(table, column):
-        return reason
-    if ID_NAME.fullmatch(column.name) and not holds_fractions(column):
-        return "an id"
-    values = _whole_numbers(column)
-    if values is None or len(values) < 3:
-        return None
-    if not column.typed and np.any(np.asarray(pc.starts_with(column.text, "0")) & (values != 0)):
-        return "an id or code, with leading zeros"
-    n, span = len(values), float(values.max()) - float(values.min()) + 1
-    if span < n or len(np.unique(values)) < n:
-        return None
-    if span == n:
-        return "a row counter"
-    if _WEAK_ID_NAME.fullmatch(words_of(column.name)):
-        return "an id"
-    # Among measurements in so narrow a range, some would be equal. And few come sorted.
-    return "an id" if n * n > 20 * span or (n >= 10 and (np.diff(values) > 0).all()) else None
-
-
-def _whole_numbers(column: Column) -> NDArray[Any] | None:
-    return None if column.numbers is None or holds_fractions(column) else column.numbers
-
-
-def _holds_groups(column: Column) -> bool:
-    values = _whole_numbers(column)
-    return values is not None and 2 <= len(np.unique(values)) <= min(FEW_GROUPS, len(values) / 2)
-
-
-def _holds_codes(column: Column) -> bool:
-    """Whether it could number clusters: from -1, 0 or 1, with few gaps and many repeats."""
-    values = _whole_numbers(column)
-    if values is None or not -1 <= values.min() <= 1 or values.max() > len(values):
-        return False
-    return 2 <= (count := len(np.unique(values))) <= len(values) / 2 and values.max() < 1.25 * count + 1
-
-
-def _set_labelings_aside(table: Table, choice: Choice, labelings: dict[str, Labeling]) -> None:
-    stems = {_stem(name) for name in labelings} - {""}
-    coded = [column for column in choice.features if _holds_codes(column)]
-    named = [
-        each
-        for each in choice.features
-        if (LABELING_NAME.search(words_of(each.name)) or _stem(each.name) in stems)
-        and (each in coded or _holds_groups(each))
-    ]
-    if named:
-        choice.left_out["another labeling"] = named
-        choice.features = [column for column in choice.features if column not in named]
-    # Where most features are codes, as in a survey, that is no sign of a labeling.
-    doubtful = [column for column in coded if column not in named]
-    if not doubtful or 2 * len(doubtful) > len(choice.features):
-        return
-    for column in doubtful:
-        for name, labeling in labelings.items():
-            score = agreement(
-                column.numbers, labeling.labels, indices="adjusted_mutual_info", backend="numpy"
-            )
-            if score["adjusted_mutual_info"] >= LIKE_A_LABELING:
-                raise ValueError(
-                    f"The column {column.name!r} of {table.source} looks like another labeling: it largely "
-                    f"agrees with {name!r}. Leave it out with --ignore, or list the features with --features."
-                )
-    choice.cautions.append(
-        f"Used as features, though they hold only small whole numbers: {list_names(doubtful)}. "
-        "If those are labels or categories, --ignore them."
-    )
-
-
-def words_of(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"[\W\d_]", "", name.casefold())

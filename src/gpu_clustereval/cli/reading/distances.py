@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from .columns import Choice, why_not_a_number
+from .columns import Choice, kind_of
 from .ids import Ids
 from .table import Column, Table
 
@@ -14,8 +14,8 @@ def choose_distances(table: Table, others: Sequence[Column], ids: Ids | None) ->
     """The columns in the order of the rows, and the rows' names unless `ids` are known already."""
     choice, n_rows = Choice(), len(table.places)
     for column in others:
-        reason = why_not_a_number(table, column)
-        (choice.left_out.setdefault(reason, []) if reason else choice.features).append(column)
+        kind = kind_of(table, column)
+        (choice.features if kind == "numbers" else choice.left_out.setdefault(kind, [])).append(column)
     if len(choice.features) == n_rows + 1 and choice.features[0] is table.columns[0]:
         choice.left_out["row names"] = [choice.features.pop(0)]  # they are numbers
     if ids is None and table.columns[0] in others and table.columns[0] not in choice.features:

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from ...arrays import Integers
 from .array_files import read_array
-from .columns import select_columns, why_not_a_measure
+from .columns import Facts, Setting, judge
 from .formats import is_array, read_table
 from .headers import Expected
 from .ids import Ids, join
 from .labelings import Labeling, array_labeling, measures, read_labeling
+from .names import select_columns
 from .numbers import holds_fractions
 from .table import Column, Data, Table, list_names
 
@@ -97,7 +98,7 @@ class LabelFiles:
         if any(fits):
             return pairs[fits.index(max(fits))]
         for column in table.columns[:-1]:  # the last holds labels, though it be called cluster_id
-            may_name_rows = column is table.columns[0] or why_not_a_measure(table, column) in KEYS
+            may_name_rows = column is table.columns[0] or judge(Facts(table, column), Setting())[1] in KEYS
             if column is table.row_names or (may_name_rows and Ids.of(table, column).repeated is None):
                 return ours, column
         return ours, None

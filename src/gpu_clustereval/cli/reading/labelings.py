@@ -1,9 +1,10 @@
 """Turn columns and arrays into labelings."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,19 @@ class Labeling:
 
     def of_rows(self, rows: Integers) -> "Labeling":
         return replace(self, labels=self.labels[rows])
+
+    @cached_property
+    def count(self) -> int:
+        """Of distinct labels, noise among them."""
+        return len(set(self.labels.tolist()))
+
+
+def noise_in_all(labelings: Collection[Labeling], n_rows: int) -> NDArray[np.bool_]:
+    """The rows that no score reads. Labels of another length are left for the error that says so."""
+    noise = np.ones(n_rows, bool)
+    for each in labelings:
+        noise &= each.labels.size == n_rows and each.labels.ravel() == each.noise
+    return noise
 
 
 def read_labeling(table: Table, column: Column, noise: str) -> Labeling:

@@ -1,23 +1,28 @@
 """Load the data, its labelings and its ids, and say what each column was used for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...inputs.metrics import Metric
-from .cautions import doubt_left_out
-from .columns import Choice, choose_features, judge_columns, match_columns, select_columns, split_names
+from .columns import Choice, Facts, Setting, choose_features, judge
 from .distances import choose_distances
+from .features import read_features
 from .formats import read_data
 from .headers import Expected
 from .ids import Ids
 from .label_files import LabelFiles, distinct_features, split_source
-from .labelings import Labeling, measures, read_labeling
-from .numbers import read_numbers, refuse_totals
+from .labelings import Labeling, measures, noise_in_all, read_labeling
+from .names import match_columns, select_columns, split_names
+from .numbers import read_numbers
 from .table import Column, Table, list_names
 
 
@@ -30,6 +35,7 @@ class Sources:
     truth: str | None = None
     id_name: str | None = None
     features: Sequence[str] = ()
+    keep: Sequence[str] = ()
     ignore: Sequence[str] = ()
     noise: str = "-1"
     use: str | None = None
@@ -47,11 +53,16 @@ class Sources:
 class Loaded:
     values: NDArray[Any] = field(init=False)
     feature_names: list[str] = field(default_factory=list)
+    left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
     labelings: dict[str, Labeling] = field(default_factory=dict)
     truth: Labeling | None = None
     ids: Ids | None = None
     notes: list[str] = field(default_factory=list)  # what each column was used for
     cautions: list[str] = field(default_factory=list)
+
+    @property
+    def noise(self) -> NDArray[np.bool_]:
+        return noise_in_all(self.labelings.values(), self.values.shape[0])
 
 
 def load(sources: Sources, metric: Metric) -> Loaded:
@@ -66,7 +77,10 @@ class _Loader:
         self._matrix_name = ""  # if the data is not among the table's columns
         self._table = table = self._open()
         self._sources = replace(
-            sources, features=split_names(table, sources.features), ignore=split_names(table, sources.ignore)
+            sources,
+            features=split_names(table, sources.features),
+            keep=split_names(table, sources.keep),
+            ignore=split_names(table, sources.ignore),
         )
         self._roles: dict[Column, str] = {}
 
@@ -85,9 +99,9 @@ class _Loader:
         )
         self._data = data = read_data(path, expected)
         if data.matrix is not None:
-            if sources.features or (sources.ignore and not data.table.columns):
+            if sources.features or sources.keep or (sources.ignore and not data.table.columns):
                 raise ValueError(
-                    f"The matrix in {path} has no column names, so --features and --ignore do not apply."
+                    f"The matrix in {path} has no column names for --features, --keep or --ignore."
                 )
             self._matrix_name, self._loaded.values = data.matrix_name, data.matrix
         return data.table
@@ -95,7 +109,8 @@ class _Loader:
     def load(self) -> Loaded:
         sources, table, loaded = self._sources, self._table, self._loaded
         self._roles = dict.fromkeys(select_columns(table, sources.ignore), "ignored")
-        wanted = [each for each in select_columns(table, sources.features) if each not in self._roles]
+        named_features = select_columns(table, [*sources.features, *sources.keep])
+        wanted = dict.fromkeys(each for each in named_features if each not in self._roles)
         id_column = table.find(sources.id_name) if sources.id_name else None
         if id_column:
             self._roles[id_column], loaded.ids = "id", Ids.of(table, id_column)
@@ -104,18 +119,21 @@ class _Loader:
         columns = {each: self._claim(*each, wanted) for each in named}
 
         others = [column for column in table.columns if column not in self._roles]
-        distances, judged = None, {}
+        distances, facts = None, []
         if self._metric.precomputed and not self._matrix_name:
-            among = [column for column in others if column in wanted or not wanted]
+            among = [column for column in others if column in wanted or not sources.features]
             distances, loaded.ids = choose_distances(table, among, loaded.ids)
         elif not self._matrix_name:
-            judged = judge_columns(table, others)
+            with ThreadPoolExecutor(pa.cpu_count()) as pool:
+                facts = list(pool.map(partial(Facts, table), others))
+        judged = {each.column: None if each.column in wanted else judge(each, Setting())[1] for each in facts}
         has_files = not all(columns.values())
         candidates = [loaded.ids] if loaded.ids else []
         if not loaded.ids:
             candidates = list(islice(self._guess_ids(judged), None if has_files else 1))
             loaded.ids = candidates[0] if candidates else None
-            candidates += distinct_features(table, judged) if has_files else []
+            ignored = dict.fromkeys(self._ignored if facts else ())  # they can still show another order
+            candidates += distinct_features(table, {**judged, **ignored}) if has_files else []
         files = LabelFiles(
             self._data, loaded.ids, candidates, sources.id_name, sources.noise, sources.encoding
         )
@@ -126,18 +144,24 @@ class _Loader:
             loaded.notes = [f"{self._data_role}: {self._matrix_name}, of shape {loaded.values.shape}"]
             loaded.notes += [*role_notes, *self._id_note()]
         else:
-            self._read_values(distances or self._choose_features(judged, wanted), role_notes)
+            self._read_values(distances or self._choose_features(facts, wanted), role_notes)
         return loaded
 
     @property
     def _data_role(self) -> str:
         return "Distances" if self._metric.precomputed else "Features"
 
-    def _claim(self, source: str, option: str, wanted: Sequence[Column]) -> list[Column]:
+    @property
+    def _ignored(self) -> list[Column]:
+        return [column for column, role in self._roles.items() if role == "ignored"]
+
+    def _claim(self, source: str, option: str, wanted: Collection[Column]) -> list[Column]:
         """The columns that this option means, or none if it means a file."""
         table = self._table
         if exact := table.find(source):
-            if (exact in wanted and source in self._sources.features) or self._roles.get(exact) in (
+            if (
+                exact in wanted and source in (*self._sources.features, *self._sources.keep)
+            ) or self._roles.get(exact) in (
                 "id",
                 "ignored",
             ):
@@ -167,7 +191,7 @@ class _Loader:
         table = self._table
         for kind in ("an id", "text", "row names", "a row counter"):
             for column, reason in judged.items():
-                if reason and reason.startswith(kind) and (ids := Ids.of(table, column)).repeated is None:
+                if reason == kind and (ids := Ids.of(table, column)).repeated is None:
                     yield ids
         if table.row_names:
             yield Ids.of(table, table.row_names)
@@ -203,12 +227,14 @@ class _Loader:
         if name and not in_data and not (has_label_files and (unnamed or not table.columns)):
             select_columns(table, [name])  # raises, with the names that there are
 
-    def _choose_features(self, judged: dict[Column, str | None], wanted: list[Column]) -> Choice:
-        rows = len(self._table.places)
-        fitting = {
-            name: each for name, each in self._loaded.labelings.items() if each.labels.shape == (rows,)
-        }
-        return choose_features(self._table, judged, wanted, fitting)
+    def _choose_features(self, facts: list[Facts], wanted: Collection[Column]) -> Choice:
+        if self._sources.features:
+            rest = [each.column for each in facts if each.column not in wanted]
+            chosen = [column for column in wanted if column not in self._roles]
+            return Choice(chosen, {"not in --features": rest} if rest else {})
+        shape = self._table.places.shape
+        fitting = {name: each for name, each in self._loaded.labelings.items() if each.labels.shape == shape}
+        return choose_features(facts, wanted, fitting, self._metric)
 
     def _id_note(self) -> list[str]:
         ids = self._loaded.ids
@@ -216,19 +242,25 @@ class _Loader:
 
     def _read_values(self, choice: Choice, role_notes: list[str]) -> None:
         table, loaded = self._table, self._loaded
-        ignored = [column for column, role in self._roles.items() if role == "ignored"]
-        left_out = choice.left_out | ({"ignored": ignored} if ignored else {})
+        loaded.left_out = left_out = choice.left_out | ({"ignored": self._ignored} if self._ignored else {})
         reasons = [f"Left out ({reason}): {list_names(columns)}" for reason, columns in left_out.items()]
+        if categories := left_out.get("categories"):
+            loaded.cautions.append(
+                f"These columns of categories were left out, as {self._metric.name} takes numbers: "
+                f"{list_names(categories)}. If the clustering used them, code them as numbers as it did, or "
+                "use --metric hamming, which compares words too. If it did not, --ignore them."
+            )
         if not choice.features:
-            problem = f"{table.source} has no column of numbers to score"
-            raise ValueError(". ".join([problem, *reasons, "Name some with --features."]))
-        values = read_numbers(
-            table, choice.features, self._sources.decimal, self._metric.name == "nan_euclidean"
-        )
-        if not self._metric.precomputed:
-            refuse_totals(table, values)
-        loaded.values = values.ravel() if self._metric.precomputed and 1 in values.shape else values
+            remedy = "--metric hamming compares words." if categories else "Name some with --features."
+            raise ValueError(
+                ". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy])
+            )
+        if self._metric.precomputed:
+            values = read_numbers(table, choice.features, self._sources.decimal, allow_missing=False)
+            loaded.values = values.ravel() if 1 in values.shape else values
+        else:
+            noise = noise_in_all(loaded.labelings.values(), len(table.places))
+            loaded.values = read_features(table, choice.features, noise, self._metric, self._sources.decimal)
         loaded.feature_names = [column.name for column in choice.features]
         used = f"{self._data_role} ({len(choice.features)}): {list_names(choice.features)}"
         loaded.notes = [used, *role_notes, *self._id_note(), *reasons]
-        loaded.cautions += choice.cautions + doubt_left_out(choice)
