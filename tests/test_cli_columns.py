@@ -88,6 +88,7 @@ def test_surely_no_feature(name, cells, reason):
 
 DOUBTFUL = {
     "probability": SHARES,
+    "membership_probability": SHARES,
     "outlier_score": SHARES,
     "distance to centroid": SHARES,
     "survey_weight": SHARES + 1,

@@ -18,22 +18,23 @@ from .table import Column, Table, as_floats, list_names, matching
 FEATURE, LEFT_OUT, IN_DOUBT = "feature", "left out", "in doubt"
 SAMPLED_CELLS = 1000
 FEW_GROUPS = 30
-LIKE_A_LABELING = 0.5  # adjusted mutual information
+AMI, LIKE_A_LABELING = "adjusted_mutual_info", 0.5
 
 # Names are matched in lower case, with spaces between their words and numbers.
 ENTITY = "customer|client|user|patient|subject|participant|respondent|person|passenger|account|order|sample"
+ENTITY += "|employee|student|member|product|item|sku|invoice|serial"
 ID = rf"(.* )?(id|uid|uuid)|id .*|({ENTITY}|row)id|unnamed \d+|level 0|zip( ?code)?|post(al)? ?code"
 ROW_NAME = f"({ENTITY})( (no|nr|number|key|code))?|index|row"
 CODE = f"{ROW_NAME}|.* (no|nr|key)|(.* )?(code|fips|date|timestamp|phone|batch|fold|replicate)"
 METHOD = "clusters?|clustering|k ?means|k ?medoids|gmm|h?dbscan|hclust|agglomerative|leiden|louvain"
 GROUP = f"{METHOD}|pam|ward|optics|spectral|labels?|class|group|segment|partition|community|truth|target"
 GROUP += "|pred|predicted|prediction"
-RESULT = "prob(a|s|ability|abilities)?|posterior|membership|confidence|uncertainty|outlier|noise|anomaly"
-RESULT = rf"(({GROUP}|is|max) )?({RESULT})( score| \d+| ({GROUP}).*)?|neighbou?r|runner up|is core"
-RESULT += rf"|dist(ance)?( to)? (centroid|center|centre|medoid)( \d+)?|(.* )?({METHOD}|silhouette)( .*)?"
-WEIGHT = "(survey|sampl.*|case|design|final|fnl|person|per|household|hh|row|p) ?(weight|wg?t)s?|weights|wgt"
+RESULT = rf"(.* )?(prob(a|s|ability|abilities)?|posterior|silhouette|sil|{METHOD})( .*)?"
+RESULT += r"|(is )?(membership|confidence|uncertainty|outlier|noise|anomaly)( score| \d+)?|neighbou?r|is core"
+RESULT += r"|runner up|dist(ance)?( to)? (centroid|center|centre|medoid)( \d+)?"
+WEIGHT = "(?=.*(survey|sampl|case|design|final|fnl|person|household)).*(weight|wg?t).*|pweight|weights|wgt"
 AXIS = r"(x )?(pca?|umap|t ?sne) ?(\d+|x|y)"
-AMOUNT = "(.* )?(age|years|seniority|tenure|score|rating|count|income|salary|price|amount|total)s?( .*)?"
+AMOUNT = "(.* )?(age|years|seniority|tenure|score|rating|income|salary|price|amount|total)s?( .*)?"
 # These match cells, such as $3.20, 12 kg and <0.5, but not 1st or 12B.
 ANNOTATED = r"[+-]?\p{Sc} ?\d[\d.,' ]*|[+-]?\d[\d.,' ]*\pZ?[\p{Sc}\pL%‰°/²³]{1,5}|[<>+-]?\d*[.,]\d+"
 ORDINAL = r"\d+(st|nd|rd|th|[a-f])"
@@ -61,7 +62,7 @@ class Facts:
         values, n, leads = column.numbers, len(column.cells), column is table.columns[0]
         if values is None and self.kind == "numbers":
             values = as_floats(column.text.filter(~column.missing))
-        whole = np.empty(0) if values is None or holds_fractions(column) else values
+        whole = np.empty(0) if values is None or holds_fractions(column) else values[np.isfinite(values)]
         self.count = count = len(np.unique(whole) if self.kind == "numbers" else pc.unique(column.text))
         self.low, high = (float(whole.min()), float(whole.max())) if len(whole) else (np.nan, np.nan)
         self.constant = values is not None and values.min() == values.max()
@@ -112,15 +113,14 @@ def _named_like_labeling(c: Facts, s: Setting) -> bool:
     return (c.numbering and c.named(rf"({kin})( \d+)*")) or (c.groups and c.named(f"(.* )?({GROUP})( .*)?"))
 
 
-def _follows_labels(c: Facts, s: Setting) -> bool:
-    """The answers of a survey do, and a feature of two values may, so those must come closer."""
-    least, index = 0.999 if s.mostly_groups else LIKE_A_LABELING, "adjusted_mutual_info"
-    for each in s.labelings.values() if c.numbering or (c.groups and c.categories) else ():
-        if each.count == c.count or not (s.mostly_groups or c.count == 2):
-            codes = np.asarray(pc.index_in(c.column.text, pc.unique(c.column.text)))
-            if agreement(codes, each.labels, indices=index, backend="numpy")[index] >= least:
-                return True
-    return False
+def _follows(c: Facts, s: Setting, labeling: Labeling) -> bool:
+    """The answers of a survey do, so those must be the same partition. Two values may split any clusters."""
+    if not (c.numbering or c.categories) or (labeling.count != c.count and (s.mostly_groups or c.count == 2)):
+        return False
+    codes = np.asarray(pc.index_in(c.column.text, pc.unique(c.column.text)))
+    if s.mostly_groups:
+        return len(np.unique(labeling.codes * c.count + codes)) == c.count
+    return agreement(codes, labeling.codes, indices=AMI, backend="numpy")[AMI] >= LIKE_A_LABELING
 
 
 # The first that fits the column `c` in the setting `s` decides. A column that fits none is a feature.
@@ -146,7 +146,7 @@ RULES: list[tuple[str, str, Callable[[Facts, Setting], bool]]] = [
     (IN_DOUBT, "an id", lambda c, s: c.like_ids or (c.distinct and c.named(".*(id|number)"))),
     (IN_DOUBT, "a row counter", lambda c, s: c.counts_on),
     (IN_DOUBT, "a code", lambda c, s: c.padded or (c.kind == "numbers" and c.count > 2 and c.named(CODE))),
-    (IN_DOUBT, "another labeling, as it follows the labels", _follows_labels),
+    (IN_DOUBT, "another labeling", lambda c, s: any(_follows(c, s, each) for each in s.labelings.values())),
 ]
 
 

@@ -24,7 +24,7 @@ def read_features(
         each if each.numbers is not None else _as_numbers(table, each, noise, metric) for each in columns
     ]
     if metric.name != "nan_euclidean":
-        _refuse_blanks(table, columns, noise)
+        _refuse_blanks(table, columns, noise, metric)
     values = read_numbers(table, columns, decimal, allow_missing=True)
     if not noise[-1]:
         refuse_totals(table, values)
@@ -46,14 +46,16 @@ def _as_numbers(table: Table, column: Column, noise: NDArray[np.bool_], metric: 
     return column
 
 
-def _refuse_blanks(table: Table, columns: Sequence[Column], noise: NDArray[np.bool_]) -> None:
+def _refuse_blanks(table: Table, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric) -> None:
     found = ((each, np.flatnonzero(each.missing & ~noise)) for each in columns if each.numbers is None)
     if blanks := {column: rows for column, rows in found if len(rows)}:
         first, rows = next(iter(blanks.items()))
         counts = ", ".join(f"{column.name} ({len(rows):,})" for column, rows in blanks.items())
+        words = " (a word such as unknown will do)" * (metric.name == "hamming")
+        ignore = as_option("--ignore", list(blanks))
         raise table.cell_error(
             first,
             rows[0],
-            f"is not a number. There are blanks in: {counts}. Fill them in, pass over them with "
-            f"--metric nan_euclidean, or leave the columns out with {as_option('--ignore', list(blanks))}",
+            f"is not a number. There are blanks in: {counts}. Fill them in{words}, pass over blank numbers "
+            f"with --metric nan_euclidean, or leave the columns out with {ignore}",
         )

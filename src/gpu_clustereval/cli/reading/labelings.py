@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Integers
+from ...inputs.labels import encode_labels
 from .table import MISSING, Column, Table, is_number
 
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}")
@@ -30,9 +31,13 @@ class Labeling:
         return replace(self, labels=self.labels[rows])
 
     @cached_property
+    def codes(self) -> Integers:
+        """From 0, with noise as one more group."""
+        return encode_labels(self.labels, None).codes.astype(np.intp)
+
+    @cached_property
     def count(self) -> int:
-        """Of distinct labels, noise among them."""
-        return len(set(self.labels.tolist()))
+        return int(self.codes.max()) + 1
 
 
 def noise_in_all(labelings: Collection[Labeling], n_rows: int) -> NDArray[np.bool_]:

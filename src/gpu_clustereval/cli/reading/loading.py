@@ -255,11 +255,11 @@ class _Loader:
             raise ValueError(
                 ". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy])
             )
+        noise = noise_in_all(loaded.labelings.values(), len(table.places))
         if self._metric.precomputed:
-            values = read_numbers(table, choice.features, self._sources.decimal, allow_missing=False)
+            values = read_numbers(table, choice.features, self._sources.decimal, bool(noise.any()))
             loaded.values = values.ravel() if 1 in values.shape else values
         else:
-            noise = noise_in_all(loaded.labelings.values(), len(table.places))
             loaded.values = read_features(table, choice.features, noise, self._metric, self._sources.decimal)
         loaded.feature_names = [column.name for column in choice.features]
         used = f"{self._data_role} ({len(choice.features)}): {list_names(choice.features)}"
