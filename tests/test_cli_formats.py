@@ -46,6 +46,7 @@ def assert_base(arguments):
         fortran=lines("  {:.16E}  {:.16E}  {}"),
         some_double_tabs=lines("{}\t{}\t{}", ROWS[:30]) + lines("{}\t\t{}\t\t{}", ROWS[30:]),
         spaces_and_tabs=lines("{}   {}\t{}"),
+        numbers_in_a_text=lines("v1.5 2020 ed\t{0}\t{2}\t{1}"),
         tabs_then_spaces=lines("{}\t{}\t{}", ROWS[:40]) + lines("{} {} {}", ROWS[40:]),
         quoted_names=lines('{:24}   {:24}   {}\t"ford torino {n}"'),
         names_with_spaces=lines("{:24}  {:24}  {}  Oslo", ROWS[:30])
@@ -80,6 +81,7 @@ def test_tables_without_a_header(text):
         comments_above="# made up, by a program, today\n# a,b,c\n" + CLEAN,
         savetxt_two_lines="# three made-up groups\n# x y group\n" + lines("{} {} {}"),
         savetxt_other_separator="# x, y, group\n" + lines("{} {} {}"),
+        savetxt_years="# 2019,2020,group\n" + lines("{},{},{}"),
         savetxt_tabs="# x y group\n" + lines("{}\t{}\t{}"),
         savetxt_glued="#x,y,group\n" + lines("{},{},{}"),
         qiime="# from a table\n#SampleID\tx\ty\tgroup\n#q2:types\tnumeric\tnumeric\tcategorical\n"
@@ -96,10 +98,15 @@ def test_tables_without_a_header(text):
         .iloc[:, [0, 3, 1, 2]]
         .to_csv(sep=" ", index=False),
         full_width=CLEAN.translate({ord(each): ord(each) + 0xFEE0 for each in "0123456789.-"}),
+        typeset_thousands=(FRAME - [9999, 0, 0])
+        .to_csv(index=False, sep=";", decimal=",")
+        .replace("\n-9", "\n\u22129\u00a0"),
         some_full_width=CLEAN.replace("2", "\uff12", 100),
         orange="x\ty\tscore\tname\tgroup\nc\tcontinuous\tc\tstring\t0 1 2\n\t\tignore\tmeta\tclass\n"
         + lines("{0}\t{1}\t{0}\t{n}\t{2}"),
         orange_without_flags="x\ty\tgroup\nc\tc\td\n\t\t\n" + lines("{}\t{}\t{}"),
+        orange_short_flags="group\tx\ty\nd\tc\tc\nclass\n" + lines("{2}\t{0}\t{1}"),
+        savetxt_row_names="# x y group\n" + lines("{n} {} {} {}"),
         orange_prefixes="C#x,y,mC#score,cD#group\n" + lines("{0},{1},{0},{2}"),
         lrn="# made up\n% 60\n% 5\n% 9\t1\t1\t0\t3\n% Key\tx\ty\tspare\tgroup\n"
         + lines("{n}\t{0}\t{1}\t{0}\t{2}"),
@@ -124,6 +131,7 @@ def test_a_run_of_blanks_far_into_the_file(separator):
         ("# note\n\n" + with_line(lines("{}\t{}\t{}"), 9, "1.5\t\t0"), "line 12, column '2': ''"),
         (with_line(lines("{},{},{}"), 9, "1.5,?,0"), "line 10, column '2': '?'"),
         (with_line(lines("{},{},{}"), 9, "#DIV/0!,1.5,0"), "'#DIV/0!' is a spreadsheet's error"),
+        (with_line(lines("s{n},{0},{2}"), 9, "# 1 fan,1.5,0"), "line 10 may be a comment or a row"),
         ("0\n" + lines("{}"), "--header or --no-header"),
     ],
     ids=lambda value: value[-20:],
@@ -175,6 +183,7 @@ ARFF = "% it's made up\n@RELATION 'a b'\n\n@attribute 'größe in cm' REAL\n@ATT
         sparse=ARFF
         + "@attribute group {0,1,2}\n@data\n"
         + lines("{{0 {}, 1 {}, 2 {}}}").replace(", 2 0}", "}"),
+        loose=ARFF + "@attribute z real\n@attribute group {a 0,a 1,a 2}\n@data\n" + lines("{},{},? ,a {},"),
         gzipped=gzip.compress((ARFF + "@attribute group integer\n@data\n" + lines("{},{},{}")).encode()),
     ),
 )
@@ -256,6 +265,8 @@ PARTS = ["lower", "lower0", "upper", "upper0"]
             f"padded_{part}": ",".join(["", *NAMES]) + "\n" + triangle(part, NAMES, ",", "NA")
             for part in PARTS
         },
+        r_dist=pd.DataFrame(D, NAMES, NAMES).where(np.tri(60, k=-1) > 0).iloc[1:, :-1].to_csv(),
+        stacked=pd.DataFrame(D, NAMES, NAMES).stack().to_csv(),
         counted_bare_square="60\n" + triangle("square", [], " "),
         counted_bare_lower="60\n" + triangle("lower", [], " "),
         wrapped_square="   60\n" + wrapped(triangle("square")),

@@ -1,4 +1,4 @@
-"""Small files that declare or expand to far more: each ends with its scores, or a line that names the limit."""
+"""Small files that expand to far more: each ends with its scores, or a line that names the limit."""
 
 import gzip
 import sys

@@ -83,7 +83,7 @@ def main() -> None:
     show_default=True,
     help="The label of rows in no cluster; '' for none.",
 )
-@click.option("--use", metavar="NAME", help="The matrix of an .h5ad file, such as X_pca.")
+@click.option("--use", metavar="NAME", help="The matrix of an .h5ad or .mat file, such as X_pca.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option(
     "--encoding", metavar="NAME", help="Of text files, such as cp1251.  [default: Unicode or cp1252]"
@@ -125,7 +125,8 @@ def main() -> None:
 def score(**given: Any) -> None:
     """Score the clusterings of DATA, which holds points or distances.
 
-    DATA is CSV or TSV (also gzipped, or - for standard input), a workbook, Parquet, .npy or .h5ad.
+    DATA is text such as CSV, ARFF or PHYLIP (also gzipped, or - for standard input), a workbook, Parquet,
+    .npy, .npz, .mat or .h5ad.
     """
     from .reading.loading import Sources  # the other commands do without the readers
     from .scoring import run_score

@@ -13,6 +13,7 @@ from .text_files import split_table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = re.compile(rf"{_QUOTED}|%.*|[^\s,%{{}}]+")
+_VALUE_UP_TO_COMMA = re.compile(rf"{_QUOTED}|%.*|[^\s,%{{}}][^,%{{}}]*")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _BEGINNING = re.compile(rb"(?:\s++|[%#][^\r\n]*+)*+@relation\s", re.IGNORECASE)
 
@@ -70,8 +71,9 @@ def _as_csv(text: Text, kinds: list[tuple[str, str]]) -> Iterator[str]:
 def _values(line: str) -> list[str]:
     """As cells of a CSV file."""
     if not any(mark in line for mark in "'\"%{?"):
-        return line.split(",") if "," in line else line.split()
-    values = [value for value in _VALUE.findall(line) if value[0] != "%"]
+        return line.rstrip(",").split(",") if "," in line else line.split()
+    pattern = _VALUE_UP_TO_COMMA if "," in line and line[0] != "{" else _VALUE
+    values = [value.rstrip() for value in pattern.findall(line) if value[0] != "%"]
     return [
         "" if value == "?" else _quote(_unquote(value)) if value[0] in "'\"" else value for value in values
     ]

@@ -58,14 +58,22 @@ def without_comments(text: Text, head: list[str], dialect: Dialect, expected: Ex
     rows = [dialect.split(line) for line in head if not is_marked(line)] or [dialect.split(head[-1])]
     width = Counter(map(len, rows)).most_common(1)[0][0]
 
-    def is_row(line: str) -> bool:
+    def is_row(line: str, start: int) -> bool:
         """An id such as #12 begins a whole row. In a column of numbers, it would be a row put aside."""
-        cells = dialect.split(line)
-        if len(cells) != width or _COMMENT.match(line.lstrip()):
+        cells, spaced = dialect.split(line), _COMMENT.match(line.lstrip())
+        if len(cells) != width or (is_number(rows[-1][0]) and is_number(cells[0].lstrip("#% "))):
             return False
-        if is_number(rows[-1][0]) and is_number(cells[0].lstrip("#%")):
-            return False
-        return any(map(is_number, cells[1:])) or (expected.labels_only and not line.startswith("#q2:"))
+        if not any(map(is_number, cells[1:])):
+            wordy = expected.labels_only or not any(map(is_number, rows[-1]))
+            return wordy and not spaced and not line.startswith("#q2:")
+        alike = list(map(is_number, cells)) == list(map(is_number, rows[-1]))
+        if spaced and alike and cells[0].strip("#%"):
+            number = len((content[:start] + b".").splitlines())
+            raise ValueError(
+                f"{text.source}, line {number} may be a comment or a row. Delete it, or put its first cell "
+                "in quotes."
+            )
+        return not spaced
 
     above = list(takewhile(is_marked, head))
     header = _find_header(above, rows, width, dialect, expected)
@@ -75,7 +83,7 @@ def without_comments(text: Text, head: list[str], dialect: Dialect, expected: Ex
             break
         if row[0].lstrip(b" ")[:1] in (b"#", b"%"):
             line = row[0].decode()
-            if line in header or not is_row(line):
+            if line in header or not is_row(line, row.start()):
                 pieces += [content[done : row.start()], header.pop(line, "").encode()]
                 done = row.end()
     if not pieces:
@@ -103,16 +111,24 @@ def _find_header(
         (line, BETWEEN_BLANKS.findall(line.lstrip(" #%").replace(",", " ")), False)
         for line in reversed(above)
     ]
-    fitting = [
-        (line, names[:width], separated)
-        for line, names, separated in readings
-        if len(names) >= width and not any(names[width:]) and not any(map(is_number, names))
+    for _, names, _ in readings:
+        while len(names) > width and not names[-1]:
+            names.pop()
+    # The first column may hold row names, and have no name.
+    found = [
+        (line, names)
+        for count in (width, width - 1)
+        for line, names, _ in readings
+        if len(names) == count and holds_name(names, expected.names)
     ]
-    found = [(line, names) for line, names, _ in fitting if holds_name(names, expected.names)]
     # A remark may have as many words as the table has columns.
     if width > 1 and not any(name.isdigit() for name in expected.names):
-        likely = [each for each in fitting if ":" not in each[0] and (each[2] or each[0] is above[-1])]
-        found += [(line, names) for line, names, _ in likely]
+        found += [
+            (line, names)
+            for line, names, separated in readings
+            if len(names) == width and not any(map(is_number, names))
+            if ":" not in line and (separated or line is above[-1])
+        ]
     quote = dialect.quote
     return {
         line: dialect.separator.join(quote + name.strip(quote) + quote for name in names)

@@ -20,9 +20,11 @@ LONG_LINE = 1000  # CleverCSV's time grows with the square of a cell's length
 BETWEEN_TABS = re.compile(r"[^\s][^\t\r\n]*")
 BETWEEN_BLANKS = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 BETWEEN_WIDE_BLANKS = re.compile(r"\S+(?: \S+)*")
-_TWO_NUMBERS = re.compile(r"\.\d+ +[-.\d]|\d {2,}[-.\d]")
+# Numbers alone between two tabs, which a space for thousands does not explain.
+_TWO_NUMBERS = re.compile(r"(^|\t)(?=[-+.\deE ]*+(\t|$))[^\t]*?(\.\d+ +|\d {2,})[-.\d]")
 _SPACED_NUMBERS = re.compile(rf"{NUMBER} {NUMBER}")
 _ONLY_NUMBERS = re.compile(r"\s*-?\d++(,\d++)?(\s++-?\d++(,\d++)?)++\s*")  # whose commas are decimal marks
+_PLAIN_ROW = re.compile(r"([-.\deE+]*+,){2,}[-.\deE+]*+|([-.,\deE+]*+;)+[-.,\deE+]*+")  # needs no detection
 _CELL = r'"[^"]*"|[^\s",;|]+'
 _SPACED_ROW = re.compile(rf"({_CELL})(?: +(?:{_CELL}))+")
 
@@ -71,7 +73,7 @@ def _find_separator(rows: list[str], expected: Expected) -> Dialect:
         return Dialect(" ")
     if not expected.labels_only and all(map(_ONLY_NUMBERS.fullmatch, sample[1:] or sample)):
         return Dialect(" ")
-    if max(map(len, sample)) > LONG_LINE:
+    if max(map(len, sample)) > LONG_LINE or all(map(_PLAIN_ROW.fullmatch, sample[1:] or sample)):
         return _most_regular(sample, list(map(Dialect, SEPARATORS)), single)
     # Left to itself, detection would also split at the + of 1e+00. A label may hold a space.
     separators = list(SEPARATORS + " " * (not expected.labels_only))

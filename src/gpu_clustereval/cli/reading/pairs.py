@@ -5,16 +5,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...arrays import Integers
+from ...inputs.matrices import ROUNDING
 from .headers import Expected
 from .numbers import holds_fractions, read_numbers
 from .table import Cells, Column, Data, Table
 
-ROUNDING = 1e-9  # by which the two directions of a pair may differ
-
 
 def read_pairs(table: Table, expected: Expected) -> Data | None:
     """None if the table is no such list."""
-    columns = [column for column in table.columns if not table.names_rows(column)]
+    columns = [column for column in table.columns if len(table.columns) == 3 or not table.names_rows(column)]
     if len(columns) < 3 or len(table.places) < len(columns):
         return None
     first, second = (column.text for column in columns[:2])

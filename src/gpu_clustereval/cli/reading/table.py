@@ -21,7 +21,7 @@ FIRST_CELLS = 50
 SPREADSHEET_ERROR = r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}"
 MINUS = "\u2212"
 # A number with the typographer's minus, or in the full-width digits of East Asian keyboards.
-TYPESET_NUMBER = f"[-+.,0-9eE{MINUS}\uff0b-\uff0e\uff10-\uff19\uff25\uff45]+"
+TYPESET_NUMBER = f"[-+.,' \u00a0\u202f0-9eE{MINUS}\uff0b-\uff0e\uff10-\uff19\uff25\uff45]+"
 
 
 def plain_digits(cell: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 import clevercsv
@@ -20,7 +20,7 @@ from pyarrow import csv
 from ...inputs.numbers import EXACT_INTEGERS
 from ...limits import MOST_ROW_BYTES
 from .comments import first_rows, is_marked, without_banner, without_comments
-from .declarations import with_lrn_types
+from .declarations import are_orange_rows, with_lrn_types
 from .decoding import Bytes, Text
 from .dialects import BETWEEN_BLANKS, BETWEEN_TABS, Dialect, find_dialect
 from .headers import Expected, find_start, make_table
@@ -36,7 +36,7 @@ class _RaggedError(ValueError):
 
 
 def read_text_table(text: Text, expected: Expected) -> Table:
-    text = without_banner(text)
+    text = _fill_orange_rows(without_banner(text))
     head = [row[0].decode() for row in first_rows(text)]
     if not head:
         raise ValueError(f"{text.source} is empty.")
@@ -57,6 +57,16 @@ def read_text_table(text: Text, expected: Expected) -> Table:
             return _declared(split_table(text, Dialect("\t", dialect.quote, aligned), expected), head)
         raise
     return _declared(table, head)
+
+
+def _fill_orange_rows(text: Text) -> Text:
+    """Its rows of types and flags may stop after the last one."""
+    rows = list(islice(first_rows(text), 3))
+    cells = [row[0].decode().split("\t") for row in rows]
+    if len(rows) < 3 or len(cells[2]) >= len(cells[0]) or not are_orange_rows(cells[1], cells[2]):
+        return text
+    filled = ("\t".join(row + [""] * (len(cells[0]) - len(row))) for row in cells)
+    return replace(text, content="\n".join(filled).encode() + text.content[rows[-1].end() :])
 
 
 def _declared(table: Table, head: list[str]) -> Table:

@@ -51,7 +51,7 @@ def read_triangle(source: str, rows: Iterable[Row], expected: Expected, unit: st
     if len(head) < 3:
         return None
     top = head[0][1]
-    counted = len(top) == 1 and top[0].isdecimal() and len(head[2][1]) > 1
+    counted = len(top) == 1 and top[0].isdecimal() and int(top[0]) > 2 and len(head[2][1]) > 1
     counts = [sum(map(is_number, cells)) for _, cells, _ in head]
     steps = [after - before for before, after in pairwise(counts)]
     sloping = set(steps[1:]) in ({1}, {-1})
@@ -66,6 +66,8 @@ def read_triangle(source: str, rows: Iterable[Row], expected: Expected, unit: st
         counted = False  # it is the triangle's first name or distance
     if counted or steps[0] != steps[1] or (len(top) > 1 and not counts[0]):  # the count, or a header
         del places[0], records[0], indented[0]
+        if top[1:] == [record[0].as_py() for record in records[:-1]]:  # R leaves out the empty first row
+            places, records = [head[0][0], *places], [pa.array(top[:1]), *records]
     if counted and len(records) > int(top[0]) and not indented[0]:  # PHYLIP wraps long rows
         starts = [at for at, continues in enumerate(indented) if not continues]
         records = [pa.concat_arrays(records[start:stop]) for start, stop in pairwise([*starts, None])]
