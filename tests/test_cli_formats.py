@@ -107,6 +107,8 @@ def test_tables_without_a_header(text):
         orange_without_flags="x\ty\tgroup\nc\tc\td\n\t\t\n" + lines("{}\t{}\t{}"),
         orange_short_flags="group\tx\ty\nd\tc\tc\nclass\n" + lines("{2}\t{0}\t{1}"),
         savetxt_row_names="# x y group\n" + lines("{n} {} {} {}"),
+        orange_with_a_note="x\ty\tgroup\tnote\nc\tc\td\tok\n\t\t\t\n\t\tclass\tok\n"
+        + lines("{}\t{}\t{}\tok"),
         orange_prefixes="C#x,y,mC#score,cD#group\n" + lines("{0},{1},{0},{2}"),
         lrn="# made up\n% 60\n% 5\n% 9\t1\t1\t0\t3\n% Key\tx\ty\tspare\tgroup\n"
         + lines("{n}\t{0}\t{1}\t{0}\t{2}"),
@@ -141,7 +143,12 @@ def test_messages_name_the_line_and_the_cause(text, message):
     assert message in error_of("data.csv --labels 3")
 
 
-@pytest.mark.parametrize("units", ["cm,kg,", "[cm],-,-", "(mg/l),,"])
+def test_letters_are_not_taken_for_the_types_of_orange():
+    save("p,q,group\nc,d,s\nc,c,s\nd,d,t\nd,c,t\n")
+    assert "4 rows" in run("score data.csv --labels group --metric hamming --keep p").stdout
+
+
+@pytest.mark.parametrize("units", ["cm,kg,", "s,t,", "[cm],-,-", "(mg/l),,"])
 @pytest.mark.parametrize("labels", ["group", "gr*"])
 def test_a_row_of_units(units, labels):
     save(with_line(CLEAN, 1, units))

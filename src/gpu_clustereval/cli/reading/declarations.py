@@ -6,24 +6,29 @@ from dataclasses import replace
 
 import pyarrow.compute as pc
 
-from .table import Column
+from .table import Column, is_number
 
 NO_FEATURE = "not a feature, as the file says"
 _TYPES = r"c|continuous|d|discrete|s|string|text|t|time"
 _FLAGS = r"class|c|meta|m|ignore|i|weight|w"
-_FLAG_CELL = re.compile(rf"(({_FLAGS}|\S+=\S*)(\s+|$))*")
 _PREFIX = re.compile(r"([cmiw]?[CDST]?|[CDST][cmiw])#(.+)")
 _LRN_TYPES = re.compile(r"%\s*9(\s+[0139])+\s*")
 
 
-def are_orange_rows(types: Sequence[str], flags: Sequence[str]) -> bool:
-    """The two rows below the names. A type may also be a list of categories."""
+def count_orange_rows(types: Sequence[str], flags: Sequence[str], values: Sequence[str]) -> int:
+    """Of the three rows below the names that are not blank. Letters alone may be units or categories."""
     known = [cell for cell in types if re.fullmatch(_TYPES, cell)]
-    rest = [cell for cell in types if cell and " " not in cell and cell not in known]
-    return bool(known) and not rest and all(map(_FLAG_CELL.fullmatch, flags))
+    others = [cell for cell in types if cell and " " not in cell]  # a type may be a list of categories
+    if 2 * len(known) <= len(others) or any(map(is_number, types)):
+        return 0
+    words = [word for cell in flags for word in cell.split() if re.fullmatch(_FLAGS, word)]
+    has_flags = bool(words) and not any(map(is_number, flags))
+    measured = any(kind[:1] == "c" and is_number(cell) for kind, cell in zip(types, values, strict=False))
+    spelled = has_flags and not {"class", "meta"}.isdisjoint(words)
+    return 1 + has_flags if measured or spelled else 0
 
 
-def with_orange_rows(column: Column, kind: str, flags: str) -> Column:
+def with_orange_rows(column: Column, kind: str, flags: str = "") -> Column:
     aside = kind in ("s", "string", "text") or any(re.fullmatch(_FLAGS, flag) for flag in flags.split())
     return _declare(column, aside, kind in ("d", "discrete") or " " in kind)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .declarations import are_orange_rows, with_orange_prefix, with_orange_rows
+from .declarations import count_orange_rows, with_orange_prefix, with_orange_rows
 from .table import MISSING, Cells, Column, Table, is_number, loosely, plain_digits
 
 HEAD_ROWS = 100
@@ -51,18 +51,14 @@ def make_table(
     source: str, first: list[str], rest: list[Cells], places: NDArray[Any], expected: Expected, **details: str
 ) -> Table:
     """From a grid's first row, and the columns below it. `places` begin with that of the first row."""
-    declared = [_row(rest, 0), _row(rest, 1)] if len(places) > 3 else []
-    if declared and are_orange_rows(*declared):
-        rest, places, expected = (
-            [cells[2:] for cells in rest],
-            np.delete(places, [1, 2]),
-            replace(expected, header=True),
-        )
-    else:
-        declared = []
     blank = _blank_rows(rest)
     if blank.any():
         rest, places = [cells.filter(~blank) for cells in rest], places[np.append(True, ~blank)]
+    top_rows = [_row(rest, row) for row in range(3)] if len(places) > 3 else []
+    declared = top_rows and top_rows[: count_orange_rows(*top_rows)]
+    if declared:
+        rest, places = [cells[len(declared) :] for cells in rest], places[len(declared) :]
+        expected = replace(expected, header=True)
     has_header = _is_header(first, rest, expected) if expected.header is None else expected.header
     if has_header and len(places) == 1:
         raise ValueError(f"{source} has a header but no rows.")

@@ -20,7 +20,7 @@ from pyarrow import csv
 from ...inputs.numbers import EXACT_INTEGERS
 from ...limits import MOST_ROW_BYTES
 from .comments import first_rows, is_marked, without_banner, without_comments
-from .declarations import are_orange_rows, with_lrn_types
+from .declarations import count_orange_rows, with_lrn_types
 from .decoding import Bytes, Text
 from .dialects import BETWEEN_BLANKS, BETWEEN_TABS, Dialect, find_dialect
 from .headers import Expected, find_start, make_table
@@ -61,12 +61,12 @@ def read_text_table(text: Text, expected: Expected) -> Table:
 
 def _fill_orange_rows(text: Text) -> Text:
     """Its rows of types and flags may stop after the last one."""
-    rows = list(islice(first_rows(text), 3))
+    rows = list(islice(first_rows(text), 4))
     cells = [row[0].decode().split("\t") for row in rows]
-    if len(rows) < 3 or len(cells[2]) >= len(cells[0]) or not are_orange_rows(cells[1], cells[2]):
+    if len(rows) < 4 or len(cells[2]) >= len(cells[0]) or count_orange_rows(*cells[1:]) < 2:
         return text
-    filled = ("\t".join(row + [""] * (len(cells[0]) - len(row))) for row in cells)
-    return replace(text, content="\n".join(filled).encode() + text.content[rows[-1].end() :])
+    filled = ("\t".join(row + [""] * (len(cells[0]) - len(row))) for row in cells[:3])
+    return replace(text, content="\n".join(filled).encode() + text.content[rows[2].end() :])
 
 
 def _declared(table: Table, head: list[str]) -> Table:
