@@ -164,13 +164,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sweep", action="store_true", help="vary each constant of tuning.py by itself")
     parser.add_argument("--only", default="", metavar="TEXT", help="just the cases with this in their name")
+    parser.add_argument(
+        "--part", choices=["targets", "shapes"], help="just the cases with or without a target"
+    )
     add_rehearsal_option(parser)
     arguments = parser.parse_args()
-    cases = [
-        case
-        for case in (SHAPES if arguments.sweep else TABLE + SHAPES + SHARED)
-        if arguments.only in str(case)
-    ]
+    parts = {
+        "targets": TABLE,
+        "shapes": SHAPES + SHARED,
+        None: SHAPES if arguments.sweep else TABLE + SHAPES + SHARED,
+    }
+    cases = [case for case in parts[arguments.part] if arguments.only in str(case)]
     with card(arguments.rehearse) as cupy:
         report({"case": str(case)} | found for case in cases for found in measure(case, cupy, arguments))
 

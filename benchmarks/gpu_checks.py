@@ -1,16 +1,22 @@
 """Checks that only a real GPU can fail. Each prints lines of JSON, and exits with 1 on a wrong value."""
 
 import argparse
+import json
+import multiprocessing
 import platform
+import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import distributions
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from card import add_rehearsal_option, card, report
+from card import ROOT, add_rehearsal_option, card, report
 from scipy.spatial.distance import pdist
 
 import gpu_clustereval as ce
+from gpu_clustereval.backends.choice import pair_work
 from gpu_clustereval.backends.cuda.diagnosis import describe_card, inspect_setup
 
 Findings = Iterator[dict[str, Any]]
@@ -43,6 +49,75 @@ def machine(cupy: Any, rehearse: bool) -> Findings:
         "cuda_driver": inspect_setup().driver,
         "python": platform.python_version(),
     } | versions
+
+
+def _compile(name: str) -> None:
+    from gpu_clustereval.backends.cuda.compiler import compiled
+
+    compiled(name)
+
+
+def _new_processes(count: int | None) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))  # CUDA does not survive a fork
+
+
+def build(cupy: Any, rehearse: bool) -> Findings:
+    """Fills CuPy's cache on all cores, so that no later step compiles the kernels one by one."""
+    from gpu_clustereval.backends.cuda.launch import ALL_KERNELS
+
+    start, names = time.perf_counter(), [kernel.name for kernel in ALL_KERNELS]
+    with _new_processes(None) as pool:
+        list((map if rehearse else pool.map)(_compile, names))
+    yield {"kernels": len(names), "seconds": time.perf_counter() - start}
+
+
+def real(cupy: Any, rehearse: bool) -> Findings:
+    """Real data has what blobs lack: ties, near copies, and clusters that touch."""
+    import real_data  # scikit-learn is slow to import, the more so under a sanitizer
+
+    n, k = (300, 8) if rehearse else (40_000, 30)
+    for dtype, tolerance in (("float32", 1e-5), ("float64", 1e-9)):
+        for name, (points, labels) in (("patches", real_data.patches(n, k)), ("digits", real_data.digits())):
+            job = points[:n].astype(dtype), labels[:n]
+            found, wanted = (ce.evaluate(*job, backend=backend) for backend in ("cupy", "numpy"))
+            yield compare(f"{len(job[1]):,} {name}, {dtype}", found, wanted, tolerance)
+
+
+def command(cupy: Any, rehearse: bool) -> Findings:
+    """The README's first command."""
+    if absent := [name for name in ("chardet", "clevercsv", "python_calamine") if not find_spec(name)]:
+        yield {"skipped": f"the command needs {', '.join(absent)}"}
+        return
+    from click.testing import CliRunner
+
+    from gpu_clustereval.cli.main import main
+
+    def scores_on(backend: str) -> list[float]:
+        options = ["--labels", "cultivar", "--scale", "--json", "--backend", backend]
+        done = CliRunner().invoke(main, ["score", str(ROOT / "examples" / "wine.csv"), *options])
+        return list(json.loads(done.stdout)["labelings"]["cultivar"]["scores"].values())
+
+    error = float(np.abs(np.divide(scores_on("cupy"), scores_on("numpy")) - 1).max())
+    yield {"case": "the command on wine.csv", "error": error, "right": error <= 1e-9}
+
+
+def _first_call(n: int, backend: str) -> float:
+    points, labels = np.random.default_rng(0).normal(size=(n, 32)), np.arange(n) % 10
+    start = time.perf_counter()
+    ce.evaluate(points, labels, backend=backend)
+    return time.perf_counter() - start
+
+
+def threshold(cupy: Any, rehearse: bool) -> Findings:
+    """A program's first call on each backend. WORTH_A_GPU is the work at which they take equally long."""
+    for n in (40,) if rehearse else (10_000, 20_000, 40_000, 80_000):
+        found = {"case": f"{n:,} x 32 on the host", "work": n**2 // 2 * pair_work(32)}
+        for backend in ("numpy", "cupy"):
+            with _new_processes(1) as pool:
+                found[backend] = (
+                    _first_call(n, backend) if rehearse else pool.submit(_first_call, n, backend).result()
+                )
+        yield found
 
 
 def large(cupy: Any, rehearse: bool) -> Findings:
@@ -122,7 +197,9 @@ def small(cupy: Any, rehearse: bool) -> Findings:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (machine, large, races, small)}
+    checks = {
+        check.__name__: check for check in (machine, build, real, command, threshold, large, races, small)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     add_rehearsal_option(parser)

@@ -1,3 +1,4 @@
+import os
 import sys
 from contextlib import nullcontext
 
@@ -7,6 +8,7 @@ from emulation.requirements import require_compiler, require_cupy
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cpu import band_walk, matrix_walk
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
+from gpu_clustereval.notices import warn_of_unused_gpu
 from gpu_clustereval.statistics import centroid_tables, medoids, row_means, row_walk
 
 
@@ -23,15 +25,32 @@ def pytest_collection_modifyitems(items):
             item.add_marker("gpu")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_unequipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_unequipped((yield))
+
+
+def _fail_if_unequipped(report):
+    """A laptop may lack an optional package. CI installs them all, so there a skip would hide a gap."""
+    if os.environ.get("CI") and report.skipped and "could not import" in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"CI must run this test. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def numpy_by_default(monkeypatch):
+    warn_of_unused_gpu.cache_clear()
     monkeypatch.setenv(DEFAULT_VARIABLE, "numpy")
 
 
 @pytest.fixture
 def in_scratch_folder(tmp_path, monkeypatch):
     """For tests of the command."""
-    pytest.importorskip("clevercsv")
     monkeypatch.chdir(tmp_path)
 
 

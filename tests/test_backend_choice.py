@@ -3,6 +3,9 @@
 import os
 import subprocess
 import sys
+import warnings
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from hard_inputs import X, y
@@ -49,6 +52,32 @@ except RuntimeError as error:
     assert backend == "numpy"
     assert "needs CuPy and a working CUDA GPU" in message
     assert (failure or "Error").split("(")[0] in message
+
+
+def no_device():
+    error = RuntimeError("cudaErrorNoDevice")
+    error.status = 100
+    return error
+
+
+@pytest.mark.parametrize(
+    ("driver", "error", "said"),
+    [
+        ((13, 0), OSError("libnvrtc.so.13 is missing"), 1),
+        (None, OSError("libnvrtc.so.13 is missing"), 0),
+        ((13, 0), ModuleNotFoundError("no cupy", name="cupy"), 0),
+        ((13, 0), no_device(), 0),
+    ],
+)
+def test_a_gpu_that_is_there_but_broken_is_named_once(driver, error, said, monkeypatch, recwarn):
+    broken = SimpleNamespace(CupyBackend=Mock(side_effect=error))
+    monkeypatch.setitem(sys.modules, "gpu_clustereval.backends.cuda.backend", broken)
+    monkeypatch.setattr("gpu_clustereval.backends.cuda.diagnosis._driver", lambda: driver)
+    monkeypatch.setattr(choice, "WORTH_A_GPU", 0)
+    monkeypatch.delenv(choice.DEFAULT_VARIABLE)
+    warnings.simplefilter("always")
+    assert [ce.evaluate(X, y).backend for _ in range(2)] == ["numpy"] * 2
+    assert ["OSError: libnvrtc" in str(each.message) for each in recwarn] == [True] * said
 
 
 def test_the_environment_sets_only_the_default(monkeypatch):

@@ -144,6 +144,42 @@ def test_the_cpu_takes_over_from_a_full_gpu(cupy, count, on_device, monkeypatch)
 
 
 @pytest.mark.parametrize(
+    "error",
+    [
+        MemoryError("std::bad_alloc"),
+        MemoryError("bad allocation"),
+        RuntimeError("merge_sort: failed on 2nd step: cudaErrorMemoryAllocation: out of memory"),
+    ],
+)
+def test_the_cpu_takes_over_from_a_sort_that_ran_out(cupy, error, monkeypatch):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.delenv(choice.DEFAULT_VARIABLE)
+    for sort in ("argsort", "unique"):
+        monkeypatch.setattr(cupy, sort, fail)
+    for call, data in ((ce.evaluate, X), (ce.agreement, y)):
+        with pytest.warns(UserWarning, match="ran out of memory, so the CPU takes over"):
+            assert call(cupy.asarray(data), y).backend == "numpy"
+
+
+def test_the_hosts_memory_is_not_taken_for_the_gpus(cupy, monkeypatch):
+    monkeypatch.setattr(cupy, "argsort", lambda _: np.empty(2**60, np.uint8))
+    with pytest.raises(MemoryError, match="Unable to allocate"):
+        ce.evaluate(X, y, backend="cupy")
+
+
+def test_columns_of_a_table_leave_a_full_gpu_in_pieces(cupy, monkeypatch):
+    monkeypatch.setattr("gpu_clustereval.arrays.HOST_STEP", 100)
+    points, labels = blobs([600, 400])
+    columns = cupy.asarray(points)[:, :2]
+    with room_for(cupy, 2048):
+        assert (
+            ce.evaluate(columns, labels, backend="numpy").scores == ce.evaluate(points[:, :2], labels).scores
+        )
+
+
+@pytest.mark.parametrize(
     ("data", "metric"),
     [(X.astype("f4"), "cosine"), (np.ones(1770), "precomputed"), (changed(X, (3, 1), np.nan), "euclidean")],
     ids=["points", "matrix", "bad input"],

@@ -180,3 +180,29 @@ def test_launches_settle_at_the_set_time(cupy, seconds_a_block, monkeypatch):
     assert covered[-1].stop == count
     assert np.median(lasted) == pytest.approx(TUNING.launch_seconds, rel=0.05)
     assert np.sum(np.array(lasted) > 1.1 * TUNING.launch_seconds) == 1
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
+@pytest.mark.parametrize("seed", range(3))
+def test_float32_dunn_rests_on_two_float64_distances(cupy, tune, metric, seed):
+    """Near copies of every row make rivals that float32 cannot put in order."""
+    tune(band_rows=150)
+    points, labels = blobs([140, 70, 9], width=[5, 30, 40][seed], seed=seed, separation=1)
+    points = np.vstack([points, points * (1 + 1e-7 * rng().normal(size=points.shape))])
+    labelings = [np.tile(each, 2) for each in (labels, labels - 1, labels % 2)][: 1 + seed]
+    options = {"metric": metric, "indices": ["dunn", "min_separation", "max_diameter"]}
+    found = ce.compare(points, labelings, backend="cupy", precision="float32", **options)
+    for name, wanted in ce.compare(points, labelings, backend="numpy", **options).items():
+        assert found[name].scores == pytest.approx(wanted.scores, rel=1e-12)
+
+
+@pytest.mark.parametrize("many_ties", [False, True])
+def test_dunn_is_confirmed_by_a_walk_only_among_many_ties(launches, many_ties, monkeypatch):
+    from gpu_clustereval.backends.cuda import records
+
+    if many_ties:
+        monkeypatch.setattr(records, "FEW_PAIRS", 0)
+    points, labels = blobs([200, 190], width=6)
+    found = ce.evaluate(points, labels, indices="dunn", precision="float32", backend="cupy")
+    assert found["dunn"] == pytest.approx(ce.dunn_score(points, labels), rel=1e-12)
+    assert ("double SQEUCLIDEAN" in tiles_by_kernel(launches)) == many_ties

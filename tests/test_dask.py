@@ -130,7 +130,7 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
         (csr_array(X), {}, "Sparse points cannot"),
         (D, {"metric": "precomputed"}, "without Dask"),
         (da.from_array(D), {}, "square, like a distance matrix"),
-        (da.from_array(np.ma.masked_equal(X, X[47, 1]), (20, 1)), {}, "masked at row 47, column 1"),
+        (da.from_array(np.ma.masked_equal(X, X[47, 1]), (20, 1)), {}, "nan at row 47, column 1"),
         (da.from_array(X, (20, 2)).map_blocks(np.copy, dtype=int), {}, "row 0, column 0, but declares"),
         (da.from_array(X, (20, 2)).map_blocks(lambda rows: rows[1:]), {}, r"has the shape \(19, 2\)"),
         (changed(np.zeros((60, 2), int), slice(30, None), 2**60 + 1), {}, "at row 30, column 0"),
@@ -146,6 +146,14 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
 def test_refusals(data, keywords, message, client):
     with pytest.raises(ValueError, match=message):
         ce.evaluate(data, y, client=client, **keywords)
+
+
+@pytest.mark.parametrize("noise", [slice(0, 25), slice(None)])
+def test_noise_rows_may_hold_anything(noise, client):
+    points, labels = X.copy(), y.copy()
+    points[noise], labels[noise] = np.nan, -1
+    found = ce.evaluate(da.from_array(points, chunks=(20, -1)), labels, client=client)
+    assert found.scores == pytest.approx(ce.evaluate(X, labels).scores, rel=1e-11, nan_ok=True)
 
 
 def test_a_dataframe_from_parquet(client, tmp_path):
@@ -176,7 +184,7 @@ def test_labels_are_computed_on_the_workers(client):
 def test_a_chunk_for_each_column_makes_several_shards(client, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 160)
     setting = shards.Setting(ce.evaluate(X, y).metric, False, "numpy", 0, 1)
-    data = shards.shard(tasks.Tasks(client), da.from_array(X, (-1, 1)), setting, NumpyBackend(1, False))
+    data = shards.shard(tasks.Tasks(client), da.from_array(X, (-1, 1)), setting, NumpyBackend(1, False), None)
     assert [len(rows) for *_, rows in data.by_shard(np.arange(60))] == [20, 20, 20]
 
 

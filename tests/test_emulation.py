@@ -12,6 +12,7 @@ __global__ void past_shared(double* out) { __shared__ double few[3]; few[threadI
 __global__ void misaligned(double* out) { out[0] = ((Pair*)(out + 1))->first; }
 __global__ void overflow(double* out) { const int rows = threadIdx.x + 46341; out[0] = rows * rows; }
 __global__ void partial_barrier(double* out) { if (threadIdx.x < 2) __syncthreads(); }
+__global__ void long_loop(double* out) { for (int turn = 0; turn < 3'000'000; ++turn) out[0] = turn; }
 template <bool WAIT> __global__ void reverse(double* out) {
     __shared__ double values[4];
     values[threadIdx.x] = out[threadIdx.x];
@@ -24,6 +25,7 @@ FAULTS = {
     "past_shared": "out of bounds",
     "misaligned": "misaligned",
     "overflow": "signed integer overflow",
+    "long_loop": "more than its share",
     "partial_barrier": "only part of a block",
 }
 
@@ -77,3 +79,17 @@ def test_the_stand_in_refuses_what_cupy_cannot_do(misuse):
     stand_in = make_stand_in(kernels=None)
     with pytest.raises((TypeError, AttributeError)):
         misuse(stand_in, stand_in.ones(3))
+
+
+@pytest.mark.parametrize(
+    "reduce",
+    [lambda table: table[:, :1].max(), lambda table: table.sum(axis=0), lambda table: table.T.min(axis=1)],
+)
+def test_the_stand_in_refuses_a_long_reduction_in_one_block(reduce):
+    require_cupy()
+    from emulation.stand_in import make_stand_in
+
+    table = make_stand_in(kernels=None).ones((70_000, 2))
+    assert float(table.sum()) == 140_000
+    with pytest.raises(KernelFault, match="one block"):
+        reduce(table)

@@ -140,7 +140,7 @@ def test_a_sampled_matrix_is_checked():
     square = squareform(pdist(points))
     with pytest.raises(ValueError, match="not symmetric"):
         ce.estimate_silhouette(np.triu(square), labels, metric="precomputed", tolerance=0.1)
-    with pytest.warns(UserWarning, match="neighbour graph"):
+    with pytest.raises(ValueError, match="neighbour graph"):
         ce.estimate_silhouette(square * (square < 1), labels, metric="precomputed", tolerance=0.3)
 
 

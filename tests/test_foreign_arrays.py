@@ -68,8 +68,11 @@ def test_without_cupy_the_owner_copies_to_the_host(auto, monkeypatch):
             return self.array
 
     monkeypatch.setitem(sys.modules, "gpu_clustereval.backends.cuda.views", None)
-    result = ce.evaluate(Copying(X, 2), Copying(y, 2))
-    assert result.backend == "numpy"
+    with pytest.warns(UserWarning, match="CPU does the work.*ModuleNotFoundError") as said:
+        result = ce.evaluate(Copying(X, 2), Copying(y, 2))
+    assert (result.backend, len(said)) == ("numpy", 1)
+    with pytest.raises(RuntimeError, match=r"Tensor lies on a GPU.*ModuleNotFoundError"):
+        ce.evaluate(Tensor(X, 2), y)
     assert_scores(result, **BASE)
 
 

@@ -1,5 +1,6 @@
 """Mapped files are read in pieces and never copied whole."""
 
+import importlib
 import tempfile
 from functools import partial
 
@@ -94,7 +95,7 @@ def test_the_command_does_not_copy_a_point_file(metric, indices, scale, mapped, 
     monkeypatch.setattr(scaling, "HELD_VALUES", 10**6)
     monkeypatch.setattr(scaling, "SAMPLED_VALUES", 10**5)
     arguments = f"data.npy --labels labels.npy --jobs 1 --metric {metric} --indices {indices}"
-    pytest.importorskip("gpu_clustereval.cli.scoring")  # or its imports would count
+    importlib.import_module("gpu_clustereval.cli.scoring")  # or its imports would count
     found, megabytes = peak_megabytes(lambda: scores(arguments + " --scale" * scale))
     assert megabytes < points.nbytes / 2e6
     if scale:
@@ -114,7 +115,7 @@ def test_the_command_holds_few_values_for_a_row(options, most_bytes, mapped, mon
     np.save("labels.npy", labels - 1.0)
     monkeypatch.setattr(scaling, "SAMPLED_VALUES", 10**4)
     monkeypatch.setattr(NumpyBackend, "block_size", 2**15)
-    pytest.importorskip("gpu_clustereval.cli.scoring")
+    importlib.import_module("gpu_clustereval.cli.scoring")
     assert peak_megabytes(lambda: scores(f"data.npy --labels labels.npy --jobs 1 {options}"))[1] < most_bytes
 
 

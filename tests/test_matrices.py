@@ -105,7 +105,7 @@ def test_a_neighbour_graph(evaluate):
     graph = kneighbors_graph(X, 5, mode="distance")
     with pytest.raises(TypeError, match="absent entries are not zeros"):
         evaluate(graph)
-    with pytest.warns(UserWarning, match="absent entries are not zeros"):
+    with pytest.raises(ValueError, match="absent entries are not zeros"):
         evaluate(graph.maximum(graph.T).toarray())
 
 
@@ -156,3 +156,19 @@ def test_offsets_past_32_bits(n, square, backend, request, tmp_path):
         assert result.scores == pytest.approx(
             {name: float(value) for name, value in expected.items()}, rel=1e-12
         )
+
+
+@pytest.mark.parametrize("medoids", [None, [5, 33, 59]])
+@pytest.mark.parametrize("kept", [0.05, 0.3, 0.6])
+def test_a_neighbour_graph_made_dense_is_refused(backend, kept, medoids):
+    distances = pdist(X)
+    graph = np.where(distances < np.quantile(distances, kept), distances, 0)
+    for form in (graph, squareform(graph)):
+        with pytest.raises(ValueError, match="neighbour graph made dense"):
+            ce.evaluate(form, y, metric="precomputed", medoids=medoids, indices="energy")
+
+
+def test_zeros_from_copies_and_from_rounding_are_distances():
+    line = np.r_[np.linspace(0, 0.9, 30), np.linspace(50, 50.9, 30)][:, None]
+    for distances in (np.round(pdist(line)), pdist(np.round(line / 50))):
+        assert ce.silhouette_score(distances, np.arange(60) // 30, metric="precomputed") > 0.99

@@ -40,8 +40,8 @@ def test_containers(backend, points):
         (changed(X, (3, 0), np.nan), ValueError, "nan at row 3, column 0"),
         (changed(X, (59, 1), -np.inf), ValueError, "-inf at row 59, column 1"),
         (changed(X, (3, 0), np.finfo(float).max), ValueError, "too far apart"),
-        (np.ma.masked_equal(changed(X, (3, 0), -9999), -9999), ValueError, "masked at row 3"),
-        (changed(X.astype(object), (3, 1), None), TypeError, "None at row 3, column 1"),
+        (np.ma.masked_equal(changed(X, (3, 0), -9999), -9999), ValueError, "nan at row 3, column 0"),
+        (changed(X.astype(object), (3, 1), None), ValueError, "nan at row 3, column 1"),
         (pd.DataFrame({"x": X[:, 0], "name": "a"}), TypeError, "'a' at row 0, column 1"),
         (pd.DataFrame({"x": X[:, 0], "time": NANOSECONDS}), ValueError, "cannot hold exactly"),
         (np.c_[changed(NANOSECONDS, 0, 0)], ValueError, "cannot hold exactly"),
@@ -185,3 +185,9 @@ def test_seuclidean_skips_a_constant_column():
 def test_bad_metrics(points, metric, params, message):
     with pytest.raises(ValueError, match=message):
         ce.evaluate(points, y, metric=metric, metric_params=params)
+
+
+def test_longitudes_in_degrees_are_refused():
+    near_the_equator = [[0.3, 32.5], [0.4, 32.6], [-1.2, 36.8], [-1.3, 36.9]]
+    with pytest.raises(ValueError, match=r"longitude 32.5 at row 0 is beyond 2 pi.*radians"):
+        ce.evaluate(near_the_equator, [0, 0, 1, 1], metric="haversine")

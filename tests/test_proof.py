@@ -25,15 +25,28 @@ def prove(tmp_path, build_folder):
 
 
 def test_the_checks_pass_a_rehearsal(prove):
-    status, proof = prove("--rehearse", "--only", "large", "--only", "memcheck", "--commit", "abc")
+    steps = "real", "command", "build", "large", "memcheck", "threshold"
+    status, proof = prove("--rehearse", *(f"--only={name}" for name in steps), "--commit", "abc")
     assert (status, proof["passed"], proof["rehearsal"], proof["commit"]) == (0, True, True, "abc"), proof
     assert "emulation" in proof["steps"]["machine"]["findings"][0]["card"]
     assert [finding["right"] for finding in proof["steps"]["large"]["findings"]] == [True, True]
+    real = proof["steps"]["real"]["findings"] + proof["steps"]["command"]["findings"]
+    assert [finding["right"] for finding in real] == [True] * 5
+
+
+def test_the_sanitizers_are_aimed_at_all_our_kernels(cupy, monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    import prove
+
+    from gpu_clustereval.backends.cuda.launch import ALL_KERNELS
+
+    aimed = {word.partition("=")[2] for word in prove.sanitizer("racecheck") if "substring" in word}
+    assert aimed == {kernel.name.partition("<")[0] for kernel in ALL_KERNELS}
 
 
 def test_without_a_gpu_it_fails_at_once(prove):
     status, proof = prove(CUDA_VISIBLE_DEVICES="")
-    assert (status, proof["passed"], proof["steps"]["speed"]["status"]) == (1, False, "not run")
+    assert (status, proof["passed"], proof["steps"]["targets"]["status"]) == (1, False, "not run")
     assert "no GPU" in proof["steps"]["machine"]["output"]
 
 
@@ -52,6 +65,13 @@ def test_required_gpu_tests_fail_without_one():
     [
         ("print('{\"a\": 1}'); raise KeyError", 60, "failed with status 1", [{"a": 1}]),
         ("print('{\"a\": 1}'); import time; time.sleep(60)", 2, "ran out of time", [{"a": 1}]),
+        ("print('{}\\n=====   at cupy_sum+0x80')", 60, "passed", [{}]),
+        (
+            "print('{}\\n=====   at sum_rows+0x80')",
+            60,
+            "failed: the sanitizer found faults in our kernels",
+            [{}],
+        ),
         ("print('nothing ran')", 60, "failed: it reported nothing", []),
     ],
 )

@@ -23,9 +23,13 @@ class Device(Protocol):
 
     xp: Any  # the array namespace
     block_size: int  # how many values to work on at once
+    longest_axis: int  # to reduce along at once: CuPy gives each result to just one block of threads
 
     def to_host(self, array: Array) -> NDArray[Any]:
         """The array in NumPy."""
+
+    def indices(self, numbers: Integers) -> Array:
+        """The same integers on the device, not to be changed. Asking for them again is free."""
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         """Results of `work`, in order, for spans that cover `count` rows of `width` values."""
@@ -66,4 +70,10 @@ def on_host(array: Any) -> Any:
     if not on_gpu(array):
         return array
     with array.device:
-        return array.get(order="A")  # another order would take a copy on the GPU
+        if array.flags.c_contiguous or array.flags.f_contiguous:
+            return array.get(order="A")  # another order would take a copy on the GPU
+        # CuPy would first copy all of it there, and the GPU's memory may be what has run out.
+        copy = np.empty(array.shape, array.dtype)
+        for span in spans(len(array), HOST_STEP * len(array) // array.size):
+            copy[span] = array[span].get()
+        return copy

@@ -221,7 +221,7 @@ def _job(
     metric: MetricArgument | None,
     params: Mapping[str, Any] | None = None,
 ) -> Job:
-    return Job(X, metric, params, names, *resources, with_runner_up=False)
+    return Job(X, metric, params, names, *resources, with_runner_up=False, with_tables=False)
 
 
 def _drop_in(

@@ -29,7 +29,7 @@ from .results import Evaluation
 from .statistics.collection import Statistics
 from .statistics.gathering import gather
 from .statistics.plan import Need, Request
-from .tables import cluster_table, row_table
+from .tables import cluster_table, row_silhouettes, row_table
 
 NOT_DISTRIBUTED = "cannot be distributed"
 
@@ -54,6 +54,7 @@ class Job:
         n_jobs: int | None,
         with_runner_up: bool = True,
         client: Any = None,
+        with_tables: bool = True,
     ):
         metric = implied_metric(X, metric)
         self.metric: Metric = resolve_metric(metric, metric_params)
@@ -81,6 +82,7 @@ class Job:
         self._backend = requested_backend(backend)
         self._n_jobs = n_jobs
         self._with_runner_up = with_runner_up
+        self._with_tables = with_tables
 
     @cached_property
     def _indexed(self) -> Any:
@@ -124,7 +126,14 @@ class Job:
     def check(self, noise: Hashable) -> None:
         """Raises now for bad points or arguments, where the labelings will take long to come by."""
         encode_labels([0], noise)
-        self.run([self.read(np.zeros(self.n_rows, int), noise=0)], progress=False)  # all rows are noise
+        whole = self.read(np.zeros(self.n_rows, int)).partition
+
+        def place(backend: Backend) -> None:
+            with backend.session(), np.errstate(all="ignore"):
+                unread = Request(whole, Need.NOTHING, None, self.metric)
+                place_values(backend, self.values, self.metric, self._narrow, [unread])
+
+        run_on_best(self._backend, self.values, self.metric, 0, self._n_jobs, place)
 
     def _why_undefined(self, index: Index, partition: Partition) -> str | None:
         if self._client is not None and index.needs & Need.ONE_MACHINE:
@@ -167,7 +176,10 @@ class Job:
             if math.isnan(scores[index.name]):
                 undefined[index.name] = reason or index.why_nan
         asked = _needs_of(self.indices)
-        rows, clusters = row_table(stats, asked), cluster_table(stats, asked)
+        if self._with_tables:
+            rows, clusters = row_table(stats, asked), cluster_table(stats, asked)
+        else:
+            rows, clusters = {"silhouette": row_silhouettes(stats)} if Need.SILHOUETTES in asked else {}, {}
         medoids = clusters.get("medoid") if labeling.medoids is None else partition.rows_of(labeling.medoids)
         shape = partition.k, partition.coverage, partition.noise_rows()
         return Evaluation(scores, undefined, backend, *shape, medoids, rows, clusters, self.metric, precision)

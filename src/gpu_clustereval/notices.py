@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from functools import cache
 
 
 def warn(message: str) -> None:
@@ -9,6 +10,12 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)
+
+
+@cache
+def warn_of_unused_gpu(cause: str) -> None:
+    """Once for each cause, since a sweep would meet it at every call."""
+    warn(f"The GPU cannot be used, so the CPU does the work. {cause}")
 
 
 def printable(text: str) -> str:

@@ -39,15 +39,15 @@ def read_values(X: Any, metric: Metric, metric_named: bool, client: Any) -> Arra
 def place_values(
     backend: Backend, values: Array, metric: Metric, narrow: bool, requests: Sequence[Request]
 ) -> Data:
-    values, device = backend.place(values, metric.precomputed)
+    members = joint_members([request.partition for request in requests])
+    values, device = backend.place(values, metric.precomputed, members)
     if isinstance(values, Points):  # a cluster prepares them where they lie
         return values
     if issparse(values):
         ranked = any(each.needs & (Need.RANKS | Need.NEIGHBOURS | Need.DENSITY) for each in requests)
-        return SparsePoints(values, metric, device, ranked)
+        return SparsePoints(values, metric, device, ranked, members)
     if not metric.precomputed:
-        return Points(values, metric, device, narrow)
-    members = joint_members([request.partition for request in requests])
+        return Points(values, metric, device, narrow, used=members)
     reading = [request for request in requests if request.needs]
     known = [each.partition.rows_of(each.medoids) for each in reading if each.medoids is not None]
     medoids = np.unique(np.concatenate(known)) if known and len(known) == len(reading) else None

@@ -15,13 +15,21 @@ def row_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
     members = slice(None) if partition.members is None else partition.members
     table = {"label": partition.row_labels.copy()}
     if Need.SILHOUETTES in asked:
-        table["silhouette"] = np.full(len(partition.row_labels), np.nan)
-    if Need.SILHOUETTES in stats.needs:
-        table["silhouette"][members] = stats.silhouettes
+        table["silhouette"] = row_silhouettes(stats)
     if Need.RUNNER_UP in stats.needs:
         table["runner_up"] = partition.row_labels.copy()
         table["runner_up"][members] = partition.labels[stats.runner_up]
     return table
+
+
+def row_silhouettes(stats: Statistics) -> NDArray[np.float64]:
+    members, computed = stats.partition.members, Need.SILHOUETTES in stats.needs
+    if computed and members is None:
+        return np.asarray(stats.silhouettes, np.float64)
+    widths = np.full(len(stats.partition.row_labels), np.nan)
+    if computed:
+        widths[members] = stats.silhouettes
+    return widths
 
 
 def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:

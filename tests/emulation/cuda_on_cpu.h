@@ -89,13 +89,20 @@ inline void resume(unsigned thread) {
     jump(scheduler, fiber.context, fiber.stack.data(), STACK_BYTES);
 }
 
+static long long steps, most_steps;  // turns of all loops in this block
+
 // Each thread runs all the way to its next barrier before another starts, so a missing barrier gives
 // wrong results. Successive blocks take the threads in opposite orders.
 inline void run_block(unsigned size) {
     static bool backwards = false;
     backwards = !backwards;
+    steps = 0;
     do {
         for (unsigned turn = 0; turn < size; ++turn) resume(backwards ? size - 1 - turn : turn);
+        if (steps > most_steps) {
+            std::fprintf(stderr, "one block took more than its share of the work\n");
+            std::_Exit(1);
+        }
         any_vote = false;
         for (unsigned thread = 0; thread < size; ++thread) {
             any_vote |= threads[thread].vote;
@@ -110,3 +117,4 @@ inline void run_block(unsigned size) {
 
 #define __syncthreads() fibers::wait_at(__LINE__)
 #define __syncthreads_or(vote) fibers::wait_at(__LINE__, vote)
+#define for(...) for (__VA_ARGS__) if (++fibers::steps, false) {} else

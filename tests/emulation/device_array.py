@@ -1,19 +1,25 @@
 """A NumPy-backed array that is at least as strict as CuPy's: it never mixes with host arrays."""
 
 import inspect
+import math
 import operator
 import re
 from contextlib import nullcontext
 from functools import cache
+from types import MappingProxyType
 
 import cupy as real_cupy
 import numpy as np
 
+from gpu_clustereval.backends.cuda.tuning import TUNING
+
+from .kernel_process import KernelFault
 from .pool import POOL
 
-METHODS = ("any", "argmin", "copy", "diagonal", "max", "min", "ravel", "sum", "take")
+METHODS = ("copy", "diagonal", "ravel", "take")
+REDUCTIONS = ("any", "argmin", "max", "min", "sum")
 COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
-ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
+ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
 
 
 @cache
@@ -49,6 +55,32 @@ def checked(name, function):
     return call
 
 
+def in_one_block(reduce):
+    """CuPy spreads only a whole contiguous array over blocks. Otherwise each result comes from one."""
+
+    def call(array, axis=None, **keywords):
+        length = array.size if axis is None else array.shape[axis]
+        spread = length == array.size and array.flags.forc and (axis is None or array.ndim == 1)
+        if not spread and length > 8 * math.isqrt(TUNING.largest_block):  # 65,536, unless a test shrinks that
+            raise KernelFault(f"{reduce.__name__}: one block would reduce {length} values")
+        return reduce(array, axis=axis, **keywords)
+
+    return call
+
+
+def with_scratch(sort):
+    """Thrust takes as much memory again, and fails with an error of its own."""
+
+    def call(array, *arguments, **keywords):
+        try:
+            POOL.note(np.empty_like(array))
+        except MemoryError:
+            raise MemoryError("std::bad_alloc") from None
+        return sort(array, *arguments, **keywords)
+
+    return call
+
+
 def _convert(array, dtype, **keywords):
     # CuPy's kernels flush subnormal float32 values to zero.
     if array.dtype == np.float32 and dtype != np.float32:
@@ -60,19 +92,20 @@ def _in_place(name):
     def call(self, *arguments):
         real_signature(f"ndarray.{name}").bind(self, *arguments)
         assert self.flags.c_contiguous  # CuPy sorts no other
-        getattr(self.stored, name)(*arguments)
+        with_scratch(getattr(np.ndarray, name))(self.stored, *arguments)
 
     return call
 
 
-class _Device(nullcontext):
+class Device(nullcontext):
     id = 0
+    attributes = MappingProxyType({"KernelExecTimeout": 1})
 
 
 class DeviceArray:
     __array_ufunc__ = None
     __hash__ = None
-    device = _Device()
+    device = Device()
 
     def __init__(self, stored):
         assert stored.dtype.kind in "biuf", stored.dtype
@@ -87,6 +120,8 @@ class DeviceArray:
         return self  # in place of a capsule
 
     def get(self, order="C"):
+        if not self.flags.forc:
+            POOL.note(np.empty_like(self.stored))  # CuPy makes it contiguous on the device
         return np.array(self.stored, order=order)
 
     def set(self, host):
@@ -129,6 +164,8 @@ for _name in ("shape", "ndim", "size", "nbytes", "dtype", "strides", "flags"):
     setattr(DeviceArray, _name, property(operator.attrgetter(f"stored.{_name}")))
 for _name in METHODS:
     setattr(DeviceArray, _name, checked(f"ndarray.{_name}", getattr(np.ndarray, _name)))
+for _name in REDUCTIONS:
+    setattr(DeviceArray, _name, checked(f"ndarray.{_name}", in_one_block(getattr(np.ndarray, _name))))
 for _name in (*COMPARISONS, *ARITHMETIC, *(f"i{_name}" for _name in ARITHMETIC), "neg", "invert", "and"):
     setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, f"__{_name}__")))
 for _name in ARITHMETIC:

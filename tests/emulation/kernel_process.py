@@ -59,7 +59,7 @@ class KernelProcess:
         (blocks,), (size,) = grid, block
         assert 0 < blocks < 2**31, grid
         assert 0 < size <= 1024, block
-        message = [struct.pack("4q", self.names.index(name), blocks, size, len(arguments))]
+        message = [struct.pack("5q", self.names.index(name), blocks, size, _most_steps(name), len(arguments))]
         outputs = []
         for kind, argument in zip(self.signatures[name], arguments, strict=True):
             message += _encode(kind, argument)
@@ -76,6 +76,15 @@ class KernelProcess:
             array[...] = np.frombuffer(self._child.stdout.read(array.nbytes), array.dtype).reshape(
                 array.shape
             )
+
+
+def _most_steps(name):
+    """Turns of all loops in one block. Work that grows with the rows has to be spread over blocks.
+
+    Only a tile of distances may grow, with the features, which the backend limits on a card with a display.
+    """
+    folds_features = name.startswith(("walk_points", "measure_table")) and name != "measure_table<PRODUCT>"
+    return 2**31 if folds_features else 2**23
 
 
 def _encode(kind, argument):

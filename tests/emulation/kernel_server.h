@@ -1,5 +1,6 @@
 // Runs launches that arrive on standard input. Every array gets an allocation of exactly its size,
 // so that ASan sees any access beyond it. kernel_process.py is the other end.
+#undef for
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -77,6 +78,7 @@ inline int serve(const std::vector<Launcher>& launchers) {
         std::fflush(stdout);
         const Launcher& launcher = launchers[receive_word()];
         const unsigned blocks = receive_word(), size = receive_word();
+        fibers::most_steps = receive_word();
         std::vector<long long> words(receive_word());
         std::vector<Buffer> buffers;
         for (long long& word : words) {

@@ -1,19 +1,22 @@
 """A module to put in place of CuPy. It has only the names that the project may use."""
 
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import partial
 from types import ModuleType, SimpleNamespace
 
 import cupy as real_cupy
 import numpy as np
 
-from .device_array import DeviceArray, checked, real_signature, unwrap
+from .device_array import Device, DeviceArray, checked, real_signature, unwrap, with_scratch
 from .kernel_process import KernelProcess
 from .pool import CARD_BYTES, POOL
 
 FUNCTIONS = """
-    abs arange argsort ascontiguousarray count_nonzero flatnonzero full maximum minimum nonzero ones
-    partition searchsorted sqrt unique where zeros
+    abs arange ascontiguousarray count_nonzero flatnonzero full maximum minimum nonzero ones
+    searchsorted sqrt where zeros
 """
+# CuPy's argsort is always stable.
+SORTS = {"argsort": partial(np.argsort, kind="stable"), "partition": np.partition, "unique": np.unique}
 
 
 def _empty(shape, dtype=float):
@@ -54,13 +57,15 @@ def make_stand_in(kernels):
     module = ModuleType("cupy")
     for name in FUNCTIONS.split():
         setattr(module, name, checked(name, getattr(np, name)))
+    for name, sort in SORTS.items():
+        setattr(module, name, checked(name, with_scratch(sort)))
     module.ndarray, module.RawModule = DeviceArray, RawModule
     module.asarray, module.empty, module.from_dlpack = _asarray, checked("empty", _empty), _from_dlpack
     module.concatenate = lambda arrays: checked("concatenate", np.concatenate)(tuple(arrays))
     module.is_available = lambda: False
     module.get_default_memory_pool = lambda: POOL
     module.cuda = SimpleNamespace(
-        Device=nullcontext,
+        Device=Device,
         set_allocator=lambda allocator: None,
         memory=SimpleNamespace(OutOfMemoryError=real_cupy.cuda.memory.OutOfMemoryError),
         runtime=SimpleNamespace(

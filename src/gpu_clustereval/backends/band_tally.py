@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Array, Device, Integers
+from ..arrays import Array, Device, Integers, spans
 from .bands import Band, Layout
 from .row_tally import RowMeans, RowTally
 
@@ -19,10 +19,15 @@ class BandTally:
     Any thread may `offer`. The other calls come from one thread, in the order of the bands.
     """
 
-    def __init__(self, device: Device, layout: Layout, ranked: bool):
+    def __init__(
+        self, device: Device, layout: Layout, ranked: bool, on_device: tuple[Array, Array] | None = None
+    ):
+        """`on_device` are the layout's slots and places, if the device has worked them out."""
         self._xp = device.xp
+        self._device = device
         self._layout = layout
         self._cells = layout.cells
+        self._slots, self._places = on_device or map(device.xp.asarray, (layout.slots, layout.places))
         self._tallies = [RowTally(device, layout.n, ranked) for _ in layout.cells.partitions]
         lines = layout.most_open(layout.spanning) if len(layout.bands) > 1 else 0
         self._holders = np.full(lines, FREE)  # the cluster of each carried line
@@ -41,11 +46,11 @@ class BandTally:
             sums, clusters = self._select(sums, ~kept), clusters[~kept]
         bounds = np.searchsorted(cells.owners[clusters], np.arange(len(self._tallies) + 1))
         for labeling, (first, stop) in enumerate(pairwise(bounds.tolist())):
-            if first < stop:
-                some = clusters[first:stop]
+            for part in spans(stop, self._device.longest_axis, first):
+                some = clusters[part]
                 sizes, codes = xp.asarray(cells.sizes[some]), xp.asarray(some - cells.firsts[labeling])
                 own = self._find_own(labeling, span, some)
-                self._tallies[labeling].offer(span, sums[first:stop], sizes, codes, own)
+                self._tallies[labeling].offer(span, sums[part], sizes, codes, own)
 
     def _find_own(self, labeling: int, span: slice, clusters: Integers) -> tuple[Array, Array] | None:
         layout = self._layout
@@ -57,9 +62,13 @@ class BandTally:
             return None
         line_of = np.full(len(self._lines) + 1, FREE)  # the last is for noise
         line_of[clusters] = np.arange(len(clusters))
-        lines = line_of[layout.clusters[labeling][layout.slots[start:stop]]]
-        columns = np.flatnonzero(lines != FREE)
-        return self._xp.asarray(lines[columns]), self._xp.asarray(columns + (start - span.start))
+        slots = slice(
+            int(layout.starts.searchsorted(start, "right")) - 1, int(layout.starts.searchsorted(stop))
+        )
+        of_slots = self._xp.asarray(line_of[layout.clusters[labeling, slots]])
+        lines = of_slots[self._slots[start:stop] - slots.start]
+        columns = self._xp.flatnonzero(lines != FREE)
+        return lines[columns], columns + int(start - span.start)
 
     def add_to_columns(self, span: slice, sums: Array, clusters: Integers) -> None:
         """Take the sums from these positions to the rows of the current band."""
@@ -108,10 +117,11 @@ class BandTally:
         self._carried = None
         cells, found = self._cells, []
         for labeling in range(len(self._tallies)):
-            places = self._layout.places[cells.members_of(labeling)]
+            members = cells.members_of(labeling)
+            places = self._places[members if isinstance(members, slice) else self._xp.asarray(members)]
             means = self._tallies.pop(0).finish(doubt, places)
             if len(self._unfinished):
                 lines = self._select(self._unfinished, cells.owners[cells.unfinished] == labeling)
-                means = replace(means, unfinished=lines[:, self._xp.asarray(places)])
+                means = replace(means, unfinished=lines[:, places])
             found.append(means)
         return found

@@ -52,11 +52,6 @@ class Layout:
         self.clusters: Integers = cells.clusters[:, self.cell_order]  # [labeling][slot]
         self.sizes: Integers = partition.sizes[self.cell_order]
         self.starts: Integers = np.concatenate([[0], np.cumsum(self.sizes)])
-        self.slots: Integers = np.repeat(np.arange(partition.k), self.sizes)  # of each position
-        shifts = partition.starts[self.cell_order] - self.starts[:-1]
-        self.order: Integers = partition.order[np.arange(self.n) + shifts[self.slots]]
-        self.places: Integers = np.empty_like(self.order)  # each member's position
-        self.places[self.order] = np.arange(self.n)
         self.bands = self._cut(max_rows, max_cells)
 
         # The positions between which each cluster lies, and the bands that hold those.
@@ -65,6 +60,25 @@ class Layout:
         self._first_bands = np.searchsorted(cuts, self.begins, side="right")
         self._last_bands = np.searchsorted(cuts, self.ends)
         self.spanning: NDArray[np.bool_] = self._first_bands < self._last_bands
+
+    @cached_property
+    def slots(self) -> Integers:
+        """Of each position."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def order(self) -> Integers:
+        """The member at each position."""
+        partition = self.cells.partition
+        shifts = partition.starts[self.cell_order] - self.starts[:-1]
+        return partition.order[np.arange(self.n) + shifts[self.slots]] if shifts.any() else partition.order
+
+    @cached_property
+    def places(self) -> Integers:
+        """Each member's position."""
+        places = np.empty(self.n, np.intp)
+        places[self.order[: self.n]] = np.arange(self.n)
+        return places
 
     def _cut(self, max_rows: int, max_cells: int) -> list[Band]:
         bands: list[Band] = []

@@ -7,9 +7,10 @@ from scipy.sparse import issparse
 
 from ..arrays import Array, T, on_gpu
 from ..inputs.metrics import Metric
-from ..notices import warn
+from ..notices import warn, warn_of_unused_gpu
 from .cpu.backend import NumpyBackend
-from .protocol import Backend, GpuMemoryError
+from .cuda.diagnosis import gpu_is_there
+from .protocol import Backend, GpuMemoryError, GpuUnusableError, describe_failure
 
 DEFAULT_VARIABLE = "GPU_CLUSTEREVAL_BACKEND"
 BACKEND_NAMES = ("auto", "numpy", "cupy")
@@ -35,46 +36,57 @@ def requested_backend(backend: str) -> str:
 def choose_backend(name: str, values: Array, metric: Metric, pairs: int, n_jobs: int | None) -> Backend:
     """`pairs` is the number of distances that the job will compute."""
     cpu = NumpyBackend(n_jobs, threadable=metric.function is None)
-    if issparse(values):
+    if issparse(values) or not metric.runs_on_gpu:
         if name == "cupy":
-            raise ValueError("Sparse points run on the CPU only. Use backend='auto' or 'numpy'.")
+            what = "Sparse points run" if issparse(values) else f"The metric {metric.name} runs"
+            raise ValueError(f"{what} on the CPU only. Use backend='auto' or 'numpy'.")
         return cpu
-    if name == "cupy":
-        if not metric.runs_on_gpu:
-            raise ValueError(f"The metric {metric.name} runs on the CPU only. Use backend='auto' or 'numpy'.")
-        return start_gpu(values, cpu)
-    # A matrix on the host is read just once, which takes no longer than sending it.
-    repays = not metric.precomputed and pairs * pair_work(values.shape[1]) >= WORTH_A_GPU
-    if name == "numpy" or not metric.runs_on_gpu or not (on_gpu(values) or repays):
+    if metric.precomputed:  # on the host it is read just once, which takes no longer than sending it
+        return gpu_or_cpu(name, values, cpu)
+    return gpu_or_cpu(name, values, cpu, pairs * pair_work(values.shape[1]) >= WORTH_A_GPU, metric)
+
+
+def gpu_or_cpu(
+    name: str, values: Array, cpu: NumpyBackend, repays: bool = False, metric: Metric | None = None
+) -> Backend:
+    """`metric` is given for points."""
+    if name == "numpy" or not (name == "cupy" or on_gpu(values) or repays):
         return cpu
     try:
-        return start_gpu(values, cpu)
-    except RuntimeError:
+        return start_gpu(values, cpu, metric)
+    except GpuUnusableError as error:
+        if name == "cupy":
+            raise RuntimeError(
+                f"backend='cupy' needs CuPy and a working CUDA GPU. {error}"
+            ) from error.__cause__
+        if error.__cause__ is None or gpu_is_there(error.__cause__):
+            warn_of_unused_gpu(str(error))
         return cpu
 
 
 def run_on_best(
     name: str, values: Array, metric: Metric, pairs: int, n_jobs: int | None, work: Callable[[Backend], T]
 ) -> T:
+    return with_cpu_in_reserve(name, lambda name: work(choose_backend(name, values, metric, pairs, n_jobs)))
+
+
+def with_cpu_in_reserve(name: str, work: Callable[[str], T]) -> T:
+    """`work` takes the name of a backend."""
     try:
-        return work(choose_backend(name, values, metric, pairs, n_jobs))
+        return work(name)
     except GpuMemoryError:
         if name != "auto":
             raise
     warn("The GPU ran out of memory, so the CPU takes over.")
-    return work(choose_backend("numpy", values, metric, pairs, n_jobs))
+    return work("numpy")
 
 
-def start_gpu(values: Array, cpu: NumpyBackend) -> Backend:
-    """Raises a RuntimeError from the cause, if no kernel runs."""
+def start_gpu(values: Array, cpu: NumpyBackend, metric: Metric | None = None) -> Backend:
     try:
         from .cuda.backend import CupyBackend
 
-        return CupyBackend(values, cpu)
-    except GpuMemoryError:
+        return CupyBackend(values, cpu, metric)
+    except (GpuMemoryError, GpuUnusableError):
         raise
     except Exception as error:  # a broken install can raise anything, even on import
-        raise RuntimeError(
-            f"backend='cupy' needs CuPy and a working CUDA GPU, but starting them failed with "
-            f"{type(error).__name__}: {error}. `gpu-clustereval doctor` names the fix."
-        ) from error
+        raise GpuUnusableError(describe_failure(error)) from error

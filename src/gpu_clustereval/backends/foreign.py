@@ -1,11 +1,12 @@
 """Arrays of other libraries: PyTorch, JAX, and any that speak DLPack or the CUDA array interface."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ..arrays import on_gpu
+from ..notices import warn_of_unused_gpu
+from .protocol import describe_failure
 
 # DLPack's device types.
 ON_HOST = (1, 3)  # plain and pinned
@@ -24,11 +25,16 @@ def borrow(data: Any) -> Any:
 
     place = _device_type(data)
     if place in ON_CUDA or (place is None and hasattr(data, "__cuda_array_interface__")):
-        # If CuPy is absent or broken, the owner copies it to the host. backend="cupy" then says why.
-        with suppress(Exception):
+        try:
             from .cuda.views import view_of
 
             return view_of(data)
+        except Exception as error:  # a broken install can raise anything, even on import
+            if not any(hasattr(kind, copy) for copy in ("cpu", "copy_to_host", "__array__")):
+                raise RuntimeError(
+                    f"This {kind.__name__} lies on a GPU. {describe_failure(error)}"
+                ) from error
+            warn_of_unused_gpu(describe_failure(error))
     if hasattr(kind, "cpu"):
         return data.cpu()
     if hasattr(kind, "copy_to_host"):

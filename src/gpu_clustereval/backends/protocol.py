@@ -31,6 +31,16 @@ class GpuMemoryError(MemoryError):
     """The GPU's memory ran out, and not the host's."""
 
 
+class GpuUnusableError(RuntimeError):
+    """No kernel runs, or none that would suit this job."""
+
+
+def describe_failure(error: BaseException) -> str:
+    return (
+        f"Starting CuPy failed with {type(error).__name__}: {error}. `gpu-clustereval doctor` names the fix."
+    )
+
+
 class BetterApart(Exception):
     """These labelings would outgrow the memory of one walk, or be quicker apart. Never raised for one."""
 
@@ -87,7 +97,7 @@ class Backend(Device, Protocol):
     def session(self) -> AbstractContextManager[object]:
         """Holds the threads or the device for the length of one evaluation."""
 
-    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
+    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
         """The data where this backend will read it from, and the device that is to check it."""
 
     def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
@@ -113,8 +123,8 @@ class Backend(Device, Protocol):
     def product(self, left: Array, right: Array) -> Array:
         """left @ right.T, in float64."""
 
-    def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
-        """The (count, width) sums of the block's rows, by their group."""
+    def sum_by(self, block: Array, groups: Array, count: int) -> Array:
+        """The sums of the block's rows, or of a vector's values, by their group."""
 
     def squared_distances(self, left: Array, right: Array) -> Array:
         """Between two float64 blocks, with an error near 1e-16 of the rows' squared lengths."""

@@ -21,7 +21,9 @@ class SquareTally:
         """Take sums with a line for each of `clusters`. A pair counts once, whichever way round."""
         backend, xp, owners = self._backend, self._backend.xp, self._owners[clusters]
         ours = xp.asarray(clusters)[:, None]
-        for span in spans(squares.shape[1], backend.block_size // max(1, len(clusters))):
+        for span in spans(
+            squares.shape[1], min(backend.longest_axis, backend.block_size // max(1, len(clusters)))
+        ):
             block, place = squares[:, span], slice(columns.start + span.start, columns.start + span.stop)
             others = self._on_device[:, place][xp.asarray(owners)]
             inside, kept = (xp.where(mask, block, 0.0) for mask in (others == ours, others != NOISE))

@@ -112,7 +112,7 @@ class EstimateJob(Job):
             if not repays(len(members), partition, self.metric):
                 return None
             if isinstance(data, DistanceMatrix):
-                data.check(partition.rows_of(members), sampled=not sample.members.size)
+                data.check(partition.rows_of(members))
             with progress_bar(progress, f"{len(members):,} rows") as advance:
                 sample.add(members, measure_widths(backend, data, partition, members, advance))
             half = sample.half_width(sample.counts)

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Integers, on_gpu, on_host
-from ..backends.choice import start_gpu
+from ..backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ..backends.cpu.backend import NumpyBackend
 from ..backends.foreign import borrow
-from ..backends.protocol import Backend, GpuMemoryError
+from ..backends.protocol import Backend
 from ..inputs.labels import check_same_row_order, encode_labels
-from ..notices import warn
 from .table import Table
 
 WIDEST_SPAN = 2**31  # of a side's labels, so that a pair of them makes one 64-bit key
@@ -19,18 +18,17 @@ WIDEST_SPAN = 2**31  # of a side's labels, so that a pair of them makes one 64-b
 def count_table(truth: Any, labels: Any, backend: str) -> tuple[Table, str]:
     """The table, and the name of the backend that counted it."""
     sides = _read_both(truth, labels)
-    resident = [side for side in sides if on_gpu(side)]
-    if backend == "cupy" or (backend == "auto" and resident):
-        try:
-            if gpu := _start_gpu((resident or sides)[0], required=backend == "cupy"):
-                with gpu.session():
-                    return _count_on_gpu(gpu, *sides), gpu.name
-        except GpuMemoryError:
-            if backend != "auto":
-                raise
-            warn("The GPU ran out of memory, so the CPU takes over.")
-    rows, columns = (encode_labels(side, None).codes if on_gpu(side) else side for side in sides)
-    return _count_on_host(rows, columns), "numpy"
+    leading = next(filter(on_gpu, sides), sides[0])
+
+    def count_on(name: str) -> tuple[Table, str]:
+        chosen = gpu_or_cpu(name, leading, NumpyBackend(1, threadable=False))
+        if chosen.name == "cupy":
+            with chosen.session():
+                return _count_on_gpu(chosen, *sides), chosen.name
+        rows, columns = (encode_labels(side, None).codes if on_gpu(side) else side for side in sides)
+        return _count_on_host(rows, columns), chosen.name
+
+    return with_cpu_in_reserve(backend, count_on)
 
 
 def _read_both(truth: Any, labels: Any) -> tuple[Array, Array]:
@@ -63,15 +61,6 @@ def _read(labels: Any, argument: str) -> Array:
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"In the argument {argument}: {error}") from None
-
-
-def _start_gpu(values: Array, required: bool) -> Backend | None:
-    try:
-        return start_gpu(values, NumpyBackend(1, threadable=False))
-    except RuntimeError:
-        if required:
-            raise
-        return None
 
 
 def _count_on_host(rows: Integers, columns: Integers) -> Table:

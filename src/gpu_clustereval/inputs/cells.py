@@ -88,6 +88,8 @@ class Cells:
 
 def joint_members(partitions: Sequence[Partition]) -> Integers | None:
     """The rows that are a member in any of these. None if all are."""
+    if len(partitions) == 1:
+        return partitions[0].members
     kept = np.zeros(len(partitions[0].row_labels), bool)
     for partition in partitions:
         if partition.members is None:

@@ -24,16 +24,17 @@ def encode_labels(labels: Any, noise: Hashable) -> Partition:
     if not isinstance(noise, Hashable):
         raise TypeError(f"noise must be one label or None, not {noise!r}.")
     row_labels = _as_vector(labels)
+    sizes = None
     if row_labels.dtype.kind in "OT":
         distinct, codes = _encode_objects(row_labels, noise)
     elif row_labels.dtype.kind in "iu":
-        distinct, codes = _encode_integers(row_labels)
+        distinct, codes, sizes = _encode_integers(row_labels)
     else:
         missing = np.flatnonzero(row_labels != row_labels)
         if missing.size:
             raise _missing_label(row_labels[missing[0]], missing[0])
         distinct, codes = _encode_sortable(row_labels)
-    partition = Partition(distinct, codes, np.bincount(codes), row_labels, None)
+    partition = Partition(distinct, codes, np.bincount(codes) if sizes is None else sizes, row_labels, None)
     left_out = _find_noise(distinct.tolist(), noise)
     return partition.keep(~left_out[codes]) if left_out.any() else partition
 
@@ -125,14 +126,15 @@ def _encode_sortable(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     return distinct, np.searchsorted(distinct, labels)
 
 
-def _encode_integers(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+def _encode_integers(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers, Integers | None]:
+    """With the clusters' sizes, where they come free. Labels from 0 to k - 1 are their own codes."""
     low, high = int(labels.min()), int(labels.max())
     if high - low > 4 * len(labels) or high > np.iinfo(np.intp).max:
-        return _encode_sortable(labels)
-    offsets = np.subtract(labels, low, dtype=np.intp)
-    present = np.bincount(offsets) > 0
-    codes = offsets if present.all() else (np.cumsum(present) - 1)[offsets]
-    return (np.flatnonzero(present) + low).astype(labels.dtype), codes
+        return *_encode_sortable(labels), None
+    offsets = np.subtract(labels, low, dtype=np.intp) if low else np.ascontiguousarray(labels, np.intp)
+    sizes = np.bincount(offsets)
+    codes = offsets if sizes.all() else (np.cumsum(sizes > 0) - 1)[offsets]
+    return (np.flatnonzero(sizes) + low).astype(labels.dtype), codes, sizes[sizes > 0]
 
 
 def _encode_objects(labels: NDArray[Any], noise: Hashable) -> tuple[NDArray[Any], Integers]:

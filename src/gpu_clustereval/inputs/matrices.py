@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..arrays import Array, Device, Floats, Integers, numbered, spans
-from ..notices import warn
 from .metrics import METRICS
 from .numbers import range_error
 
@@ -15,7 +14,8 @@ from .numbers import range_error
 ROUNDING = 1e-5
 LARGEST_SCALED = 2.0**480  # sums of squares up to here fit float64
 SAMPLED_ROWS = 4
-SAMPLED_ENTRIES = 4096
+SAMPLED_COLUMNS = 1024
+MANY_ZEROS = 1 / 4  # of a row
 
 
 def condensed_bases(rows: Integers, n_rows: int) -> Integers:
@@ -43,16 +43,16 @@ class DistanceMatrix:
         # Only the medoids' rows are sure to be read when they are given.
         sampled = self.rows if medoids is None else medoids
         self._sampled_rows = sampled[:: max(1, math.ceil(len(sampled) / SAMPLED_ROWS))]
-        self._bases = condensed_bases(self.rows, n_rows)
-        self._sample = [self._read_row(row) for row in self._sampled_rows]
-        sizes = np.concatenate([[], *(row[(row != 0) & np.isfinite(row)] for row in self._sample)])
-        some = np.sort(np.abs(sizes[:: 1 + len(sizes) // SAMPLED_ENTRIES]))
-        self.typical = float(some[len(some) * 9 // 10]) if len(some) else 0.0
+        self._sample = self._read(self._sampled_rows, self.rows[:: 1 + len(self.rows) // SAMPLED_COLUMNS])
+        sizes = _sizes_in(self._sample)
+        if not (len(sizes) and 2.0**-100 < sizes[len(sizes) * 9 // 10] < 2.0**100):
+            sizes = _sizes_in(self._read(self._sampled_rows, self.rows))
+        self.typical = float(sizes[len(sizes) * 9 // 10]) if len(sizes) else 0.0
 
         exponent = 0
         if self.typical and not 2.0**-100 < self.typical < 2.0**100:
-            if np.abs(sizes).min() < self.typical * 2.0**-850:
-                raise range_error(self.typical, np.abs(sizes).min())
+            if sizes[0] < self.typical * 2.0**-850:
+                raise range_error(self.typical, sizes[0])
             exponent = min(400 - math.frexp(self.typical)[1], 1023)
         self.scale = 2.0**exponent
         self.unit_exponent = -exponent
@@ -87,27 +87,26 @@ class DistanceMatrix:
             "If X holds similarities, convert them to distances."
         )
 
-    def check(self, rows: Integers | None, sampled: bool = False) -> None:
+    def check(self, rows: Integers | None) -> None:
         """Check what single entries cannot show, for these of the user's rows or for all."""
         if not self.condensed:
             self._check_diagonal()
             few = rows is None and 2 * len(self.rows) < self.n_rows
             self._check_symmetry(self.rows if few else rows)
-        if rows is None or sampled:  # a sample stands for all
-            self._warn_of_absent_entries()
+        self._refuse_absent_entries()
 
-    def _read_row(self, row: int) -> Floats:
-        xp, place = self.device.xp, np.searchsorted(self.rows, row)
+    def _read(self, rows: Integers, columns: Integers) -> Floats:
+        """Unchecked, and from the upper triangle."""
+        xp, lower, upper = (
+            self.device.xp,
+            np.minimum(rows[:, None], columns),
+            np.maximum(rows[:, None], columns),
+        )
         if self.condensed:
-            offsets = np.concatenate(
-                [self._bases[:place] + row, [0], self._bases[place] + self.rows[place + 1 :]]
-            )
-            entries = self.values[xp.asarray(offsets)]
+            entries = self.values[xp.asarray(np.maximum(condensed_bases(lower, self.n_rows) + upper, 0))]
         else:
-            entries = self.values[int(row)][xp.asarray(self.rows)]
-        distances = self.device.to_host(entries).astype(np.float64)
-        distances[place] = 0
-        return distances
+            entries = self.values[xp.asarray(lower), xp.asarray(upper)]
+        return np.where(lower == upper, 0, self.device.to_host(entries).astype(np.float64))
 
     def _check_diagonal(self) -> None:
         diagonal = self.device.to_host(self.values.diagonal())[self.rows].astype(np.float64)
@@ -158,16 +157,24 @@ class DistanceMatrix:
                 "because its absent entries are not zeros."
             )
 
-    def _warn_of_absent_entries(self) -> None:
+    def _refuse_absent_entries(self) -> None:
         """Rows at distance 0 agree in all their distances. In a neighbour graph they do not."""
-        for row, distances in zip(self._sampled_rows, self._sample, strict=True):
+        for row in self._sampled_rows[(self._sample == 0).mean(axis=1) > MANY_ZEROS]:
+            (distances,) = self._read(row[None], self.rows)
             twins = self.rows[(distances == 0) & (self.rows != row)]
-            if (
-                2 * len(twins) > len(self.rows)
-                and np.abs(self._read_row(twins[-1]) - distances).max() > -self.floor
-            ):
-                warn(
-                    f"Most distances from row {row} are 0, to rows that are not its duplicates. If X is a "
-                    "neighbour graph made dense, the scores mean nothing: absent entries are not zeros."
+            if len(twins) <= MANY_ZEROS * len(self.rows):
+                continue
+            twins = twins[:: math.ceil(len(twins) / SAMPLED_ROWS)]
+            theirs = self._read(twins, self.rows)
+            # Where distances were rounded, twins still agree in most. In a graph they share few entries.
+            if 2 * np.abs(theirs - distances).sum() > (theirs + distances).sum() > -self.floor * theirs.size:
+                raise ValueError(
+                    f"X looks like a neighbour graph made dense: row {row} is at distance 0 from many rows, "
+                    f"such as row {twins[0]}, that are not its duplicates. A graph cannot be scored, because "
+                    "its absent entries are not zeros: pass the points, or all distances between them."
                 )
-                return
+
+
+def _sizes_in(entries: Floats) -> Floats:
+    """Sorted, without zeros and bad values."""
+    return np.sort(np.abs(entries[(entries != 0) & np.isfinite(entries)]))

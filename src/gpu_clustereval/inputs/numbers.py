@@ -26,7 +26,8 @@ def as_numbers(data: Any) -> Array:
     if is_skbio_matrix(data):
         data = data.data
     refuse_unknown(data, "X")
-    refuse_masked(data, "X")
+    if isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data):
+        return np.where(np.ma.getmaskarray(data), np.nan, _as_float64(as_numbers(np.ma.filled(data, 0))))
     try:
         array = data if on_gpu(data) else np.asarray(data)
     except ValueError as error:
@@ -88,8 +89,12 @@ def describe_place(position: Any) -> str:
 
 
 def _from_objects(cells: NDArray[Any]) -> NDArray[np.float64]:
+    """Blanks become NaN, which may stand in noise rows."""
+    cells, pandas_blank = cells.copy(), getattr(sys.modules.get("pandas"), "NA", None)
     for position, cell in np.ndenumerate(cells):
-        if not isinstance(cell, Real | np.bool_):
+        if cell is None or cell is pandas_blank:
+            cells[position] = np.nan
+        elif not isinstance(cell, Real | np.bool_):
             raise TypeError(
                 f"X holds {cell!r} at {describe_place(position)}, which is not a real number. "
                 "Fill it in, convert it, or leave that row or column out."

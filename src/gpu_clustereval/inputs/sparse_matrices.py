@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, tril, triu
 
-from ..csr import Csr, place_of, with_entries
+from ..arrays import Integers
+from ..csr import Csr, for_entries, place_of, with_entries
 from ..notices import warn
 from .metrics import Metric
 from .numbers import describe_place, rounding_error
@@ -37,19 +38,30 @@ def as_sparse(data: Any, metric: Metric) -> Csr:
     if not values.has_canonical_format:
         values = values.copy()
         values.sum_duplicates()
+    return with_entries(values, exact_floats(values, values.data)) if values.dtype.itemsize > 8 else values
+
+
+def without_noise(values: Csr, used: Integers | None) -> Csr:
+    """Empties all but the used rows, and checks those. A stored 0 would part the sums of equal rows."""
+    kept = values.data != 0
+    if used is not None:
+        kept &= for_entries(values, np.isin(np.arange(values.shape[0]), used))
+    if not kept.all():
+        values = with_entries(values, np.where(kept, values.data, 0).astype(values.dtype)).copy()
+        values.eliminate_zeros()
     if not (finite := np.isfinite(values.data)).all():
         entry = int(finite.argmin())
         raise ValueError(
             f"X holds {values.data[entry]} at {describe_place(place_of(values, entry))}. "
             "Drop that row or fill the value in."
         )
-    return with_entries(values, exact_floats(values, values.data)) if values.dtype.itemsize > 8 else values
+    return values
 
 
 def exact_floats(values: Csr, entries: Any) -> Any:
     """A value for each entry, in float64."""
     rounded = entries.astype(np.float64)
-    for entry in np.flatnonzero(rounded.astype(entries.dtype) != entries)[:1]:
+    for entry in np.flatnonzero((rounded.astype(entries.dtype) != entries) & ~np.isnan(rounded))[:1]:
         raise rounding_error(values.data[entry], place_of(values, entry))
     return rounded
 

@@ -12,7 +12,7 @@ from ..csr import Csr, for_entries, less_column_offsets, reduce_rows, used_colum
 from .metrics import Metric
 from .numbers import EXACT_INTEGERS
 from .points import Points
-from .sparse_matrices import exact_floats
+from .sparse_matrices import exact_floats, without_noise
 
 COMMON = 1 / 4  # of the rows; a column with more entries is quicker dense, and may have an offset
 
@@ -51,11 +51,10 @@ class Split:
 class SparsePoints(Points):
     """`width` is what a row costs, which sizes blocks: its mean number of entries."""
 
-    def __init__(self, values: Csr, metric: Metric, device: Device, ranked: bool = False):
-        if not values.data.all():  # a stored 0 regroups a row's sums, and equal rows would then differ
-            values = values.copy()
-            values.eliminate_zeros()
-        self.values = values
+    def __init__(
+        self, values: Csr, metric: Metric, device: Device, ranked: bool = False, used: Integers | None = None
+    ):
+        self.values = values = without_noise(values, used)
         self.metric = metric
         self.device = device
         self.members = None
@@ -64,7 +63,7 @@ class SparsePoints(Points):
         self.ranked = ranked  # whether a score turns on the order of all distances, ties included
         self._dense_blocks = False
         if metric.preparation == "unit":
-            entries, unit, self.unit_exponent = _at_unit_length(values), 1.0, -1
+            entries, unit, self.unit_exponent = _at_unit_length(values, used), 1.0, -1
         else:
             # The entries and a 0, as points of one feature, take the scale that the dense matrix would.
             column = Points(np.append(_as_floats(values), 0)[:, None], metric, device, narrow=False)
@@ -97,15 +96,14 @@ def _as_floats(values: Csr) -> Floats:
     return np.asarray(entries, np.float64)
 
 
-def _at_unit_length(values: Csr) -> Floats:
+def _at_unit_length(values: Csr, used: Integers | None) -> Floats:
     """Dividing by the peak keeps squares in range, and gives proportional rows the same bits."""
     entries = np.asarray(values.data, np.float64)
     scratch = np.abs(entries)
     peaks = reduce_rows(values, scratch, np.maximum)
-    if not peaks.all():
+    for row in (np.flatnonzero(peaks == 0) if used is None else used[peaks[used] == 0])[:1]:
         raise ValueError(
-            f"Row {peaks.argmin()} of X is all 0, so it has no cosine distances. "
-            "Drop it or use another metric."
+            f"Row {row} of X is all 0, so it has no cosine distances. Drop it or use another metric."
         )
     units: Floats = for_entries(values, peaks)
     np.divide(entries, units, out=units)

@@ -82,10 +82,13 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Backend, Source,
                 DistanceMatrix(values, n_rows, device, partition.members, None).over(None),
                 partition,
             )
-        elif issparse(values):
-            yield backend, SparsePoints(values, metric, device), partition
-        else:
-            yield backend, Points(values, metric, device, narrow=False), partition
+            return
+        kind = SparsePoints if issparse(values) else Points
+        try:
+            points = kind(values, metric, device, False)
+        except ValueError:  # noise rows may hold anything
+            points = kind(values, metric, device, False, used=partition.members)
+        yield backend, points, partition
 
 
 def fetch(backend: Backend, source: Source, rows: Integers) -> tuple[Data, Integers]:

@@ -101,6 +101,8 @@ def _project(
     data, fetched = fetch(backend, source, rows)
     among = np.searchsorted(rows, landmarks)
     squares = np.concatenate(list(distance_bands(backend, data, fetched, fetched[among])))
+    if not np.isfinite(squares).all():
+        raise ValueError("Some distances are not defined.")
     squares /= squares.max() or 1
     if not data.metric.name.endswith(("sqeuclidean", "cosine", "correlation")):  # those are squares already
         squares **= 2

@@ -22,9 +22,11 @@ def sum_by_group(
     `cost` is the number of values that it handles for a row, where that is more than `width`.
     """
 
+    on_device = backend.indices(groups)
+
     def sum_block(span: slice) -> tuple[Array, Array]:
         if count <= span.stop - span.start:
-            return slice(None), backend.sum_by(block_of(span), groups[span], count)
+            return slice(None), backend.sum_by(block_of(span), on_device[span], count)
         present, places = np.unique(groups[span], return_inverse=True)
         return backend.xp.asarray(present), backend.sum_by(block_of(span), places, len(present))
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ..arrays import HOST_STEP, Array, Floats, Integers, spans
+from ..arrays import Array, Floats, Integers, spans
 from ..backends.protocol import Backend, Passed
 from ..inputs.partition import Partition
 from ..inputs.points import Points
@@ -23,7 +23,7 @@ class Centroids:
         self.backend = backend
         self.points = points
         self.partition = partition
-        self.codes = backend.xp.asarray(partition.codes)
+        self.codes = backend.indices(partition.codes)
         self.squares: Array = None  # each member's squared distance to its centroid
         self._exact: set[int] = set()
 
@@ -48,12 +48,12 @@ class Centroids:
         return sums / self.backend.xp.asarray(partition.sizes)[:, None]
 
     def _sum_scatter(self) -> None:
-        partition = self.partition
+        backend, partition = self.backend, self.partition
         self.within, lengths = np.zeros((2, partition.k))
-        for span in spans(partition.n, max(HOST_STEP, partition.k)):
-            squares = self.backend.to_host(self.squares[span])
-            self.within += np.bincount(partition.codes[span], squares, partition.k)
-            lengths += np.bincount(partition.codes[span], np.sqrt(squares), partition.k)
+        for span in spans(partition.n, max(backend.block_size, partition.k)):
+            squares, codes = self.squares[span], self.codes[span]
+            self.within += backend.to_host(backend.sum_by(squares, codes, partition.k))
+            lengths += backend.to_host(backend.sum_by(backend.xp.sqrt(squares), codes, partition.k))
         self.spreads = lengths / partition.sizes
 
     def residuals(self, members: Integers) -> Array:
@@ -142,7 +142,11 @@ def _sum_rows(
     if not centroid_parts:
         return sum_by_group(backend, points.take, codes, k, points.width), []
     xp = backend.xp
-    parts, on_device, squares = list(map(xp.asarray, centroid_parts)), xp.asarray(codes), xp.empty(len(codes))
+    parts, on_device, squares = (
+        list(map(xp.asarray, centroid_parts)),
+        backend.indices(codes),
+        xp.empty(len(codes)),
+    )
 
     def differences(span: slice) -> Array:
         block = points.take(span)

@@ -15,12 +15,12 @@ def exact_column_sums(backend: Backend, points: Points, codes: Integers, _: None
 
     def sum_layers(span: slice) -> list[Floats]:
         rest = points.take(span)
-        layers = []
+        layers, together = [], backend.xp.zeros(len(rest), dtype=np.int64)
         while largest := float(backend.xp.abs(rest).max()):
             ceiling = math.ldexp(1, math.frexp(largest)[1] + len(rest).bit_length() + 1)
             layer = (rest + ceiling) - ceiling
             rest -= layer
-            layers.append(backend.to_host(layer.sum(axis=0)))
+            layers.append(backend.to_host(backend.sum_by(layer, together, 1))[0])
         return layers
 
     totals = [Fraction(0)] * points.width

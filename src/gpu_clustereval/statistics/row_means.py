@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import HOST_STEP, Array, Floats, Integers, numbered, spans
+from ..arrays import Array, Floats, Integers, numbered, spans
 from ..backends.protocol import Backend, Data, Passed, Wanted
 from ..backends.row_tally import RowMeans, RowTally
 from ..inputs.metrics import TIE
@@ -48,7 +48,8 @@ def _rank_centroids(
     advance: Advance = lambda share: None,
 ) -> Passed:
     xp, k = backend.xp, len(variances)
-    high, low, variances, own = map(xp.asarray, (high, low, variances, codes))
+    high, low, variances = map(xp.asarray, (high, low, variances))
+    own = backend.indices(codes)
     tally, ones, clusters = RowTally(backend, len(codes), ranked), xp.ones(k), xp.arange(k)
 
     def offer_block(span: slice) -> int:
@@ -110,13 +111,11 @@ def silhouette_widths(
     backend: Backend, own_sums: Array, least: Array, codes: Integers, sizes: Integers
 ) -> Floats:
     """`codes` are the rows' clusters. A row alone in its cluster scores 0, as does 0/0."""
-    xp, widths = backend.xp, np.empty(len(codes))
-    others = xp.asarray(sizes - 1.0)
-    for span in spans(len(codes), HOST_STEP):
-        count = others[xp.asarray(codes[span])]
+    xp, widths = backend.xp, backend.xp.empty(len(codes))
+    others, on_device = xp.asarray(sizes - 1.0), backend.indices(codes)
+    for span in spans(len(codes), backend.block_size):
+        count = others[on_device[span]]
         own = own_sums[span] / xp.maximum(count, 1.0)
         larger = xp.maximum(own, least[span])
-        widths[span] = backend.to_host(
-            xp.where((count > 0) & (larger > 0), (least[span] - own) / larger, 0.0)
-        )
-    return widths
+        widths[span] = xp.where((count > 0) & (larger > 0), (least[span] - own) / larger, 0.0)
+    return backend.to_host(widths)

@@ -1,5 +1,6 @@
 """The backend's primitives on NumPy."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager
@@ -29,6 +30,7 @@ class NumpyBackend:
     name = "numpy"
     xp: Any = np
     block_size = 2**18  # smaller blocks would fit the cache better, but threads then queue for the GIL
+    longest_axis = sys.maxsize
     tile_side = TILE_SIDE
     room = 14_000_000
 
@@ -40,11 +42,14 @@ class NumpyBackend:
     def session(self) -> AbstractContextManager[object]:
         return self.workers.session()
 
-    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
+    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
         return on_host(values), self
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return array
+
+    def indices(self, numbers: Integers) -> Integers:
+        return numbers
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return self.workers.map(work, spans(count, self.block_size // width))
@@ -81,7 +86,9 @@ class NumpyBackend:
     def row_sums(self, block: Floats, squared: bool = False) -> Floats:
         return np.einsum("ij,ij->i", block, block) if squared else np.einsum("ij->i", block)
 
-    def sum_by(self, block: Floats, groups: Integers, count: int) -> Floats:
+    def sum_by(self, block: Floats, groups: Integers, count: int) -> Array:
+        if block.ndim == 1:
+            return np.bincount(groups, block, count)
         return membership(groups, count, block.dtype) @ block
 
     def reduce_by(self, table: Floats, runs: Runs, reductions: Sequence[Reduction]) -> list[Floats]:

@@ -5,40 +5,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+
+from .blas import limit_worker, serial_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-@cache
-def _blas_libraries() -> Any:
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _SerialBlas:
-    """The limit is process-wide, so overlapping evaluations share it and the last one lifts it."""
-
-    _lock = threading.Lock()
-    _holders = 0
-    _limit: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not _SerialBlas._holders:
-                _SerialBlas._limit = _blas_libraries().limit(limits=1)
-            _SerialBlas._holders += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            _SerialBlas._holders -= 1
-            if not _SerialBlas._holders:
-                self._limit.restore_original_limits()
 
 
 class Workers:
@@ -56,7 +31,7 @@ class Workers:
 
     @contextmanager
     def session(self) -> Iterator[None]:
-        with _SerialBlas(), self._cleanup:
+        with serial_blas(), self._cleanup:
             try:
                 yield
             finally:
@@ -81,6 +56,11 @@ class Workers:
             from joblib import cpu_count  # knows of affinity masks and container quotas
 
             self.n_jobs = max(1, cpu_count() + 1 + self.n_jobs)
-        self._pool = ThreadPoolExecutor(self.n_jobs, "gpu_clustereval", lambda: np.seterr(all="ignore"))
+        self._pool = ThreadPoolExecutor(self.n_jobs, "gpu_clustereval", _start_worker)
         self._cleanup.callback(self._pool.shutdown, cancel_futures=True)
         return self._pool
+
+
+def _start_worker() -> None:
+    np.seterr(all="ignore")
+    limit_worker()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...arrays import Array, Device, Integers, T, on_gpu, spans
 from ...inputs.cells import Cells
 from ...inputs.matrices import DistanceMatrix
+from ...inputs.metrics import Metric
 from ...progress import Advance
 from ..bands import Layout
 from ..cpu.backend import NumpyBackend
@@ -23,6 +24,7 @@ from .matrices import gather
 from .matrix_walk import MatrixWalk
 from .memory import ROOM_BLOCKS, UPLOAD_SHARE, choose_block_size, free_bytes, upload, using_device
 from .merging import merge_lines
+from .pacing import check_width
 from .tables import measure_table
 from .walk import walk_points
 
@@ -30,7 +32,7 @@ from .walk import walk_points
 class CupyBackend:
     name = "cupy"
 
-    def __init__(self, values: Array, host: NumpyBackend):
+    def __init__(self, values: Array, host: NumpyBackend, metric: Metric | None = None):
         """Works on the device of `values`, or else the current one. Raises if no kernel runs there."""
         self.xp: Any = cupy
         self._host = host
@@ -38,15 +40,22 @@ class CupyBackend:
         with using_device(self._device_number):
             self.to_host(self.row_sums(cupy.ones((1, 1))))
             self.block_size = choose_block_size()
+            if metric is not None:
+                check_width(values.shape[1], metric)
         self.tile_side = math.isqrt(self.block_size)
+        self.longest_axis = 8 * self.tile_side
+        self._indices: tuple[Integers | None, Array] = None, None
         self.room = ROOM_BLOCKS * self.block_size
 
     @contextmanager
     def session(self) -> Iterator[None]:
         with self._host.session(), using_device(self._device_number):
-            yield
+            try:
+                yield
+            finally:
+                self._indices = None, None
 
-    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
+    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
         """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""
         if precomputed:
             return values, self if on_gpu(values) else self._host
@@ -54,6 +63,12 @@ class CupyBackend:
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return array.get()
+
+    def indices(self, numbers: Integers) -> Array:
+        if self._indices[0] is not numbers:
+            self._indices = None, None  # frees the last first
+            self._indices = numbers, cupy.asarray(numbers, dtype=np.int64)
+        return self._indices[1]
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return map(work, spans(count, self.block_size // width))
@@ -85,7 +100,9 @@ class CupyBackend:
         SUM_ROWS(blocks_for(rows * LANES), cupy.ascontiguousarray(block), rows, width, squared, sums)
         return sums
 
-    def sum_by(self, block: Array, groups: Integers, count: int) -> Array:
+    def sum_by(self, block: Array, groups: Array, count: int) -> Array:
+        if block.ndim == 1:
+            return self.sum_by(block[:, None], groups, count)[:, 0]
         on_device = cupy.asarray(groups, dtype=np.int64)
         order = cupy.argsort(on_device)
         return merge_lines(block, order, on_device[order], count, Reduction.ADD)

@@ -53,9 +53,15 @@ class CellExtremes:
     ) -> Iterator[tuple[Integers, Array, Array]]:
         """With the columns' clusters in the labeling of each line."""
         cells, others = self._layout.cells, self._clusters[:, columns]
-        for span in spans(len(table), self._backend.block_size // table.shape[1]):
-            some = clusters[span]
-            yield some, table[span], others[cupy.asarray(cells.owners[some])] if cells.shared else others
+        for part in spans(table.shape[1], self._backend.longest_axis):
+            theirs = others[:, part]
+            for span in spans(len(table), self._backend.block_size // theirs.shape[1]):
+                some = clusters[span]
+                yield (
+                    some,
+                    table[span, part],
+                    theirs[cupy.asarray(cells.owners[some])] if cells.shared else theirs,
+                )
 
     def _rank(self, gaps: Array, clusters: Integers, others: Array) -> None:
         lowest = gaps.min(axis=1)

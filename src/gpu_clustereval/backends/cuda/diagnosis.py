@@ -52,6 +52,12 @@ def _driver() -> tuple[int, int] | None:
     return version.value // 1000, version.value % 1000 // 10
 
 
+def gpu_is_there(error: BaseException) -> bool:
+    """Whether starting the CuPy backend failed on a machine that is set up for it."""
+    no_cupy = isinstance(error, ModuleNotFoundError) and error.name == "cupy"
+    return not no_cupy and getattr(error, "status", None) != NO_DEVICE and _driver() is not None
+
+
 def describe_card() -> str:
     """The current device, once it is known to work."""
     import cupy

@@ -3,7 +3,9 @@
 CuPy checks neither the number nor the types of a raw kernel's arguments, and ignores strides.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import cupy
@@ -16,6 +18,7 @@ from .compiler import compiled
 # As in the .cu files.
 THREADS = 256
 QUAD = 64
+GROUP = 128
 CHUNK = 1024
 RUN = 64
 LANES = 32
@@ -31,14 +34,18 @@ class Kernel:
     signature: str  # a dtype for each argument, with * after those of arrays
 
     def __call__(self, blocks: int, *arguments: Any) -> None:
-        passed = tuple(map(self._checked, zip(self.signature.split(), arguments, strict=True)))
+        passed = tuple(check(each) for check, each in zip(self._checks, arguments, strict=True))
         if blocks:  # CuPy would turn an empty grid into one block
             compiled(self.name)((blocks,), (THREADS,), passed)
 
-    def _checked(self, typed: tuple[str, Any]) -> Any:
-        kind, argument = typed
-        if not kind.endswith("*"):
-            return np.dtype(kind).type(argument)
+    @cached_property
+    def _checks(self) -> list[Callable[[Any], Any]]:
+        return [
+            partial(self._checked_array, kind) if kind.endswith("*") else np.dtype(kind).type
+            for kind in self.signature.split()
+        ]
+
+    def _checked_array(self, kind: str, argument: Any) -> Any:
         if argument is None:  # a null pointer
             return np.uint64(0)
         if not isinstance(argument, cupy.ndarray):
@@ -86,7 +93,7 @@ def tile_side(fold: str) -> int:
 FOLDS = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
 ROUNDING_FOLDS = ("product", "sqeuclidean", "cityblock", "minkowski")  # the others count, or take a maximum
 _C_TYPES = {"float32": "float", "float64": "double"}
-_STRIP = "int32* int64* int64 int64 int64 int32 int32 int32 int32" + " float64*" * 6
+_STRIP = "int32* int64* int64 int64 int64 int32 int32 int32 int32" + " float64*" * 7 + " int32* int32 int32"
 _MATRIX = f"{ANY_ARRAY} int32 int32 int64 int64 int64 int64 float64 float64 float64 uint64*"
 
 WALK_POINTS = {
@@ -106,7 +113,8 @@ TILE_CENTRES = {
 }
 MEASURE_TABLE = {
     fold: Kernel(
-        f"measure_table<{fold.upper()}>", "int64 float64* int64 float64* int64 int32 float64 int32 float64*"
+        f"measure_table<{fold.upper()}>",
+        "int64 float64* int64 float64* int64 int32 int32 float64 int32 float64*",
     )
     for fold in ("product", *FOLDS)
 }

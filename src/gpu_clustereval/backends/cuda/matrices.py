@@ -7,7 +7,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from ...arrays import Array, Floats, Integers, on_gpu, spans
+from ...arrays import Array, Floats, Integers, on_gpu
 from ...inputs.matrices import DistanceMatrix, condensed_bases
 from ..cpu.direct import direct_pairs, direct_table
 from .launch import GATHER_MATRIX, blocks_for, storage_of, strides_of
@@ -20,7 +20,7 @@ def cut_rows(matrix: DistanceMatrix, most_entries: int) -> list[slice]:
     """Spans of stored rows to read at once: all, if the matrix is on the GPU."""
     rows = matrix.n_rows - 1  # the last has no entry above the diagonal
     if on_gpu(matrix.values):
-        return spans(rows, rows)
+        return [slice(0, matrix.n_rows)]
     pieces, first = [], 0
     while first < rows:
         pieces.append(slice(first, min(rows, first + max(1, most_entries // (matrix.n_rows - first)))))

@@ -38,26 +38,32 @@ class MatrixWalk:
         check_merged_sums_fit(layout)
         if cells.shared and len(layout.bands) > len(cells.partitions):  # more readings than apart
             raise BetterApart
-        self._orders = self._describe_order()
+        # Sorting on the host would take longer than reading a matrix of 100,000 rows.
+        codes, places = backend.indices(partition.codes), cupy.empty(partition.n, dtype=np.int64)
+        order = cupy.argsort(codes)
+        places[order] = cupy.arange(partition.n)
+        self._orders = self._describe_order(codes, places)
         self._pacer = Pacer(TUNING.task_rows * CHUNK * FIXED_COST)
-        self._tally = BandTally(backend, layout, wanted.runner_up)
+        self._tally = BandTally(backend, layout, wanted.runner_up, (codes[order], places))
         self._extremes = CellExtremes(backend, layout, doubt=0)
         self._diameters = cupy.zeros(partition.k)
         self._squares = (
             SquareTally(backend, cells, layout.clusters[:, layout.slots]) if wanted.squares else None
         )
 
-    def _describe_order(self) -> list[Array]:
+    def _describe_order(self, codes: Array, places: Array) -> list[Array]:
         """The kernel's `sorted_rows`, `members` and `ranked_codes`."""
-        partition, rows = self._partition, self._matrix.rows
-        codes = np.full((blocks_for(partition.n, CHUNK), CHUNK), partition.k, np.min_scalar_type(partition.k))
-        codes.reshape(-1)[: partition.n] = partition.codes
-        order = np.argsort(codes, axis=1, kind="stable")
-        ranks = np.empty_like(order)
-        np.put_along_axis(ranks, order, np.arange(CHUNK), axis=1)
-        members = [rows, partition.codes, self._layout.places, ranks.reshape(-1)[: partition.n]]
-        parts = rows[partition.order], members, np.take_along_axis(codes, order, axis=1)
-        return [cupy.asarray(np.array(part, dtype=np.int32)) for part in parts]
+        partition, n = self._partition, self._partition.n
+        rows = cupy.arange(n) if n == self._matrix.n_rows else cupy.asarray(self._matrix.rows)
+        chunks = blocks_for(n, CHUNK)
+        padded, numbers = cupy.full(chunks * CHUNK, partition.k, dtype=np.int64), cupy.arange(chunks * CHUNK)
+        padded[:n] = codes
+        order = cupy.argsort(numbers // CHUNK * (partition.k + 1) + padded)
+        sorted_rows, ranks = cupy.empty(n, dtype=np.int32), cupy.empty(len(order), dtype=np.int32)
+        sorted_rows[places], ranks[order] = rows, numbers % CHUNK
+        members = cupy.empty((4, n), dtype=np.int32)
+        members[0], members[1], members[2], members[3] = rows, codes, places, ranks[:n]
+        return [sorted_rows, members, padded[order].astype(np.int32)]
 
     def run(self, advance: Advance) -> list[PairSummary]:
         layout = self._layout
@@ -110,7 +116,8 @@ class MatrixWalk:
     def _tasks(self, members: slice) -> Integers:
         """Runs of these members in one cell: the first position, the number of rows, and the cell."""
         partition = self._partition
-        sizes = np.bincount(partition.codes[members], minlength=partition.k)
+        whole = members == slice(0, partition.n)
+        sizes = partition.sizes if whole else np.bincount(partition.codes[members], minlength=partition.k)
         starts = partition.starts + np.bincount(partition.codes[: members.start], minlength=partition.k)
         counts = -(-sizes // TUNING.task_rows)
         cells = np.repeat(np.arange(partition.k), counts)

@@ -25,6 +25,8 @@ SMALLEST_BLOCK = 2**12
 LARGEST_TABLE = 2**30  # values; CuPy's own kernels are not all safe past 2**31
 UPLOAD_STEP = 2**23  # values; a piece that is not contiguous is first copied on the host
 OUT_OF_MEMORY = 2  # the status in both the runtime and the driver
+# Sorts raise a plain MemoryError or RuntimeError: from Linux, from Windows, and for a failed launch.
+THRUST_MESSAGES = ("std::bad_alloc", "bad allocation", "cudaErrorMemoryAllocation")
 
 _interrupted: set[int] = set()  # devices where an exception may have kept some of our arrays from release
 
@@ -76,11 +78,17 @@ def using_device(number: int) -> Iterator[None]:
         with cupy.cuda.Device(number), _releasing_the_pool(number):
             yield
     except (MemoryError, RuntimeError) as error:
-        if not (
-            isinstance(error, cupy.cuda.memory.OutOfMemoryError)
-            or getattr(error, "status", 0) == OUT_OF_MEMORY
-        ):
+        if not _ran_out(error):
             raise
         raise GpuMemoryError(
             f"The GPU ran out of memory ({error}). Free some, or use backend='numpy'."
         ) from error
+
+
+def _ran_out(error: Exception) -> bool:
+    """The pool, the runtime, the driver and Thrust each say so in their own way."""
+    return (
+        isinstance(error, cupy.cuda.memory.OutOfMemoryError)
+        or getattr(error, "status", 0) == OUT_OF_MEMORY
+        or any(text in str(error) for text in THRUST_MESSAGES)
+    )

@@ -5,12 +5,15 @@ from typing import Any
 
 import cupy
 
+from ...inputs.metrics import Metric
 from ...progress import Advance
-from .launch import Kernel
+from ..protocol import GpuUnusableError
+from .launch import Kernel, fold_of, tile_side
 from .tuning import TUNING
 
 FIRST_WORK = 2**33  # float32 instructions: some milliseconds on the slowest cards
 GROWTH = 4
+LONGEST_BLOCK = 2**35  # the same: some tenths of a second on one multiprocessor
 
 # The cost of a pair in such instructions. Consumer cards take 32 or 64 times as long over float64.
 FIXED_COST = 32
@@ -21,6 +24,16 @@ POWER_COST = 32
 def pair_cost(width: int, dtype: str, fold: str) -> int:
     per_feature = POWER_COST if fold == "minkowski" else 1
     return (width * per_feature + FIXED_COST) * (FLOAT64_COST if dtype == "float64" else 1)
+
+
+def check_width(width: int, metric: Metric) -> None:
+    """A block folds all features of its tile, and a driver that serves a display ends a launch after 2 s."""
+    fold = fold_of(metric.kernel)
+    too_long = tile_side(fold) ** 2 * pair_cost(width, "float64", fold) > LONGEST_BLOCK
+    if too_long and cupy.cuda.Device().attributes.get("KernelExecTimeout"):
+        raise GpuUnusableError(
+            f"This card serves a display, whose driver would end {metric.name} kernels on {width:,} features."
+        )
 
 
 class Pacer:

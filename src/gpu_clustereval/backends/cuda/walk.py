@@ -13,9 +13,10 @@ from ..extremes import Extremes
 from ..protocol import Backend, BetterApart, PairSummary, Wanted, summarise
 from ..square_tally import SquareTally
 from .cell_extremes import CellExtremes
-from .ladder import Ladder
+from .ladder import FLOAT32_DOUBT, Ladder
 from .launch import QUAD, flags_of
 from .merging import Merger, check_merged_sums_fit
+from .records import NO_RECORDS, Records
 from .sorted_points import piece_rows
 from .tuning import TUNING
 
@@ -38,6 +39,8 @@ def walk_points(
     walk.extremes.note_diameters(walk.diameters)
     means, squares = walk.tally.finish(walk.ladder.doubt), walk.squares.finish() if walk.squares else None
     extremes, doubtful = walk.extremes.found, walk.extremes.doubtful()
+    if walk.records:
+        doubtful |= walk.records.confirm(extremes)
     del walk  # frees its copy of the points
 
     if doubtful.any():
@@ -45,6 +48,7 @@ def walk_points(
         leading |= cells.split is not None  # the two sides keep their order
         exact = _exact_gaps(backend, points, cells, leading, part_of(advance, 0))
         extremes.gaps[doubtful], extremes.nearest[doubtful] = exact.gaps[doubtful], exact.nearest[doubtful]
+        extremes.diameters[doubtful] = exact.diameters[doubtful]
     return summarise(cells, means, extremes, squares)
 
 
@@ -56,6 +60,7 @@ def _exact_gaps(backend: Backend, points: Points, cells: Cells, leading: Array, 
     for band in layout.walked:
         if leading[layout.cell_order[band.slots.start]]:
             walk.take(band, advance)
+    walk.extremes.note_diameters(walk.diameters)
     return walk.extremes.found
 
 
@@ -81,6 +86,9 @@ class _Walk:
         self.tally = BandTally(backend, layout, wanted.runner_up)
         self.extremes = CellExtremes(backend, layout, self.ladder.gap_doubt)
         self.diameters = cupy.zeros(len(layout.sizes))
+        self.records = None
+        if wanted.extremes and self.ladder.gap_doubt == FLOAT32_DOUBT:
+            self.records = Records(backend, points, layout, FLOAT32_DOUBT)
         self.squares = None
         if wanted.squares:
             self.squares = SquareTally(backend, layout.cells, layout.clusters[:, layout.slots])
@@ -104,10 +112,11 @@ class _Walk:
 
         place = strip.start, band.span.stop, strip.stop, band.slots.start, band.slots.stop, k
         tables = to_band, from_band, self._gaps, self._farthest, self.diameters, squares
+        records = self.records.arguments if self.records else NO_RECORDS
         self.ladder.measure(
             band.span,
             slice(layout.start_of_strip(band), strip.stop),
-            (*self._order, *place, flags_of(wanted), *tables),
+            (*self._order, *place, flags_of(wanted), *tables, *records),
             advance,
         )
 

@@ -28,8 +28,8 @@ class DaskBackend(NumpyBackend):
         with super().session(), self._tasks.session():
             yield
 
-    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
-        return shard(self._tasks, values, self._setting, self), self
+    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
+        return shard(self._tasks, values, self._setting, self, used), self
 
     def across(
         self,

@@ -65,8 +65,10 @@ def _assemble(places: Integers, *pieces: Array) -> Array:
     return rows
 
 
-def shard(tasks: Tasks, values: Any, setting: Setting, device: Device) -> ShardedPoints:
-    """Checks the values on the way."""
+def shard(
+    tasks: Tasks, values: Any, setting: Setting, device: Device, used: Integers | None
+) -> ShardedPoints:
+    """Checks the used rows on the way."""
     if not isinstance(values, dask.array.Array):
         count = min(MOST_SHARDS, max(len(tasks.threads), math.ceil(values.nbytes / SHARD_BYTES)))
         parts = spans(len(values), math.ceil(len(values) / count))
@@ -83,14 +85,19 @@ def shard(tasks: Tasks, values: Any, setting: Setting, device: Device) -> Sharde
         shards = list(map(tasks.track, tasks.client.compute(blocks)))
     starts = np.cumsum([0, *sizes])
 
+    of_shards = [None] * len(shards) if used is None else np.split(used, used.searchsorted(starts[1:-1]))
+
     def outlined(setting: Setting) -> Setting:
         outlines = [
-            tasks.submit(outline_shard, held, start, setting)
-            for held, start in zip(shards, starts.tolist(), strict=False)
+            tasks.submit(outline_shard, held, start, rows, setting)
+            for held, start, rows in zip(shards, starts.tolist(), of_shards, strict=False)
+            if rows is None or len(rows)
         ]
+        if not outlines:  # all rows are noise
+            return replace(setting, outline=np.empty((0, values.shape[1])))
         return replace(setting, outline=outline_of(np.concatenate(tasks.gather(outlines)), setting.metric))
 
     setting = outlined(setting)
-    if values.dtype.kind in "iu" and np.abs(setting.outline.astype(float)).max() >= EXACT_INTEGERS:
+    if values.dtype.kind in "iu" and np.abs(setting.outline.astype(float)).max(initial=0) >= EXACT_INTEGERS:
         outlined(setting)  # whether they would be rounded depends on the range of all
     return ShardedPoints(tasks, shards, starts, setting, device)

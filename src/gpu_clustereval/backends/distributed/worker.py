@@ -78,8 +78,10 @@ def outline_of(values: Array, metric: Metric) -> Array:
     return np.array(outline)
 
 
-def outline_shard(values: Array, first_row: int, setting: Setting) -> Array:
-    with np.errstate(all="ignore"), _in_user_rows(first_row + np.arange(len(values))):
+def outline_shard(values: Array, first_row: int, used: Integers | None, setting: Setting) -> Array:
+    rows = first_row + np.arange(len(values)) if used is None else used
+    values = values if used is None else values[used - first_row]
+    with np.errstate(all="ignore"), _in_user_rows(rows):
         setting.prepare(values, NumpyBackend(1, threadable=False))  # raises for a bad value
     return outline_of(values, setting.metric)
 

@@ -34,3 +34,8 @@ __device__ inline void raise_to(double* target, double value) {
     if (value > *(volatile double*)target)
         atomicMax((unsigned long long*)target, (unsigned long long)__double_as_longlong(value));
 }
+
+__device__ inline void push_to(bool greatest, double* target, double value) {
+    if (greatest) raise_to(target, value);
+    else lower_to(target, value);
+}

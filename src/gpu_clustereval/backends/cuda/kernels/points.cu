@@ -92,8 +92,8 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
         tile_slots[side][line] = slots[here.first(side) + clamped(line, here.count(side) - 1)];
     }
 
-    const long long pitch = Pairs::pitch(width) * S::V;
-    Pairs pairs(scratch.stages, width, left + row * pitch, here.rows, right + column * pitch, here.columns,
+    const long long pitch = Pairs::pitch(width);
+    Pairs pairs(scratch.stages, width, pitch, left + row * pitch, here.rows, right + column * pitch, here.columns,
                 METRIC == PRODUCT ? centres + tile % down * pitch : centres);
     T distances[S::PAIRS];
     measure<METRIC>(pairs, power, distances);
@@ -132,23 +132,29 @@ __global__ void __launch_bounds__(THREADS) tile_centres(const T* points, long lo
 }
 
 // The (rows, columns) table of distances, by direct differences; or under PRODUCT, of products.
+// A block takes `depth` features of one tile. With more features than that, blocks add to a table of zeros.
 template <int METRIC>
 __global__ void __launch_bounds__(THREADS, 1)
-    measure_table(long long first_tile, const double* left, long long rows, const double* right, long long columns,
-                  int width, double power, int root, double* table) {
+    measure_table(long long first_block, const double* left, long long rows, const double* right, long long columns,
+                  int width, int depth, double power, int root, double* table) {
     using S = Shape<double, 1>;
     using Pairs = TilePairs<S, false, false>;
     __shared__ Stages<S> stages;
-    const long long tile = first_tile + blockIdx.x, down = (rows + S::SIDE - 1) / S::SIDE, pitch = Pairs::pitch(width) * S::V;
-    const long long first_row = tile % down * S::SIDE, first_column = tile / down * S::SIDE;
-    Pairs pairs(stages, width, left + first_row * pitch, clamped(rows - first_row, S::SIDE),
-                right + first_column * pitch, clamped(columns - first_column, S::SIDE), nullptr);
+    const long long block = first_block + blockIdx.x, pitch = Pairs::pitch(width);
+    const long long down = (rows + S::SIDE - 1) / S::SIDE, across = (columns + S::SIDE - 1) / S::SIDE;
+    const long long first_row = block % down * S::SIDE, first_column = block / down % across * S::SIDE;
+    const long long first_feature = block / down / across * depth;
+    Pairs pairs(stages, clamped(width - first_feature, depth), pitch, left + first_row * pitch + first_feature,
+                clamped(rows - first_row, S::SIDE), right + first_column * pitch + first_feature,
+                clamped(columns - first_column, S::SIDE), nullptr);
     double distances[S::PAIRS];
     measure<METRIC>(pairs, power, distances);
     if (METRIC == SQEUCLIDEAN && root) take_roots(distances);
 #pragma unroll
     for (int pair = 0; pair < S::PAIRS; ++pair) {
         const long long row = first_row + S::row(pair), column = first_column + S::column(pair);
-        if (row < rows && column < columns) table[row * columns + column] = distances[pair];
+        if (row >= rows || column >= columns) continue;
+        if (depth < width) atomicAdd(table + row * columns + column, distances[pair]);
+        else table[row * columns + column] = distances[pair];
     }
 }

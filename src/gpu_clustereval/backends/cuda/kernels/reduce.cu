@@ -1,6 +1,9 @@
 // Reduces a tile of distances, with one atomic for a line and cell, not for a pair.
 // Rows and columns are positions in the walk's order, in which cells (slots) are contiguous.
 
+constexpr int GROUP = 2 * QUAD;      // positions that share a record; no tile is taller
+constexpr double NEAR = 1 + 0x1p-13;  // beyond what float32 can err by
+
 // A band's rows, against the positions from its start up to `stop`.
 struct Strip {
     const int* slots;         // [position]
@@ -14,6 +17,10 @@ struct Strip {
     double* farthest;   // the same for greatest distances; null where the cells are the clusters
     double* diameters;  // [slot]
     double* squares;    // like `to_band`, with each pair in its later position's column alone
+    // Where each labeling's least gap and greatest diameter may lie, for float64 to confirm; or null.
+    double* records;      // [labeling][least between clusters, greatest inside one][position / GROUP]
+    const int* clusters;  // [labeling][slot], negative for noise
+    int labelings, groups;
 
     __device__ void add_sum(long long position, int slot, double sum) const {
         double* sums = slot < end_slot ? to_band + (slot - first_slot) * (stop - start)
@@ -21,10 +28,19 @@ struct Strip {
         atomicAdd(sums + (position - start), sum);
     }
 
-    __device__ void note_extreme(bool greatest, int row_slot, int column_slot, double extreme) const {
+    // The pair has a row at `position`, or in the tile that begins there.
+    __device__ void note_extreme(bool greatest, int row_slot, int column_slot, double extreme, long long position) const {
         const long long entry = (long long)(row_slot - first_slot) * (k - first_slot) + (column_slot - first_slot);
-        if (greatest) raise_to(row_slot == column_slot ? diameters + row_slot : farthest + entry, extreme);
-        else lower_to(gaps + entry, extreme);
+        double* const target = !greatest ? gaps + entry : row_slot == column_slot ? diameters + row_slot : farthest + entry;
+        const double held = *(volatile double*)target;
+        if (greatest ? extreme * NEAR < held : extreme > held * NEAR) return;
+        push_to(greatest, target, extreme);
+#pragma unroll 1
+        for (long long labeling = 0; records && labeling < labelings; ++labeling) {
+            const int ours = clusters[labeling * k + row_slot], theirs = clusters[labeling * k + column_slot];
+            if (ours >= 0 && theirs >= 0 && (ours == theirs) == greatest)
+                push_to(greatest, records + (2 * labeling + greatest) * groups + position / GROUP, extreme);
+        }
     }
 };
 
@@ -32,10 +48,11 @@ struct Strip {
 #define STRIP_PARAMETERS                                                                                   \
     const int *slots, const long long *starts, long long start, long long band_stop, long long stop,       \
         int first_slot, int end_slot, int k, int wanted, double *to_band, double *from_band, double *gaps, \
-        double *farthest, double *diameters, double *squares
+        double *farthest, double *diameters, double *squares, double *records, const int *clusters,        \
+        int labelings, int groups
 #define STRIP_FIELDS                                                                                           \
     slots, starts, start, band_stop, stop, first_slot, end_slot, k, wanted, to_band, from_band, gaps, farthest, \
-        diameters, squares
+        diameters, squares, records, clusters, labelings, groups
 
 // Where a tile lies.
 struct Place {
@@ -111,7 +128,7 @@ __device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], c
 #pragma unroll
         for (int lane = 1; lane < ACROSS; ++lane)
             extreme = more_extreme(greatest, extreme, partials.extremes[down][lane * ACROSS + across]);
-        strip.note_extreme(greatest, row_slot, column_slot, extreme);
+        strip.note_extreme(greatest, row_slot, column_slot, extreme, place.first_row);
     }
 }
 
@@ -150,7 +167,7 @@ template <class T> struct Line {
             T extreme = (*this)[at];
 #pragma unroll 4
             for (; at < end; ++at) extreme = more_extreme(greatest, extreme, (*this)[at]);
-            strip.note_extreme(greatest, is_column ? other : slot, is_column ? slot : other, extreme);
+            strip.note_extreme(greatest, is_column ? other : slot, is_column ? slot : other, extreme, position);
         }
     }
 

@@ -22,8 +22,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         if (total == nothing || (at + 1 < end && lines[at + 1] == lines[at])) continue;
         double* const target = merged + lines[at] * width + column;
         if (how == ADD) atomicAdd(target, total);
-        else if (how == LEAST) lower_to(target, total);
-        else raise_to(target, total);
+        else push_to(how == GREATEST, target, total);
         total = nothing;
     }
 }

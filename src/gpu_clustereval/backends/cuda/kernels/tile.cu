@@ -43,14 +43,14 @@ template <class S, bool CARRIES, bool SHIFTS> struct TilePairs {
     Vector<T> fetched[2][STAGE_LOADS], fetched_centre[STAGE_LOADS];
     T lengths[2] = {}, length_parts[2] = {};  // over the features that this thread fetches
 
-    __device__ static long long pitch(int width) { return (width + V - 1) / V; }
+    __device__ static long long pitch(int width) { return (width + V - 1) / V * V; }
 
-    // Places beyond `rows` or `columns` repeat the last point.
-    __device__ TilePairs(Stages<S>& stages, int width, const T* left, int rows, const T* right, int columns,
-                         const T* centre)
+    // Places beyond `rows` or `columns` repeat the last point. Rows lie `pitch` values apart.
+    __device__ TilePairs(Stages<S>& stages, int width, long long pitch, const T* left, int rows, const T* right,
+                         int columns, const T* centre)
         : stages(stages), width(width), centre((const Vector<T>*)centre) {
-        points[0] = (const Vector<T>*)left + clamped(threadIdx.x / LOADERS, rows - 1) * pitch(width);
-        points[1] = (const Vector<T>*)right + clamped(threadIdx.x / LOADERS, columns - 1) * pitch(width);
+        points[0] = (const Vector<T>*)left + clamped(threadIdx.x / LOADERS, rows - 1) * (pitch / V);
+        points[1] = (const Vector<T>*)right + clamped(threadIdx.x / LOADERS, columns - 1) * (pitch / V);
     }
 
     // The next features travel from global memory while the current ones are folded.
