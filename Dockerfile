@@ -6,7 +6,7 @@ FROM ${BASE} AS build
 ARG EXTRA=cuda12
 WORKDIR /source
 COPY pyproject.toml README.md ./
-COPY src src
+COPY gpu_clustereval gpu_clustereval
 RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".[dask,h5ad${EXTRA:+,$EXTRA}]"
 
 FROM ${BASE}

@@ -10,7 +10,7 @@ import pandas as pd
 from measure import race
 from tables import Settings, check_agreement, header, row, seconds, verdict
 
-from gpu_clustereval.cli.reading.loading import Sources, load
+from gpu_clustereval.files.loading import Sources, load
 from gpu_clustereval.inputs.metrics import resolve_metric
 
 

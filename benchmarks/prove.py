@@ -25,7 +25,8 @@ from typing import Any
 
 from card import ROOT, add_rehearsal_option
 
-PACKAGE = ROOT / "src" / "gpu_clustereval"
+sys.path.insert(0, str(ROOT))  # a clone needs no install
+PACKAGE = Path(importlib.util.find_spec("gpu_clustereval").origin).parent
 SANITIZERS = ("memcheck", "racecheck", "synccheck", "initcheck")
 SPARE_SECONDS = 5
 KEPT_OUTPUT = 20_000  # characters of a step's log

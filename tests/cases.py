@@ -1,5 +1,7 @@
 """Seeded inputs that several test files use."""
 
+import tracemalloc
+
 import numpy as np
 
 from gpu_clustereval.indices.catalogue import DEFAULT_NAMES
@@ -50,3 +52,11 @@ def rival_labelings(points, seed):
         "across": np.where(along < n // 5, -1, 2 - across * 3 // n),
         "random": rng.integers(-1, 4 if seed % 2 else n // 3, n),
     }
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()

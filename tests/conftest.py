@@ -8,8 +8,10 @@ from emulation.requirements import require_compiler, require_cupy
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cpu import band_walk, matrix_walk
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.notices import warn_of_unused_gpu
-from gpu_clustereval.statistics import centroid_tables, medoids, row_means, row_walk
+from gpu_clustereval.statistics import medoids, row_means
+from gpu_clustereval.statistics.centroids import tables as centroid_tables
+from gpu_clustereval.statistics.pairs import row_walk
+from gpu_clustereval.support.notices import warn_of_unused_gpu
 
 
 def pytest_addoption(parser):
@@ -149,5 +151,5 @@ def shrink_tiles(backend, monkeypatch):
 def progress_steps(monkeypatch):
     """The shares that jobs report to their progress bar."""
     steps = []
-    monkeypatch.setattr("gpu_clustereval.job.progress_bar", lambda *_, **__: nullcontext(steps.append))
+    monkeypatch.setattr("gpu_clustereval.engine.job.progress_bar", lambda *_, **__: nullcontext(steps.append))
     return steps

@@ -1,0 +1,69 @@
+"""Exact, fast scores for clusterings, on NumPy or CuPy."""
+
+from .analysis.cuts import cuts
+from .analysis.gap import GapStatistic, gap_statistic
+from .analysis.null import NullTest, null_test
+from .analysis.scorer import scorer
+from .analysis.stability import Stability, stability
+from .analysis.sweep import sweep
+from .api.agreement import agreement
+from .api.estimate import estimate_silhouette
+from .api.evaluation import compare, evaluate
+from .api.functions import (
+    SumsOfSquares,
+    calinski_harabasz_score,
+    davies_bouldin_medoid,
+    davies_bouldin_score,
+    dunn_medoid,
+    dunn_score,
+    energy,
+    silhouette_at_medoids,
+    silhouette_samples,
+    silhouette_score,
+    sums_of_squares,
+)
+from .report.comparison_plots import plot_coverage, plot_index, plot_sums_of_squares
+from .report.heat_map import plot_cluster_distances
+from .report.projection import plot_projection
+from .report.silhouette_plot import plot_silhouettes
+from .results.agreement import Agreement
+from .results.comparison import Comparison
+from .results.estimate import Estimate
+from .results.evaluation import Evaluation
+
+__all__ = [
+    "Agreement",
+    "Comparison",
+    "Estimate",
+    "Evaluation",
+    "GapStatistic",
+    "NullTest",
+    "Stability",
+    "SumsOfSquares",
+    "agreement",
+    "calinski_harabasz_score",
+    "compare",
+    "cuts",
+    "davies_bouldin_medoid",
+    "davies_bouldin_score",
+    "dunn_medoid",
+    "dunn_score",
+    "energy",
+    "estimate_silhouette",
+    "evaluate",
+    "gap_statistic",
+    "null_test",
+    "plot_cluster_distances",
+    "plot_coverage",
+    "plot_index",
+    "plot_projection",
+    "plot_silhouettes",
+    "plot_sums_of_squares",
+    "scorer",
+    "silhouette_at_medoids",
+    "silhouette_samples",
+    "silhouette_score",
+    "stability",
+    "sums_of_squares",
+    "sweep",
+]

@@ -1,0 +1,263 @@
+"""Whether a clustering scores better than those that the same method finds in data without clusters."""
+
+import math
+import textwrap
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..api.evaluation import evaluate
+from ..indices.catalogue import CATALOGUE, is_default, select_indices
+from ..inputs.metrics import Metric, resolve_metric
+from ..inputs.seeds import Draws
+from ..results.evaluation import Evaluation
+from ..support.arrays import Floats
+from ..support.notices import describe_clustering
+from ..support.progress import progress_bar
+from .clusterers import as_clusterer, fit_labels
+from .references import NEEDS_POINTS, SHAPES, SameCovariance, as_given, read_points
+
+DEFAULT_INDICES = ("silhouette_covered", "calinski_harabasz", "davies_bouldin")
+LEVEL = 0.05
+# Beside those of booleans, the metrics of categories, of counts and of a sphere.
+NOT_FOR_GAUSSIANS = ("hamming", "braycurtis", "jensenshannon", "haversine")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NullTest:
+    """A clustering's scores beside those of samples without clusters. It prints as a table with a verdict.
+
+    Attributes
+    ----------
+    observed : each index's score on the data, NaN where it is undefined.
+    undefined : the reason for each NaN.
+    null_scores : each index's score on each sample of its hardest reference, NaN where it is undefined.
+    labels : the clustering of the data.
+    sizes : the size of each of its clusters, in label order and without noise.
+    hardest : for each index, the reference that gave the largest p-value.
+    """
+
+    observed: dict[str, float]
+    undefined: dict[str, str]
+    null_scores: dict[str, Floats]
+    labels: NDArray[Any]
+    sizes: NDArray[Any]
+    hardest: dict[str, str]
+
+    @property
+    def index(self) -> str:
+        """The index that the verdict rests on: the first that was asked for."""
+        return next(iter(self.observed))
+
+    @property
+    def clustered(self) -> bool:
+        """Whether that index has a p-value of at most 0.05."""
+        return self.p_values[self.index] <= LEVEL
+
+    @property
+    def p_values(self) -> dict[str, float]:
+        """(1 + samples as good or better) / (1 + samples). A sample without a score is worse."""
+        return {name: _p_value(name, self.observed[name], null) for name, null in self.null_scores.items()}
+
+    @property
+    def bands(self) -> dict[str, tuple[float, float]]:
+        """The 5th and 95th percentile of the samples that have a score."""
+        return {name: _band(null) for name, null in self.null_scores.items()}
+
+    @property
+    def table(self) -> dict[str, NDArray[Any]]:
+        """Columns with an entry for each index: index, observed, low, high, p_value."""
+        low, high = np.array(list(self.bands.values())).T
+        return {
+            "index": np.array(list(self.observed)),
+            "observed": np.array(list(self.observed.values())),
+            "low": low,
+            "high": high,
+            "p_value": np.array(list(self.p_values.values())),
+        }
+
+    def __repr__(self) -> str:
+        n_rows, k, null = len(self.labels), len(self.sizes), self.null_scores[self.index]
+        smallest = f", the smallest of size {self.sizes.min():,}" if k > 1 else ""
+        width = max(map(len, ["index", *self.observed]))
+        lines = [
+            describe_clustering(n_rows, n_rows - int(self.sizes.sum()), k) + smallest,
+            f"{'index':<{width}}  {'observed':>10}  {'null 5%':>10}  {'null 95%':>10}  {'p':>8}  better",
+        ]
+        for name, observed, low, high, p_value in zip(*self.table.values(), strict=True):
+            numbers = f"{observed:>10.4g}  {low:>10.4g}  {high:>10.4g}  {p_value:>8.3g}"
+            lines.append(f"{name:<{width}}  {numbers}  {CATALOGUE[name].direction}")
+        lines += textwrap.wrap(self._verdict(), 80)
+        if unscored := np.isnan(null).sum():
+            lines.append(f"{unscored:,} of {len(null):,} samples have no score, and count as worse.")
+        return "\n".join(lines)
+
+    def _verdict(self) -> str:
+        name, n_samples = self.index, len(self.null_scores[self.index])
+        if name in self.undefined:
+            return f"No evidence of clusters: {name} is undefined ({self.undefined[name]})."
+        if 1 / (1 + n_samples) > LEVEL:
+            return f"No verdict: with n_samples={n_samples}, p cannot reach {LEVEL}."
+        basis = f"by {name} (p = {self.p_values[name]:.3g}, {n_samples:,} samples)"
+        verdict = "More clustered than noise" if self.clustered else "No evidence of clusters"
+        return f"{verdict}, {basis}. The hardest reference was {self.hardest[name]!r}."
+
+
+def null_test(
+    X: Any,
+    clusterer: Any,
+    *,
+    indices: str | Iterable[str] | None = None,
+    reference: str | Sequence[str] = ("gaussian", "box", "ball"),
+    n_samples: int = 99,
+    random_state: Any = 0,
+    metric: str | Callable[..., float] | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    noise: Hashable = -1,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> NullTest:
+    """Test a clustering against samples without clusters, which are clustered in the same way.
+
+    The samples have the data's mean and covariance. The clustering has to beat each reference, since
+    uniform noise splits more cleanly than a Gaussian does, and a round cloud otherwise than a square one.
+
+    Parameters
+    ----------
+    X : points of shape (n, features).
+    clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
+    indices : a name, a list of names, or "all". The verdict rests on the first.
+        Default: silhouette_covered, calinski_harabasz and davies_bouldin, as far as they suit the metric.
+    reference : the shapes of noise: "gaussian", or uniform in a "box" or a "ball". One name or several.
+    n_samples : how many samples of each reference to cluster. The least p-value is 1 / (1 + n_samples).
+    random_state : seeds the samples, and the clusterer unless it has a seed of its own.
+    metric, metric_params, noise, backend, precision, n_jobs, progress : as in `evaluate`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 2)) + np.repeat([[0, 0], [8, 0]], 50, axis=0)
+    >>> test = null_test(X, lambda X: X[:, 0] > X[:, 0].mean())
+    >>> test.clustered, test.p_values["silhouette_covered"]
+    (True, 0.01)
+    """
+    clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)
+    shapes = _listed_shapes(reference)
+    resolved = resolve_metric(metric, metric_params)
+    _check_metric(resolved)
+    names = _directed_indices(indices, resolved)
+    values = read_points(X, clusterer, metric_named=metric is not None)
+    score = partial(
+        evaluate,
+        metric=metric,
+        metric_params=metric_params,
+        indices=names,
+        noise=noise,
+        backend=backend,
+        precision=precision,
+        n_jobs=n_jobs,
+        progress=False,
+    )
+    score(values, np.zeros(len(values), int))  # one cluster costs little, and brings up any bad argument
+
+    null: dict[str, dict[str, Floats]] = {
+        name: {shape: np.empty(draws.n_samples) for shape in shapes} for name in names
+    }
+    share = 1 / (1 + len(shapes) * draws.n_samples)
+    with progress_bar(progress, "null test") as advance:
+        labels = fit_labels(clusterer, as_given(X, values), seed=draws.seed)
+        observed = score(values, labels)
+        advance(share)
+        for shape in shapes:
+            source = SameCovariance(X, values, shape)
+            for number, (generator, seed) in enumerate(draws):
+                sample = source.draw(generator)
+                try:
+                    scores = score(sample, fit_labels(clusterer, source.like_data(sample), seed=seed))
+                except Exception as error:
+                    error.add_note(f"This arose on a sample of the reference {shape!r}, not on X itself.")
+                    raise
+                _check_comparable(observed, scores)
+                for name in names:
+                    null[name][shape][number] = scores[name]
+                advance(share)
+    hardest = {name: _hardest(name, observed[name], null[name]) for name in names}
+    null_scores = {name: null[name][shape] for name, shape in hardest.items()}
+    scored = {name: observed[name] for name in names}
+    return NullTest(scored, observed.undefined, null_scores, labels, observed.clusters["size"], hardest)
+
+
+def _listed_shapes(reference: Any) -> list[str]:
+    shapes = list(reference) if isinstance(reference, list | tuple | set) else [reference]
+    if not (shapes and all(isinstance(shape, str) and shape in SHAPES for shape in shapes)):
+        raise ValueError(f"reference must be one or more of {list(SHAPES)}, not {reference!r}.")
+    return [shape for shape in SHAPES if shape in shapes]
+
+
+def _hardest(name: str, observed: float, null: dict[str, Floats]) -> str:
+    """The reference with the most samples as good as the data, or else with the best sample."""
+    sign = CATALOGUE[name].sign
+
+    def rivalry(shape: str) -> tuple[int, float]:
+        merits = sign * null[shape]
+        return int(np.count_nonzero(merits >= sign * observed)), np.fmax.reduce(merits, initial=-math.inf)
+
+    return max(null, key=rivalry)
+
+
+def _check_metric(metric: Metric) -> None:
+    if metric.precomputed:
+        raise ValueError(f"null_test cannot take metric='precomputed'. {NEEDS_POINTS}")
+    if metric.preparation == "boolean" or metric.name.endswith(NOT_FOR_GAUSSIANS):
+        raise ValueError(
+            f"The metric {metric.name} is not meant for Gaussian or uniform samples, so any data would "
+            "stand out from them. `stability` works on data of any kind."
+        )
+
+
+def _directed_indices(names: str | Iterable[str] | None, metric: Metric) -> list[str]:
+    if names is None:
+        return [name for name in DEFAULT_INDICES if is_default(name, metric)]
+    names = [names] if isinstance(names, str) else list(names)
+    chosen = select_indices(names, metric)
+    if names == ["all"]:
+        return list(dict.fromkeys([DEFAULT_INDICES[0], *(each.name for each in chosen if each.ranks_freely)]))
+    for index in chosen:
+        if not index.direction:
+            raise ValueError(
+                f"{index.name} is not better when higher or when lower, so it has no one-sided p-value. "
+                f"Choose an index such as {DEFAULT_INDICES[0]}."
+            )
+    return [index.name for index in chosen]
+
+
+def _check_comparable(observed: Evaluation, sample: Evaluation) -> None:
+    if sample.n_clusters == observed.n_clusters and sample.coverage == observed.coverage == 1:
+        return
+    for name in observed:
+        if CATALOGUE[name].at_equal_k:
+            raise ValueError(
+                f"{name} compares only clusterings of equal k without noise, which this clusterer does not "
+                f"always give. Choose an index such as {DEFAULT_INDICES[0]}."
+            )
+
+
+def _p_value(name: str, observed: float, null: Floats) -> float:
+    if math.isnan(observed):
+        return math.nan
+    sign = CATALOGUE[name].sign
+    return (1 + int(np.count_nonzero(sign * null >= sign * observed))) / (1 + len(null))
+
+
+def _band(null: Floats) -> tuple[float, float]:
+    scores = null[~np.isnan(null)]
+    if not scores.size:
+        return math.nan, math.nan
+    # Interpolating would turn an infinite score into NaN.
+    low, high = np.quantile(scores, [LEVEL, 1 - LEVEL], method="inverted_cdf")
+    return float(low), float(high)

@@ -1,0 +1,142 @@
+"""Data without clusters, shaped after the user's points."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backends.foreign import borrow
+from ..inputs.numbers import EXACT_INTEGERS, as_numbers, describe_place, is_skbio_matrix
+from ..inputs.shapes import looks_like_distances
+from ..support.arrays import Floats, on_host
+from .clusterers import takes_matrix
+
+NEEDS_POINTS = "Samples are drawn in the space of the features, which distances do not give. Pass the points."
+
+
+def read_points(X: Any, clusterer: Any, metric_named: bool = False) -> NDArray[Any]:
+    """X on the host, if samples can be shaped after it."""
+    if is_skbio_matrix(X):
+        raise ValueError(f"X is a distance matrix. {NEEDS_POINTS}")
+    values = on_host(as_numbers(borrow(X)))
+    if takes_matrix(clusterer):
+        raise ValueError(f"The clusterer takes a precomputed matrix. {NEEDS_POINTS}")
+    if values.ndim != 2 or len(values) < 3 or not values.size:
+        raise ValueError(
+            f"X must be a table of at least 3 points, but its shape is {values.shape}. "
+            "Pass X.reshape(-1, 1) for a single feature."
+        )
+    if not np.isfinite(values).all():
+        place = np.argwhere(~np.isfinite(values))[0]
+        raise ValueError(
+            f"X holds {values[tuple(place)]} at {describe_place(place)}. Drop that row or fill the value in."
+        )
+    if not metric_named and looks_like_distances(values):
+        raise ValueError(f"X looks like a distance matrix. {NEEDS_POINTS}")
+    if values.dtype.kind in "iu":
+        beyond = np.argwhere((values > EXACT_INTEGERS) | (values < -EXACT_INTEGERS))
+        if len(beyond):
+            raise ValueError(
+                f"X holds {values[tuple(beyond[0])]} at {describe_place(beyond[0])}, where samples "
+                "in float64 would be coarser than integers. Subtract an offset, or convert X to float64."
+            )
+    if (values == values[0]).all():
+        raise ValueError("All rows of X are identical, so there is nothing to cluster.")
+    return values
+
+
+def _in_ball(generator: np.random.Generator, size: tuple[int, int]) -> Floats:
+    """A uniform point on a sphere, less two of its coordinates, is uniform in a ball."""
+    normal = generator.standard_normal((size[0], size[1] + 2))
+    return normal[:, 2:] / np.linalg.norm(normal, axis=1, keepdims=True)
+
+
+SHAPES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Floats]] = {
+    "gaussian": lambda generator, size: generator.standard_normal(size),
+    "box": lambda generator, size: generator.random(size),
+    "ball": _in_ball,
+}
+
+
+def as_given(X: Any, values: NDArray[Any]) -> Any:
+    """What the clusterer gets of the data."""
+    return X if hasattr(X, "iloc") else values
+
+
+class Reference:
+    """Holds the varying columns centred and near 1, and turns a draw there back into the user's units."""
+
+    def __init__(self, X: Any, values: NDArray[Any], scale_each_column: bool):
+        self._frame = X if hasattr(X, "iloc") else None
+        self._dtype = np.float32 if values.dtype.kind == "f" and values.dtype.itemsize <= 4 else np.float64
+        # A constant column must stay one: a pipeline that standardises would blow up any rounding in it.
+        self._varying = (values != values[0]).any(axis=0)
+        self._first_row = values[0]
+
+        centred = values[:, self._varying].astype(np.float64)
+        self._exponents = np.frexp(np.abs(centred).max(axis=0 if scale_each_column else None))[1]
+        centred = np.ldexp(centred, -self._exponents)
+        self._origin = centred[0].copy()  # taking it off is exact at a large offset, as the mean is not
+        centred -= self._origin
+        self._mean = centred.mean(axis=0)
+        self._centred = centred - self._mean
+
+    def draw(self, generator: np.random.Generator) -> Floats:
+        sample = np.tile(self._first_row.astype(self._dtype), (len(self._centred), 1))
+        with np.errstate(over="ignore", under="ignore"):
+            drawn = self._draw_centred(generator) + self._mean + self._origin
+            sample[:, self._varying] = np.ldexp(drawn, self._exponents)
+        if not np.isfinite(sample).all():
+            raise ValueError(f"Samples as wide as X overflow {sample.dtype}. Scale X down.")
+        return sample
+
+    def like_data(self, sample: Floats) -> Any:
+        """A DataFrame if X is one, for clusterers that pick columns by name."""
+        frame = self._frame
+        return sample if frame is None else type(frame)(sample, index=frame.index, columns=frame.columns)
+
+    def _draw_centred(self, generator: np.random.Generator) -> Floats:
+        raise NotImplementedError
+
+
+class SameCovariance(Reference):
+    """Samples of one of the `SHAPES`, along the principal axes of X and with exactly its mean and covariance.
+
+    Given those two, a Gaussian sample is a random rotation, among the rows, of any other. So Gaussian data
+    is exchangeable with Gaussian samples and their p-value is exact. With a free covariance it is not.
+    """
+
+    def __init__(self, X: Any, values: NDArray[Any], shape: str):
+        super().__init__(X, values, scale_each_column=True)
+        self._draw_shape = SHAPES[shape]
+        # min(n - 1, d) rows with the products of the centred columns.
+        self._factor = np.linalg.qr(_after_ones(self._centred)).R[1:, 1:]
+        if shape == "box":  # the others look the same from every side
+            with np.errstate(under="ignore"):
+                in_common_units = np.ldexp(self._factor, self._exponents - self._exponents.max())
+            self._factor = np.linalg.svd(in_common_units, full_matrices=False).U.T @ self._factor
+
+    def _draw_centred(self, generator: np.random.Generator) -> Floats:
+        drawn = self._draw_shape(generator, (len(self._centred), len(self._factor)))
+        basis, triangle = np.linalg.qr(_after_ones(drawn))
+        basis *= np.copysign(1, triangle.diagonal())  # LAPACK's own signs are not random
+        return basis[:, 1:] @ self._factor
+
+
+class PrincipalBox(Reference):
+    """Uniform samples from the box that holds X and lies along its principal axes."""
+
+    def __init__(self, X: Any, values: NDArray[Any]):
+        super().__init__(X, values, scale_each_column=False)
+        self._axes = np.linalg.svd(self._centred, full_matrices=False)[2]
+        turned = self._centred @ self._axes.T
+        self._low, self._high = turned.min(axis=0), turned.max(axis=0)
+
+    def _draw_centred(self, generator: np.random.Generator) -> Floats:
+        return generator.uniform(self._low, self._high, (len(self._centred), len(self._axes))) @ self._axes
+
+
+def _after_ones(columns: Floats) -> Floats:
+    """QR then makes the other columns orthogonal to a constant one, which centres them."""
+    return np.column_stack([np.ones(len(columns)), columns])

@@ -1,0 +1,210 @@
+"""How well each cluster comes back when the rows are resampled, after Hennig (2007)."""
+
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backends.foreign import borrow
+from ..inputs.labels import encode_labels
+from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
+from ..inputs.partition import Partition
+from ..inputs.seeds import Draws
+from ..inputs.shapes import matrix_rows
+from ..support.arrays import Floats, Integers, on_host
+from ..support.notices import describe_clustering, printable
+from ..support.progress import progress_bar
+from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
+
+DISSOLVED = 0.5  # a best overlap up to here
+PRINTED_CLUSTERS = 30
+LABEL_WIDTH = 36
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability:
+    """The stability of each cluster under resampling. It prints as a table.
+
+    Attributes
+    ----------
+    clusters : columns with an entry for each cluster, in label order: label, size, jaccard (its mean best
+        overlap), dissolved (the share of resamples where that is at most 0.5) and resamples (how many held
+        any of its rows). The mean and the share are over those resamples, and NaN if there were none.
+    labels : the clustering of all rows.
+    n_samples : how many resamples were clustered.
+    """
+
+    clusters: dict[str, NDArray[Any]]
+    labels: NDArray[Any]
+    n_samples: int
+
+    def __repr__(self) -> str:
+        label, size, jaccard, dissolved = (
+            self.clusters[name] for name in ("label", "size", "jaccard", "dissolved")
+        )
+        k, n_noise = len(size), len(self.labels) - int(size.sum())
+        shown = np.sort(np.argsort(jaccard, kind="stable")[:PRINTED_CLUSTERS])
+        names = [printable(str(each)) for each in label[shown]]
+        names = [name if len(name) <= LABEL_WIDTH else name[: LABEL_WIDTH - 3] + "..." for name in names]
+        width = max(map(len, ["label", *names]))
+        lines = [
+            f"{describe_clustering(len(self.labels), n_noise, k)}, {self.n_samples:,} resamples",
+            f"{'label':<{width}}  {'size':>11}  jaccard  dissolved",
+        ]
+        for name, at in zip(names, shown, strict=True):
+            lines.append(f"{name:<{width}}  {size[at]:>11,}  {jaccard[at]:>7.3f}  {dissolved[at]:>9.0%}")
+        if k > len(shown):
+            lines.append(f"These are the {len(shown)} least stable. `clusters` holds all.")
+        return "\n".join(lines)
+
+
+def stability(
+    X: Any,
+    clusterer: Any,
+    *,
+    n_samples: int = 100,
+    random_state: Any = 0,
+    precomputed: bool | None = None,
+    noise: Hashable = -1,
+    progress: bool | None = None,
+) -> Stability:
+    """Each cluster's mean best Jaccard overlap with the clusters of bootstrap resamples (Hennig, 2007).
+
+    A stable cluster need not be a real one: the halves of a stretched Gaussian are stable. See `null_test`.
+
+    Parameters
+    ----------
+    X : the rows, as an array, DataFrame, sparse matrix or list of whatever the clusterer takes.
+    clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
+    n_samples : how many resamples to cluster. A row that is drawn twice is used once.
+    random_state : seeds the resamples, and the clusterer unless it has a seed of its own.
+    precomputed : whether X is a matrix between the rows, square or condensed, so that both its sides are
+        resampled. Such an X needs this, unless the clusterer's metric, affinity or kernel is "precomputed".
+    noise, progress : as in `evaluate`.
+
+    Examples
+    --------
+    >>> X = np.repeat([[0], [8]], 50, axis=0)
+    >>> stability(X, lambda X: X[:, 0] > X.mean()).clusters["jaccard"].tolist()
+    [1.0, 1.0]
+    """
+    clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)
+    encode_labels([0], noise)  # refuses a bad `noise` before the first fit
+    data = _as_rows(as_plain(X))
+    shape = (len(data),) if isinstance(data, list) else data.shape
+    is_matrix = _is_matrix(shape, clusterer, True if is_skbio_matrix(X) else precomputed)
+    n_rows = matrix_rows(shape) if is_matrix else shape[0]
+    if is_matrix and len(shape) == 1:
+        data = as_numbers(data)
+        if is_estimator(clusterer) and takes_matrix(clusterer):  # scikit-learn takes only squares
+            data = as_square(data)
+
+    share = 1 / (1 + draws.n_samples)
+    with progress_bar(progress, "stability") as advance:
+        whole = _cluster(clusterer, data, n_rows, draws.seed, noise)
+        advance(share)
+        codes = _row_codes(whole)
+        overlap_sums, dissolved, resamples = np.zeros(whole.k), np.zeros(whole.k), np.zeros(whole.k, int)
+        for generator, seed in draws if whole.k else ():
+            # Repeated rows would pass for small dense clusters. Shuffling exposes a reliance on row order.
+            rows = generator.permutation(np.unique(generator.integers(n_rows, size=n_rows)))
+            again = _cluster(clusterer, _take(data, rows, is_matrix), len(rows), seed, noise)
+            present, overlaps = best_overlaps(codes[rows], again)
+            overlap_sums[present] += overlaps
+            dissolved[present] += overlaps <= DISSOLVED
+            resamples[present] += 1
+            advance(share)
+    with np.errstate(invalid="ignore"):
+        means = {"jaccard": overlap_sums / resamples, "dissolved": dissolved / resamples}
+    clusters = {"label": whole.labels, "size": whole.sizes, **means, "resamples": resamples}
+    return Stability(clusters, whole.row_labels, draws.n_samples if whole.k else 0)
+
+
+def best_overlaps(codes: Integers, again: Partition) -> tuple[Integers, Floats]:
+    """The clusters among `codes`, where -1 is noise, and their best Jaccard overlaps in `again`."""
+    sizes, new_codes = np.bincount(codes[codes >= 0]), _row_codes(again)
+    in_both = (codes >= 0) & (new_codes >= 0)
+    # Only the pairs of clusters that share a row: a whole table would be k by k.
+    pairs, shared = np.unique(codes[in_both] * again.k + new_codes[in_both], return_counts=True)
+    old, new = np.divmod(pairs, again.k)
+    best = np.zeros(len(sizes))
+    np.maximum.at(best, old, shared / (sizes[old] + again.sizes[new] - shared))
+    present = np.flatnonzero(sizes)
+    return present, best[present]
+
+
+def _row_codes(partition: Partition) -> Integers:
+    codes = np.full(len(partition.row_labels), -1, np.int64)
+    codes[partition.rows_of(np.arange(partition.n))] = partition.codes
+    return codes
+
+
+def _cluster(clusterer: Any, data: Any, n_rows: int, seed: int, noise: Hashable) -> Partition:
+    labels = fit_labels(clusterer, data, seed=seed)
+    if len(labels) != n_rows:
+        raise ValueError(
+            f"The clusterer returned {len(labels)} labels for {n_rows} rows. "
+            "If X is a condensed vector of distances, pass precomputed=True."
+        )
+    return encode_labels(labels, noise)
+
+
+def _as_rows(X: Any) -> Any:
+    """X on the host, in a form whose rows can be picked."""
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is not None and sparse.issparse(X):
+        return X.tocsr()
+    if hasattr(X, "iloc"):
+        return X
+    X = borrow(X)
+    if isinstance(X, list | tuple):
+        if not all(isinstance(row, Sequence | Number) or hasattr(row, "__array__") for row in X):
+            return list(X)  # the clusterer's own kind of rows
+        try:
+            table = np.asarray(X)
+        except ValueError:  # rows of different lengths
+            return list(X)
+        return table if table.dtype.kind in "biuf" else list(X)
+    refuse_unknown(X, "X")
+    return np.asanyarray(on_host(X))
+
+
+def _is_matrix(shape: tuple[int, ...], clusterer: Any, precomputed: bool | None) -> bool:
+    if not shape or shape[0] < 2:
+        raise ValueError(f"X must have at least 2 rows to resample, but its shape is {shape}.")
+    square = len(shape) == 2 and shape[0] == shape[1]
+    if precomputed is None and not takes_matrix(clusterer):
+        if square:
+            raise ValueError(
+                "X is square, so it could hold points or a matrix between the rows. Pass precomputed=True "
+                "to resample its columns with its rows, or precomputed=False if they are features."
+            )
+        return False
+    precomputed = precomputed is None or precomputed
+    if precomputed and not square and len(shape) != 1:
+        raise ValueError(f"A precomputed X must be square or condensed, but its shape is {shape}.")
+    return precomputed
+
+
+def _take(data: Any, rows: Integers, is_matrix: bool) -> Any:
+    if isinstance(data, list):
+        return [data[row] for row in rows]
+    if hasattr(data, "iloc"):
+        return data.iloc[rows, rows] if is_matrix else data.iloc[rows]
+    if not is_matrix:
+        return data[rows]
+    if data.ndim == 1:
+        return _take_condensed(data, rows)
+    return data[np.ix_(rows, rows)] if isinstance(data, np.ndarray) else data[rows][:, rows]
+
+
+def _take_condensed(distances: NDArray[Any], rows: Integers) -> NDArray[Any]:
+    n_rows, parts = matrix_rows(distances.shape), []
+    for place, row in enumerate(rows):
+        low, high = np.minimum(row, rows[place + 1 :]), np.maximum(row, rows[place + 1 :])
+        parts.append(distances[low * (2 * n_rows - low - 3) // 2 + high - 1])
+    return np.concatenate(parts)

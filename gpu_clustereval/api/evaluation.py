@@ -1,0 +1,121 @@
+"""Score one clustering, or many."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from ..engine.job import Job
+from ..inputs.labelings import name_labelings
+from ..inputs.lazy import computed
+from ..results.comparison import Comparison
+from ..results.evaluation import Evaluation
+
+
+def evaluate(
+    X: Any,
+    labels: Any,
+    *,
+    metric: str | Callable[..., float] | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    indices: str | Iterable[str] | None = None,
+    medoids: Any = None,
+    noise: Hashable = -1,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    client: Any = None,
+) -> Evaluation:
+    """Score one clustering, exactly.
+
+    Parameters
+    ----------
+    X : points of shape (n, features); or, with metric="precomputed", a SciPy condensed vector or a
+        square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas or lists. Points may be SciPy sparse.
+    labels : n labels of any hashable kind.
+    metric : a name from SciPy or scikit-learn, or a function of two rows. Default: Euclidean.
+    metric_params : the metric's parameters, such as p, V or VI.
+    indices : a name, a list of names, or "all". Default: those that suit the input.
+    medoids : row numbers, one in each cluster, in any order. Default: found exactly.
+    noise : the label of rows that belong to no cluster. None makes every label a cluster.
+    backend : "numpy", "cupy" or "auto". GPU_CLUSTEREVAL_BACKEND takes the place of "auto".
+    precision : "float32" or "float64". Default: float32 for float32 and float16 points only.
+    n_jobs : threads on the CPU. Default: all cores.
+    progress : whether to show a bar. Default: for long jobs, on a terminal or in a notebook.
+    client : a dask.distributed.Client, whose workers then do the work. X may be a Dask array.
+
+    Returns
+    -------
+    An Evaluation. An index that this labeling does not define is NaN, with its reason in `undefined`.
+
+    Examples
+    --------
+    >>> result = evaluate([[0], [1], [2], [10], [11], [12]], ["a", "a", "a", "b", "b", "b"])
+    >>> round(result["silhouette"], 6), result["dunn"], result.medoids.tolist()
+    (0.865657, 4.0, [1, 4])
+    """
+    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs, client=client)
+    return job.run([job.read(labels, medoids, noise)], progress)[0]
+
+
+def compare(
+    X: Any,
+    labelings: Any,
+    *,
+    metric: str | Callable[..., float] | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    indices: str | Iterable[str] | None = None,
+    medoids: Mapping[Any, Any] | None = None,
+    noise: Hashable = -1,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    client: Any = None,
+) -> Comparison:
+    """Score several clusterings of the same data, in one walk over the pairs.
+
+    Parameters
+    ----------
+    labelings : a mapping from names to labels, a DataFrame with a column for each labeling, or a list
+        of labelings, which are then named 0, 1, 2 and so on.
+    medoids : a mapping from some or all of those names to row numbers.
+
+    The others are those of `evaluate`.
+
+    Returns
+    -------
+    A Comparison, which maps each name to what `evaluate` gives for that labeling.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> result = compare(X, {"halves": [0, 0, 0, 1, 1, 1], "pairs": [0, 0, 1, 1, 2, 2]})
+    >>> result.best(), result["halves"]["dunn"]
+    ('halves', 4.0)
+    """
+    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs, client=client)
+    named = name_labelings(computed(labelings, client), job.n_rows)
+    medoids = {} if medoids is None else medoids
+    if not isinstance(medoids, Mapping):
+        raise TypeError(
+            f"medoids must map the names of labelings to rows, but it is a {type(medoids).__name__}."
+        )
+    for name in medoids:
+        if name not in named:
+            raise ValueError(f"medoids names {name!r}, but the labelings are: {', '.join(map(repr, named))}.")
+    read = []
+    for name, labels in named.items():
+        with blaming(name):
+            read.append(job.read(labels, medoids.get(name), noise))
+    return Comparison(dict(zip(named, job.run(read, progress), strict=True)))
+
+
+@contextmanager
+def blaming(name: Hashable) -> Iterator[None]:
+    """Says which labeling is at fault."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"Labeling {name!r}: {error}") from None

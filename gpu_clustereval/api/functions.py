@@ -1,0 +1,269 @@
+"""One-call functions. Each returns a number or raises, and treats -1 as an ordinary label.
+
+`backend`, `precision` and `n_jobs` mean what they do in `evaluate`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.job import Job, Labeling
+from ..engine.placing import LOOKS_LIKE_DISTANCES
+from ..indices.catalogue import CATALOGUE
+from ..inputs.partition import Partition
+from ..inputs.shapes import looks_like_distances
+from ..results.evaluation import Evaluation
+from ..support.notices import counted, warn
+
+MetricArgument: TypeAlias = str | Callable[..., float]
+Resources: TypeAlias = tuple[str, str | None, int | None]  # backend, precision, n_jobs
+
+
+class SumsOfSquares(NamedTuple):
+    tss: float
+    sse: float
+    ssb: float
+
+
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricArgument = "euclidean",
+    sample_size: int | None = None,
+    random_state: int | np.random.RandomState | None = None,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> float:
+    """The mean silhouette of the rows, from -1 to 1; higher is better (Rousseeuw, 1987).
+
+    With `sample_size`, it scores the same random rows among themselves as scikit-learn would.
+    Other keywords are the metric's parameters.
+
+    >>> round(silhouette_score([[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1]), 6)
+    0.865657
+    """
+    job = _drop_in("silhouette", X, (backend, precision, n_jobs), metric, kwds)
+    labeling = job.read(labels)
+    if sample_size is not None:
+        sample = _sample(job.n_rows, sample_size, random_state)
+        whole, labeling = labeling.partition, replace(labeling, partition=labeling.partition.keep(sample))
+        _check_sample(whole, labeling.partition)
+    return _run(job, labeling)["silhouette"]
+
+
+def silhouette_samples(
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricArgument = "euclidean",
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> NDArray[np.float64]:
+    """Each row's silhouette, as a NumPy array. Other keywords are the metric's parameters.
+
+    >>> silhouette_samples([[0], [2], [10]], [0, 0, 1]).tolist()
+    [0.8, 0.75, 0.0]
+    """
+    job = _drop_in("silhouette", X, (backend, precision, n_jobs), metric, kwds)
+    return _run(job, job.read(labels)).rows["silhouette"]
+
+
+def calinski_harabasz_score(
+    X: Any, labels: Any, *, backend: str = "auto", precision: str | None = None, n_jobs: int | None = None
+) -> float:
+    """Variance between clusters over that within; higher is better (Calinski and Harabasz, 1974).
+
+    >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    50.0
+    """
+    job = _drop_in("calinski_harabasz", X, (backend, precision, n_jobs))
+    return _run(job, job.read(labels))["calinski_harabasz"]
+
+
+def davies_bouldin_score(
+    X: Any, labels: Any, *, backend: str = "auto", precision: str | None = None, n_jobs: int | None = None
+) -> float:
+    """The mean worst ratio of spreads to centroid gap; lower is better (Davies and Bouldin, 1979).
+
+    >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    0.2
+    """
+    job = _drop_in("davies_bouldin", X, (backend, precision, n_jobs))
+    return _run(job, job.read(labels))["davies_bouldin"]
+
+
+def dunn_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricArgument | None = None,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> float:
+    """The least distance between clusters over the greatest inside one; higher is better (Dunn, 1974).
+
+    >>> dunn_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    4.0
+    """
+    job = _job("dunn", X, (backend, precision, n_jobs), metric, kwds)
+    return _run(job, job.read(labels))["dunn"]
+
+
+def sums_of_squares(
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricArgument | None = None,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> SumsOfSquares:
+    """The total, within-cluster and between-cluster sums of squares, from points or distances.
+
+    >>> sums_of_squares([[0], [2], [10], [12]], [0, 0, 1, 1])
+    SumsOfSquares(tss=104.0, sse=4.0, ssb=100.0)
+    """
+    job = _job(SumsOfSquares._fields, X, (backend, precision, n_jobs), metric, kwds)
+    return SumsOfSquares(**_run(job, job.read(labels)))
+
+
+def energy(
+    distances: Any,
+    medoids: Any,
+    labels: Any,
+    *,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The sum of every row's distance to its cluster's medoid: the k-medoids loss.
+
+    `distances` is a condensed vector or a square matrix. `medoids` holds one row of each cluster
+    in any order, or is None to have them found.
+
+    >>> energy([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
+    4.0
+    """
+    return _medoid_index("energy", distances, medoids, labels, (backend, precision, n_jobs))
+
+
+def dunn_medoid(
+    distances: Any,
+    medoids: Any,
+    labels: Any,
+    *,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The least distance between medoids over the largest cluster energy. Arguments as for `energy`.
+
+    >>> dunn_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
+    5.0
+    """
+    return _medoid_index("dunn_medoid", distances, medoids, labels, (backend, precision, n_jobs))
+
+
+def davies_bouldin_medoid(
+    distances: Any,
+    medoids: Any,
+    labels: Any,
+    *,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+) -> float:
+    """Davies-Bouldin with medoids in place of centroids. Arguments as for `energy`.
+
+    >>> davies_bouldin_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
+    0.2
+    """
+    return _medoid_index("davies_bouldin_medoid", distances, medoids, labels, (backend, precision, n_jobs))
+
+
+def silhouette_at_medoids(
+    distances: Any,
+    medoids: Any,
+    labels: Any,
+    *,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The mean ordinary silhouette of the medoid rows. Arguments as for `energy`.
+
+    >>> round(silhouette_at_medoids([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1]), 6)
+    0.79798
+    """
+    return _medoid_index("silhouette_at_medoids", distances, medoids, labels, (backend, precision, n_jobs))
+
+
+def _medoid_index(name: str, distances: Any, medoids: Any, labels: Any, resources: Resources) -> float:
+    job = _job(name, distances, resources, "precomputed")
+    return _run(job, job.read(labels, medoids))[name]
+
+
+def _job(
+    names: str | Iterable[str],
+    X: Any,
+    resources: Resources,
+    metric: MetricArgument | None,
+    params: Mapping[str, Any] | None = None,
+) -> Job:
+    return Job(X, metric, params, names, *resources, with_runner_up=False, with_tables=False)
+
+
+def _drop_in(
+    name: str,
+    X: Any,
+    resources: Resources,
+    metric: MetricArgument = "euclidean",
+    params: Mapping[str, Any] | None = None,
+) -> Job:
+    """scikit-learn accepts a distance matrix as points, so its stand-ins only warn."""
+    job = _job(name, X, resources, metric, params)
+    if job.metric.name == "euclidean" and looks_like_distances(job.values):
+        warn(
+            f"{LOOKS_LIKE_DISTANCES} It is scored as points. "
+            "For distances, use evaluate with metric='precomputed'."
+        )
+    return job
+
+
+def _run(job: Job, labeling: Labeling) -> Evaluation:
+    (result,) = job.run([labeling])
+    for name, reason in result.undefined.items():
+        raise ValueError(f"{name} is undefined: {reason}.")
+    return result
+
+
+def _check_sample(whole: Partition, sample: Partition) -> None:
+    """Blames the sample only where all the rows would have a score."""
+    why_undefined = CATALOGUE["silhouette"].why_undefined
+    if why_undefined(sample) and not why_undefined(whole):
+        fault = f"holds only 1 of the {whole.k:,} clusters" if sample.k == 1 else "has no two in one cluster"
+        raise ValueError(
+            f"The sample of {counted(sample.n, 'row')} {fault}, so it has no silhouette. "
+            "Raise sample_size, or leave it out to score all rows."
+        )
+
+
+def _sample(n: int, size: int, random_state: int | np.random.RandomState | None) -> NDArray[np.bool_]:
+    if not isinstance(size, int | np.integer) or size < 1:
+        raise ValueError(f"sample_size must be a positive integer or None, not {size!r}.")
+    if isinstance(random_state, int | np.integer):
+        random_state = np.random.RandomState(random_state)
+    chosen = np.zeros(n, bool)
+    chosen[(random_state or np.random).permutation(n)[:size]] = True
+    return chosen

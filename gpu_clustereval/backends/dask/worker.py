@@ -1,0 +1,114 @@
+"""The workers' side: the same statistics as on one machine, on each worker's own best backend."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...inputs.metrics import Metric
+from ...inputs.points import UNIT_SAMPLE, Points
+from ...support.arrays import Array, Device, Integers, T, on_host
+from ..choice import run_on_best
+from ..cpu.backend import NumpyBackend
+from ..protocol import Backend, Pass, Passed
+
+# A task sizes its tables by the GPU's free memory, so a worker's threads take turns.
+_GPU_TURN = threading.Lock()
+
+
+@dataclass(frozen=True)
+class References:
+    rows: Integers  # the user's
+    values: Array
+
+    def __sizeof__(self) -> int:
+        return self.rows.nbytes + self.values.nbytes
+
+
+@dataclass(frozen=True)
+class Setting:
+    metric: Metric
+    narrow: bool
+    backend: str
+    pairs: int  # of the whole job, which decides whether a GPU repays its start
+    n_jobs: int  # for each task
+    outline: Array = None
+
+    def prepare(self, values: Array, device: Device) -> Points:
+        return Points(values, self.metric, device, self.narrow, self.outline)
+
+    def run(self, values: Array, rows: Integers, work: Callable[[Backend, Points], T]) -> T:
+        """`rows` are the user's numbers for these values."""
+
+        def on_backend(backend: Backend) -> T:
+            turn = _GPU_TURN if backend.name == "cupy" else nullcontext()
+            with turn, backend.session(), np.errstate(all="ignore"), _in_user_rows(rows):
+                return work(backend, self.prepare(*backend.place(values, precomputed=False)))
+
+        return run_on_best(self.backend, values, self.metric, self.pairs, self.n_jobs, on_backend)
+
+
+@contextmanager
+def _in_user_rows(rows: Integers) -> Iterator[None]:
+    def renumber(found: re.Match[str]) -> str:
+        return re.sub(
+            r"\d+", lambda row: str(rows[int(row[0])]) if int(row[0]) < len(rows) else "?", found[0]
+        )
+
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(re.sub(r"\b[Rr]ows? \d+( and \d+)?", renumber, str(error))) from None
+
+
+def outline_of(values: Array, metric: Metric) -> Array:
+    """A few rows from which Points takes the same scale and origin as from all."""
+    if metric.preparation not in ("scaled", "shifted"):
+        return values[:UNIT_SAMPLE].copy()
+    outline = [np.fmin.reduce(values), np.fmax.reduce(values)]
+    if values.dtype.kind == "f":
+        sizes = np.abs(values)
+        outline.append(
+            np.full_like(values[0], sizes.min(where=sizes > 0, initial=np.nan_to_num(sizes).max()))
+        )
+    return np.array(outline)
+
+
+def outline_shard(values: Array, first_row: int, used: Integers | None, setting: Setting) -> Array:
+    rows = first_row + np.arange(len(values)) if used is None else used
+    values = values if used is None else values[used - first_row]
+    with np.errstate(all="ignore"), _in_user_rows(rows):
+        setting.prepare(values, NumpyBackend(1, threadable=False))  # raises for a bad value
+    return outline_of(values, setting.metric)
+
+
+def pick_rows(values: Array, rows: Integers) -> Array:
+    return values[rows]
+
+
+def run_pass(
+    work: Pass,
+    values: Array,
+    first_row: int,
+    rows: Integers,
+    codes: Integers,
+    references: References | None,
+    common: tuple[Setting, Any],
+) -> Passed:
+    setting, shared = common
+    values, rows, places = values[rows], first_row + rows, None
+    if references is not None:
+        # A reference that lies here is itself: under some metrics a copy would be at a distance from it.
+        own = np.minimum(np.searchsorted(rows, references.rows), len(rows) - 1)
+        places = np.where(rows[own] == references.rows, own, len(rows) + np.arange(len(own)))
+        values, rows = np.concatenate([values, references.values]), np.concatenate([rows, references.rows])
+
+    def on_backend(backend: Backend, points: Points) -> Passed:
+        total, of_members = work(backend, points, codes, places, *shared)
+        return on_host(total), list(map(on_host, of_members))
+
+    return setting.run(values, rows, on_backend)

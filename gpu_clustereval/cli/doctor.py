@@ -1,0 +1,75 @@
+"""Find out which backend would run, and try it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from ..api.evaluation import evaluate
+from ..backends.choice import DEFAULT_VARIABLE, WORTH_A_GPU, pair_work, requested_backend, start_gpu
+from ..backends.cpu.backend import NumpyBackend
+from ..backends.cuda.diagnosis import describe_card, diagnose, inspect_setup
+
+Say = Callable[[str], None]
+
+
+def examine(say: Say) -> bool:
+    """Returns whether the backend that would run gives right scores."""
+    requested, setup = requested_backend("auto"), inspect_setup()
+    say(f"Driver:  {'for CUDA {}.{}'.format(*setup.driver) if setup.driver else 'none'}")
+    say(f"CuPy:    {', '.join(setup.cupy_packages) or 'none'}")
+    try:
+        start_gpu(None, NumpyBackend(1, threadable=False))
+    except (RuntimeError, MemoryError) as error:
+        works = False
+        say("GPU:     none that works")
+        for problem in diagnose(setup, error if isinstance(error, MemoryError) else error.__cause__ or error):
+            say(f"Problem: {problem.cause}\nFix:     {problem.fix}")
+    else:
+        works = True
+        say(f"GPU:     {describe_card()}")
+    say(f"Backend: {_verdict(requested, works)}\n")
+    return _compare(say, works) and (works or requested != "cupy")
+
+
+def _verdict(requested: str, works: bool) -> str:
+    if requested == "cupy" and not works:
+        return f"none, because {DEFAULT_VARIABLE} asks for cupy and no GPU works."
+    if requested != "auto":
+        return f"{requested}, because {DEFAULT_VARIABLE} says so."
+    if not works:
+        return "numpy, because no GPU works."
+    rows = round((2 * WORTH_A_GPU / pair_work(32)) ** 0.5, -3)
+    return (
+        f"cupy for data on the GPU, and for points from about {rows:,.0f} rows of 32 features.\n"
+        "         numpy for the rest, which takes less time than starting CUDA or sending the data."
+    )
+
+
+def _cases() -> Iterator[tuple[str, Any, Any, str, float]]:
+    random = np.random.default_rng(0)
+    labels = random.permutation(np.repeat(np.arange(4), [270, 140, 9, 1]))
+    points = random.normal(size=(4, 32))[labels] + random.normal(size=(len(labels), 32))
+    yield "float64 points", points, labels, "euclidean", 1e-9
+    yield "float32 points", points.astype(np.float32), labels, "euclidean", 1e-5
+    yield "cosine", points.astype(np.float32), labels, "cosine", 1e-5
+    yield "condensed", pdist(points), labels, "precomputed", 1e-9
+
+
+def _compare(say: Say, with_gpu: bool) -> bool:
+    say(f"{'silhouette of':<16}{'numpy':>12}" + f"{'cupy':>12}  all scores" * with_gpu)
+    healthy = True
+    for name, data, labels, metric, tolerance in _cases():
+        on_cpu = evaluate(data, labels, metric=metric, backend="numpy")
+        line = f"{name:<16}{on_cpu['silhouette']:>12.8f}"
+        if with_gpu:
+            on_gpu = evaluate(data, labels, metric=metric, backend="cupy")
+            difference = np.abs([on_gpu[index] / on_cpu[index] - 1 for index in on_cpu]).max()
+            agree = bool(difference <= tolerance)
+            healthy &= agree
+            line += f"{on_gpu['silhouette']:>12.8f}  {'agree to' if agree else 'DIFFER by'} {difference:.0e}"
+        say(line)
+    if not healthy:
+        say(f"\nThe GPU gives wrong scores. Set {DEFAULT_VARIABLE}=numpy, and report this output.")
+    return healthy

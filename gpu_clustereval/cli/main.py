@@ -1,0 +1,148 @@
+"""The commands and their options."""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+from click.decorators import FC
+
+from ..backends.choice import BACKEND_NAMES
+from ..engine.sample_costs import DEFAULT_TOLERANCE
+from ..support.notices import printable
+from .doctor import examine
+from .options import Options
+from .output import catalogue_table
+
+# What the library's messages call the options.
+SPELLINGS = {
+    r"metric='(\w+)'": r"--metric \1",
+    r"backend='(\w+)'": r"--backend \1",
+    "p in metric_params": "--p",
+}
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Errors take a line, without the usage text or a traceback."""
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            raise click.UsageError(printable(error.format_message())) from None
+        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except (ValueError, TypeError, RuntimeError, OSError, MemoryError, ImportError) as error:
+            message = str(error) or type(error).__name__
+            for keyword, option in SPELLINGS.items():
+                message = re.sub(keyword, option, message)
+            raise click.ClickException(printable(message)) from error
+
+
+def _names(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
+def _list_option(name: str, description: str) -> Callable[[FC], FC]:
+    return click.option(name, metavar="A,B", multiple=True, callback=_names, help=description)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gpu-clustereval")
+def main() -> None:
+    """Exact, fast scores for clusterings."""
+
+
+@main.command()
+@click.argument("data", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@click.option(
+    "--labels",
+    metavar="COLUMN_OR_FILE",
+    multiple=True,
+    required=True,
+    help="A column of DATA, a pattern such as 'k*', a file, or FILE:COLUMN. Several are compared.",
+)
+@click.option(
+    "--truth", metavar="COLUMN_OR_FILE", help="True labels. Adds each labeling's agreement with them."
+)
+@click.option("--id", "id_name", metavar="COLUMN", help="Names the rows, and matches those of other files.")
+@click.option(
+    "--features", metavar="A,B", multiple=True, help="Use exactly these columns or patterns as features."
+)
+@click.option(
+    "--keep", metavar="A,B", multiple=True, help="Use these as features, beside those that surely are."
+)
+@click.option("--ignore", metavar="A,B", multiple=True, help="Leave these columns or patterns out.")
+@click.option("--scale", is_flag=True, help="Standardise each feature first.")
+@click.option(
+    "--noise",
+    metavar="LABEL",
+    default="-1",
+    show_default=True,
+    help="The label of rows in no cluster; '' for none.",
+)
+@click.option("--use", metavar="NAME", help="The matrix of an .h5ad or .mat file, such as X_pca.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option(
+    "--encoding", metavar="NAME", help="Of text files, such as cp1251.  [default: Unicode or cp1252]"
+)
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]")
+@click.option(
+    "--header/--no-header", default=None, help="Whether DATA names its columns.  [default: detected]"
+)
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="A SciPy metric, or 'precomputed' if DATA holds distances.  [default: euclidean]",
+)
+@click.option(
+    "--p",
+    "power",
+    type=float,
+    help="The power of minkowski; or with distances, the number of features for dbcv.",
+)
+@_list_option("--indices", "The indices to compute, or 'all'.  [default: those that suit DATA]")
+@click.option(
+    "--medoids",
+    metavar="[NAME=]A,B",
+    multiple=True,
+    help="A labeling's medoids, as rows from 0 or ids, or a file of them.  [default: found]",
+)
+@click.option("--estimate", is_flag=True, help="Only estimate the silhouette, with a 95% interval.")
+@click.option("--tolerance", type=float, help=f"Half that interval's width.  [default: {DEFAULT_TOLERANCE}]")
+@click.option(
+    "--rows", type=FILE, help="Write each row's cluster, silhouette and runner-up: .csv, .tsv or .xlsx."
+)
+@click.option("--report", type=FILE, help="Write a report as one HTML page.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
+@click.option("--progress/--no-progress", default=None, help="[default: for long jobs, on a terminal]")
+@click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True)
+@click.option("--precision", type=click.Choice(["float32", "float64"]), help="[default: that of DATA]")
+@click.option("--jobs", type=int, help="Threads on the CPU.  [default: all cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work.")
+def score(**given: Any) -> None:
+    """Score the clusterings of DATA, which holds points or distances.
+
+    DATA is text such as CSV, ARFF or PHYLIP (also gzipped, or - for standard input), a workbook, Parquet,
+    .npy, .npz, .mat or .h5ad.
+    """
+    from ..files.loading import Sources  # the other commands do without the readers
+    from .scoring import run_score
+
+    sources = Sources(**{each.name: given.pop(each.name) for each in fields(Sources)})
+    run_score(sources, Options(**given))
+
+
+@main.command()
+def indices() -> None:
+    """List the indices."""
+    click.echo(catalogue_table())
+
+
+@main.command()
+def doctor() -> None:
+    """Say which backend would run and why, name any fix, and compare the two on a small case."""
+    if not examine(click.echo):
+        raise SystemExit(1)

@@ -1,0 +1,42 @@
+"""How many rows an estimate starts with, and whether that is quicker than the exact silhouette."""
+
+import numpy as np
+
+from ..inputs.metrics import Metric
+from ..inputs.partition import Partition
+from ..support.arrays import Integers
+
+DEFAULT_TOLERANCE = 0.005
+
+# Rows times the tolerance. Below 7.7, rows that went unseen could fill the interval by themselves.
+FIRST_DRAW = 10
+FEWEST_ROWS = 100
+
+# The share of the rows that costs about as much as the exact walk. That visits only half the pairs, and
+# each more quickly: in float32 or a fused kernel, and a matrix in its stored order.
+BREAK_EVEN_FOR_POINTS = 1 / 4
+BREAK_EVEN_FOR_MATRICES = 1 / 8
+
+
+def first_share(n: int, tolerance: float) -> float:
+    return max(FEWEST_ROWS, FIRST_DRAW / tolerance) / n
+
+
+def counts_for(share: float, sizes: Integers) -> Integers:
+    """Rounded up, so every cluster has a row."""
+    return np.ceil(min(share, 1.0) * sizes).astype(np.intp)
+
+
+def first_rows(partition: Partition, tolerance: float = DEFAULT_TOLERANCE) -> int:
+    return int(counts_for(first_share(partition.n, tolerance), partition.sizes).sum())
+
+
+def repays(rows: int, partition: Partition, metric: Metric) -> bool:
+    """Never where the silhouette has a closed form."""
+    share = BREAK_EVEN_FOR_MATRICES if metric.precomputed else BREAK_EVEN_FOR_POINTS
+    return not metric.squared and rows < share * partition.n
+
+
+def would_help(partition: Partition, metric: Metric) -> bool:
+    """Whether an estimate at the default tolerance spares the walk over the pairs."""
+    return partition.k > 1 and (metric.squared or repays(first_rows(partition), partition, metric))

@@ -1,0 +1,53 @@
+"""The per-row and per-cluster tables, in the user's own rows, labels and units."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..statistics.collection import Statistics
+from ..statistics.plan import Need
+
+
+def row_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
+    """A noise row has the silhouette NaN and keeps its own label as its runner-up."""
+    partition = stats.partition
+    members = slice(None) if partition.members is None else partition.members
+    table = {"label": partition.row_labels.copy()}
+    if Need.SILHOUETTES in asked:
+        table["silhouette"] = row_silhouettes(stats)
+    if Need.RUNNER_UP in stats.needs:
+        table["runner_up"] = partition.row_labels.copy()
+        table["runner_up"][members] = partition.labels[stats.runner_up]
+    return table
+
+
+def row_silhouettes(stats: Statistics) -> NDArray[np.float64]:
+    members, computed = stats.partition.members, Need.SILHOUETTES in stats.needs
+    if computed and members is None:
+        return np.asarray(stats.silhouettes, np.float64)
+    widths = np.full(len(stats.partition.row_labels), np.nan)
+    if computed:
+        widths[members] = stats.silhouettes
+    return widths
+
+
+def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
+    partition, needs = stats.partition, stats.needs
+    table = {"label": partition.labels, "size": partition.sizes}
+    if Need.MEDOIDS in needs:
+        table["medoid"] = partition.rows_of(stats.medoids)
+    if Need.SILHOUETTES in needs:
+        table["silhouette"] = partition.sum_by_cluster(stats.silhouettes) / partition.sizes
+    elif Need.SILHOUETTES in asked:
+        table["silhouette"] = np.full(partition.k, np.nan)
+    if Need.EXTREMES in needs:
+        table["diameter"] = stats.in_user_units(stats.extremes.diameters, 1)
+    if Need.EXTREMES in needs and partition.k > 1:
+        table["nearest"] = partition.labels[stats.extremes.nearest]
+    if Need.SQUARES in needs:
+        table["sse"] = stats.in_user_units(stats.within_squares, 2)
+        table["ssb"] = stats.in_user_units(stats.between_squares, 2)
+    if Need.MEDOIDS in needs:
+        table["energy"] = stats.in_user_units(stats.energies, 1)
+    return table

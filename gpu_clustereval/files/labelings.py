@@ -1,0 +1,94 @@
+"""Turn columns and arrays into labelings."""
+
+import re
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs.labels import encode_labels
+from ..support.arrays import Integers
+from .table import MISSING, Column, Table, is_number
+
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}")
+FEW_CLUSTERS = 20
+
+
+class _Fraction(str):
+    """Compared as text, since 1.1 and 1.10 may be the first and tenth parts of cluster 1."""
+
+
+@dataclass(frozen=True)
+class Labeling:
+    labels: NDArray[Any]
+    noise: Hashable
+
+    def of_rows(self, rows: Integers) -> "Labeling":
+        return replace(self, labels=self.labels[rows])
+
+    @cached_property
+    def codes(self) -> Integers:
+        """From 0, with noise as one more group."""
+        return encode_labels(self.labels, None).codes.astype(np.intp)
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.codes.max()) + 1
+
+
+def noise_in_all(labelings: Collection[Labeling], n_rows: int) -> NDArray[np.bool_]:
+    """The rows that no score reads. Labels of another length are left for the error that says so."""
+    noise = np.ones(n_rows, bool)
+    for each in labelings:
+        noise &= each.labels.size == n_rows and each.labels.ravel() == each.noise
+    return noise
+
+
+def read_labeling(table: Table, column: Column, noise: str) -> Labeling:
+    """Whole numbers are compared by value, so 1 and 1.0 are one cluster. Others are text."""
+    encoded = column.text.dictionary_encode()
+    encoded = encoded.combine_chunks() if hasattr(encoded, "chunks") else encoded
+    distinct, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
+    # Among words, "NA" may be a region; among numbers, it is a gap.
+    numeric = all(is_number(cell) or cell == noise or cell.casefold() in MISSING for cell in distinct)
+    for code, cell in enumerate(distinct):
+        gap = not cell or (numeric and cell.casefold() in MISSING) or _SPREADSHEET_ERROR.fullmatch(cell)
+        if gap and not (noise and cell == noise):
+            problem = f"is not a label. Drop the row, or label it {noise or -1} for noise."
+            raise table.cell_error(column, int((codes == code).argmax()), problem)
+    values = [_value(cell) if numeric else cell for cell in (*distinct, noise)]
+    plain = all(isinstance(value, int) and abs(value) < 2**63 for value in values[:-1])
+    return Labeling(
+        np.array(values[:-1], np.int64 if plain else object)[codes], values[-1] if noise else None
+    )
+
+
+def _value(cell: str) -> Hashable:
+    if not is_number(cell):
+        return cell
+    exact = Decimal(cell.replace(",", "."))
+    return int(exact) if exact.adjusted() < 30 and exact == exact.to_integral_value() else _Fraction(cell)
+
+
+def measures(labeling: Labeling) -> bool:
+    """Whether its labels are fractions or seldom repeat, which a pattern or a whole file does not mean."""
+    labels, n = labeling.labels, len(labeling.labels)
+    distinct = set(labels) if labels.dtype == object else np.unique(labels).tolist()
+    if any(isinstance(label, _Fraction) for label in distinct):
+        return True
+    if len(distinct) <= FEW_CLUSTERS:
+        return len(distinct) == n
+    # Rounded amounts repeat, but they run higher than any numbering of clusters.
+    return 2 * len(distinct) > n or (labels.dtype != object and bool(labels.max() > 10 * n))
+
+
+def array_labeling(labels: NDArray[Any], noise: str) -> Labeling:
+    if labels.dtype.kind == "S":
+        return Labeling(labels, noise.encode() or None)
+    if labels.dtype.kind == "U" or not is_number(noise):
+        return Labeling(labels, noise or None)
+    return Labeling(labels, int(noise) if noise.lstrip("+-").isdigit() else float(noise.replace(",", ".")))

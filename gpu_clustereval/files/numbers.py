@@ -1,0 +1,187 @@
+"""Turn a table's columns into numbers, or name the cell that is not one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ..inputs.numbers import EXACT_INTEGERS
+from ..support.arrays import Floats
+from .headers import Expected
+from .table import SPREADSHEET_ERROR, Cells, Column, Table, as_floats, is_number, matching
+
+MARKS = (".", ",")
+OTHER_SEPARATORS = " '\u00a0\u202f"  # of thousands
+EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
+LEAST_SUMMED = 10  # rows; among fewer, one may be the sum of the others by chance
+FEW_ROWS = 40
+FIRST_LOOK = 200  # cells of each column, which nearly always settle the decimal mark
+
+
+def _plain(mark: str) -> str:
+    return rf"[+-]?(\d+[{mark}]?\d*|[{mark}]\d+)(e[+-]?\d+)?"
+
+
+def _grouped(mark: str) -> str:
+    groups = "|".join(rf"(?:[{separator}]\d{{3}})+" for separator in _other(mark) + OTHER_SEPARATORS)
+    return rf"[+-]?[1-9]\d{{0,2}}(?:{groups})([{mark}]\d*)?"
+
+
+def _other(mark: str) -> str:
+    return MARKS[mark == "."]
+
+
+def look_like_numbers(cells: Cells) -> NDArray[np.bool_]:
+    """A spreadsheet's error stands for one."""
+    forms = [form(mark) for form in (_plain, _grouped) for mark in MARKS]
+    return matching(cells, "|".join([*forms, SPREADSHEET_ERROR]))
+
+
+def read_numbers(
+    table: Table, columns: Sequence[Column], decimal: str | None, allow_missing: bool
+) -> NDArray[Any]:
+    mark = decimal or _find_mark(table, columns)
+    read = [_read_column(table, column, mark, decimal is not None, allow_missing) for column in columns]
+    narrow = all(values.dtype == np.float32 for values in read)
+    return np.array(read, np.float32 if narrow else np.float64).T
+
+
+def _find_mark(table: Table, features: Sequence[Column]) -> str:
+    """0,25 shows that commas are decimal marks. 1,250 does not."""
+    if table.mark and any(column.typed and holds_fractions(column.head(FEW_ROWS)) for column in features):
+        return table.mark
+    columns = [column for column in features if not column.typed]
+    doubtful = [column for column in columns if _may_hold_thousands(column, table.separator)]
+    if not doubtful:
+        return "."
+    for stop in (FIRST_LOOK, None):
+        cells = pa.chunked_array(
+            [chunk for column in columns for chunk in pa.chunked_array(column.head(stop).text).chunks],
+            pa.large_string(),
+        )
+        if mark := _vote(cells):
+            return mark
+    for column in doubtful:
+        for row in np.flatnonzero(matching(column.text, EITHER_WAY))[:1]:
+            raise _ambiguous(table, column, row)
+    return "."
+
+
+def _may_hold_thousands(column: Column, separator: str) -> bool:
+    if separator == ";" or column.numbers is None:
+        return True
+    if separator in ("", ",") or not pc.any(pc.match_substring(column.cells, ".")).as_py():
+        return False
+    whole = matching(column.text, r"[+-]?\d+")
+    return bool(whole.any() and (whole | matching(column.text, EITHER_WAY)).all())
+
+
+def holds_fractions(column: Column) -> bool:
+    if (values := column.numbers) is not None:
+        return any((part != np.rint(part)).any() for part in (values[:FEW_ROWS], values))
+    fractions = matching(column.text, r"[+-]?\d*[.,]\d*[1-9]\d*")
+    return bool((fractions & ~matching(column.text, EITHER_WAY)).any())
+
+
+def _vote(cells: Cells) -> str:
+    """The mark that more of these cells need, if any does."""
+    telling = cells.filter(~matching(cells, EITHER_WAY))
+    fits = {mark: matching(telling, f"{_plain(mark)}|{_grouped(mark)}") for mark in MARKS}
+    votes = {mark: np.count_nonzero(fits[mark] & ~fits[_other(mark)]) for mark in MARKS}
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else ""
+
+
+def find_plain_numbers(
+    first: list[str], below: list[list[str]], separator: str, expected: Expected
+) -> tuple[str, list[bool]]:
+    """From a file's first rows: its decimal mark, and the columns whose text will not be missed."""
+    rows = [row for row in below[:FEW_ROWS] if len(row) == len(first)]
+    cells = pa.array([cell for row in rows for cell in row], pa.string())
+    mark = expected.decimal or _vote(cells)
+    if not rows or expected.labels_only or (separator == ";" and not mark):
+        return mark, [False] * len(first)
+    plain = matching(cells, _plain(mark or ".")) & ~matching(cells, r"0\d+")
+    plain = np.asarray(plain.reshape(len(rows), -1).all(axis=0))
+    if not (expected.decimal or (separator == "," and mark != ",")):
+        # The mark may be that of a column that is no feature, so each must show it itself.
+        telling = matching(cells, rf".*[{mark or '.'}].*") & ~matching(cells, EITHER_WAY)
+        plain &= telling.reshape(len(rows), -1).any(axis=0)
+    named = {name.strip().casefold() for name in expected.names}
+    return mark, [
+        bool(fits and top and not is_number(top) and top.casefold() not in named and not _may_be_ids(column))
+        for top, fits, column in zip(first, plain, zip(*rows, strict=True), strict=True)
+    ]
+
+
+def _may_be_ids(cells: Sequence[str]) -> bool:
+    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+
+
+def _ambiguous(table: Table, column: Column, row: int) -> ValueError:
+    problem = "could hold a thousands separator or a decimal mark. Name the decimal mark with --decimal."
+    return table.cell_error(column, row, problem)
+
+
+def _read_column(table: Table, column: Column, mark: str, certain: bool, allow_missing: bool) -> NDArray[Any]:
+    values = column.numbers if column.typed or mark == "." else _with_commas(column)
+    if values is None:
+        values = _cell_by_cell(table, column, "." if column.typed else mark, certain, allow_missing)
+    if values.dtype.kind == "f" and column.typed:
+        return values
+    if max(float(np.fmax.reduce(values)), -float(np.fmin.reduce(values))) >= EXACT_INTEGERS:
+        for row in np.flatnonzero(matching(column.text, r"[+-]?\d+")).tolist():
+            if int(column.text[row].as_py()) != float(values[row]):
+                problem = "has too many digits for float64. Subtract an offset, or --ignore the column."
+                raise table.cell_error(column, row, problem)
+    return values
+
+
+def _with_commas(column: Column) -> Floats | None:
+    if pc.any(pc.match_substring(column.cells, ".")).as_py():
+        return None
+    values = as_floats(pc.replace_substring(column.cells, ",", "."))
+    return values if values is not None and np.isfinite(values).all() else None
+
+
+def _cell_by_cell(table: Table, column: Column, mark: str, certain: bool, allow_missing: bool) -> Floats:
+    text, absent = column.text, column.missing & allow_missing
+    grouped = matching(text, _grouped(mark))
+    for row in np.flatnonzero(~(matching(text, _plain(mark)) | grouped | absent))[:1]:
+        if matching(text[row : row + 1], SPREADSHEET_ERROR)[0]:
+            raise table.cell_error(column, row, "is a spreadsheet's error. Correct the formula.")
+        other_mark = look_like_numbers(text[row : row + 1])[0]
+        problem = (
+            f"does not have the decimal mark {mark!r} of the others" if other_mark else "is not a number"
+        )
+        raise table.cell_error(column, row, f"{problem}. Correct it, or --ignore the column.")
+    # Alone or among fractions, 1,250 may be a fraction. Among whole numbers below 1,000 it is not.
+    doubtful = grouped.any() and not certain and matching(text, EITHER_WAY)[grouped].all()
+    others = ~grouped & ~absent
+    if doubtful and not (others.any() and matching(text, r"[+-]?\d{1,3}")[others].all()):
+        raise _ambiguous(table, column, int(grouped.argmax()))
+    digits = pc.replace_substring_regex(pc.if_else(absent, "0", text), rf"[^0-9eE+{mark}-]", "")
+    values = np.where(absent, np.nan, np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64())))
+    for row in np.flatnonzero(np.isinf(values))[:1]:
+        raise table.cell_error(column, row, "is too large for float64.")
+    return values
+
+
+def refuse_totals(table: Table, values: NDArray[Any]) -> None:
+    """A last row that sums up the others would pass for an outlier."""
+    if len(values) < LEAST_SUMMED:
+        return
+    with np.errstate(all="ignore"):
+        sums = np.isclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3, atol=0) & (
+            values[-1] != values[:-1].max(axis=0)
+        )
+    word = str(table.columns[0].cells[-1]).strip(" :").casefold()
+    if 2 * np.count_nonzero(sums) > len(sums) or (
+        word in TOTALS and not matching(table.columns[0].text[:-1], word).any()
+    ):
+        raise ValueError(
+            f"{table.source}, {table.unit} {table.places[-1]} looks like a row of totals. Delete it."
+        )

@@ -1,0 +1,19 @@
+"""Refuse a file that is past a limit, before its contents take up memory."""
+
+from ..support.limits import EXPANSION_ALLOWANCE, MOST_COLUMNS, MOST_EXPANSION
+
+
+def check_expansion(source: object, stored: int, expanded: int, remedy: str) -> None:
+    if expanded > max(EXPANSION_ALLOWANCE, MOST_EXPANSION * stored):
+        raise ValueError(
+            f"{source} expands past the limit of {MOST_EXPANSION} times its size, or "
+            f"{EXPANSION_ALLOWANCE // 10**6} MB for a small file. {remedy}"
+        )
+
+
+def check_width(source: object, n_columns: int) -> None:
+    if n_columns > MOST_COLUMNS:
+        raise ValueError(
+            f"{source} has {n_columns:,} columns, and the limit for a table is {MOST_COLUMNS:,}. "
+            "Save the values as .npy."
+        )

@@ -1,0 +1,86 @@
+"""All indices by name, and the choice among them."""
+
+import difflib
+from collections.abc import Iterable
+
+from ..inputs.metrics import Metric
+from ..statistics.plan import Need
+from .external.catalogue import DEFAULTS, EXTERNAL
+from .external.record import ExternalIndex
+from .internal import averages, centroids, density, medoids, ranks, scatter, separation, silhouettes, squares
+from .internal.record import Index
+
+FAMILIES = (squares, centroids, scatter, silhouettes, averages, separation, ranks, density, medoids)
+DEFAULT_NAMES = (
+    "silhouette",
+    "silhouette_covered",
+    "dunn",
+    "calinski_harabasz",
+    "davies_bouldin",
+    "sse",
+    "ssb",
+    "tss",
+    "r_squared",
+    "energy",
+    "dunn_medoid",
+    "davies_bouldin_medoid",
+    "silhouette_at_medoids",
+)
+_BY_FAMILY: dict[str, Index] = {index.name: index for family in FAMILIES for index in family.INDICES}
+CATALOGUE = {name: _BY_FAMILY[name] for name in DEFAULT_NAMES} | _BY_FAMILY  # the defaults come first
+
+
+def select_indices(names: str | Iterable[str] | None, metric: Metric) -> list[Index]:
+    if names is None:
+        return [CATALOGUE[name] for name in DEFAULT_NAMES if is_default(name, metric)]
+    names = listed(names)
+    if names == ["all"]:
+        return [index for index in CATALOGUE.values() if not index.why_unsuited(metric)]
+    for name in names:
+        if reason := look_up(name).why_unsuited(metric):
+            raise ValueError(reason)
+    return [CATALOGUE[name] for name in names]
+
+
+def is_default(name: str, metric: Metric) -> bool:
+    """Sums of squares of other distances can be negative, and take a walk."""
+    if Need.SQUARES in CATALOGUE[name].needs:
+        return metric.name in ("euclidean", "precomputed")
+    return not CATALOGUE[name].why_unsuited(metric)
+
+
+def select_external(names: str | Iterable[str] | None) -> list[ExternalIndex]:
+    names = listed(DEFAULTS if names is None else names)
+    if names == ["all"]:
+        return list(EXTERNAL.values())
+    for name in names:
+        if name in CATALOGUE:
+            raise ValueError(f"{name} scores one labeling against the data. Use evaluate(X, labels) for it.")
+        if name not in EXTERNAL:
+            raise _unknown(name, EXTERNAL)
+    return [EXTERNAL[name] for name in names]
+
+
+def look_up(name: str) -> Index:
+    if name in EXTERNAL:
+        raise ValueError(f"{name} compares two labelings. Use agreement(truth, labels) for it.")
+    if name not in CATALOGUE:
+        raise _unknown(name, CATALOGUE)
+    return CATALOGUE[name]
+
+
+def which_is_better(name: str) -> str:
+    return EXTERNAL[name].better if name in EXTERNAL else CATALOGUE[name].better
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    if not names:
+        raise ValueError("indices is empty. Name at least one index, or leave it out for the defaults.")
+    return names
+
+
+def _unknown(name: str, choices: Iterable[str]) -> ValueError:
+    close = difflib.get_close_matches(str(name), [*CATALOGUE, *EXTERNAL], n=1)
+    advice = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
+    return ValueError(f"Unknown index {name!r}. {advice}")

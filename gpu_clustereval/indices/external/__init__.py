@@ -1,0 +1,1 @@
+"""The indices of agreement between two labelings."""

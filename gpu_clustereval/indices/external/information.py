@@ -1,0 +1,60 @@
+"""Indices made of entropies. An entropy is taken as what is shared plus the rest, so nothing cancels."""
+
+import math
+
+from ...statistics.contingency.table import Table
+from .chance import expected_variation
+from .record import ExternalIndex
+
+
+def _explained(table: Table, rest: float) -> float:
+    return table.mutual_information / (table.mutual_information + rest) if rest else 1
+
+
+def _normalized_mutual_info(table: Table) -> float:
+    return _explained(table, table.variation / 2)
+
+
+def _adjusted_mutual_info(table: Table) -> float:
+    if 1 in table.shape or table.n in table.shape:  # no shuffle changes the information
+        return 0
+    return 1 - table.variation / expected_variation(table.row_sums, table.column_sums)
+
+
+INFORMATION_INDICES = (
+    ExternalIndex(
+        "mutual_info",
+        lambda table: table.mutual_information,
+        "Information that the labelings share, in nats",
+        bounds=(0, math.inf),
+        normalized=False,
+    ),
+    ExternalIndex(
+        "normalized_mutual_info", _normalized_mutual_info, "Mutual information over the mean entropy"
+    ),
+    ExternalIndex(
+        "adjusted_mutual_info",
+        _adjusted_mutual_info,
+        "Normalised mutual information, adjusted for chance",
+        bounds=(-math.inf, 1),
+    ),
+    ExternalIndex(
+        "homogeneity",
+        lambda table: _explained(table, table.entropy_within_clusters),
+        "How far each cluster holds a single class",
+    ),
+    ExternalIndex(
+        "completeness",
+        lambda table: _explained(table, table.entropy_within_classes),
+        "How far each class lies in a single cluster",
+    ),
+    ExternalIndex("v_measure", _normalized_mutual_info, "Harmonic mean of homogeneity and completeness"),
+    ExternalIndex(
+        "variation_of_information",
+        lambda table: table.variation,
+        "Information that the labelings do not share, in nats",
+        better="lower",
+        bounds=(0, math.inf),
+        normalized=False,
+    ),
+)

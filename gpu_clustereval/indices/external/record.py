@@ -1,0 +1,28 @@
+"""What is known about an external index."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from ...statistics.contingency.table import Table
+
+
+@dataclass(frozen=True)
+class ExternalIndex:
+    name: str
+    formula: Callable[[Table], float | Fraction]  # in Python's numbers, which refuse to divide by 0
+    summary: str
+    better: Literal["higher", "lower"] = "higher"
+    bounds: tuple[float, float] = (0, 1)
+    normalized: bool = True  # then equal partitions score 1, also where the formula gives 0/0
+    why_undefined: str = ""  # why the formula can divide by 0 otherwise
+
+    def score(self, table: Table) -> float:
+        if self.normalized and table.same_partition:
+            return 1.0
+        try:
+            return float(self.formula(table))
+        except ZeroDivisionError:
+            return math.nan

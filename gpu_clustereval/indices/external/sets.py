@@ -1,0 +1,63 @@
+"""Indices that pair clusters with classes. The side with fewer is padded with empty ones."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from ...statistics.contingency.table import Table
+from .record import ExternalIndex
+
+
+def _purity(table: Table) -> float:
+    largest = np.zeros_like(table.column_sums)
+    np.maximum.at(largest, table.columns, table.counts)
+    return int(largest.sum()) / table.n
+
+
+def _normalized_pivoted_accuracy(table: Table) -> float:
+    k = max(table.shape)
+    return (k * table.matched_rows - table.n) / ((k - 1) * table.n)
+
+
+def _normalized_clustering_accuracy(table: Table) -> Fraction:
+    n_classes, n_clusters = table.shape
+    value = (table.matched_class_shares - 1) / (n_classes - 1)
+    # Only spare clusters can truly take it below 0, but a near tie between pairings could seem to.
+    return value if n_clusters > n_classes else max(value, Fraction(0))
+
+
+def _pair_sets(table: Table, chance: Fraction) -> Fraction:
+    return max((table.matched_set_shares - chance) / (max(table.shape) - chance), Fraction(0))
+
+
+def _pair_sets_index(table: Table) -> Fraction:
+    largest = [np.sort(sums)[-min(table.shape) :] for sums in (table.row_sums, table.column_sums)]
+    return _pair_sets(table, Fraction(int(np.minimum(*largest).sum()), table.n))
+
+
+SET_INDICES = (
+    ExternalIndex("purity", _purity, "Share of the rows that are in their cluster's commonest class"),
+    ExternalIndex(
+        "clustering_accuracy",
+        lambda table: table.matched_rows / table.n,
+        "Accuracy under the best pairing of clusters with classes",
+    ),
+    ExternalIndex(
+        "normalized_pivoted_accuracy",
+        _normalized_pivoted_accuracy,
+        "Clustering accuracy, rescaled so that the worst is 0",
+    ),
+    ExternalIndex(
+        "normalized_clustering_accuracy",
+        _normalized_clustering_accuracy,
+        "Rescaled accuracy in which every class weighs the same",
+        bounds=(-1, 1),
+        why_undefined="there is only one true class, and it takes at least 2",
+    ),
+    ExternalIndex("pair_sets_index", _pair_sets_index, "Overlap of the paired sets, adjusted for chance"),
+    ExternalIndex(
+        "simplified_pair_sets_index",
+        lambda table: _pair_sets(table, Fraction(1)),
+        "The pair sets index with a fixed allowance for chance",
+    ),
+)

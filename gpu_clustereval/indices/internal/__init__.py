@@ -1,0 +1,1 @@
+"""The indices that score one labeling against the data."""

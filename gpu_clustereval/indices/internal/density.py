@@ -1,0 +1,75 @@
+"""Indices made of neighbours and spanning trees, which suit clusters of any shape."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...inputs.partition import Partition
+from ...statistics.collection import Statistics
+from ...statistics.neighbours.nearest import NEIGHBOURS
+from ...statistics.plan import Need
+from .record import Index, Number, contrast, needs_clusters_of
+
+CONNECTED = 10  # neighbours
+
+
+def _strangers(stats: Statistics, count: int) -> NDArray[np.intp]:
+    """For each rank, how many rows have that neighbour in another cluster."""
+    codes, neighbours = stats.partition.codes, stats.walked.neighbours
+    return np.array([np.count_nonzero(codes[neighbours[:, rank]] != codes) for rank in range(count)])
+
+
+def _too_few_rows(partition: Partition) -> str | None:
+    return f"it takes {CONNECTED} neighbours of each row" if partition.n <= CONNECTED else None
+
+
+def _dbcv(stats: Statistics) -> Number:
+    return stats.partition.sizes @ contrast(*stats.density) / len(stats.partition.row_labels)
+
+
+INDICES = (
+    Index(
+        "connectivity",
+        lambda stats: (_strangers(stats, CONNECTED) / np.arange(1, CONNECTED + 1)).sum(),
+        Need.NEIGHBOURS,
+        "lower",
+        "Penalty for near neighbours in other clusters",
+        "Handl, Knowles and Kell (2005)",
+        objection=_too_few_rows,
+        at_equal_k="lower",
+        favours_few=True,
+    ),
+    Index(
+        "wcnn",
+        lambda stats: 1 - _strangers(stats, NEIGHBOURS).mean() / stats.partition.n,
+        Need.NEIGHBOURS,
+        "higher",
+        "Share of near neighbours in the own cluster",
+        "Gagolewski, Bartoszuk and Cena (2021)",
+        bounds=(0, 1),
+        objection=needs_clusters_of(NEIGHBOURS + 1),
+        at_equal_k="higher",
+        favours_few=True,
+    ),
+    Index(
+        "widest_gap",
+        lambda stats: stats.in_user_units(stats.tree_edges.max(), 1),
+        Need.TREES,
+        "lower",
+        "Widest gap inside a cluster",
+        "Hennig (2013)",
+        degree=1,
+        takes_one_cluster=True,
+        at_equal_k="lower",
+    ),
+    Index(
+        "dbcv",
+        _dbcv,
+        Need.DENSITY,
+        "higher",
+        "Density inside clusters against that between",
+        "Moulavi et al. (2014)",
+        bounds=(-1, 1),
+        counts_noise=True,
+        objection=needs_clusters_of(3),
+    ),
+)

@@ -1,0 +1,92 @@
+"""Indices made of the rank order of all distances."""
+
+import math
+from collections.abc import Callable
+
+from ...statistics.collection import Statistics
+from ...statistics.pairs.concordance import Concordance
+from ...statistics.pairs.pair_kinds import BETWEEN, WITHIN
+from ...statistics.plan import Need
+from .averages import EQUIDISTANT
+from .record import Index, Number, ratio
+
+
+def _c_index(stats: Statistics) -> Number:
+    # The within distances fall as far short of the greatest sum as the between ones exceed the least.
+    excess = stats.walked.values.excess
+    return ratio(excess[WITHIN], excess[WITHIN] + excess[BETWEEN])
+
+
+def _of_counts(formula: Callable[[Concordance], Number]) -> Callable[[Statistics], Number]:
+    return lambda stats: formula(stats.walked.values.concordance)
+
+
+def gamma(counts: Concordance) -> Number:
+    return ratio(float(counts.surplus), float(counts.concordant + counts.discordant))
+
+
+def g_plus(counts: Concordance) -> Number:
+    return counts.discordant / counts.combinations
+
+
+def tau(counts: Concordance) -> Number:
+    return counts.surplus / math.sqrt(counts.n_within * counts.n_between * counts.combinations)
+
+
+def anosim_r(counts: Concordance) -> Number:
+    return counts.surplus / (counts.n_within * counts.n_between)
+
+
+INDICES = (
+    Index(
+        "c_index",
+        _c_index,
+        Need.OVERLAP,
+        "lower",
+        "How far within distances are from the least",
+        "Hubert and Levin (1976)",
+        bounds=(0, 1),
+        why_nan=EQUIDISTANT,
+        at_equal_k="lower",
+    ),
+    Index(
+        "gamma",
+        _of_counts(gamma),
+        Need.RANKS,
+        "higher",
+        "How often within distances are the smaller",
+        "Baker and Hubert (1975)",
+        bounds=(-1, 1),
+        why_nan=EQUIDISTANT,
+        at_equal_k="higher",
+    ),
+    Index(
+        "g_plus",
+        _of_counts(g_plus),
+        Need.RANKS,
+        "lower",
+        "How often within distances are the greater",
+        "Rohlf (1974)",
+        bounds=(0, 1),
+        at_equal_k="lower",
+    ),
+    Index(
+        "tau",
+        _of_counts(tau),
+        Need.RANKS,
+        "higher",
+        "Rank correlation of distance with being apart",
+        "Rohlf (1974)",
+        bounds=(-1, 1),
+    ),
+    Index(
+        "anosim_r",
+        _of_counts(anosim_r),
+        Need.RANKS,
+        "higher",
+        "gamma, with ties counted as half",
+        "Clarke (1993)",
+        bounds=(-1, 1),
+        at_equal_k="higher",
+    ),
+)

@@ -1,0 +1,110 @@
+"""Indices that weigh the gaps between clusters against their extent."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...statistics.collection import Statistics
+from ...statistics.plan import Need
+from .record import COINCIDING, Index, Number, ratio
+
+GRID_ORIGIN = "Bezdek and Pal (1998)"
+
+
+class Measure(NamedTuple):
+    of: Callable[[Statistics], Number]
+    needs: Need
+    words: str
+
+
+# The least over pairs of clusters, by number and suffix.
+SEPARATIONS = {
+    ("1", ""): Measure(lambda stats: stats.extremes.gaps.min(), Need.EXTREMES, "Nearest rows"),
+    ("2", ""): Measure(
+        lambda stats: stats.walked.cluster_pairs.greatest, Need.CLUSTER_PAIRS, "Farthest rows"
+    ),
+    ("3", ""): Measure(lambda stats: stats.walked.cluster_pairs.mean, Need.CLUSTER_PAIRS, "Mean gap"),
+    ("4", ""): Measure(lambda stats: stats.centroids.gaps.least, Need.CENTROIDS, "Centroid gap"),
+    ("5", ""): Measure(lambda stats: stats.centroids.least_joint_spread, Need.CENTROIDS, "Joint spread"),
+    ("6", ""): Measure(
+        lambda stats: stats.walked.cluster_pairs.hausdorff, Need.CLUSTER_PAIRS, "Hausdorff gap"
+    ),
+    ("5", "_cross"): Measure(
+        lambda stats: stats.centroids.least_crossed_spread,
+        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        "Crossed spread",
+    ),
+}
+# The greatest over clusters.
+DIAMETERS = {
+    "1": Measure(lambda stats: stats.extremes.diameters.max(), Need.EXTREMES, "diameter"),
+    "2": Measure(lambda stats: stats.own_means.max(), Need.OWN_SUMS, "mean inner distance"),
+    "3": Measure(lambda stats: 2 * stats.centroids.spreads.max(), Need.CENTROIDS, "twice the spread"),
+}
+
+
+def _generalised_dunn(name: str, separation: Measure, diameter: Measure, origin: str) -> Index:
+    # The joint spread does not grow as clusters move apart.
+    separates = separation is not SEPARATIONS["5", ""]
+    return Index(
+        name,
+        lambda stats: ratio(separation.of(stats), diameter.of(stats)),
+        separation.needs | diameter.needs,
+        "higher",
+        f"{separation.words} over {diameter.words}",
+        origin,
+        prefers_true_partition=separates,
+        why_nan=COINCIDING if separates else "0/0: every cluster is a single point",
+    )
+
+
+def _separation_index(stats: Statistics) -> Number:
+    count = max(1, stats.partition.n // 10)
+    least = np.partition(stats.walked.cluster_pairs.outside, count - 1)[:count]
+    return stats.in_user_units(least.mean(), 1)
+
+
+_DUNN = _generalised_dunn("dunn", SEPARATIONS["1", ""], DIAMETERS["1"], "Dunn (1974)")
+_GRID = [
+    _generalised_dunn(f"gdi{first}{second}{suffix}", separation, diameter, "" if suffix else GRID_ORIGIN)
+    for (first, suffix), separation in SEPARATIONS.items()
+    for second, diameter in DIAMETERS.items()
+]
+
+INDICES = (
+    _DUNN,
+    Index(
+        "min_separation",
+        lambda stats: stats.in_user_units(stats.extremes.gaps.min(), 1),
+        Need.EXTREMES,
+        "higher",
+        "Least distance between rows of two clusters",
+        degree=1,
+        at_equal_k="higher",
+        favours_few=True,
+    ),
+    Index(
+        "max_diameter",
+        lambda stats: stats.in_user_units(stats.extremes.diameters.max(), 1),
+        Need.EXTREMES,
+        "lower",
+        "Greatest distance inside a cluster",
+        degree=1,
+        takes_one_cluster=True,
+        at_equal_k="lower",
+    ),
+    Index(
+        "separation_index",
+        _separation_index,
+        Need.CLUSTER_PAIRS,
+        "higher",
+        "Mean gap of the tenth of rows nearest a border",
+        "Hennig (2013)",
+        degree=1,
+        at_equal_k="higher",
+        favours_few=True,
+    ),
+    _DUNN.alias("gdi11", GRID_ORIGIN),
+    *_GRID[1:],
+)

@@ -1,0 +1,40 @@
+"""Indices made of each row's mean distances to the clusters."""
+
+from ...statistics.collection import Statistics
+from ...statistics.plan import Need
+from .record import Index, Number
+
+
+def _mean_over_clusters(stats: Statistics) -> Number:
+    sizes = stats.partition.sizes
+    return (stats.partition.sum_by_cluster(stats.silhouettes) / sizes)[sizes > 1].mean()
+
+
+INDICES = (
+    Index(
+        "silhouette",
+        lambda stats: stats.silhouettes.mean(),
+        Need.SILHOUETTES,
+        "higher",
+        "How much nearer rows are to their own cluster",
+        "Rousseeuw (1987)",
+        bounds=(-1, 1),
+    ),
+    Index(
+        "silhouette_covered",
+        lambda stats: stats.silhouettes.mean() * stats.partition.coverage,
+        Need.SILHOUETTES,
+        "higher",
+        "The silhouette, with noise rows scoring 0",
+        bounds=(-1, 1),
+        counts_noise=True,
+    ),
+    Index(
+        "silhouette_cluster_mean",
+        _mean_over_clusters,
+        Need.SILHOUETTES,
+        "higher",
+        "The silhouette, with all clusters weighed alike",
+        bounds=(-1, 1),
+    ),
+)

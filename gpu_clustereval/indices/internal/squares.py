@@ -1,0 +1,109 @@
+"""Indices made of sums of squares."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from ...statistics.collection import Statistics
+from ...statistics.plan import Need
+from .record import Index, Number, ratio
+
+_at_any_k = partial(Index, takes_one_cluster=True, takes_singletons=True)
+
+
+def _calinski_harabasz(stats: Statistics) -> Number:
+    n, k = stats.partition.n, stats.partition.k
+    return ratio(stats.between_squares.sum() / (k - 1), stats.within_squares.sum() / (n - k))
+
+
+def _r_squared(stats: Statistics) -> Number:
+    # The two sums are rounded apart, which could carry their ratio just past 1.
+    return np.minimum(ratio(stats.between_squares.sum(), stats.total_squares), 1)
+
+
+def _banfeld_raftery(stats: Statistics) -> Number:
+    sizes, within = stats.partition.sizes, stats.within_squares
+    return sizes @ stats.log_in_user_units(within / sizes, 2) if within.all() else math.nan
+
+
+INDICES = (
+    _at_any_k(
+        "sse",
+        lambda stats: stats.in_user_units(stats.within_squares.sum(), 2),
+        Need.SQUARES,
+        "elbow",
+        "Sum of squares within clusters (k-means loss)",
+        degree=2,
+        at_equal_k="lower",
+    ),
+    _at_any_k(
+        "tss",
+        lambda stats: stats.in_user_units(stats.total_squares, 2),
+        Need.SQUARES,
+        "neither",
+        "Total sum of squares",
+        degree=2,
+    ),
+    _at_any_k(
+        "ssb",
+        lambda stats: stats.in_user_units(stats.between_squares.sum(), 2),
+        Need.SQUARES,
+        "elbow",
+        "Sum of squares between clusters",
+        degree=2,
+        at_equal_k="higher",
+    ),
+    _at_any_k(
+        "r_squared",
+        _r_squared,
+        Need.SQUARES,
+        "elbow",
+        "Share of the total that lies between clusters",
+        bounds=(0, 1),
+        at_equal_k="higher",
+    ),
+    Index(
+        "calinski_harabasz",
+        _calinski_harabasz,
+        Need.SQUARES,
+        "higher",
+        "Variance between clusters over that within",
+        "Calinski and Harabasz (1974)",
+    ),
+    Index(
+        "log_ss_ratio",
+        lambda stats: np.log(stats.between_squares.sum()) - np.log(stats.within_squares.sum()),
+        Need.SQUARES,
+        "elbow",
+        "Logarithm of ssb over sse",
+        "Hartigan (1975)",
+        bounds=(-math.inf, math.inf),
+        at_equal_k="higher",
+        takes_one_cluster=True,
+        why_nan="all rows are identical, or ssb from these distances is negative",
+    ),
+    _at_any_k(
+        "ball_hall",
+        lambda stats: stats.in_user_units((stats.within_squares / stats.partition.sizes).mean(), 2),
+        Need.SQUARES,
+        "elbow",
+        "Mean variance of the clusters",
+        "Ball and Hall (1965)",
+        degree=2,
+        at_equal_k="lower",
+    ),
+    Index(
+        "banfeld_raftery",
+        _banfeld_raftery,
+        Need.SQUARES,
+        "lower",
+        "Log variances of the clusters, by their size",
+        "Banfield and Raftery (1993)",
+        bounds=(-math.inf, math.inf),
+        degree=None,
+        takes_one_cluster=True,
+        why_nan="a cluster is a single point, and has no variance",
+        at_equal_k="lower",
+    ),
+)

@@ -1,0 +1,63 @@
+"""Name the labelings that the user wants compared."""
+
+from collections.abc import Hashable, Iterable, Mapping, Set
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from ..support.limits import MOST_LABELINGS
+
+_FORMS = "Pass a mapping from names to labels, a list of labelings, or a DataFrame with a column for each."
+
+
+def list_within_limit(items: Iterable[Any], name: str, noun: str) -> list[Any]:
+    """Reads no further than the limit, since a range or a generator may have no end in sight."""
+    listed = list(islice(items, MOST_LABELINGS + 1))
+    if len(listed) > MOST_LABELINGS:
+        raise ValueError(
+            f"{name} has more than {MOST_LABELINGS:,} {noun}, the limit for one call. "
+            "Try fewer, in larger steps, and then look closer around the best."
+        )
+    return listed
+
+
+def name_labelings(labelings: Any, n_rows: int) -> dict[Hashable, Any]:
+    """Those without a name are numbered from 0."""
+    within_limit = partial(list_within_limit, name="labelings", noun="entries")
+    if isinstance(labelings, Mapping):
+        named = dict(within_limit(labelings.items()))
+    elif hasattr(labelings, "columns"):
+        names = within_limit(labelings.columns)
+        named = {name: labelings[name] for name in names}
+        if len(named) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise ValueError(f"labelings has more than one column named {twice!r}. Rename them.")
+    elif getattr(labelings, "ndim", None) == 2:
+        named = dict(enumerate(within_limit(_along_rows(labelings, n_rows))))
+    elif isinstance(labelings, Iterable) and not isinstance(labelings, str | bytes | Set):
+        rest = iter(labelings)
+        first = list(islice(rest, 1))
+        if first and (isinstance(first[0], str) or not hasattr(first[0], "__iter__") or _is_scalar(first[0])):
+            raise TypeError(
+                f"labelings holds single labels, such as {first[0]!r}. {_FORMS} For one, use evaluate."
+            )
+        named = dict(enumerate(within_limit(chain(first, rest))))
+    else:
+        raise TypeError(f"labelings is a {type(labelings).__name__}. {_FORMS}")
+    if not named:
+        raise ValueError(f"labelings is empty. {_FORMS}")
+    return named
+
+
+def _is_scalar(value: Any) -> bool:
+    return getattr(value, "ndim", None) == 0
+
+
+def _along_rows(table: Any, n_rows: int) -> Any:
+    shape = tuple(table.shape)
+    if shape.count(n_rows) != 1:
+        raise ValueError(
+            f"labelings has shape {shape} and X describes {n_rows} rows, which does not show "
+            f"whether its rows or its columns are the labelings. {_FORMS}"
+        )
+    return table.T if shape[0] == n_rows else table

@@ -1,0 +1,98 @@
+"""A labeling, encoded as cluster numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..support.arrays import Integers, on_host
+from .numbers import refuse_unknown
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Clusters are numbered from 0 in label order, and none is empty."""
+
+    labels: NDArray[Any]  # the user's label of each cluster
+    codes: Integers  # the cluster of each member
+    sizes: Integers
+    row_labels: NDArray[Any]  # the user's label of every row, noise included
+    members: Integers | None  # the user's row of each member; None when every row is one
+
+    @property
+    def n(self) -> int:
+        return len(self.codes)
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def coverage(self) -> float:
+        return self.n / len(self.row_labels)
+
+    @cached_property
+    def order(self) -> Integers:
+        """Members sorted by cluster, and by row within one."""
+        # NumPy sorts 8- and 16-bit keys by radix.
+        return np.argsort(self.codes.astype(np.min_scalar_type(self.k)), kind="stable")
+
+    @cached_property
+    def starts(self) -> Integers:
+        """Where each cluster begins in `order`."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    def noise_rows(self) -> Integers:
+        if self.members is None:
+            return np.empty(0, np.intp)
+        noise = np.ones(len(self.row_labels), bool)
+        noise[self.members] = False
+        return np.flatnonzero(noise)
+
+    def members_of(self, cluster: int) -> Integers:
+        return self.order[self.starts[cluster] : self.starts[cluster] + self.sizes[cluster]]
+
+    def rows_of(self, members: Integers) -> Integers:
+        return members if self.members is None else self.members[members]
+
+    def sum_by_cluster(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.bincount(self.codes, values, self.k)
+
+    def keep(self, members: NDArray[np.bool_]) -> "Partition":
+        """The same labeling with only the marked members, and without clusters left empty."""
+        codes = self.codes[members]
+        sizes = np.bincount(codes, minlength=self.k)
+        present = sizes > 0
+        codes = (np.cumsum(present) - 1)[codes]
+        rows = self.rows_of(np.flatnonzero(members))
+        return Partition(self.labels[present], codes, sizes[present], self.row_labels, rows)
+
+    def locate_medoids(self, medoids: Any) -> Integers:
+        """Check the user's medoid rows, and return them as members in cluster order."""
+        refuse_unknown(medoids, "medoids")
+        rows = np.asarray(on_host(medoids))
+        if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
+            raise TypeError(
+                f"medoids must be integer row numbers, not {rows.dtype} values of shape {rows.shape}."
+            )
+        n_rows = len(self.row_labels)
+        outside = rows[(rows < 0) | (rows >= n_rows)]
+        if outside.size:
+            raise ValueError(f"Medoid {outside[0]} is not a row: rows count from 0 to {n_rows - 1}.")
+        members = rows = rows.astype(np.intp)
+        if self.members is not None:
+            noise = rows[~np.isin(rows, self.members)]
+            if noise.size:
+                raise ValueError(f"Medoid {noise[0]} is a noise row. Give one row of each cluster.")
+            members = np.searchsorted(self.members, rows)
+        clusters = self.codes[members]
+        counts = np.bincount(clusters, minlength=self.k)
+        if (counts != 1).any():
+            cluster = counts.argmax() if counts.max() > 1 else counts.argmin()
+            raise ValueError(
+                f"Cluster {self.labels[cluster]} has {counts[cluster]} medoids "
+                f"(rows {rows[clusters == cluster].tolist()}). Give exactly one row of each cluster."
+            )
+        return members[np.argsort(clusters)]

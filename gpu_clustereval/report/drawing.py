@@ -1,0 +1,102 @@
+"""What the plots share: axes, colours, titles, and the user's text."""
+
+import importlib
+import textwrap
+import threading
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from ..support.arrays import Floats, Integers
+from ..support.notices import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_CLUSTERS = 200  # more would be thinner than a pixel
+MOST_TICKS = 20
+LARGEST = 1e305  # beyond it, matplotlib's own arithmetic overflows
+BLUE, ORANGE, GREY, INK = "#2b6ca3", "#d95f02", "#b8bec6", "#1f2933"
+# Keeps $, _ and \ in the user's text from being read as a formula.
+VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+# matplotlib's settings, pyplot's figures and the warning filters belong to the whole process.
+_DRAWING = threading.RLock()
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class NothingToPlot(ValueError):
+    """The result lacks what this plot shows."""
+
+
+def one_at_a_time(draw: Callable[P, T]) -> Callable[P, T]:
+    """Makes threads take turns, so that none sees or restores the settings of another's report."""
+
+    @wraps(draw)
+    def in_turn(*args: P.args, **kwargs: P.kwargs) -> T:
+        with _DRAWING:
+            return draw(*args, **kwargs)
+
+    return in_turn
+
+
+def load(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError("Plots and reports need matplotlib: pip install matplotlib") from error
+
+
+def start(ax: "Axes | None", title: str, *details: str) -> "Axes":
+    """The axes, or new ones from pyplot, with a title."""
+    if ax is None:
+        ax = load("matplotlib.pyplot").subplots(layout="constrained")[1]
+    lines = [line for part in (title, *details) for line in textwrap.wrap(part, 56)]
+    ax.set_title("\n".join(lines), fontsize="medium", **VERBATIM)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def add_legend(ax: "Axes") -> None:
+    """Under the axes, where it hides nothing."""
+    if not ax.get_legend_handles_labels()[0]:
+        return
+    upright = [len(tick.get_text()) for tick in ax.get_xticklabels() if tick.get_rotation()]
+    points_down = 34 + 5 * max(upright, default=0) if ax.get_xlabel() else 2
+    shift = load("matplotlib.transforms").ScaledTranslation(0, -points_down / 72, ax.figure.dpi_scale_trans)
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + shift}
+    for text in ax.legend(**place, ncols=2, frameon=False, fontsize="small").get_texts():
+        text.set(**VERBATIM)
+
+
+def shorten(value: object, most: int = 18) -> str:
+    """Cut in the middle, since long names often differ only at the end."""
+    text = printable(str(value))
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
+
+
+def set_ticks(axis: Any, places: Floats | Integers, names: Sequence[Any], extent: float) -> None:
+    """Names at ascending places, less those that would crowd the last."""
+    kept = [0]
+    for at in range(1, len(places)):
+        if places[at] - places[kept[-1]] >= extent / MOST_TICKS:
+            kept.append(at)
+    texts = [shorten(names[at]) for at in kept]
+    upright = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 40
+    axis.set_ticks(places[kept], texts, fontsize="small", rotation=90 * upright, **VERBATIM)
+
+
+def cluster_colours(clusters: Integers) -> Floats:
+    """The same in every plot. None is grey, which stands for noise."""
+    palette = np.delete(load("matplotlib").colormaps["tab20"].colors, [14, 15], axis=0)
+    return np.concatenate([palette[::2], palette[1::2]])[clusters % len(palette)]
+
+
+def largest_clusters(sizes: Integers) -> tuple[Integers, str]:
+    """Those to show, in label order, and a remark if they are not all."""
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLUSTERS])
+    return shown, f"the {len(shown)} largest of {len(sizes):,} clusters" if len(shown) < len(sizes) else ""

@@ -1,0 +1,137 @@
+"""The rows in two dimensions, by classical scaling of their distances to some landmarks."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..backends.protocol import Backend
+from ..inputs.cells import NOISE
+from ..inputs.partition import Partition
+from ..results.cautions import percent
+from ..results.evaluation import Evaluation
+from ..support.arrays import Floats, Integers
+from .drawing import (
+    GREY,
+    INK,
+    VERBATIM,
+    add_legend,
+    cluster_colours,
+    largest_clusters,
+    one_at_a_time,
+    shorten,
+    start,
+)
+from .measuring import SEED, Source, affordable_pairs, distance_bands, distance_name, fetch, measuring
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_ROWS = 5000
+MOST_LANDMARKS = 500
+MOST_NAMED = 12
+DOUBTFUL_ROWS = 10
+
+
+@one_at_a_time
+def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
+    """Draw the rows in two dimensions, coloured by cluster. Returns the Axes.
+
+    X is the data that was scored. The layout keeps its distances as well as a flat picture can: for
+    Euclidean points, it is that of the first two principal components. Medoids and the ten rows with the
+    lowest silhouettes are marked, if the result has them. Large data is sampled, and the title says so.
+    """
+    with measuring(X, evaluation) as (backend, data, partition):
+        shown, remark = largest_clusters(partition.sizes)
+        none = np.empty(0, np.intp)
+        medoids = none if evaluation.medoids is None else evaluation.medoids[shown]
+        doubtful = evaluation.doubtful(DOUBTFUL_ROWS)["row"] if "runner_up" in evaluation.rows else none
+        # A sample alone could miss a small cluster.
+        one_of_each = medoids if len(medoids) else partition.rows_of(partition.order[partition.starts[shown]])
+        marked, pool = np.union1d(one_of_each, doubtful), np.arange(len(partition.row_labels))
+        try:
+            rows, places, kept, n_landmarks = _project(backend, data, pool, marked)
+        except ValueError:  # the scores never needed the distances of noise rows, which may be missing
+            pool = np.delete(pool, evaluation.noise_rows)
+            rows, places, kept, n_landmarks = _project(backend, data, pool, marked)
+
+    n_rows = len(partition.row_labels)
+    ax = start(
+        ax,
+        f"Rows laid flat by their {shorten(distance_name(evaluation), 24)} distances",
+        f"classical scaling, which keeps {percent(kept)} of the spread" if kept else "all rows coincide",
+        f"a sample of {len(rows):,} of {n_rows:,} rows" if len(rows) < n_rows else "",
+        f"axes estimated from {n_landmarks:,} rows" if n_landmarks < len(rows) else "",
+    )
+    codes = np.full(n_rows, NOISE)
+    codes[partition.rows_of(np.arange(partition.n))] = partition.codes
+    codes = codes[rows]
+    _draw_rows(ax, codes, places)
+    if partition.k <= MOST_NAMED:
+        centres = places[np.searchsorted(rows, medoids)] if len(medoids) else None
+        _name_clusters(ax, partition, codes, places, centres)
+    if len(medoids):
+        label, size = (
+            f"medoids ({len(shown)} largest clusters)" if remark else "medoid",
+            45 if len(shown) <= 30 else 9,
+        )
+        x, y = places[np.searchsorted(rows, medoids)].T
+        ax.scatter(x, y, size, INK, marker="D", edgecolors="white", lw=size / 50, label=label, zorder=3)
+    if len(doubtful):
+        x, y = places[np.searchsorted(rows, doubtful)].T
+        ax.scatter(x, y, 70, facecolors="none", edgecolors=INK, label="most doubtful rows")
+    ax.set(xticks=[], yticks=[])
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.spines[:].set(visible=True, color=GREY)
+    add_legend(ax)
+    return ax
+
+
+def _project(
+    backend: Backend, source: Source, pool: Integers, marked: Integers
+) -> tuple[Integers, Floats, float, int]:
+    """Ascending rows, their places, the share of the spread that those keep, and the landmarks' number."""
+    pairs = affordable_pairs(source)
+    n_landmarks = len(pool) if len(pool) <= min(MOST_LANDMARKS, math.isqrt(pairs)) else math.isqrt(pairs) // 4
+    n_landmarks = min(max(n_landmarks, 3), MOST_LANDMARKS, len(pool))
+    count = min(len(pool), MOST_ROWS, max(n_landmarks, pairs // n_landmarks))
+    sample = np.random.default_rng(SEED).choice(pool, count, replace=False)
+    rows, landmarks = np.union1d(sample, marked), np.sort(sample[:n_landmarks])
+
+    data, fetched = fetch(backend, source, rows)
+    among = np.searchsorted(rows, landmarks)
+    squares = np.concatenate(list(distance_bands(backend, data, fetched, fetched[among])))
+    if not np.isfinite(squares).all():
+        raise ValueError("Some distances are not defined.")
+    squares /= squares.max() or 1
+    if not data.metric.name.endswith(("sqeuclidean", "cosine", "correlation")):  # those are squares already
+        squares **= 2
+    squares -= squares[among].mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    spreads, axes = np.linalg.eigh(squares[among] / -2)
+
+    places, kept = np.zeros((len(rows), 2)), 0.0
+    for column, (spread, axis) in enumerate(zip(spreads[:-3:-1], axes.T[:-3:-1], strict=True)):
+        if spread > 1e-10 * spreads[-1]:  # or it is rounding
+            sign = np.sign(axis[np.abs(axis).argmax()])
+            places[:, column] = squares @ axis * sign / (-2 * math.sqrt(spread))
+            kept += spread / np.abs(spreads).sum()
+    return rows, places, round(kept, 9), n_landmarks
+
+
+def _draw_rows(ax: "Axes", codes: Integers, places: Floats) -> None:
+    (x, y), noise, size = places.T, codes == NOISE, float(np.clip(6000 / len(codes), 3, 20))
+    style: dict[str, Any] = {"linewidths": 0, "alpha": 0.8, "rasterized": len(codes) > 1000}
+    if noise.any():
+        ax.scatter(x[noise], y[noise], size, GREY, label="noise", **style)
+    ax.scatter(x[~noise], y[~noise], size, cluster_colours(codes[~noise]), **style)
+
+
+def _name_clusters(
+    ax: "Axes", partition: Partition, codes: Integers, places: Floats, medoids: Floats | None
+) -> None:
+    box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
+    for cluster, label in enumerate(partition.labels):
+        x, y = np.median(places[codes == cluster], axis=0) if medoids is None else medoids[cluster]
+        name = ax.annotate(shorten(label), (x, y), (0, 8), textcoords="offset points", bbox=box, **VERBATIM)
+        name.set(ha="center", fontsize="small", fontweight="bold", in_layout=False)

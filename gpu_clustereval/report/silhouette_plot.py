@@ -1,0 +1,65 @@
+"""The silhouette of every row, by cluster."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..results.evaluation import Evaluation
+from .drawing import (
+    INK,
+    NothingToPlot,
+    add_legend,
+    cluster_colours,
+    largest_clusters,
+    load,
+    one_at_a_time,
+    set_ticks,
+    start,
+)
+from .measuring import partition_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+STEPS = 4000  # in all outlines together, which is finer than pixels
+
+
+@one_at_a_time
+def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
+    """Draw each cluster's silhouettes, from the best row down to the worst. Returns the Axes.
+
+    Of more than 200 clusters, the largest are shown.
+    """
+    try:
+        evaluation.doubtful(0)
+    except ValueError as error:
+        missing = "silhouette" not in evaluation.rows
+        raise NothingToPlot("Add 'silhouette' to indices for this plot." if missing else str(error)) from None
+    partition = partition_of(evaluation)
+    widths = np.delete(evaluation.rows["silhouette"], evaluation.noise_rows)
+    shown, remark = largest_clusters(partition.sizes)
+    sizes = partition.sizes[shown]
+    total = sizes.sum()
+    heights = np.maximum(sizes, total / max(100, 4 * len(shown)))  # so that a tiny cluster shows
+    gap = total * min(0.02, 0.2 / len(shown))
+    tops = np.cumsum(heights + gap) - heights
+
+    outlines = []
+    for cluster, top, height in zip(shown, tops, heights, strict=True):
+        ordered = np.sort(widths[partition.members_of(cluster)])[::-1]
+        count = min(len(ordered), 2 + STEPS * len(ordered) // total)
+        steps = ordered[(2 * np.arange(count) + 1) * len(ordered) // (2 * count)]  # each step's middle row
+        edges = np.linspace(top, top + height, count + 1)
+        outlines.append(np.column_stack([[0, *steps.repeat(2), 0], edges.repeat(2)]))
+
+    ax = start(ax, "Silhouette of each row", remark)
+    shapes = load("matplotlib.collections").PolyCollection
+    ax.add_collection(shapes(outlines, facecolors=cluster_colours(shown), linewidths=0, snap=False))
+    ax.axvline(0, color=INK, linewidth=0.6)
+    ax.axvline(widths.mean(), color=INK, linestyle="--", linewidth=1, label=f"mean, {widths.mean():.3g}")
+    extent = tops[-1] + heights[-1] + gap
+    ax.set(xlim=(min(-0.1, widths.min() - 0.05), 1), ylim=(extent, 0), ylabel="cluster")
+    ax.set_xlabel("silhouette (higher is better)")
+    set_ticks(ax.yaxis, tops + heights / 2, list(partition.labels[shown]), extent)
+    add_legend(ax)
+    return ax

@@ -1,0 +1,28 @@
+"""What a comparison of two labelings returns."""
+
+from dataclasses import dataclass
+
+from ..support.notices import counted
+from .scores import Scores
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Agreement(Scores):
+    """How well two labelings agree. It maps index names to floats, and prints as a table.
+
+    Attributes
+    ----------
+    scores : each index's value, NaN where it is undefined.
+    undefined : the reason for each NaN.
+    backend : "numpy" or "cupy", whichever counted the labels.
+    n_rows : how many rows were labelled.
+    n_classes, n_clusters : how many distinct values `truth` and `labels` hold.
+    """
+
+    n_rows: int
+    n_classes: int
+    n_clusters: int
+
+    def __repr__(self) -> str:
+        counts = (self.n_rows, "row"), (self.n_classes, "class"), (self.n_clusters, "cluster")
+        return self._as_table(", ".join(counted(*count) for count in counts))

@@ -1,0 +1,100 @@
+"""What an evaluation returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..indices.catalogue import CATALOGUE
+from ..inputs.metrics import Metric
+from ..statistics.plan import Need
+from ..support.notices import describe_clustering
+from ..support.output_files import write_whole
+from .scores import Columns, Scores
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Scores):
+    """The scores of one clustering. It maps index names to floats, and prints as a table.
+
+    Attributes
+    ----------
+    scores : each index's value, NaN where it is undefined.
+    undefined : the reason for each NaN.
+    backend : "numpy" or "cupy".
+    n_clusters : how many clusters there are, without noise.
+    coverage : the share of rows that are not noise.
+    noise_rows : the numbers of those that are.
+    medoids : each cluster's medoid row in label order, or None if none was given or needed.
+    rows : columns with an entry for each row: label, silhouette, runner_up.
+    clusters : columns with an entry for each cluster: label, size, medoid, silhouette,
+        diameter, nearest, sse, ssb, energy.
+    metric : the metric, with its `name` and `params`. Pickles leave out a function and its parameters.
+    precision : "float64", or "float32" if the arithmetic was allowed to be that narrow.
+
+    `rows` and `clusters` hold only the columns that the requested indices produced.
+    """
+
+    n_clusters: int
+    coverage: float
+    noise_rows: NDArray[Any]
+    medoids: NDArray[Any] | None
+    rows: dict[str, NDArray[Any]]
+    clusters: dict[str, NDArray[Any]]
+    metric: Metric
+    precision: str
+
+    @property
+    def smallest_cluster(self) -> int:
+        """Its number of rows, or 0 if all are noise."""
+        return int(self.clusters["size"].min()) if self.n_clusters else 0
+
+    def doubtful(self, n: int = 10) -> Columns:
+        """The `n` rows with the lowest silhouettes, worst first: row, label, silhouette and runner_up.
+
+        Rows are numbered by position, and noise rows are not listed.
+        """
+        if not isinstance(n, int | np.integer) or n < 0:
+            raise ValueError(f"n must be a number of rows, not {n!r}.")
+        if "silhouette" not in self.rows:
+            raise ValueError("doubtful takes the rows' silhouettes. Add 'silhouette' to indices.")
+        if "runner_up" not in self.rows:
+            reason = next(self.undefined[name] for name in self if Need.SILHOUETTES in CATALOGUE[name].needs)
+            raise ValueError(f"The rows have no silhouettes: {reason}.")
+        widths = self.rows["silhouette"]
+        worst = np.argsort(widths, kind="stable")[: min(n, len(widths) - len(self.noise_rows))]  # NaN is last
+        return Columns(row=worst, **{name: column[worst] for name, column in self.rows.items()})
+
+    def save_report(
+        self,
+        path: str | PathLike[str],
+        X: Any = None,
+        *,
+        title: str | None = None,
+        ids: Iterable[Any] | None = None,
+        notes: Sequence[str] = (),
+        cautions: Sequence[str] = (),
+    ) -> None:
+        """Write one self-contained HTML page, for readers who do not know the indices.
+
+        X, the data that was scored, adds the heat map and the projection. `ids` names the rows.
+        `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
+        """
+        from ..report.page import render_report  # it imports this module
+
+        write_whole(Path(path), render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions))
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.metric.function is None:
+            return vars(self)
+        # A lambda does not pickle, and a named function may be absent where the pickle is loaded.
+        return vars(self) | {"metric": replace(self.metric, function=None, params={})}
+
+    def __repr__(self) -> str:
+        return self._as_table(
+            describe_clustering(len(self.rows["label"]), len(self.noise_rows), self.n_clusters)
+        )

@@ -1,0 +1,1 @@
+"""Centroids, and what follows from them."""

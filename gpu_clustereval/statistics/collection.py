@@ -1,0 +1,203 @@
+"""The statistics of one partition. Those that do not come from the walk are computed when first read."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ..backends.extremes import Extremes
+from ..backends.protocol import Backend, Data, PairSummary
+from ..inputs.points import Points
+from ..inputs.sparse_points import SparsePoints
+from ..pairs.row_tally import RowMeans
+from ..support.arrays import Floats, Integers
+from ..support.progress import Advance, part_of
+from .blocks import compare_clusters
+from .centroids.about import AboutCentroids
+from .centroids.about_sparse import AboutSparseCentroids
+from .centroids.dense import Centroids
+from .centroids.sparse import SparseCentroids
+from .centroids.sparse_row_means import sparse_closed_form_means
+from .medoids import distances_to, find_medoids, nearest_other_medoids
+from .neighbours.density import measure_density
+from .neighbours.inner_tables import InnerTables
+from .neighbours.trees import span_clusters
+from .pairs.cluster_pairs import ClusterPairs
+from .pairs.value_walk import Values
+from .plan import Need, Request
+from .row_means import closed_form_means, direct_means, settle_runner_up, silhouette_widths
+
+INNER_COST = 3  # of each kind of tree, in walks
+
+
+class Walked:
+    """What the shared walks found for one partition. Only what it asked for is set."""
+
+    pairs: PairSummary
+    cluster_pairs: ClusterPairs
+    neighbours: Integers  # [member][rank]
+    values: Values
+    overall_medoid: int
+
+
+class Statistics:
+    """All values are in the data's working units, and per-row ones are over the members."""
+
+    def __init__(self, backend: Backend, data: Data, request: Request, walked: Walked, advance: Advance):
+        """`advance` counts in walks."""
+        self.partition = request.partition
+        self.needs = request.needs
+        self.walked = walked
+        self._backend = backend
+        self._data = data.over(request.partition.members)
+        self._request = request
+        self._advance_trees = part_of(advance, INNER_COST)
+        self._advance_means = part_of(advance, request.closed_form_cost)
+
+    def in_user_units(self, values: Floats | float | np.floating, degree: int) -> Floats:
+        """For a value that scales with the `degree`th power of the distances."""
+        return np.ldexp(values, degree * self._data.unit_exponent)
+
+    def log_in_user_units(self, values: Floats, degree: int) -> Floats:
+        """Also where the value itself would overflow."""
+        mantissas, exponents = np.frexp(values)
+        return np.log(mantissas) + (exponents + degree * self._data.unit_exponent) * math.log(2)
+
+    @cached_property
+    def _centroids(self) -> Centroids:
+        assert isinstance(self._data, Points)
+        if isinstance(self._data, SparsePoints):
+            return SparseCentroids(self._backend, self._data, self.partition)
+        return Centroids(self._backend, self._data, self.partition)
+
+    @cached_property
+    def centroids(self) -> AboutCentroids:
+        if isinstance(self._data, SparsePoints):
+            return AboutSparseCentroids(self._centroids)
+        return AboutCentroids(self._centroids)
+
+    @cached_property
+    def _means(self) -> RowMeans:
+        if self._data.metric.squared and isinstance(self._data, SparsePoints):
+            return sparse_closed_form_means(
+                self._backend,
+                self._data,
+                self.partition,
+                self._request.means,
+                lambda: self._centroids,
+                self._advance_means,
+            )
+        if self._data.metric.squared:
+            return closed_form_means(self._centroids, self._request.means, self._advance_means)
+        return self.walked.pairs.means.moved(self._backend.xp.asarray)
+
+    @cached_property
+    def own_means(self) -> Floats:
+        """Each cluster's mean distance between two of its rows, or 0 if it has just one."""
+        sizes, sums = self.partition.sizes, self._backend.to_host(self._means.own_sums)
+        return self.partition.sum_by_cluster(sums) / np.maximum(sizes * (sizes - 1.0), 1)
+
+    @cached_property
+    def within_squares(self) -> Floats:
+        if self._request.walk.squares:
+            return self.walked.pairs.squares[0] / (2 * self.partition.sizes)
+        return self._centroids.within
+
+    @cached_property
+    def total_squares(self) -> float:
+        if self._request.walk.squares:
+            return float(self.walked.pairs.squares[1].sum() / (2 * self.partition.n))
+        return self._centroids.total()
+
+    @cached_property
+    def between_squares(self) -> Floats:
+        partition = self.partition
+        if partition.k == 1:
+            return np.zeros(1)
+        if not self._request.walk.squares:
+            return self._centroids.between()
+        # A row's squared distances to all rows sum to n * |row - mean|^2 + tss.
+        about_mean = (self.walked.pairs.squares[1] - partition.sizes * self.total_squares) / partition.n
+        return about_mean - self.within_squares
+
+    @cached_property
+    def silhouettes(self) -> Floats:
+        means, partition = self._means, self.partition
+        return silhouette_widths(self._backend, means.own_sums, means.least, partition.codes, partition.sizes)
+
+    @cached_property
+    def runner_up(self) -> Integers:
+        return settle_runner_up(self._backend, self._data, self.partition, self._means)
+
+    @property
+    def extremes(self) -> Extremes:
+        return self.walked.pairs.extremes
+
+    @cached_property
+    def medoids(self) -> Integers:
+        if self._request.medoids is not None:
+            return self._request.medoids
+        return find_medoids(self._backend, self._data, self.partition, self._means)
+
+    @cached_property
+    def to_overall_medoid(self) -> Floats:
+        references = np.array([self.walked.overall_medoid])
+        return distances_to(self._backend, self._data, references, np.zeros_like(self.partition.codes))
+
+    @cached_property
+    def to_own_medoid(self) -> Floats:
+        return distances_to(self._backend, self._data, self.medoids, self.partition.codes)
+
+    @cached_property
+    def to_other_medoids(self) -> tuple[Floats, Floats]:
+        """Each member's distances to the nearest and the next nearest. At k = 2 that is infinite."""
+        return nearest_other_medoids(self._backend, self._data, self.partition, self.medoids)
+
+    @cached_property
+    def energies(self) -> Floats:
+        return self.partition.sum_by_cluster(self.to_own_medoid)
+
+    @cached_property
+    def _between_medoids(self) -> tuple[Floats, float]:
+        backend, data, medoids = self._backend, self._data, self.medoids
+        spreads = self.energies / self.partition.sizes
+        return compare_clusters(
+            backend,
+            spreads,
+            lambda rows, columns: backend.distances(data, medoids[rows], medoids[columns]),
+            data.width,
+        )
+
+    @property
+    def medoid_ratios(self) -> Floats:
+        return self._between_medoids[0]
+
+    @property
+    def least_medoid_gap(self) -> float:
+        return self._between_medoids[1]
+
+    @cached_property
+    def medoid_silhouettes(self) -> Floats:
+        if Need.SILHOUETTES in self.needs:
+            return self.silhouettes[self.medoids]
+        backend, partition = self._backend, self.partition
+        own_sums, least, _ = map(
+            backend.xp.asarray, direct_means(backend, self._data, partition, self.medoids)
+        )
+        return silhouette_widths(backend, own_sums, least, np.arange(partition.k), partition.sizes)
+
+    @cached_property
+    def _inner_tables(self) -> InnerTables:
+        return InnerTables(self._backend, self._data, self.partition)
+
+    @cached_property
+    def tree_edges(self) -> Floats:
+        """The lengths in every cluster's minimum spanning tree."""
+        return span_clusters(self._inner_tables, None, self._advance_trees).weights
+
+    @cached_property
+    def density(self) -> tuple[Floats, Floats]:
+        """Each cluster's sparseness and separation."""
+        data = self._data
+        features = data.values.shape[1] if isinstance(data, Points) else self._request.metric.params["p"]
+        return measure_density(self._inner_tables, self.partition, int(features), self._advance_trees)

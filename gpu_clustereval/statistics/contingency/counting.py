@@ -1,0 +1,100 @@
+"""From two labelings to their table, on the CPU or the GPU."""
+
+from typing import Any
+
+import numpy as np
+
+from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
+from ...backends.cpu.backend import NumpyBackend
+from ...backends.foreign import borrow
+from ...backends.protocol import Backend
+from ...inputs.labels import check_same_row_order, encode_labels
+from ...support.arrays import Array, Integers, on_gpu, on_host
+from .table import Table
+
+WIDEST_SPAN = 2**31  # of a side's labels, so that a pair of them makes one 64-bit key
+
+
+def count_table(truth: Any, labels: Any, backend: str) -> tuple[Table, str]:
+    """The table, and the name of the backend that counted it."""
+    sides = _read_both(truth, labels)
+    leading = next(filter(on_gpu, sides), sides[0])
+
+    def count_on(name: str) -> tuple[Table, str]:
+        chosen = gpu_or_cpu(name, leading, NumpyBackend(1, threadable=False))
+        if chosen.name == "cupy":
+            with chosen.session():
+                return _count_on_gpu(chosen, *sides), chosen.name
+        rows, columns = (encode_labels(side, None).codes if on_gpu(side) else side for side in sides)
+        return _count_on_host(rows, columns), chosen.name
+
+    return with_cpu_in_reserve(backend, count_on)
+
+
+def _read_both(truth: Any, labels: Any) -> tuple[Array, Array]:
+    try:
+        check_same_row_order(truth, labels)
+    except ValueError:
+        raise ValueError(
+            "The indexes of truth and labels hold the same rows in another order. Pass "
+            "labels.loc[truth.index] to match them by index, or labels.to_numpy() to match them by position."
+        ) from None
+    rows, columns = _read(truth, "truth"), _read(labels, "labels")
+    if len(rows) != len(columns):
+        raise ValueError(
+            f"truth has {len(rows):,} rows, but labels has {len(columns):,}. Give each row both labels."
+        )
+    if on_gpu(rows) and on_gpu(columns) and rows.device.id != columns.device.id:
+        columns = _read(on_host(columns), "labels")
+    return rows, columns
+
+
+def _read(labels: Any, argument: str) -> Array:
+    """Integers that are on a GPU, as they are. Anything else, as cluster numbers on the host."""
+    labels = borrow(labels)
+    if on_gpu(labels) and labels.dtype.kind in "biu":
+        vector = labels[:, 0] if labels.shape[1:] == (1,) else labels
+        if vector.ndim == 1 and vector.size:
+            return vector
+    try:
+        return encode_labels(labels, None).codes
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"In the argument {argument}: {error}") from None
+
+
+def _count_on_host(rows: Integers, columns: Integers) -> Table:
+    height, width = int(rows.max()) + 1, int(columns.max()) + 1
+    keys = rows * width + columns
+    if height * width > len(keys):
+        return _from_cells(*np.unique(keys, return_counts=True), width)
+    counts = np.bincount(keys)
+    filled = np.flatnonzero(counts)
+    return _from_cells(filled, counts[filled], width)
+
+
+def _count_on_gpu(gpu: Backend, truth: Array, labels: Array) -> Table:
+    keys, _ = _number_from_zero(gpu.xp, truth)
+    columns, width = _number_from_zero(gpu.xp, labels)
+    keys *= width
+    keys += columns
+    del columns  # the sort needs the room
+    filled, counts = gpu.xp.unique(keys, return_counts=True)
+    return _from_cells(gpu.to_host(filled), gpu.to_host(counts), width)
+
+
+def _number_from_zero(xp: Any, labels: Array) -> tuple[Array, int]:
+    """A new int64 array, whose numbers may have gaps, and a bound on them."""
+    numbers = xp.asarray(labels).astype(np.int64)  # the largest uint64 values wrap, but stay distinct
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low >= WIDEST_SPAN:
+        distinct, numbers = xp.unique(numbers, return_inverse=True)
+        return numbers, len(distinct)
+    numbers -= low
+    return numbers, high - low + 1
+
+
+def _from_cells(keys: Integers, counts: Integers, width: int) -> Table:
+    rows, columns = (encode_labels(side, None).codes for side in np.divmod(keys, width))
+    row_sums, column_sums = (np.bincount(side, counts).astype(np.int64) for side in (rows, columns))
+    return Table(rows, columns, counts, row_sums, column_sums)

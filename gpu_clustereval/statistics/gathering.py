@@ -1,0 +1,70 @@
+"""Run each walk once for all labelings, and hand every labeling its statistics."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
+
+from ..backends.protocol import Backend, Data
+from ..support.progress import Advance, part_of
+from .collection import INNER_COST, Statistics, Walked
+from .pairs.row_walk import walk_rows
+from .pairs.value_walk import walk_values
+from .pairs.walk import walk_pairs
+from .plan import Need, Request
+
+# Rough costs for the progress bar, in walks of the backend's own.
+ROWS_COST = 5
+MOMENTS_COST = 2
+RANKS_COST = 20
+REST_SHARE = 0.02  # for what reports no progress
+
+
+def gather(
+    backend: Backend, data: Data, requests: Sequence[Request], advance: Advance
+) -> Iterator[Statistics]:
+    wholes = {
+        each.noise_key: each.for_overall_medoid() for each in requests if Need.OVERALL_MEDOID in each.needs
+    }
+    jobs = [(request, Walked()) for request in (*requests, *wholes.values())]
+    pairs, rows, values = (
+        [job for job in jobs if job[0].walk],
+        [job for job in jobs if job[0].needs & Need.ROWS],
+        [job for job in jobs if job[0].needs & Need.VALUES],
+    )
+    values_cost = MOMENTS_COST * bool(values) + sum(
+        RANKS_COST for each in requests if Need.RANKS in each.needs
+    )
+    own_costs = sum(INNER_COST * len(each.needs & Need.INNER) + each.closed_form_cost for each in requests)
+    total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + own_costs
+    rest = REST_SHARE * total or 1
+    advance = part_of(advance, 1 / (total + rest))
+
+    if pairs:
+        wanted = reduce(or_, (request.walk for request, _ in pairs))
+        partitions = [request.partition for request, _ in pairs]
+        summaries = walk_pairs(backend, data, partitions, wanted, advance)
+        for (_, walked), summary in zip(pairs, summaries, strict=True):
+            walked.pairs = summary
+    if rows:
+        found = walk_rows(backend, data, [request for request, _ in rows], part_of(advance, ROWS_COST))
+        for (_, walked), (cluster_pairs, neighbours) in zip(rows, found, strict=True):
+            if cluster_pairs is not None:
+                walked.cluster_pairs = cluster_pairs
+            if neighbours is not None:
+                walked.neighbours = neighbours
+    if values:
+        tallied = walk_values(
+            backend, data, [request for request, _ in values], part_of(advance, values_cost)
+        )
+        for (_, walked), each in zip(values, tallied, strict=True):
+            walked.values = each
+
+    overall = {
+        key: int(Statistics(backend, data, *job, advance).medoids[0])
+        for key, job in zip(wholes, jobs[len(requests) :], strict=True)
+    }
+    for request, walked in jobs[: len(requests)]:
+        if Need.OVERALL_MEDOID in request.needs:
+            walked.overall_medoid = overall[request.noise_key]
+        yield Statistics(backend, data, request, walked, advance)
+        advance(rest / len(requests))

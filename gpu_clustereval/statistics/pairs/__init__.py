@@ -1,0 +1,1 @@
+"""What takes the distances between all pairs of rows."""

@@ -1,0 +1,1 @@
+"""What every layer may use: arrays, progress, notices and limits."""

@@ -1,0 +1,32 @@
+"""Text for the user: warnings that point at the caller's line, counts, and names that are safe to print."""
+
+import inspect
+import warnings
+from functools import cache
+
+
+def warn(message: str) -> None:
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("gpu_clustereval."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+@cache
+def warn_of_unused_gpu(cause: str) -> None:
+    """Once for each cause, since a sweep would meet it at every call."""
+    warn(f"The GPU cannot be used, so the CPU does the work. {cause}")
+
+
+def printable(text: str) -> str:
+    """Keeps control characters in a file from reaching the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def describe_clustering(n_rows: int, n_noise: int, k: int) -> str:
+    noise = f" ({n_noise:,} noise)" if n_noise else ""
+    return f"{counted(n_rows, 'row')}{noise}, {counted(k, 'cluster')}"

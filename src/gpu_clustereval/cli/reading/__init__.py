@@ -1,1 +1,0 @@
-"""From the files that a user has, to data, labelings and ids."""

@@ -1,1 +1,0 @@
-"""The silhouette from a sample of the rows, with an interval."""

@@ -1,1 +1,0 @@
-"""External indices: how well two labelings of the same rows agree."""

@@ -1,1 +1,0 @@
-"""Choosing among clusterings, and asking whether they are real."""

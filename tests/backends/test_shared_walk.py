@@ -1,0 +1,221 @@
+"""Many labelings in one walk over the pairs, against the slow reference for each."""
+
+import numpy as np
+import pytest
+import slow_reference
+from cases import TOLERANCES, TUNED_METRICS, basic_indices, blobs, rival_labelings, uneven_case
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import pdist, squareform
+from slow_reference import assert_matches, evaluate_points
+
+import gpu_clustereval as ce
+from gpu_clustereval.backends.cpu import band_clusters, band_walk, sharing
+from gpu_clustereval.statistics.pairs import walk as pairs
+
+
+def assert_all_match(results, points, labelings, metric="euclidean", tolerance=1e-9, **params):
+    assert list(results) == list(labelings)
+    for name, labels in labelings.items():
+        assert_matches(results[name], evaluate_points(points, labels, metric, **params), tolerance)
+
+
+@pytest.fixture
+def walks(monkeypatch):
+    """The number of labelings in each walk that came to an end."""
+    counts, walk_pairs = [], pairs.Cells
+
+    class Counted(walk_pairs):
+        def clusters_of(self, labeling):
+            if labeling == 0:
+                counts.append(len(self.partitions))
+            return super().clusters_of(labeling)
+
+    monkeypatch.setattr(pairs, "Cells", Counted)
+    return counts
+
+
+@pytest.mark.parametrize(("dtype", "side"), [("float64", 24), ("float32", None)])
+@pytest.mark.parametrize("metric", TUNED_METRICS)
+def test_points(metric, dtype, side, shrink_tiles, walks):
+    seed = TUNED_METRICS.index(metric)
+    points, labels, params = uneven_case(seed, metric)
+    points = points.astype(dtype)
+    labelings = {"true": labels, **rival_labelings(points, seed)}
+    if side:
+        shrink_tiles(side)
+    indices = (
+        basic_indices(metric) if dtype == "float64" else None
+    )  # sums of squared distances would force float64
+    results = ce.compare(points, labelings, metric=metric, metric_params=params, indices=indices)
+    assert_all_match(results, points, labelings, metric, TOLERANCES[dtype], **params)
+    assert walks == [5]
+
+
+@pytest.mark.parametrize(("square", "side", "seed"), [(False, None, 0), (True, None, 1), (False, 8, 2)])
+def test_matrices(square, side, seed, shrink_tiles, walks):
+    points, labels, _ = uneven_case(seed)
+    labelings = {"true": labels, **rival_labelings(points, seed)}
+    condensed = np.random.default_rng(seed).exponential(size=len(labels) * (len(labels) - 1) // 2)
+    if side:
+        shrink_tiles(side)
+    results = ce.compare(squareform(condensed) if square else condensed, labelings, metric="precomputed")
+    for name, labels in labelings.items():
+        assert_matches(results[name], slow_reference.evaluate(squareform(condensed), labels))
+    assert walks == [5]
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+def test_cells_that_fill_whole_tiles(dtype, shrink_tiles, backend):
+    points, labels = blobs([260, 270, 130], width=24)
+    labelings = {"three": labels, "first two": labels // 2, "outer two": labels % 2, "two": labels - 1}
+    if backend == "numpy":
+        shrink_tiles(100)
+    results = ce.compare(points.astype(dtype), labelings, indices=["silhouette", "dunn"])
+    assert_all_match(results, points.astype(dtype), labelings, tolerance=TOLERANCES[dtype])
+
+
+@pytest.mark.parametrize("name", ["silhouette", "dunn", "sse", "energy"])
+@pytest.mark.parametrize("metric", ["cityblock", "precomputed"])
+def test_one_kind_of_statistic_alone(name, metric, shrink_tiles):
+    points, labels = blobs([50, 3, 1, 30])
+    labelings = {"true": labels, **rival_labelings(points, 1)}
+    del labelings["random"]  # so that no cluster reaches from end to end
+    shrink_tiles(12)
+    data = pdist(points, "cityblock") if metric == "precomputed" else points
+    assert_all_match(ce.compare(data, labelings, metric=metric, indices=name), points, labelings, "cityblock")
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.parametrize("side", [None, 20])
+def test_ties_in_integer_data_go_to_the_first(dtype, side, shrink_tiles):
+    rng = np.random.default_rng(0)
+    grid = rng.permutation([(x, y) for x in range(9) for y in range(9)])
+    labelings = {
+        "blocks": rng.permutation(9)[grid[:, 0] // 3 * 3 + grid[:, 1] // 3],
+        "stripes": np.array([2, -1, 0, 1, 3])[grid[:, 0] // 2],
+        "diagonals": grid.sum(axis=1) % 3,
+    }
+    points = (grid * 7 + 1001).astype(dtype)
+    if side:
+        shrink_tiles(side)
+    assert_all_match(ce.compare(points, labelings), points, labelings, tolerance=TOLERANCES[dtype])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "precomputed"])
+def test_degenerate_labelings_equal_evaluate_and_stop_no_other(metric, backend):
+    points, labels = blobs([12, 9, 5])
+    data, rows = pdist(points) if metric == "precomputed" else points, np.arange(len(labels))
+    labelings = {
+        "noise": labels * 0 - 1,
+        "one": labels * 0,
+        "true": labels,
+        "one and noise": np.minimum(labels, 1) - 1,
+        "each": rows,
+        "one row": np.where(rows == 3, 0, -1),
+    }
+    for name, result in ce.compare(data, labelings, metric=metric, indices="all").items():
+        alone = ce.evaluate(data, labelings[name], metric=metric, indices="all")
+        assert result.scores == pytest.approx(alone.scores, rel=1e-11, abs=1e-12, nan_ok=True)
+        assert (result.undefined, result.coverage) == (alone.undefined, alone.coverage)
+        assert list(result.clusters) == list(alone.clusters)
+        assert ("silhouette" in result.undefined) == (name != "true")
+
+
+@pytest.mark.parametrize("dense_gain", [0, 1000])
+@pytest.mark.parametrize("cell_sum_cost", [0, 1000])
+def test_each_way_to_merge_cells_on_the_cpu(dense_gain, cell_sum_cost, monkeypatch):
+    monkeypatch.setattr(band_clusters, "DENSE_GAIN", dense_gain)
+    monkeypatch.setattr(band_clusters, "CELL_SUM_COST", cell_sum_cost)
+    monkeypatch.setattr(band_walk, "TILE_SIDE", 16)
+    monkeypatch.setattr(band_walk, "TASK_BUDGET", 900)
+    points, _ = blobs([70])
+    labelings = rival_labelings(points, 0) | {"more": np.arange(70) % 5}
+    assert_all_match(
+        ce.compare(points, labelings, indices=basic_indices("l1"), metric="l1"),
+        points,
+        labelings,
+        "cityblock",
+    )
+
+
+def test_each_pair_is_measured_once_for_all():
+    points, _ = blobs([60])
+    labelings, calls = rival_labelings(points, 0), []
+
+    def metric(first, second):
+        calls.append(1)
+        return np.abs(first - second).sum()
+
+    ce.silhouette_score(points, labelings["halves"], metric=metric)
+    for_one = len(calls)
+    ce.compare(points, labelings, metric=metric, indices=["silhouette", "dunn", "sse"])
+    assert len(calls) == 2 * for_one
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_labelings_whose_sums_do_not_fit_walk_apart(metric, backend, walks, shrink_tiles, monkeypatch):
+    points, _ = blobs([60])
+    labelings = rival_labelings(points, 1)
+    shrink_tiles(4)
+    monkeypatch.setattr(sharing, "MOST_OPEN", 9)
+    if backend == "cupy":
+        from gpu_clustereval.backends.cuda import merging
+
+        monkeypatch.setattr(merging, "LARGEST_TABLE", 25 * 60)
+    results = ce.compare(pdist(points) if metric == "precomputed" else points, labelings, metric=metric)
+    for name, labels in labelings.items():
+        assert_matches(results[name], evaluate_points(points, labels))
+    assert 1 < len(walks) < sum(walks) == 4
+
+
+@pytest.mark.parametrize(("k", "expected"), [(5, [3]), (300, [1, 1, 1])])
+def test_fine_labelings_that_cut_across_each_other_are_quicker_apart(k, expected, walks):
+    rng = np.random.default_rng(0)
+    ce.compare(rng.normal(size=(4100, 2)), rng.integers(k, size=(3, 4100)), indices="silhouette")
+    assert walks == expected
+
+
+def test_the_gpu_does_not_read_a_matrix_more_often_than_apart(cupy, walks, monkeypatch):
+    from gpu_clustereval.backends.cuda import matrix_walk
+
+    monkeypatch.setattr(matrix_walk, "LARGEST_TABLE", 8 * 60)
+    points, _ = blobs([60])
+    labelings = dict(enumerate(np.random.default_rng(0).integers(6, size=(2, 60))))
+    results = ce.compare(pdist(points), labelings, metric="precomputed", indices="silhouette", backend="cupy")
+    assert_all_match(results, points, labelings)
+    assert walks == [1, 1]
+
+
+def test_cuts_of_a_tree_carry_few_sums_and_so_always_walk_together(walks, monkeypatch):
+    points, _ = blobs([400])
+    tree = linkage(points, "ward")
+    monkeypatch.setattr(band_walk, "TILE_SIDE", 16)
+    monkeypatch.setattr(sharing, "CARRIED_BUDGET", 4000)
+    ce.compare(points, [fcluster(tree, k, "maxclust") for k in range(2, 21)], indices="silhouette")
+    assert walks == [19]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_threads_change_no_bit(metric, monkeypatch):
+    monkeypatch.setattr(band_walk, "TILE_SIDE", 12)
+    monkeypatch.setattr(band_walk, "TASK_BUDGET", 500)
+    points, _ = blobs([130])
+    data = pdist(points) if metric == "precomputed" else points
+    one, many = (ce.compare(data, rival_labelings(points, 1), metric=metric, n_jobs=jobs) for jobs in (1, 5))
+    for name in one:
+        assert one[name].scores == many[name].scores
+        np.testing.assert_equal((one[name].rows, one[name].clusters), (many[name].rows, many[name].clusters))
+
+
+def test_given_medoids_read_only_their_rows_of_a_matrix(backend):
+    points, labels = blobs([9, 8, 7])
+    labelings = {"three": labels, "two": labels % 2}
+    medoids = {name: np.unique(each, return_index=True)[1] for name, each in labelings.items()}
+    unread = np.delete(np.arange(24), np.concatenate(list(medoids.values())))
+    square = squareform(pdist(points))
+    square[np.ix_(unread, unread)] = np.nan
+    indices = [*slow_reference.MEDOID_FOUR]
+    condensed = squareform(square, checks=False)
+    results = ce.compare(condensed, labelings, metric="precomputed", medoids=medoids, indices=indices)
+    for name, each in labelings.items():
+        assert_matches(results[name], evaluate_points(points, each, medoids=medoids[name]))
