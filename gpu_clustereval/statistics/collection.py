@@ -8,16 +8,11 @@ import numpy as np
 from ..backends.extremes import Extremes
 from ..backends.protocol import Backend, Data, PairSummary
 from ..inputs.points import Points
-from ..inputs.sparse_points import SparsePoints
 from ..pairs.row_tally import RowMeans
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
 from .blocks import compare_clusters
-from .centroids.about import AboutCentroids
-from .centroids.about_sparse import AboutSparseCentroids
-from .centroids.dense import Centroids
-from .centroids.sparse import SparseCentroids
-from .centroids.sparse_row_means import sparse_closed_form_means
+from .centroids import CentroidStatistics
 from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .neighbours.density import measure_density
 from .neighbours.inner_tables import InnerTables
@@ -25,7 +20,7 @@ from .neighbours.trees import span_clusters
 from .pairs.cluster_pairs import ClusterPairs
 from .pairs.value_walk import Values
 from .plan import Need, Request
-from .row_means import closed_form_means, direct_means, settle_runner_up, silhouette_widths
+from .row_means import direct_means, settle_runner_up, silhouette_widths
 
 INNER_COST = 3  # of each kind of tree, in walks
 
@@ -64,31 +59,14 @@ class Statistics:
         return np.log(mantissas) + (exponents + degree * self._data.unit_exponent) * math.log(2)
 
     @cached_property
-    def _centroids(self) -> Centroids:
+    def centroids(self) -> CentroidStatistics:
         assert isinstance(self._data, Points)
-        if isinstance(self._data, SparsePoints):
-            return SparseCentroids(self._backend, self._data, self.partition)
-        return Centroids(self._backend, self._data, self.partition)
-
-    @cached_property
-    def centroids(self) -> AboutCentroids:
-        if isinstance(self._data, SparsePoints):
-            return AboutSparseCentroids(self._centroids)
-        return AboutCentroids(self._centroids)
+        return CentroidStatistics(self._backend, self._data, self.partition)
 
     @cached_property
     def _means(self) -> RowMeans:
-        if self._data.metric.squared and isinstance(self._data, SparsePoints):
-            return sparse_closed_form_means(
-                self._backend,
-                self._data,
-                self.partition,
-                self._request.means,
-                lambda: self._centroids,
-                self._advance_means,
-            )
         if self._data.metric.squared:
-            return closed_form_means(self._centroids, self._request.means, self._advance_means)
+            return self.centroids.row_means(self._request.means, self._advance_means)
         return self.walked.pairs.means.moved(self._backend.xp.asarray)
 
     @cached_property
@@ -101,13 +79,13 @@ class Statistics:
     def within_squares(self) -> Floats:
         if self._request.walk.squares:
             return self.walked.pairs.squares[0] / (2 * self.partition.sizes)
-        return self._centroids.within
+        return self.centroids.within
 
     @cached_property
     def total_squares(self) -> float:
         if self._request.walk.squares:
             return float(self.walked.pairs.squares[1].sum() / (2 * self.partition.n))
-        return self._centroids.total()
+        return self.centroids.total
 
     @cached_property
     def between_squares(self) -> Floats:
@@ -115,7 +93,7 @@ class Statistics:
         if partition.k == 1:
             return np.zeros(1)
         if not self._request.walk.squares:
-            return self._centroids.between()
+            return self.centroids.between
         # A row's squared distances to all rows sum to n * |row - mean|^2 + tss.
         about_mean = (self.walked.pairs.squares[1] - partition.sizes * self.total_squares) / partition.n
         return about_mean - self.within_squares
