@@ -7,7 +7,7 @@ from scipy.sparse import issparse
 
 from ..inputs.metrics import Metric
 from ..support.arrays import Array, T, on_gpu
-from ..support.notices import warn, warn_of_unused_gpu
+from ..support.notices import option, warn, warn_of_unused_gpu
 from .cpu.backend import NumpyBackend
 from .cuda.diagnosis import gpu_is_there
 from .protocol import Backend, GpuMemoryError, GpuUnusableError, describe_failure
@@ -39,7 +39,7 @@ def choose_backend(name: str, values: Array, metric: Metric, pairs: int, n_jobs:
     if issparse(values) or not metric.runs_on_gpu:
         if name == "cupy":
             what = "Sparse points run" if issparse(values) else f"The metric {metric.name} runs"
-            raise ValueError(f"{what} on the CPU only. Use backend='auto' or 'numpy'.")
+            raise ValueError(f"{what} on the CPU only. Use {option('backend', 'auto')} or 'numpy'.")
         return cpu
     if metric.precomputed:  # on the host it is read just once, which takes no longer than sending it
         return gpu_or_cpu(name, values, cpu)
@@ -57,7 +57,7 @@ def gpu_or_cpu(
     except GpuUnusableError as error:
         if name == "cupy":
             raise RuntimeError(
-                f"backend='cupy' needs CuPy and a working CUDA GPU. {error}"
+                f"{option('backend', 'cupy')} needs CuPy and a working CUDA GPU. {error}"
             ) from error.__cause__
         if error.__cause__ is None or gpu_is_there(error.__cause__):
             warn_of_unused_gpu(str(error))

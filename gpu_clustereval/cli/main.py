@@ -1,6 +1,5 @@
 """The commands and their options."""
 
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -11,23 +10,18 @@ from click.decorators import FC
 
 from ..backends.choice import BACKEND_NAMES
 from ..engine.sample_costs import DEFAULT_TOLERANCE
-from ..support.notices import printable
+from ..support.notices import IN_COMMAND, printable
 from .doctor import examine
 from .options import Options
 from .output import catalogue_table
 
-# What the library's messages call the options.
-SPELLINGS = {
-    r"metric='(\w+)'": r"--metric \1",
-    r"backend='(\w+)'": r"--backend \1",
-    "p in metric_params": "--p",
-}
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Errors take a line, without the usage text or a traceback."""
+        before = IN_COMMAND.set(True)
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
@@ -35,10 +29,9 @@ class _Commands(click.Group):
         except (click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except (ValueError, TypeError, RuntimeError, OSError, MemoryError, ImportError) as error:
-            message = str(error) or type(error).__name__
-            for keyword, option in SPELLINGS.items():
-                message = re.sub(keyword, option, message)
-            raise click.ClickException(printable(message)) from error
+            raise click.ClickException(printable(str(error) or type(error).__name__)) from error
+        finally:
+            IN_COMMAND.reset(before)
 
 
 def _names(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[str]:

@@ -81,15 +81,14 @@ def run_score(sources: Sources, options: Options) -> None:
             loaded.values,
             options.metric,
             params,
-            None,
+            internal or None,
             options.backend,
             options.precision,
             options.jobs,
             with_runner_up=bool(outputs),  # nothing else shows it, and it doubles the memory for a row
             client=client,
+            with_scores=internal != [],  # --indices may name only those of agreement
         )
-        job.indices = chosen  # there may be none, which a caller of `compare` cannot ask for
-        job.by_name = internal != ["all"]
         results = _score(job, loaded, external, options, sources.id_name is not None)
     _print(results, loaded, options.as_json)
     _write(results, loaded, options, sources.data)

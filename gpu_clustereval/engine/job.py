@@ -26,6 +26,7 @@ from ..statistics.collection import Statistics
 from ..statistics.gathering import gather
 from ..statistics.plan import Need, Request
 from ..support.arrays import Array, Integers
+from ..support.notices import option
 from ..support.progress import ESTIMATE_HINT, Advance, progress_bar
 from .placing import place_values, read_values
 from .sample_costs import would_help
@@ -55,11 +56,12 @@ class Job:
         with_runner_up: bool = True,
         client: Any = None,
         with_tables: bool = True,
+        with_scores: bool = True,
     ):
         metric = implied_metric(X, metric)
         self.metric: Metric = resolve_metric(metric, metric_params)
         names = None if indices is None else listed(indices)
-        self.indices = select_indices(names, self.metric)
+        self.indices = select_indices(names, self.metric) if with_scores else []
         self.by_name = names != ["all"]
         self._client = client
         if client is not None:
@@ -72,7 +74,8 @@ class Job:
         self.n_rows = count_rows(self.values, self.metric)
         if unseen and metric is None and 2 < self.n_rows == self.values.shape[1]:
             raise ValueError(
-                "X is square, like a distance matrix. If it holds points, pass metric='euclidean'."
+                "X is square, like a distance matrix. "
+                f"If it holds points, pass {option('metric', 'euclidean')}."
             )
         if precision not in (None, "float32", "float64"):
             raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")

@@ -19,6 +19,7 @@ from ..inputs.sparse_matrices import as_sparse, question_graph
 from ..inputs.sparse_points import SparsePoints
 from ..statistics.plan import Need, Request
 from ..support.arrays import Array
+from ..support.notices import option
 
 LOOKS_LIKE_DISTANCES = "X is square and symmetric with a zero diagonal, like a distance matrix."
 
@@ -31,7 +32,8 @@ def read_values(X: Any, metric: Metric, metric_named: bool, client: Any) -> Arra
         values = as_lazy_numbers(X, client) if client is not None and is_lazy(X) else as_numbers(borrow(X))
     if not metric_named and looks_like_distances(values):
         raise ValueError(
-            f"{LOOKS_LIKE_DISTANCES} Pass metric='precomputed', or metric='euclidean' if it holds points."
+            f"{LOOKS_LIKE_DISTANCES} Pass {option('metric', 'precomputed')}, "
+            f"or {option('metric', 'euclidean')} if it holds points."
         )
     return values
 

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..support.arrays import Array, Device, Floats, Integers, numbered, spans
+from ..support.notices import option
 from .metrics import METRICS
 from .numbers import range_error
 
@@ -115,7 +116,7 @@ class DistanceMatrix:
             raise ValueError(
                 f"The distance from row {self.rows[wrong[0]]} to itself is {diagonal[wrong[0]]:g}, not 0. "
                 "If X holds similarities, convert them to distances: zeroing the diagonal is not enough. "
-                "If X holds points, leave out metric='precomputed'."
+                f"If X holds points, leave out {option('metric', 'precomputed')}."
             )
 
     def _check_symmetry(self, some: Integers | None) -> None:

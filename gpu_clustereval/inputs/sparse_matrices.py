@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, tril, triu
 
 from ..support.arrays import Integers
 from ..support.csr import Csr, for_entries, place_of, with_entries
-from ..support.notices import warn
+from ..support.notices import option, warn
 from .metrics import Metric
 from .numbers import describe_place, rounding_error
 
@@ -70,7 +70,9 @@ def question_graph(values: Csr, metric_named: bool) -> None:
     if not _looks_like_graph(values):
         return
     if not metric_named:
-        raise ValueError(f"{LOOKS_LIKE_A_GRAPH} If it does hold points, pass metric='euclidean'.")
+        raise ValueError(
+            f"{LOOKS_LIKE_A_GRAPH} If it does hold points, pass {option('metric', 'euclidean')}."
+        )
     warn(f"{LOOKS_LIKE_A_GRAPH} It is scored as points.")
 
 

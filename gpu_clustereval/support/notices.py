@@ -2,7 +2,15 @@
 
 import inspect
 import warnings
+from contextvars import ContextVar
 from functools import cache
+
+IN_COMMAND = ContextVar("IN_COMMAND", default=False)
+
+
+def option(name: str, value: str) -> str:
+    """As the user would write it: on the command line, or in Python."""
+    return f"--{name} {value}" if IN_COMMAND.get() else f"{name}={value!r}"
 
 
 def warn(message: str) -> None:

@@ -234,3 +234,24 @@ def test_ctrl_c_ends_a_job_of_an_hour_and_writes_nothing(index):
         job.send_signal(signal.SIGINT)
         said = job.communicate(timeout=60)[1]
     assert (job.returncode, b"Traceback" in said, Path("rows.csv").exists()) == (1, False, False)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "said"),
+    [
+        (np.abs(y - y[:, None]), "", "Pass --metric precomputed, or --metric euclidean if"),
+        (np.ones((60, 60)), "--metric precomputed", "leave out --metric precomputed."),
+        (np.abs(y - y[:, None]), "--metric precomputed --indices dbcv", "Give it as --p,"),
+    ],
+)
+def test_errors_name_options_as_the_command_takes_them(values, options, said):
+    np.save("x.npy", values)
+    np.save("y.npy", y)
+    assert said in error_of(f"x.npy --labels y.npy {options}")
+    with pytest.raises(ValueError, match="Pass metric='precomputed'"):
+        ce.evaluate(np.abs(y - y[:, None]), y)
+
+
+def test_errors_quote_the_users_text_as_it_is():
+    save(CLEAN)
+    assert "--labels metric='a' is neither" in error_of("data.csv --labels metric='a'")

@@ -9,6 +9,7 @@ import cupy
 import numpy as np
 
 from ...support.arrays import Array, on_gpu, spans
+from ...support.notices import option
 from ..protocol import GpuMemoryError
 from .tuning import TUNING
 
@@ -81,7 +82,7 @@ def using_device(number: int) -> Iterator[None]:
         if not _ran_out(error):
             raise
         raise GpuMemoryError(
-            f"The GPU ran out of memory ({error}). Free some, or use backend='numpy'."
+            f"The GPU ran out of memory ({error}). Free some, or use {option('backend', 'numpy')}."
         ) from error
 
 

@@ -2,20 +2,20 @@
 
 import math
 
-from ...statistics.contingency.table import Table
+from ...statistics.contingency.table import Contingency
 from .chance import expected_variation
 from .record import ExternalIndex
 
 
-def _explained(table: Table, rest: float) -> float:
+def _explained(table: Contingency, rest: float) -> float:
     return table.mutual_information / (table.mutual_information + rest) if rest else 1
 
 
-def _normalized_mutual_info(table: Table) -> float:
+def _normalized_mutual_info(table: Contingency) -> float:
     return _explained(table, table.variation / 2)
 
 
-def _adjusted_mutual_info(table: Table) -> float:
+def _adjusted_mutual_info(table: Contingency) -> float:
     if 1 in table.shape or table.n in table.shape:  # no shuffle changes the information
         return 0
     return 1 - table.variation / expected_variation(table.row_sums, table.column_sums)

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from ...statistics.contingency.table import Table
+from ...statistics.contingency.table import Contingency
 from .record import ExternalIndex
 
 _NO_PAIRS = "a labeling puts every row in a cluster of its own"
@@ -14,30 +14,30 @@ def _over_root(above: int, below: int) -> float:
     return math.copysign(math.sqrt(above**2 / below), above)
 
 
-def _adjusted_rand(table: Table) -> float:
+def _adjusted_rand(table: Contingency) -> float:
     pairs = table.pairs
     return 2 * pairs.surplus / (2 * pairs.surplus + pairs.disputed * pairs.total)
 
 
-def _fowlkes_mallows(table: Table) -> float:
+def _fowlkes_mallows(table: Contingency) -> float:
     # If one side has no pair, one of precision and recall is 0, and the other cannot exceed 1.
     pairs = table.pairs
     return _over_root(pairs.both, pairs.truth * pairs.labels) if pairs.both else 0
 
 
-def _adjusted_fowlkes_mallows(table: Table) -> float:
+def _adjusted_fowlkes_mallows(table: Contingency) -> float:
     # The divisor's root is moved up, to where it is added rather than subtracted.
     pairs = table.pairs
     product = pairs.truth * pairs.labels
     return min(pairs.surplus / (pairs.total**2 - product) * (1 + _over_root(pairs.total, product)), 1)
 
 
-def _kulczynski(table: Table) -> Fraction:
+def _kulczynski(table: Contingency) -> Fraction:
     pairs = table.pairs
     return (Fraction(pairs.both, pairs.labels) + Fraction(pairs.both, pairs.truth)) / 2
 
 
-def _hubert_gamma(table: Table) -> float:
+def _hubert_gamma(table: Contingency) -> float:
     _, truth, labels, total = table.pairs
     return _over_root(table.pairs.surplus, truth * (total - truth) * labels * (total - labels))
 

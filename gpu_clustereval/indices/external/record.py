@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from ...statistics.contingency.table import Table
+from ...statistics.contingency.table import Contingency
 
 
 @dataclass(frozen=True)
 class ExternalIndex:
     name: str
-    formula: Callable[[Table], float | Fraction]  # in Python's numbers, which refuse to divide by 0
+    formula: Callable[[Contingency], float | Fraction]  # in Python's numbers, which refuse to divide by 0
     summary: str
     better: Literal["higher", "lower"] = "higher"
     bounds: tuple[float, float] = (0, 1)
     normalized: bool = True  # then equal partitions score 1, also where the formula gives 0/0
     why_undefined: str = ""  # why the formula can divide by 0 otherwise
 
-    def score(self, table: Table) -> float:
+    def score(self, table: Contingency) -> float:
         if self.normalized and table.same_partition:
             return 1.0
         try:

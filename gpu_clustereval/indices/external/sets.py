@@ -4,33 +4,33 @@ from fractions import Fraction
 
 import numpy as np
 
-from ...statistics.contingency.table import Table
+from ...statistics.contingency.table import Contingency
 from .record import ExternalIndex
 
 
-def _purity(table: Table) -> float:
+def _purity(table: Contingency) -> float:
     largest = np.zeros_like(table.column_sums)
     np.maximum.at(largest, table.columns, table.counts)
     return int(largest.sum()) / table.n
 
 
-def _normalized_pivoted_accuracy(table: Table) -> float:
+def _normalized_pivoted_accuracy(table: Contingency) -> float:
     k = max(table.shape)
     return (k * table.matched_rows - table.n) / ((k - 1) * table.n)
 
 
-def _normalized_clustering_accuracy(table: Table) -> Fraction:
+def _normalized_clustering_accuracy(table: Contingency) -> Fraction:
     n_classes, n_clusters = table.shape
     value = (table.matched_class_shares - 1) / (n_classes - 1)
     # Only spare clusters can truly take it below 0, but a near tie between pairings could seem to.
     return value if n_clusters > n_classes else max(value, Fraction(0))
 
 
-def _pair_sets(table: Table, chance: Fraction) -> Fraction:
+def _pair_sets(table: Contingency, chance: Fraction) -> Fraction:
     return max((table.matched_set_shares - chance) / (max(table.shape) - chance), Fraction(0))
 
 
-def _pair_sets_index(table: Table) -> Fraction:
+def _pair_sets_index(table: Contingency) -> Fraction:
     largest = [np.sort(sums)[-min(table.shape) :] for sums in (table.row_sums, table.column_sums)]
     return _pair_sets(table, Fraction(int(np.minimum(*largest).sum()), table.n))
 

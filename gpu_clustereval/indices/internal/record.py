@@ -12,6 +12,7 @@ from ...inputs.partition import Partition
 from ...statistics.collection import Statistics
 from ...statistics.plan import Need
 from ...support.arrays import Floats
+from ...support.notices import IN_COMMAND
 
 Number: TypeAlias = float | np.floating[Any] | Floats
 
@@ -79,7 +80,7 @@ class Index:
         if Need.DENSITY in self.needs and metric.precomputed and "p" not in metric.params:
             return (
                 f"{self.name} takes the number of features, which distances do not show. "
-                "Give it as p in metric_params, or pass the points."
+                f"Give it as {'--p' if IN_COMMAND.get() else 'p in metric_params'}, or pass the points."
             )
         return None
 

@@ -10,17 +10,17 @@ from ...backends.foreign import borrow
 from ...backends.protocol import Backend
 from ...inputs.labels import check_same_row_order, encode_labels
 from ...support.arrays import Array, Integers, on_gpu, on_host
-from .table import Table
+from .table import Contingency
 
 WIDEST_SPAN = 2**31  # of a side's labels, so that a pair of them makes one 64-bit key
 
 
-def count_table(truth: Any, labels: Any, backend: str) -> tuple[Table, str]:
+def count_table(truth: Any, labels: Any, backend: str) -> tuple[Contingency, str]:
     """The table, and the name of the backend that counted it."""
     sides = _read_both(truth, labels)
     leading = next(filter(on_gpu, sides), sides[0])
 
-    def count_on(name: str) -> tuple[Table, str]:
+    def count_on(name: str) -> tuple[Contingency, str]:
         chosen = gpu_or_cpu(name, leading, NumpyBackend(1, threadable=False))
         if chosen.name == "cupy":
             with chosen.session():
@@ -63,7 +63,7 @@ def _read(labels: Any, argument: str) -> Array:
         raise kind(f"In the argument {argument}: {error}") from None
 
 
-def _count_on_host(rows: Integers, columns: Integers) -> Table:
+def _count_on_host(rows: Integers, columns: Integers) -> Contingency:
     height, width = int(rows.max()) + 1, int(columns.max()) + 1
     keys = rows * width + columns
     if height * width > len(keys):
@@ -73,7 +73,7 @@ def _count_on_host(rows: Integers, columns: Integers) -> Table:
     return _from_cells(filled, counts[filled], width)
 
 
-def _count_on_gpu(gpu: Backend, truth: Array, labels: Array) -> Table:
+def _count_on_gpu(gpu: Backend, truth: Array, labels: Array) -> Contingency:
     keys, _ = _number_from_zero(gpu.xp, truth)
     columns, width = _number_from_zero(gpu.xp, labels)
     keys *= width
@@ -94,7 +94,7 @@ def _number_from_zero(xp: Any, labels: Array) -> tuple[Array, int]:
     return numbers, high - low + 1
 
 
-def _from_cells(keys: Integers, counts: Integers, width: int) -> Table:
+def _from_cells(keys: Integers, counts: Integers, width: int) -> Contingency:
     rows, columns = (encode_labels(side, None).codes for side in np.divmod(keys, width))
     row_sums, column_sums = (np.bincount(side, counts).astype(np.int64) for side in (rows, columns))
-    return Table(rows, columns, counts, row_sums, column_sums)
+    return Contingency(rows, columns, counts, row_sums, column_sums)

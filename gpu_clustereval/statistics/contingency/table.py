@@ -37,7 +37,7 @@ class Pairs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class Contingency:
     """The nonzero cells. A row is a true class and a column is a cluster. None is empty."""
 
     rows: Integers

@@ -38,10 +38,10 @@ class Transport:
         """The cells of a heaviest matching. Leading bits go first: they tie, so many rows move at once."""
         padded = np.pad(weights, (0, len(self.flow) - len(weights)))
         for shift in reversed(range(0, int(weights.max()).bit_length(), BITS_AT_ONCE)):
-            self._fill(padded >> shift << shift, reach=1 << (shift + BITS_AT_ONCE))
+            self._fill(padded >> shift << shift, radius=1 << (shift + BITS_AT_ONCE))
         return np.flatnonzero(self.flow[: len(weights)])
 
-    def _fill(self, weights: Integers, reach: int) -> None:
+    def _fill(self, weights: Integers, radius: int) -> None:
         """Completes the flow under new weights, from the prices so far."""
         self.prices[self.supply > 0] = np.iinfo(np.int64).min
         np.maximum.at(self.prices, self.tails, weights + self.prices[self.heads])
@@ -51,16 +51,16 @@ class Transport:
         directions = cycle((1, -1))
         while (excess := self._push(np.flatnonzero(slack == 0))).any():
             direction = next(directions)
-            near = np.flatnonzero(slack <= reach)
+            near = np.flatnonzero(slack <= radius)
             starts, ends, undone = self._arcs(near)
             lengths = np.pad(slack[near].astype(np.float64), (0, len(undone)))
             graph = csr_array((lengths, (starts, ends)[::direction]), shape=(self.size, self.size))
             roots = np.flatnonzero(direction * excess > 0)
-            distances = dijkstra(graph, indices=roots, min_only=True, limit=reach)
-            self.prices += direction * np.minimum(distances, reach).astype(np.int64)
+            distances = dijkstra(graph, indices=roots, min_only=True, limit=radius)
+            self.prices += direction * np.minimum(distances, radius).astype(np.int64)
             slack = self._slack(weights)
             if np.isinf(distances[direction * excess < 0]).any():
-                reach *= 2
+                radius *= 2
 
     def _push(self, tight: Integers) -> Integers:
         """Sends all the flow that the tight edges allow, and returns the excess that is left."""
