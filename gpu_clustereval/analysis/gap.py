@@ -13,6 +13,7 @@ from ..api.evaluation import evaluate
 from ..inputs.labelings import list_within_limit
 from ..inputs.labels import encode_labels
 from ..inputs.seeds import Draws
+from ..results.printing import text_table
 from ..support.arrays import Floats, Integers
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels, is_estimator, last_step, parameters_of
@@ -20,9 +21,9 @@ from .references import PrincipalBox, Reference, SameCovariance, as_given, read_
 
 NAMES_OF_K = ("n_clusters", "k", "n_components")  # spectral clustering has the first and the last
 RULES = ("global", "Tibs2001SEmax")
-CLEARLY = 2  # standard errors
+CLEAR_MARGIN = 2  # standard errors
 CHECKED_SHAPES = ("box", "ball")  # a Gaussian splits less cleanly than these
-TOP = 470  # values just under this power of two leave the most room for their squares
+TOP_EXPONENT = 470  # values just under this power of two leave the most room for their squares
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +70,7 @@ class GapStatistic:
 
     @property
     def _like_noise(self) -> bool:
-        return self.margin is not None and self.margin < CLEARLY
+        return self.margin is not None and self.margin < CLEAR_MARGIN
 
     @property
     def _k_by_gap(self) -> int:
@@ -78,7 +79,7 @@ class GapStatistic:
     @property
     def _meets_rule(self) -> NDArray[np.bool_]:
         if self.rule == "global":
-            rivals = np.maximum.accumulate((self.gap - CLEARLY * self.standard_error)[::-1])[::-1]
+            rivals = np.maximum.accumulate((self.gap - CLEAR_MARGIN * self.standard_error)[::-1])[::-1]
         else:
             rivals = self.gap - self.standard_error
         # The last k has no rival, but nothing can beat an infinite gap.
@@ -92,13 +93,11 @@ class GapStatistic:
 
     def __repr__(self) -> str:
         best, gap = self.best_k, self.gap
-        lines = [
-            f"Gap statistic from {len(self.null_log_w):,} uniform samples",
-            f"{'k':>6}  {'log W':>10}  {'null mean':>10}  {'gap':>10}  {'std. error':>10}",
-        ]
+        rows = [["k".rjust(6), *(title.rjust(10) for title in ("log W", "null mean", "gap", "std. error"))]]
         for k, *numbers in zip(*self.table.values(), strict=True):
-            mark = "  <-" if k == best and self.rule_met else ""
-            lines.append("  ".join([f"{k:>6}", *(f"{number:>10.4f}" for number in numbers)]) + mark)
+            rows.append([str(k), *(f"{number:.4f}" for number in numbers)])
+        marks = ["", *("<-" if k == best and self.rule_met else "" for k in self.ks)]
+        lines = [f"Gap statistic from {len(self.null_log_w):,} uniform samples", text_table(rows, 0, marks)]
         if not self.rule_met:
             return "\n".join([*lines, f"The gap is still rising at k = {best}. Try larger ks."])
         if self._like_noise:
@@ -109,7 +108,7 @@ class GapStatistic:
         if best == self.ks[0] > 1:
             lines.append("No smaller k was tried.")
         peak = gap.argmax()
-        if gap[peak] - CLEARLY * self.standard_error[peak] > gap[self.ks == best][0]:
+        if gap[peak] - CLEAR_MARGIN * self.standard_error[peak] > gap[self.ks == best][0]:
             lines.append(f"But the gap is clearly higher at k = {self.ks[peak]}.")
         return "\n".join(lines)
 
@@ -260,7 +259,7 @@ def _log_within_squares(
     wide = points[:, (points != points[0]).any(axis=0)].astype(np.float64)
     if not wide.size:
         return -math.inf
-    shift = TOP - math.frexp(np.abs(wide).max())[1]
+    shift = TOP_EXPONENT - math.frexp(np.abs(wide).max())[1]
     scaled = evaluate(
         np.ldexp(wide, shift),
         labels,

@@ -15,6 +15,7 @@ from ..indices.catalogue import CATALOGUE, is_default, select_indices
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.seeds import Draws
 from ..results.evaluation import Evaluation
+from ..results.printing import WIDTH, text_table
 from ..support.arrays import Floats
 from ..support.notices import describe_clustering
 from ..support.progress import progress_bar
@@ -83,15 +84,14 @@ class NullTest:
     def __repr__(self) -> str:
         n_rows, k, null = len(self.labels), len(self.sizes), self.null_scores[self.index]
         smallest = f", the smallest of size {self.sizes.min():,}" if k > 1 else ""
-        width = max(map(len, ["index", *self.observed]))
+        rows = [["index", *(title.rjust(10) for title in ("observed", "null 5%", "null 95%")), "p".rjust(8)]]
+        for name, *scores, p_value in zip(*self.table.values(), strict=True):
+            rows.append([name, *(f"{score:.4g}" for score in scores), f"{p_value:.3g}"])
         lines = [
             describe_clustering(n_rows, n_rows - int(self.sizes.sum()), k) + smallest,
-            f"{'index':<{width}}  {'observed':>10}  {'null 5%':>10}  {'null 95%':>10}  {'p':>8}  better",
+            text_table(rows, remarks=["better", *(str(CATALOGUE[name].direction) for name in self.observed)]),
+            textwrap.fill(self._verdict(), WIDTH),
         ]
-        for name, observed, low, high, p_value in zip(*self.table.values(), strict=True):
-            numbers = f"{observed:>10.4g}  {low:>10.4g}  {high:>10.4g}  {p_value:>8.3g}"
-            lines.append(f"{name:<{width}}  {numbers}  {CATALOGUE[name].direction}")
-        lines += textwrap.wrap(self._verdict(), 80)
         if unscored := np.isnan(null).sum():
             lines.append(f"{unscored:,} of {len(null):,} samples have no score, and count as worse.")
         return "\n".join(lines)

@@ -7,12 +7,12 @@ from typing import Any
 from ..api.agreement import agreement
 from ..api.evaluation import evaluate
 from ..backends.foreign import borrow
-from ..indices.catalogue import select_indices, which_is_better
+from ..indices.catalogue import select_indices
 from ..indices.external.catalogue import EXTERNAL
 from ..inputs.metrics import resolve_metric
 from ..inputs.numbers import as_numbers
 from ..inputs.shapes import looks_like_distances
-from ..results.ranking import DEFAULT_INDEX
+from ..results.picking import DEFAULT_INDEX, search_sign
 from ..results.scores import Scores
 from .clusterers import fit_labels
 
@@ -65,14 +65,8 @@ def scorer(
     """
     if not isinstance(name, str) or name == "all":
         raise ValueError(f"scorer takes the name of one index, such as {DEFAULT_INDEX!r}, not {name!r}.")
-    if (
-        name not in EXTERNAL
-        and not select_indices(name, resolve_metric(metric, metric_params))[0].ranks_freely
-    ):
-        raise ValueError(
-            f"{name} cannot rank clusterings whose k or noise rows differ, as those of a search may. "
-            f"Use {DEFAULT_INDEX}, or sweep and then best({name!r}), which checks for that."
-        )
+    if name not in EXTERNAL:
+        select_indices(name, resolve_metric(metric, metric_params))  # raises if it does not suit the metric
     options = {
         "metric": metric,
         "metric_params": metric_params,
@@ -81,4 +75,4 @@ def scorer(
         "precision": precision,
         "n_jobs": n_jobs,
     }
-    return Scorer(name, -1 if which_is_better(name) == "lower" else 1, options)
+    return Scorer(name, search_sign(name), options)

@@ -1,6 +1,5 @@
 """How well each cluster comes back when the rows are resampled, after Hennig (2007)."""
 
-import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Number
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ..backends.foreign import borrow
 from ..inputs.labels import encode_labels
@@ -15,6 +15,7 @@ from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.partition import Partition
 from ..inputs.seeds import Draws
 from ..inputs.shapes import matrix_rows
+from ..results.printing import text_table
 from ..support.arrays import Floats, Integers, on_host
 from ..support.notices import describe_clustering, printable
 from ..support.progress import progress_bar
@@ -50,13 +51,11 @@ class Stability:
         shown = np.sort(np.argsort(jaccard, kind="stable")[:PRINTED_CLUSTERS])
         names = [printable(str(each)) for each in label[shown]]
         names = [name if len(name) <= LABEL_WIDTH else name[: LABEL_WIDTH - 3] + "..." for name in names]
-        width = max(map(len, ["label", *names]))
-        lines = [
-            f"{describe_clustering(len(self.labels), n_noise, k)}, {self.n_samples:,} resamples",
-            f"{'label':<{width}}  {'size':>11}  jaccard  dissolved",
-        ]
+        rows = [["label", "size".rjust(11), "jaccard", "dissolved"]]
         for name, at in zip(names, shown, strict=True):
-            lines.append(f"{name:<{width}}  {size[at]:>11,}  {jaccard[at]:>7.3f}  {dissolved[at]:>9.0%}")
+            rows.append([name, f"{size[at]:,}", f"{jaccard[at]:.3f}", f"{dissolved[at]:.0%}"])
+        heading = f"{describe_clustering(len(self.labels), n_noise, k)}, {self.n_samples:,} resamples"
+        lines = [heading, text_table(rows)]
         if k > len(shown):
             lines.append(f"These are the {len(shown)} least stable. `clusters` holds all.")
         return "\n".join(lines)
@@ -155,8 +154,7 @@ def _cluster(clusterer: Any, data: Any, n_rows: int, seed: int, noise: Hashable)
 
 def _as_rows(X: Any) -> Any:
     """X on the host, in a form whose rows can be picked."""
-    sparse = sys.modules.get("scipy.sparse")
-    if sparse is not None and sparse.issparse(X):
+    if issparse(X):
         return X.tocsr()
     if hasattr(X, "iloc"):
         return X

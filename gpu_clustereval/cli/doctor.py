@@ -10,6 +10,7 @@ from ..api.evaluation import evaluate
 from ..backends.choice import DEFAULT_VARIABLE, WORTH_A_GPU, pair_work, requested_backend, start_gpu
 from ..backends.cpu.backend import NumpyBackend
 from ..backends.cuda.diagnosis import describe_card, diagnose, inspect_setup
+from ..results.printing import text_table
 
 Say = Callable[[str], None]
 
@@ -58,18 +59,20 @@ def _cases() -> Iterator[tuple[str, Any, Any, str, float]]:
 
 
 def _compare(say: Say, with_gpu: bool) -> bool:
-    say(f"{'silhouette of':<16}{'numpy':>12}" + f"{'cupy':>12}  all scores" * with_gpu)
+    rows = [["silhouette of", "numpy".rjust(12), *["cupy"] * with_gpu]]
+    remarks = ["all scores"]
     healthy = True
     for name, data, labels, metric, tolerance in _cases():
         on_cpu = evaluate(data, labels, metric=metric, backend="numpy")
-        line = f"{name:<16}{on_cpu['silhouette']:>12.8f}"
+        rows.append([name, f"{on_cpu['silhouette']:.8f}"])
         if with_gpu:
             on_gpu = evaluate(data, labels, metric=metric, backend="cupy")
             difference = np.abs([on_gpu[index] / on_cpu[index] - 1 for index in on_cpu]).max()
             agree = bool(difference <= tolerance)
             healthy &= agree
-            line += f"{on_gpu['silhouette']:>12.8f}  {'agree to' if agree else 'DIFFER by'} {difference:.0e}"
-        say(line)
+            rows[-1].append(f"{on_gpu['silhouette']:.8f}")
+            remarks.append(f"{'agree to' if agree else 'DIFFER by'} {difference:.0e}")
+    say(text_table(rows, remarks=remarks if with_gpu else None))
     if not healthy:
         say(f"\nThe GPU gives wrong scores. Set {DEFAULT_VARIABLE}=numpy, and report this output.")
     return healthy

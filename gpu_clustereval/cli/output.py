@@ -2,16 +2,16 @@
 
 import json
 import math
-import textwrap
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..indices.catalogue import CATALOGUE
 from ..indices.external.catalogue import EXTERNAL
 from ..results.comparison import Comparison
-from ..results.comparison_text import find_advisers
 from ..results.estimate import Estimate
-from ..results.ranking import scored
+from ..results.picking import deciding_indices, recommend
+from ..results.printing import text_table
 
 if TYPE_CHECKING:  # the list of indices does without the readers
     from ..files.loading import Loaded
@@ -33,8 +33,10 @@ def json_report(results: Comparison, loaded: "Loaded") -> str:
 
 def _pick_cautions(results: Comparison) -> list[str]:
     """Each after the name of the labeling that was picked."""
-    picks = [(index, results.best(index)) for index in find_advisers(results) if scored(results, index)]
-    found = (f"{name}: {caution}" for index, name in picks for caution in results.cautions(index))
+    found: list[str] = []
+    for index in deciding_indices(results):
+        with suppress(ValueError):  # this index cannot pick
+            found += (f"{recommend(results, index).name}: {caution}" for caution in results.cautions(index))
     return list(dict.fromkeys(found))
 
 
@@ -74,23 +76,15 @@ def _strict(value: float) -> float | str | None:
 
 
 def catalogue_table() -> str:
-    width = max(map(len, CATALOGUE))
-    lines = [f"{'index':<{width}}  better   meaning"]
-    for index in CATALOGUE.values():
-        name = index.name + ("*" if index.needs_points else "")
-        lines += _beside(f"{name:<{width}}  {index.better:<7}  ", index.summary)
-    lines += [
+    internal, external = CATALOGUE.values(), EXTERNAL.values()
+    rows = [("index", "better"), *((each.name + "*" * each.needs_points, each.better) for each in internal)]
+    lines = [
+        text_table(rows, 2, ["meaning", *(each.summary for each in internal)]),
         "",
         "* takes points under the Euclidean metric",
         "elbow: improves with k by itself, so look for where it levels off",
         "",
         "With --truth (higher is better, except for variation_of_information):",
+        text_table([[name] for name in EXTERNAL], remarks=(each.summary for each in external)),
     ]
-    width = max(map(len, EXTERNAL))
-    for external in EXTERNAL.values():
-        lines += _beside(external.name.ljust(width + 2), external.summary)
     return "\n".join(lines)
-
-
-def _beside(start: str, text: str) -> list[str]:
-    return textwrap.wrap(text, 80, initial_indent=start, subsequent_indent=" " * len(start))

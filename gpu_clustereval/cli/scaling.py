@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from ..inputs.metrics import Metric
 from ..inputs.numbers import as_numbers
-from ..results.cautions import percent
+from ..results.printing import percent
 from ..support.arrays import HOST_STEP, Floats, is_mapped, spans
 from .sparse_scaling import scale_sparse, sparse_variances
 

@@ -18,12 +18,12 @@ from ..files.loading import Loaded, Sources, load
 from ..indices.catalogue import select_indices
 from ..indices.external.catalogue import DEFAULTS, EXTERNAL
 from ..inputs.metrics import resolve_metric
-from ..results.cautions import percent
 from ..results.comparison import Comparison
-from ..results.comparison_text import WIDTH, summary_text
+from ..results.comparison_text import summary_text
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
-from ..results.ranking import DEFAULT_INDEX, scored
+from ..results.picking import DEFAULT_INDEX, is_computed, labeling_to_show
+from ..results.printing import WIDTH, percent
 from ..support.notices import printable
 from ..support.output_files import write_whole
 from .degrees import to_radians
@@ -110,8 +110,9 @@ def _split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None,
     if external and not has_truth:
         raise ValueError(f"{external[0]} compares with true labels. Name them with --truth.")
     internal = [name for name in names if name not in EXTERNAL]
-    if (options.rows or options.report) and not {"silhouette", DEFAULT_INDEX} & set(names):
-        internal.append(DEFAULT_INDEX)
+    if options.rows or options.report:  # they take a pick, and each row's silhouette
+        needed = dict.fromkeys([DEFAULT_INDEX, "silhouette_covered"])
+        internal += [name for name in needed if not is_computed(names, name)]
     return internal if names else None, external or list(DEFAULTS) * has_truth
 
 
@@ -173,7 +174,7 @@ def _write(results: Comparison, loaded: Loaded, options: Options, data: Path) ->
     ids = loaded.ids.text.to_pylist() if loaded.ids and (options.rows or options.report) else None
     files: list[tuple[Path, str | bytes, str]] = []
     if options.rows:
-        name = results.best() if scored(results, DEFAULT_INDEX) else next(iter(results))
+        name = labeling_to_show(results)
         files.append((options.rows, render_rows(options.rows, results[name], ids), f"the rows of {name}"))
     if options.report:
         from ..report.page import render_report

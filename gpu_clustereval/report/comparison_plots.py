@@ -9,7 +9,7 @@ import numpy as np
 from ..analysis.null import NullTest
 from ..indices.catalogue import which_is_better
 from ..results.comparison import Comparison
-from ..results.ranking import DEFAULT_INDEX, is_computed
+from ..results.picking import DEFAULT_INDEX, defined_scores, is_computed, recommend
 from .drawing import (
     BLUE,
     GREY,
@@ -18,13 +18,11 @@ from .drawing import (
     VERBATIM,
     NothingToPlot,
     add_legend,
-    load,
     one_at_a_time,
     set_ticks,
     shorten,
     start,
 )
-from .verdict import fair_pick, scores_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,13 +59,15 @@ def plot_index(
     _draw_scores(
         ax, comparison, index, {name: (counts[name], scores[name]) for name in scores}, one_for_each_k
     )
-    ax.xaxis.set_major_locator(load("matplotlib.ticker").MaxNLocator("auto", integer=True, min_n_ticks=1))
+    ax.locator_params("x", steps=None, integer=True, min_n_ticks=1)
     return ax
 
 
 @one_at_a_time
 def plot_coverage(comparison: Comparison, index: str = DEFAULT_INDEX, ax: "Axes | None" = None) -> "Axes":
     """Draw an index against the share of rows that are not noise, and star its pick. Returns the Axes."""
+    from matplotlib.ticker import PercentFormatter
+
     scores = _finite_scores(comparison, index)
     ax = _start_scores(ax, comparison, index, scores, "coverage")
     places = {name: (comparison[name].coverage, score) for name, score in scores.items()}
@@ -75,7 +75,7 @@ def plot_coverage(comparison: Comparison, index: str = DEFAULT_INDEX, ax: "Axes 
     ax.set(
         xlim=(min(0.9, *(x for x, _ in places.values())) - 0.03, 1.02), xlabel="rows that are in a cluster"
     )
-    ax.xaxis.set_major_formatter(load("matplotlib.ticker").PercentFormatter(1))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax
 
 
@@ -103,10 +103,13 @@ def plot_sums_of_squares(comparison: Comparison, ax: "Axes | None" = None) -> "A
 
 
 def _finite_scores(comparison: Comparison, index: str) -> dict[Hashable, float]:
-    if not is_computed(comparison, index):
-        computed = ", ".join(next(iter(comparison.values())))
-        raise NothingToPlot(f"{index} was not computed. Add it to indices. This result has: {computed}.")
-    scores = {name: score for name, score in scores_of(comparison, index).items() if abs(score) < LARGEST}
+    if not is_computed(first := next(iter(comparison.values())), index):
+        raise NothingToPlot(
+            f"{index} was not computed. Add it to indices. This result has: {', '.join(first)}."
+        )
+    scores = {
+        name: score for name, score in defined_scores(comparison, index).items() if abs(score) < LARGEST
+    }
     if not scores:
         raise NothingToPlot(f"No labeling has a finite {index}.")
     return scores
@@ -150,7 +153,7 @@ def _draw_scores(
     }
     ax.plot(*np.array(sorted(places.values())).T, marker="o", color=BLUE, **style)
     with suppress(ValueError):  # this index cannot pick
-        if (pick := fair_pick(comparison, index)) in places:
+        if (pick := recommend(comparison, index).name) in places:
             ax.plot(*places[pick], "*", color=ORANGE, markersize=14, label=f"best: {shorten(pick, 24)}")
     # Names such as "k=3" would only repeat the axis.
     if len(places) <= MOST_NAMED and not all(str(name).endswith(str(x)) for name, (x, _) in places.items()):

@@ -1,6 +1,8 @@
-"""What the plots share: axes, colours, titles, and the user's text."""
+"""What the plots share: axes, colours, titles, and the user's text.
 
-import importlib
+matplotlib is slow to import, so the functions that draw import it.
+"""
+
 import textwrap
 import threading
 from collections.abc import Callable, Sequence
@@ -44,17 +46,12 @@ def one_at_a_time(draw: Callable[P, T]) -> Callable[P, T]:
     return in_turn
 
 
-def load(module: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise ImportError("Plots and reports need matplotlib: pip install matplotlib") from error
-
-
 def start(ax: "Axes | None", title: str, *details: str) -> "Axes":
     """The axes, or new ones from pyplot, with a title."""
     if ax is None:
-        ax = load("matplotlib.pyplot").subplots(layout="constrained")[1]
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
     lines = [line for part in (title, *details) for line in textwrap.wrap(part, 56)]
     ax.set_title("\n".join(lines), fontsize="medium", **VERBATIM)
     ax.spines[["top", "right"]].set_visible(False)
@@ -63,12 +60,14 @@ def start(ax: "Axes | None", title: str, *details: str) -> "Axes":
 
 def add_legend(ax: "Axes") -> None:
     """Under the axes, where it hides nothing."""
+    from matplotlib.transforms import ScaledTranslation
+
     if not ax.get_legend_handles_labels()[0]:
         return
     upright = [len(tick.get_text()) for tick in ax.get_xticklabels() if tick.get_rotation()]
     points_down = 34 + 5 * max(upright, default=0) if ax.get_xlabel() else 2
-    shift = load("matplotlib.transforms").ScaledTranslation(0, -points_down / 72, ax.figure.dpi_scale_trans)
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + shift}
+    shift = ScaledTranslation(0, -points_down / 72, ax.figure.dpi_scale_trans)
+    place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + shift}
     for text in ax.legend(**place, ncols=2, frameon=False, fontsize="small").get_texts():
         text.set(**VERBATIM)
 
@@ -92,7 +91,9 @@ def set_ticks(axis: Any, places: Floats | Integers, names: Sequence[Any], extent
 
 def cluster_colours(clusters: Integers) -> Floats:
     """The same in every plot. None is grey, which stands for noise."""
-    palette = np.delete(load("matplotlib").colormaps["tab20"].colors, [14, 15], axis=0)
+    from matplotlib import color_sequences
+
+    palette = np.delete(np.array(color_sequences["tab20"]), [14, 15], axis=0)
     return np.concatenate([palette[::2], palette[1::2]])[clusters % len(palette)]
 
 

@@ -3,19 +3,18 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..results.comparison import Comparison
-from ..results.ranking import same_noise
+from ..results.evaluation import Evaluation
+from ..results.picking import deciding_indices, same_noise
 from .comparison_plots import plot_coverage, plot_index, plot_sums_of_squares
-from .drawing import NothingToPlot, load, one_at_a_time
+from .drawing import NothingToPlot, one_at_a_time
 from .heat_map import plot_cluster_distances
-from .markup import Html, tag
 from .projection import plot_projection
 from .silhouette_plot import plot_silhouettes
-from .verdict import advisers
 
 # Text stays text, so that the reader's fonts supply the scripts that matplotlib's lack.
 SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "report"}
@@ -41,12 +40,19 @@ DISTANCES = (
     "A dark cell elsewhere marks two clusters that are alike."
 )
 
-Plot = tuple[Callable[..., Any], str]
+
+class Image(NamedTuple):
+    base64: str  # of an SVG file
+    title: str
 
 
-def comparison_figures(comparison: Comparison) -> Html:
+Plot = tuple[Callable[..., Any], str]  # how to draw it, and its caption
+Figures = tuple[list[tuple[Image, str]], list[str]]  # images with their captions, and why any are missing
+
+
+def comparison_figures(comparison: Comparison) -> Figures:
     first = next(iter(comparison.values()))
-    indices = advisers(comparison) or list(first)[:1]
+    indices = deciding_indices(comparison) or list(first)[:1]
     plots: list[Plot] = [
         (partial(plot_index, comparison, index), caption)
         for index, caption in zip(indices, (BY_K, SECOND), strict=False)
@@ -55,38 +61,38 @@ def comparison_figures(comparison: Comparison) -> Html:
         plots.append((partial(plot_sums_of_squares, comparison), SQUARES))
     if not same_noise(comparison.values()):
         plots += [(partial(plot_coverage, comparison, index), COVERAGE) for index in indices[:1]]
-    return _grid(plots)
+    return _draw_all(plots)
 
 
-def labeling_figures(comparison: Comparison, name: Hashable, X: Any) -> Html:
-    result = comparison[name]
+def labeling_figures(result: Evaluation, X: Any) -> Figures:
     plots: list[Plot] = [(partial(plot_silhouettes, result), SILHOUETTES)]
     if X is None:
         advice = "A map of the rows and a heat map of the clusters need the data: call save_report(path, X)."
-        return _grid(plots, advice)
+        return _draw_all(plots, advice)
     plots.append((partial(plot_projection, X, result), PROJECTION))
     plots.append((partial(plot_cluster_distances, X, result), DISTANCES))
-    return _grid(plots)
+    return _draw_all(plots)
 
 
-def _grid(plots: list[Plot], *remarks: str) -> Html:
+def _draw_all(plots: list[Plot], *remarks: str) -> Figures:
     figures, reasons = [], []
     for draw, caption in plots:
         try:
-            figures.append(tag("figure", _image(draw), tag("figcaption", caption)))
+            figures.append((_image(draw), caption))
         except NothingToPlot as reason:
             reasons.append(f"A plot is left out. {reason}")
-    asides = (tag("p", text, class_="aside") for text in dict.fromkeys([*reasons, *remarks]))
-    return tag("div", tag("div", *figures, class_="figures"), *asides)
+    return figures, list(dict.fromkeys([*reasons, *remarks]))
 
 
 @one_at_a_time
-def _image(draw: Callable[..., Any]) -> Html:
+def _image(draw: Callable[..., Any]) -> Image:
     """On a figure of its own, which pyplot never learns of, and whatever the user's style."""
-    with load("matplotlib.style").context(["default", SETTINGS]), warnings.catch_warnings():
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, drawn = load("matplotlib.figure").Figure(INCHES, layout="constrained"), io.BytesIO()
+        figure, drawn = Figure(INCHES, layout="constrained"), io.BytesIO()
         ax = draw(ax=figure.subplots())
         figure.savefig(drawn, format="svg", dpi=200, metadata={"Date": None})
-    source = f"data:image/svg+xml;base64,{base64.b64encode(drawn.getvalue()).decode()}"
-    return tag("img", src=source, alt="Plot: " + "; ".join(ax.get_title().splitlines()))
+    return Image(base64.b64encode(drawn.getvalue()).decode(), "; ".join(ax.get_title().splitlines()))

@@ -8,8 +8,8 @@ import numpy as np
 from ..backends.protocol import Backend
 from ..inputs.cells import NOISE
 from ..inputs.partition import Partition
-from ..results.cautions import percent
 from ..results.evaluation import Evaluation
+from ..results.printing import percent
 from ..support.arrays import Floats, Integers
 from .drawing import (
     GREY,

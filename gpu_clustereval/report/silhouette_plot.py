@@ -11,7 +11,6 @@ from .drawing import (
     add_legend,
     cluster_colours,
     largest_clusters,
-    load,
     one_at_a_time,
     set_ticks,
     start,
@@ -30,6 +29,8 @@ def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes"
 
     Of more than 200 clusters, the largest are shown.
     """
+    from matplotlib.collections import PolyCollection
+
     try:
         evaluation.doubtful(0)
     except ValueError as error:
@@ -53,8 +54,7 @@ def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes"
         outlines.append(np.column_stack([[0, *steps.repeat(2), 0], edges.repeat(2)]))
 
     ax = start(ax, "Silhouette of each row", remark)
-    shapes = load("matplotlib.collections").PolyCollection
-    ax.add_collection(shapes(outlines, facecolors=cluster_colours(shown), linewidths=0, snap=False))
+    ax.add_collection(PolyCollection(outlines, facecolors=cluster_colours(shown), linewidths=0, snap=False))
     ax.axvline(0, color=INK, linewidth=0.6)
     ax.axvline(widths.mean(), color=INK, linestyle="--", linewidth=1, label=f"mean, {widths.mean():.3g}")
     extent = tops[-1] + heights[-1] + gap

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterator, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
-from ..indices.catalogue import CATALOGUE
 from .evaluation import Evaluation
-from .ranking import Candidates, pick_best, same_noise, scored
+from .picking import Candidates, Pick
+from .printing import percent
 
 Params: TypeAlias = Mapping[Hashable, Mapping[str, Any]]
 
@@ -16,12 +16,15 @@ LOW_COVERAGE = 0.8
 NO_RANGE = ("random_state", "n_jobs", "verbose")
 
 
-def find_cautions(candidates: Candidates, params: Params, index: str) -> list[str]:
-    name, ranked = pick_best(candidates, index), scored(candidates, index)
-    pick = candidates[name]
-    cautions = [*_edge_of_k(pick, candidates), *_edges_of_grid(name, candidates, params), *own_cautions(pick)]
-    if not CATALOGUE[index].counts_noise and not same_noise(ranked.values()):
-        cautions.append(f"The noise rows differ, and {index} gains from leaving hard rows out.")
+def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[str]:
+    best = candidates[pick.name]
+    cautions = [
+        *_edge_of_k(best, candidates),
+        *_edges_of_grid(pick.name, candidates, params),
+        *own_cautions(best),
+    ]
+    if not pick.fair:
+        cautions.append(f"The noise rows differ, and {pick.index} gains from leaving hard rows out.")
     return cautions
 
 
@@ -36,13 +39,8 @@ def own_cautions(result: Evaluation) -> Iterator[str]:
         yield "Its silhouette is not above 0: on average, rows are no nearer to their own cluster."
 
 
-def percent(share: float) -> str:
-    """Never rounds a part to all or nothing."""
-    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}".replace(".0%", "%")
-
-
-def _edge_of_k(pick: Evaluation, candidates: Candidates) -> Iterator[str]:
-    k, counts = pick.n_clusters, {result.n_clusters for result in candidates.values()} - {0}
+def _edge_of_k(best: Evaluation, candidates: Candidates) -> Iterator[str]:
+    k, counts = best.n_clusters, {result.n_clusters for result in candidates.values()} - {0}
     if len(counts) == 1:
         return
     edge = f"k = {k} is at the edge of the range tried."

@@ -1,20 +1,18 @@
 """What a comparison returns."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
-from ..support.output_files import write_whole
 from .cautions import find_cautions
 from .comparison_text import as_html, as_text
 from .evaluation import Evaluation
-from .ranking import DEFAULT_INDEX, pick_best
+from .picking import Pick, pick_by, recommend
+from .saving import Reportable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Mapping[Hashable, Evaluation]):
+class Comparison(Mapping[Hashable, Evaluation], Reportable):
     """The scores of several clusterings of the same data. It maps their names to Evaluations.
 
     It prints as a table, followed by the picks and what to beware of in them.
@@ -39,16 +37,21 @@ class Comparison(Mapping[Hashable, Evaluation]):
     def __len__(self) -> int:
         return len(self.evaluations)
 
-    def best(self, index: str = DEFAULT_INDEX) -> Hashable:
-        """The name of the labeling that this index prefers. Of tied ones, the first.
+    def best(self, index: str | None = None) -> Hashable:
+        """The name of the recommended labeling, or of the one that this index prefers.
 
-        Labelings for which it is undefined are passed over. Raises ValueError if it cannot rank the rest.
+        Labelings without a score are passed over, and the first of a tie wins. Raises ValueError if the
+        scores cannot rank them.
         """
-        return pick_best(self, index)
+        return self._pick(index).name
 
-    def cautions(self, index: str = DEFAULT_INDEX) -> list[str]:
+    def cautions(self, index: str | None = None) -> list[str]:
         """Reasons to doubt `best(index)`: the edge of the range tried, a tiny cluster, or low coverage."""
-        return find_cautions(self, self.params, index)
+        return find_cautions(self, self.params, self._pick(index))
+
+    def _pick(self, index: str | None) -> Pick:
+        """An index that is asked for by name may be unfair, which `cautions` then says."""
+        return recommend(self) if index is None else pick_by(self, index)
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row for each labeling."""
@@ -66,21 +69,6 @@ class Comparison(Mapping[Hashable, Evaluation]):
             for result in self.values()
         ]
         return pandas.DataFrame(rows, index=pandas.Index(list(self), name="labeling", tupleize_cols=False))
-
-    def save_report(
-        self,
-        path: str | PathLike[str],
-        X: Any = None,
-        *,
-        title: str | None = None,
-        ids: Iterable[Any] | None = None,
-        notes: Sequence[str] = (),
-        cautions: Sequence[str] = (),
-    ) -> None:
-        """Write one self-contained HTML page. The arguments are those of `Evaluation.save_report`."""
-        from ..report.page import render_report  # it imports this module
-
-        write_whole(Path(path), render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions))
 
     def __repr__(self) -> str:
         return as_text(self, self.params)

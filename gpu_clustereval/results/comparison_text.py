@@ -1,34 +1,29 @@
 """A comparison as a table with a summary, for terminals and for notebooks."""
 
-import html
 import textwrap
 from collections.abc import Hashable, Iterator
 from itertools import chain
 
-from ..indices.catalogue import CATALOGUE, which_is_better
+from ..indices.catalogue import which_is_better
 from ..support.notices import counted, printable
-from .cautions import Params, find_cautions, percent
-from .ranking import DEFAULT_INDEX, Candidates, is_computed, pick_best, same_noise, scored
+from .cautions import Params, find_cautions
+from .picking import DEFAULT_INDEX, Candidates, UnfairPickError, deciding_indices, recommend
+from .printing import GAP, WIDTH, percent, templates, text_table
 
-WIDTH = 80
 NAME_WIDTH = 46  # leaves room for the longest index
-GAP = "  "
-SECOND_OPINION = "calinski_harabasz"
 
 
 def as_text(candidates: Candidates, params: Params) -> str:
     """Columns that do not fit the width go on in another table."""
     names, *columns = _columns(candidates)
     names = [_shorten(name) for name in names]
-    names = [name.ljust(max(map(len, names))) for name in names]
-    tables = [names]
+    tables: list[list[list[str]]] = []
     for column in columns:
-        width = max(map(len, column))
-        if tables[-1] is not names and len(tables[-1][0] + GAP) + width > WIDTH:
-            tables.append(names)
-        tables[-1] = [line + GAP + cell.rjust(width) for line, cell in zip(tables[-1], column, strict=True)]
-    parts = [[_heading(candidates), *tables[0]], *tables[1:], summary_text(candidates, params).splitlines()]
-    return "\n\n".join("\n".join(map(str.rstrip, part)) for part in parts if part)
+        if not tables or len(GAP.join(max(each, key=len) for each in [*tables[-1], column])) > WIDTH:
+            tables.append([names])
+        tables[-1].append(column)
+    parts = [*(text_table(zip(*table, strict=True)) for table in tables), summary_text(candidates, params)]
+    return f"{_heading(candidates)}\n" + "\n\n".join(filter(None, parts))
 
 
 def summary_text(candidates: Candidates, params: Params, with_reasons: bool = True) -> str:
@@ -39,20 +34,21 @@ def summary_text(candidates: Candidates, params: Params, with_reasons: bool = Tr
 
 
 def as_html(candidates: Candidates, params: Params) -> str:
-    def line(tag: str, cells: tuple[str, ...]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+    template = templates("gpu_clustereval.results").get_template("comparison.html")
+    return template.render(
+        heading=_heading(candidates),
+        rows=list(zip(*_columns(candidates), strict=True)),
+        summary=chain(_reasons(candidates), _picks(candidates, params)),
+    )
 
-    titles, directions, *rows = zip(*_columns(candidates), strict=True)
-    summary = "".join(
-        f'<p style="margin-left: {2 * depth}em">{html.escape(text)}</p>'
-        for depth, text in chain(_reasons(candidates), _picks(candidates, params))
-    )
-    # The classes keep MathJax from reading a name with $ as a formula.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p>{_heading(candidates)}</p>'
-        f"<table><thead>{line('th', titles)}{line('th', directions)}</thead>"
-        f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table>{summary}</div>"
-    )
+
+def undefined_by_reason(candidates: Candidates) -> dict[str, list[Hashable]]:
+    """The labelings that lack a score for each reason."""
+    undefined: dict[str, list[Hashable]] = {}
+    for name, result in candidates.items():
+        for reason in dict.fromkeys(result.undefined.values()):
+            undefined.setdefault(reason, []).append(name)
+    return undefined
 
 
 def _heading(candidates: Candidates) -> str:
@@ -78,34 +74,24 @@ def _columns(candidates: Candidates) -> list[list[str]]:
 
 def _reasons(candidates: Candidates) -> Iterator[tuple[int, str]]:
     """Lines, and how far each is indented."""
-    undefined: dict[str, list[str]] = {}
-    for name, result in candidates.items():
-        for reason in dict.fromkeys(result.undefined.values()):
-            undefined.setdefault(reason, []).append(_show(name))
-    for reason, names in undefined.items():
-        yield 0, f"nan for {'; '.join(names)}: {reason}."
+    for reason, names in undefined_by_reason(candidates).items():
+        yield 0, f"nan for {'; '.join(map(_show, names))}: {reason}."
 
 
 def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
-    for index in find_advisers(candidates):
-        if not (ranked := scored(candidates, index)):
+    for index in deciding_indices(candidates):
+        try:
+            pick = recommend(candidates, index)
+        except ValueError as refusal:
+            if isinstance(refusal, UnfairPickError):
+                yield 0, f"The noise rows differ, so only {DEFAULT_INDEX} gives a fair pick."
             continue
+        cautions = [f"Caution: {caution}" for caution in find_cautions(candidates, params, pick)]
         if len(candidates) == 1:
-            yield from ((0, f"Caution: {caution}") for caution in find_cautions(candidates, params, index))
+            yield from ((0, caution) for caution in cautions)
             return
-        if not CATALOGUE[index].counts_noise and not same_noise(ranked.values()):
-            yield 0, f"The noise rows differ, so only {DEFAULT_INDEX} gives a fair pick."
-            continue
-        best = pick_best(candidates, index)
-        yield 0, f"Best by {index}: {_show(best)} (k = {candidates[best].n_clusters:,})"
-        yield from ((1, f"Caution: {caution}") for caution in find_cautions(candidates, params, index))
-
-
-def find_advisers(candidates: Candidates) -> list[str]:
-    """The indices whose picks are shown. Failing the usual two, the first that ranks at any k."""
-    usual = [index for index in (DEFAULT_INDEX, SECOND_OPINION) if is_computed(candidates, index)]
-    asked = (CATALOGUE[name] for name in next(iter(candidates.values())) if name in CATALOGUE)
-    return usual or [index.name for index in asked if index.ranks_freely][:1]
+        yield 0, f"Best by {index}: {_show(pick.name)} (k = {candidates[pick.name].n_clusters:,})"
+        yield from ((1, caution) for caution in cautions)
 
 
 def _shorten(name: str) -> str:

@@ -1,9 +1,6 @@
 """What an evaluation returns."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,12 +10,12 @@ from ..indices.catalogue import CATALOGUE
 from ..inputs.metrics import Metric
 from ..statistics.plan import Need
 from ..support.notices import describe_clustering
-from ..support.output_files import write_whole
+from .saving import Reportable
 from .scores import Columns, Scores
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Scores):
+class Evaluation(Scores, Reportable):
     """The scores of one clustering. It maps index names to floats, and prints as a table.
 
     Attributes
@@ -68,25 +65,6 @@ class Evaluation(Scores):
         widths = self.rows["silhouette"]
         worst = np.argsort(widths, kind="stable")[: min(n, len(widths) - len(self.noise_rows))]  # NaN is last
         return Columns(row=worst, **{name: column[worst] for name, column in self.rows.items()})
-
-    def save_report(
-        self,
-        path: str | PathLike[str],
-        X: Any = None,
-        *,
-        title: str | None = None,
-        ids: Iterable[Any] | None = None,
-        notes: Sequence[str] = (),
-        cautions: Sequence[str] = (),
-    ) -> None:
-        """Write one self-contained HTML page, for readers who do not know the indices.
-
-        X, the data that was scored, adds the heat map and the projection. `ids` names the rows.
-        `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
-        """
-        from ..report.page import render_report  # it imports this module
-
-        write_whole(Path(path), render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions))
 
     def __getstate__(self) -> dict[str, Any]:
         if self.metric.function is None:

@@ -1,6 +1,5 @@
 """What all results share: scores by name, and tables that print."""
 
-import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..indices.catalogue import which_is_better
 from ..support.notices import printable
+from .printing import text_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,25 +29,20 @@ class Scores(Mapping[str, float]):
         return len(self.scores)
 
     def _as_table(self, heading: str) -> str:
-        width = max(map(len, ["index", *self.scores]))
-        lines = [f"{heading}, on {self.backend}", f"{'index':<{width}}  {'value':>12}  better"]
-        for name, value in self.scores.items():
-            remark = f"undefined: {self.undefined[name]}" if name in self.undefined else which_is_better(name)
-            start = f"{name:<{width}}  {value:>12.6g}  "
-            lines += textwrap.wrap(remark, 80, initial_indent=start, subsequent_indent=" " * len(start))
-        return "\n".join(lines)
+        rows = [("index", "value".rjust(12)), *((name, f"{value:.6g}") for name, value in self.items())]
+        remarks = (
+            f"undefined: {self.undefined[name]}" if name in self.undefined else which_is_better(name)
+            for name in self
+        )
+        return f"{heading}, on {self.backend}\n" + text_table(rows, remarks=["better", *remarks])
 
 
 class Columns(dict[str, NDArray[Any]]):
     """Columns by name, ready for a DataFrame. It prints as a table."""
 
     def __repr__(self) -> str:
-        columns = []
-        for name, column in self.items():
-            cells = [
-                name,
-                *(f"{cell:.6g}" if isinstance(cell, float) else printable(str(cell)) for cell in column),
-            ]
-            width = max(map(len, cells))
-            columns.append([cell.rjust(width) for cell in cells])
-        return "\n".join("  ".join(line) for line in zip(*columns, strict=True))
+        rows = (
+            [f"{cell:.6g}" if isinstance(cell, float) else printable(str(cell)) for cell in row]
+            for row in zip(*self.values(), strict=True)
+        )
+        return text_table([list(self), *rows], names=0)

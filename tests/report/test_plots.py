@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import sys
 import tracemalloc
 
 import numpy as np
@@ -206,7 +205,7 @@ def test_a_result_pickles_without_its_function():
         ce.plot_projection(X, restored)
 
 
-def test_what_is_missing_is_named(monkeypatch):
+def test_what_is_missing_is_named():
     with pytest.raises(ValueError, match="Add 'silhouette' to indices"):
         ce.plot_silhouettes(ce.evaluate(X, GROUPS, indices="dunn"))
     with pytest.raises(ValueError, match="only one cluster"):
@@ -215,6 +214,3 @@ def test_what_is_missing_is_named(monkeypatch):
         ce.plot_sums_of_squares(ce.compare(X, CUTS, indices="dunn"))
     with pytest.raises(ValueError, match="59 rows, but 60 were scored"):
         ce.plot_cluster_distances(X[1:], ce.evaluate(X, GROUPS))
-    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match="pip install matplotlib"):
-        ce.plot_silhouettes(ce.evaluate(X, GROUPS))

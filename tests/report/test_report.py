@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from markupsafe import Markup
 
 import gpu_clustereval as ce
 from gpu_clustereval.report import figures
@@ -60,7 +61,7 @@ def page_of(*arguments, **keywords):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Drawing takes most of a page's time."""
-    monkeypatch.setattr(figures, "_image", lambda draw: "")
+    monkeypatch.setattr(figures, "_image", lambda draw: figures.Image("", ""))
 
 
 def test_the_manual_page_runs_and_its_report_stands_alone(tmp_path):
@@ -178,6 +179,13 @@ def test_the_users_text_stays_text():
     for image in page.images:
         drawn = ElementTree.fromstring(base64.b64decode(image["src"].split(",")[1]))
         assert text in "".join(drawn.itertext())
+
+
+def test_text_that_calls_itself_markup_stays_text(undrawn):
+    text = Markup("<i>")
+    result = ce.compare(X, {text: GROUPS, "other": GROUPS % 2})
+    html = render_report(result, title=text, ids=[text] * 60, notes=text, cautions=[text])
+    assert "<i>" not in html + result._repr_html_()
 
 
 def test_many_labelings_clusters_and_letters_stay_under_five_megabytes():

@@ -1,0 +1,137 @@
+"""The one rule that picks, for `best`, the printed summary, the report, the command and the scorer."""
+
+import math
+import sys
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from ..indices.catalogue import CATALOGUE, look_up
+from ..indices.external.catalogue import EXTERNAL
+from ..indices.internal.record import Index
+from .evaluation import Evaluation
+
+Candidates: TypeAlias = Mapping[Hashable, Evaluation]
+
+DEFAULT_INDEX = "silhouette_covered"
+SECOND_OPINION = "calinski_harabasz"
+TIED_SCORES = 1e-12  # relative; one partition under two sets of labels can differ by rounding
+
+
+class UnfairPickError(ValueError):
+    """The index would reward leaving rows out."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    index: str
+    name: Hashable
+    scores: dict[Hashable, float]  # those that are defined, the best first
+    ties: list[Hashable]  # the later labelings that score the same
+    fair: bool  # false if the noise rows differ and the index gains from that
+
+
+def pick_by(candidates: Candidates, name: str) -> Pick:
+    """The labeling that this index prefers, or a ValueError if it cannot rank them."""
+    index, first = look_up(name), next(iter(candidates.values()))
+    if not is_computed(first, name):
+        raise ValueError(f"{name} was not computed. Add it to indices, or choose from: {', '.join(first)}.")
+    if index.direction is None:
+        raise ValueError(f"{name} says nothing of how good a clustering is. Use {DEFAULT_INDEX}.")
+    scores = defined_scores(candidates, name)
+    if not scores:
+        reason = first.undefined[name if name in first else "silhouette"]
+        raise ValueError(f"{name} is undefined for every labeling. For the first, {reason}.")
+    ranked = [candidates[key] for key in scores]
+    if index.at_equal_k:
+        _check_alike(ranked, index)
+    ordered = sorted(scores.items(), key=lambda item: -index.sign * item[1])
+    top = ordered[0][1]
+    best, *ties = (key for key, score in scores.items() if math.isclose(score, top, rel_tol=TIED_SCORES))
+    if ties and index.degree != 0 and not sys.float_info.min <= abs(top) < math.inf:
+        raise ValueError(
+            f"{name} is {abs(top)} for several labelings, which may come from the scale of this data. "
+            f"Rescale the data, or use {DEFAULT_INDEX}."
+        )
+    return Pick(name, best, dict(ordered), ties, index.counts_noise or same_noise(ranked))
+
+
+def recommend(candidates: Candidates, index: str | None = None) -> Pick:
+    """A pick that is fair, by default that of the first deciding index. Otherwise a ValueError."""
+    indices = deciding_indices(candidates) if index is None else [index]
+    if not indices:
+        raise ValueError(f"None of these scores can rank clusterings. Add {DEFAULT_INDEX}.")
+    pick = pick_by(candidates, indices[0])
+    if not pick.fair:
+        raise UnfairPickError(
+            f"The noise rows differ, and {pick.index} gains from leaving hard rows out. "
+            f"Only {DEFAULT_INDEX} gives a fair pick."
+        )
+    return pick
+
+
+def deciding_indices(candidates: Candidates) -> list[str]:
+    """The index that recommends, then any second opinion.
+
+    Failing the usual two, it is the first that ranks at any k, or else the first that ranks at equal k.
+    """
+    first = next(iter(candidates.values()))
+    usual = [index for index in (DEFAULT_INDEX, SECOND_OPINION) if is_computed(first, index)]
+    directed = [name for name in first if name in CATALOGUE and CATALOGUE[name].direction]
+    return usual or sorted(directed, key=lambda name: not CATALOGUE[name].ranks_freely)[:1]
+
+
+def labeling_to_show(candidates: Candidates) -> Hashable:
+    """The recommended one, or else the first that has several clusters."""
+    with suppress(ValueError):
+        return recommend(candidates).name
+    return max(candidates, key=lambda name: candidates[name].n_clusters > 1)
+
+
+def search_sign(name: str) -> int:
+    """The factor that makes greater better, for a search that sees one labeling at a time."""
+    if name in EXTERNAL:
+        return -1 if EXTERNAL[name].better == "lower" else 1
+    if not look_up(name).ranks_freely:
+        raise ValueError(
+            f"{name} cannot rank clusterings whose k or noise rows differ, as those of a search may. "
+            f"Use {DEFAULT_INDEX}, or sweep and then best({name!r}), which checks for that."
+        )
+    return CATALOGUE[name].sign
+
+
+def is_computed(names: Collection[str], index: str) -> bool:
+    """Whether it is among these indices, or follows from one."""
+    return index in names or (index == "silhouette_covered" and "silhouette" in names)
+
+
+def defined_scores(candidates: Candidates, index: str) -> dict[Hashable, float]:
+    """Of an index that `is_computed`."""
+    scores = {
+        name: result[index] if index in result else result["silhouette"] * result.coverage
+        for name, result in candidates.items()
+    }
+    return {name: score for name, score in scores.items() if not math.isnan(score)}
+
+
+def same_noise(results: Iterable[Evaluation]) -> bool:
+    first, *others = results
+    return all(np.array_equal(first.noise_rows, other.noise_rows) for other in others)
+
+
+def _check_alike(ranked: list[Evaluation], index: Index) -> None:
+    name, trend = index.name, "falls" if index.favours_few else "grows"
+    counts = sorted({result.n_clusters for result in ranked})
+    if len(counts) > 1:
+        raise ValueError(
+            f"{name} improves by itself as k {trend}, so it ranks only labelings with "
+            f"equal k, but these have from {counts[0]} to {counts[-1]} clusters. Use {DEFAULT_INDEX}."
+        )
+    if not same_noise(ranked):
+        raise ValueError(
+            f"{name} gains from leaving rows out, so it ranks only labelings with the same noise rows, "
+            f"and these differ. Use {DEFAULT_INDEX}."
+        )
