@@ -9,8 +9,7 @@ from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cpu import band_walk, matrix_walk
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import medoids
-from gpu_clustereval.statistics.centroids import closed_form
-from gpu_clustereval.statistics.centroids import tables as centroid_tables
+from gpu_clustereval.statistics.centroids import passes
 from gpu_clustereval.statistics.pairs import row_walk
 from gpu_clustereval.support.notices import warn_of_unused_gpu
 
@@ -127,8 +126,7 @@ def shrink_tiles(backend, monkeypatch):
     """A function that makes small inputs span many tiles, bands and blocks."""
 
     def shrink(side):
-        monkeypatch.setattr(closed_form, "CLUSTERS_AT_ONCE", side // 2)
-        for module in (centroid_tables, medoids):
+        for module in (passes, medoids):
             monkeypatch.setattr(module, "CLUSTERS_AT_ONCE", side // 2)
         monkeypatch.setattr(row_walk, "MOST_CLUSTERS", side // 2)
         if backend == "cupy":

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ..support.arrays import Floats, spans
+from ..support.arrays import Floats, Integers, spans
+from ..support.cancellation import restore_digits
 from .points import Points
 
 
 def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
     metric = points.metric
     if points.whitening is not None:
-        return _whitened(left, right, points.whitening, points.centre)
+        return _whitened(points, left, right, points.whitening)
     if metric.kernel == "scipy":
         if metric.preparation == "boolean":
             left, right = left.astype(bool), right.astype(bool)
@@ -87,7 +88,7 @@ def _nan_euclidean(left: Floats, right: Floats) -> Floats:
     return np.sqrt(total / present * left.shape[1])
 
 
-def _whitened(left: Floats, right: Floats, whitening: Floats, centre: Floats) -> Floats:
+def _whitened(points: Points, left: Floats, right: Floats, whitening: Floats) -> Floats:
     """A pair gets the same bits in any table, which BLAS would not promise."""
 
     def whiten(differences: Floats) -> Floats:
@@ -95,12 +96,14 @@ def _whitened(left: Floats, right: Floats, whitening: Floats, centre: Floats) ->
             differences * whitening if whitening.ndim == 1 else np.einsum("ij,jk->ik", differences, whitening)
         )
 
-    ours, theirs = whiten(left - centre), whiten(right - centre)
+    def directly(i: Integers, j: Integers) -> Floats:
+        return np.linalg.norm(whiten(left[i] - right[j]), axis=1)
+
+    ours, theirs = whiten(left - points.centre), whiten(right - points.centre)
     table = _cdist(ours, theirs, "euclidean")
     # Close pairs far from the centre lost digits to the shift.
     lengths = [np.linalg.norm(side, axis=1) for side in (ours, theirs)]
-    rows, columns = np.nonzero(table < 1e-3 * np.maximum(lengths[0][:, None], lengths[1]))
-    for span in spans(len(rows), 2**16 // left.shape[1]):
-        i, j = rows[span], columns[span]
-        table[i, j] = np.linalg.norm(whiten(left[i] - right[j]), axis=1)
+    restore_digits(
+        points.device, table, 1e-3 * np.maximum(lengths[0][:, None], lengths[1]), directly, points.width
+    )
     return table

@@ -8,7 +8,8 @@ are, so an offset there costs nothing. A pair gets the same bits in any table.
 import numpy as np
 
 from ..support.arrays import Floats, Integers
-from ..support.csr import Csr, for_entries, reduce_rows, spans_by_cost
+from ..support.cancellation import restore_digits
+from ..support.csr import Csr, dense_product, for_entries, reduce_rows, spans_by_cost
 from .sparse_points import SparsePoints
 
 TRUSTED = 1 / 16  # of the two lengths. It loses four bits at most, so no close call needs a second look.
@@ -21,7 +22,7 @@ def sparse_table(points: SparsePoints, rows: Integers, columns: Integers) -> Flo
         return sparse_pairs(points, *pairs).reshape(len(rows), len(columns))
     cityblock = points.metric.kernel == "cityblock"
     left, right = split.rare[ours], split.rare[theirs].T.tocsr()
-    table = _lesser_sums(left, right, points.device.block_size) if cityblock else (left @ right).toarray()
+    table = _lesser_sums(left, right, points.device.block_size) if cityblock else dense_product(left, right)
     lengths = split.lengths[ours][:, None] + split.lengths[theirs]
     table *= -2
     table += lengths
@@ -32,12 +33,12 @@ def sparse_table(points: SparsePoints, rows: Integers, columns: Integers) -> Flo
 
     if 2 * lengths.max(initial=0) >= split.exact_below:
         if split.exact_below:  # whole numbers keep their ties wherever direct differences would
-            doubtful = table < np.maximum(TRUSTED * lengths, 2 * split.exact_below)
-            doubtful &= 2 * lengths >= split.exact_below
+            floor = np.maximum(TRUSTED * lengths, 2 * split.exact_below) * (2 * lengths >= split.exact_below)
         else:
-            doubtful = table < np.multiply(lengths, TRUSTED, out=lengths)
-        i, j = np.divmod(np.flatnonzero(doubtful), len(columns))
-        table[i, j] = _sum_differences(points, ours[i], theirs[j])
+            floor = np.multiply(lengths, TRUSTED, out=lengths)
+        restore_digits(
+            points.device, table, floor, lambda i, j: _sum_differences(points, ours[i], theirs[j]), 1
+        )
     return _rooted(points, table)
 
 

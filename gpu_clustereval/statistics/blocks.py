@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,28 +38,41 @@ def sum_by_group(
     return total
 
 
+class ClusterGaps(NamedTuple):
+    worst_ratios: Floats  # each cluster's greatest (spread + other spread) / gap. 0/0 gives NaN
+    least: float
+    greatest: float
+    sums: Floats  # from each cluster to all others
+
+
 def compare_clusters(
     backend: Backend, spreads: Floats, gaps_between: Callable[[slice, slice], Array], width: int
-) -> tuple[Floats, float]:
-    """Each cluster's worst (spread + other spread) / gap, and the least gap. 0/0 gives NaN."""
+) -> ClusterGaps:
     xp, k = backend.xp, len(spreads)
     side = max(math.isqrt(backend.block_size), min(width, backend.block_size // 64))
     on_device = xp.asarray(spreads)
 
-    def compare_band(rows: slice) -> tuple[Floats, float]:
-        worst, least = np.zeros(k), math.inf
+    def compare_with_later(rows: slice) -> ClusterGaps:
+        worst, least, greatest, sums = np.zeros(k), math.inf, 0.0, np.zeros(k)
         for columns in spans(k, rows.stop - rows.start, start=rows.start):
             gaps = gaps_between(rows, columns)
+            greatest = max(greatest, float(gaps.max()))
+            sums[rows] += backend.to_host(gaps.sum(axis=1))
             if columns == rows:
                 diagonal = xp.arange(len(gaps))
                 gaps[diagonal, diagonal] = np.inf
+            else:
+                sums[columns] += backend.to_host(gaps.sum(axis=0))
             least = min(least, float(gaps.min()))
             ratios = (on_device[rows][:, None] + on_device[columns]) / gaps
             worst[rows] = np.maximum(worst[rows], backend.to_host(ratios.max(axis=1)))
             worst[columns] = np.maximum(worst[columns], backend.to_host(ratios.max(axis=0)))
-        return worst, least
+        return ClusterGaps(worst, least, greatest, sums)
 
-    worst, least = np.zeros(k), math.inf
-    for band_worst, band_least in backend.map_blocks(compare_band, k, side):
-        worst, least = np.maximum(worst, band_worst), min(least, band_least)
-    return worst, least
+    def merge(ours: ClusterGaps, theirs: ClusterGaps) -> ClusterGaps:
+        worst = np.maximum(ours.worst_ratios, theirs.worst_ratios)
+        return ClusterGaps(
+            worst, min(ours.least, theirs.least), max(ours.greatest, theirs.greatest), ours.sums + theirs.sums
+        )
+
+    return reduce(merge, backend.map_blocks(compare_with_later, k, side))

@@ -11,8 +11,8 @@ from ..inputs.points import Points
 from ..pairs.row_tally import RowMeans
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
-from .blocks import compare_clusters
-from .centroids import CentroidStatistics
+from .blocks import ClusterGaps, compare_clusters
+from .centroids import Centroids, centroids_of
 from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .neighbours.density import measure_density
 from .neighbours.inner_tables import InnerTables
@@ -59,9 +59,9 @@ class Statistics:
         return np.log(mantissas) + (exponents + degree * self._data.unit_exponent) * math.log(2)
 
     @cached_property
-    def centroids(self) -> CentroidStatistics:
+    def centroids(self) -> Centroids:
         assert isinstance(self._data, Points)
-        return CentroidStatistics(self._backend, self._data, self.partition)
+        return centroids_of(self._backend, self._data, self.partition)
 
     @cached_property
     def _means(self) -> RowMeans:
@@ -136,7 +136,7 @@ class Statistics:
         return self.partition.sum_by_cluster(self.to_own_medoid)
 
     @cached_property
-    def _between_medoids(self) -> tuple[Floats, float]:
+    def _between_medoids(self) -> ClusterGaps:
         backend, data, medoids = self._backend, self._data, self.medoids
         spreads = self.energies / self.partition.sizes
         return compare_clusters(
@@ -148,11 +148,11 @@ class Statistics:
 
     @property
     def medoid_ratios(self) -> Floats:
-        return self._between_medoids[0]
+        return self._between_medoids.worst_ratios
 
     @property
     def least_medoid_gap(self) -> float:
-        return self._between_medoids[1]
+        return self._between_medoids.least
 
     @cached_property
     def medoid_silhouettes(self) -> Floats:

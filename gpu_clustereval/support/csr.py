@@ -30,6 +30,12 @@ def squared_lengths(block: Csr) -> Floats:
     return reduce_rows(block, np.square(block.data))
 
 
+def dense_product(block: Csr, factor: Any) -> Floats:
+    """block @ factor, which may be sparse or dense."""
+    product = block @ factor
+    return product if isinstance(product, np.ndarray) else product.toarray()
+
+
 def place_of(block: Csr, entry: int) -> tuple[int, int]:
     return int(np.searchsorted(block.indptr, entry, side="right")) - 1, int(block.indices[entry])
 

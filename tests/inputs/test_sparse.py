@@ -17,7 +17,7 @@ from gpu_clustereval.backends.cpu import band_walk
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.statistics.centroids import sparse as sparse_centroids
-from gpu_clustereval.statistics.centroids import sparse_means, sparse_row_means
+from gpu_clustereval.statistics.centroids import sparse_means
 from gpu_clustereval.statistics.plan import Need
 
 METRICS = ["euclidean", "sqeuclidean", "cosine", "cityblock"]
@@ -54,7 +54,7 @@ CASES = {
 def small_blocks(monkeypatch):
     monkeypatch.setattr(NumpyBackend, "block_size", 128)
     monkeypatch.setattr(band_walk, "TILE_SIDE", 12)
-    for module in (sparse_means, sparse_centroids, sparse_row_means):
+    for module in (sparse_means, sparse_centroids):
         monkeypatch.setattr(module, "DENSE_TABLE", 0)
 
 

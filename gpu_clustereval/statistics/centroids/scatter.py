@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...backends.protocol import Backend, Passed
+from ...inputs.points import Points
 from ...support.arrays import Array, Floats, Integers
-from .dense import Centroids
+from .dense_means import DenseMeans
+from .exact import add_exactly
 
 # The rows' least singular value over their greatest, with columns scaled alike. Below lies mostly rounding.
 SINGULAR = 1e-7
@@ -31,10 +34,9 @@ class Separation:
     log_det_ratio: float  # of it plus the identity
 
 
-def measure_scatter(centroids: Centroids, members: Integers) -> Scatter | None:
-    """Of these members about their centroids. None if it is singular."""
-    backend, stored = centroids.backend, centroids.points.values.dtype
-    matrix = _sum_products(centroids, members, lambda block: block)
+def measure_scatter(products_after: Callable[[Floats | None], Floats], stored: np.dtype) -> Scatter | None:
+    """None if it is singular. `products_after` sums the rows' outer products after a map, if one is given."""
+    matrix = products_after(None)
     diagonal = matrix.diagonal().copy()
     if not diagonal.all():
         return None
@@ -46,10 +48,7 @@ def measure_scatter(centroids: Centroids, members: Integers) -> Scatter | None:
         return Scatter(whitening, diagonal, log_det)
 
     # A matrix of products has the square of its rows' condition. That of the whitened rows has almost none.
-    on_device = backend.xp.asarray(np.ascontiguousarray(whitening.T))
-    rest, turn = np.linalg.eigh(
-        _sum_products(centroids, members, lambda block: backend.product(block, on_device))
-    )
+    rest, turn = np.linalg.eigh(products_after(whitening))
     factor = np.sqrt(np.maximum(rest, 0))[:, None] * turn.T * np.sqrt(values)
     singular = np.linalg.svd(factor, compute_uv=False)
     if singular[-1] < singular[0] * (
@@ -59,36 +58,38 @@ def measure_scatter(centroids: Centroids, members: Integers) -> Scatter | None:
     return Scatter(whitening @ turn / np.sqrt(rest), diagonal, log_det + np.log(rest).sum())
 
 
-def _sum_products(centroids: Centroids, members: Integers, transform: Callable[[Array], Array]) -> Floats:
-    backend, width = centroids.backend, centroids.points.width
+def sum_products(
+    backend: Backend, points: Points, codes: Integers, means: DenseMeans, whitening: Floats | None
+) -> Passed:
+    own = backend.indices(codes)
+    factor = None if whitening is None else backend.xp.asarray(np.ascontiguousarray(whitening.T))
 
-    def of_block(span: slice) -> Floats:
-        columns = transform(centroids.residuals(members[span])).T
+    def of_block(span: slice) -> Array:
+        rows = means.differences(own[span], points.take(span))
+        columns = (rows if factor is None else backend.product(rows, factor)).T
         return backend.to_host(backend.product(columns, columns))
 
-    return sum(
-        backend.map_blocks(of_block, len(members), min(width, max(1, backend.block_size // LEAST_ROWS))),
-        np.zeros((width, width)),
-    )
+    width = min(points.width, max(1, backend.block_size // LEAST_ROWS))
+    return sum(backend.map_blocks(of_block, len(codes), width)), []
 
 
-def measure_separation(centroids: Centroids, scatter: Scatter) -> Separation:
-    partition, width = centroids.partition, centroids.points.width
-    roots = np.sqrt(partition.sizes)[:, None]
-    whitened = roots * centroids.deviations() @ scatter.whitening
-    squares = np.square(np.linalg.svd(whitened, compute_uv=False)[: partition.k - 1])  # deviations sum to 0
+def measure_separation(
+    scatter: Scatter, sizes: Integers, deviations: Floats, high: Floats, low: Floats
+) -> Separation:
+    """The centroids are `high + low`, and `deviations` from the overall mean."""
+    (k, width), roots = high.shape, np.sqrt(sizes)[:, None]
+    whitened = roots * deviations @ scatter.whitening
+    squares = np.square(np.linalg.svd(whitened, compute_uv=False)[: k - 1])  # deviations sum to 0
     if squares.max(initial=0) <= FAR_APART**2:
         return Separation(squares.sum(), np.log1p(squares).sum())
 
     # Along the principal axes, each column has a size of its own, and QR keeps the digits of each.
-    axes = np.linalg.svd(whitened, full_matrices=partition.k < width).Vh.T
-    high, low = map(centroids.backend.to_host, (centroids.high, centroids.low))
-    offsets = high - high[0]
-    taken = offsets - high
-    low = (low - low[0]) + ((high - (offsets - taken)) - (high[0] + taken))  # with what that difference lost
+    axes = np.linalg.svd(whitened, full_matrices=k < width).Vh.T
+    offsets, lost = add_exactly(high, -high[0])
+    low = (low - low[0]) + lost
     units = np.ldexp(1.0, np.frexp(np.sqrt(scatter.diagonal))[1])
     turned = _careful_product(offsets / units, low / units, units[:, None] * scatter.whitening @ axes)
-    turned -= partition.sizes @ turned / partition.n
+    turned -= sizes @ turned / sizes.sum()
     triangle = np.linalg.qr(np.vstack([roots * turned, np.eye(width)])).R
     return Separation(squares.sum(), 2 * np.log(np.abs(triangle.diagonal())).sum())
 

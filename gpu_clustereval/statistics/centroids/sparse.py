@@ -2,127 +2,83 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array
 
-from ...backends.protocol import Backend
-from ...inputs.partition import Partition
+from ...backends.protocol import Wanted
 from ...inputs.sparse_points import SparsePoints
-from ...support.arrays import Array, Floats, Integers, spans
-from ...support.csr import Csr, spans_by_cost, squared_lengths
-from .dense import CLOSE_CENTROIDS, Centroids
+from ...pairs.row_tally import RowMeans, RowTally
+from ...support.arrays import Floats, Integers
+from ...support.csr import dense_product, for_entries, reduce_rows, squared_lengths
+from ...support.progress import Advance, part_of
+from .base import CLOSED_FORM_ERROR, Centroids
+from .dense import DenseCentroids
+from .passes import measure_own
 from .sparse_means import DENSE_TABLE, SparseMeans
 
-TRUSTED_PRODUCT = 1e-2  # a squared distance beside the squared lengths, whose sums can be very long
+TRUSTED_MEAN = 1 / 16  # of the squared lengths that it is made from
 
 
 class SparseCentroids(Centroids):
-    """`high`, `low` and the blocks of rows are sparse."""
-
     points: SparsePoints
 
-    def __init__(self, backend: Backend, points: SparsePoints, partition: Partition):
-        self.backend = backend
-        self.points = points
-        self.partition = partition
-        self.codes = partition.codes
-        self._rows = points.whole()
-        self._exact = set()
-        self.means = SparseMeans(self._rows, partition.codes, partition.sizes)
-        self._adopt_means()
-        self.within = partition.sum_by_cluster(self.squares)
-        self.spreads = partition.sum_by_cluster(np.sqrt(self.squares)) / partition.sizes
-
-    def _adopt_means(self) -> None:
-        self.high, self.low = self.means.high, self.means.low
-        self.squares = self._measure_rows(self.means, self.codes)
-        self._factors: dict[tuple[int, int], tuple[Any, Floats]] = {}
-        vars(self).pop("_overall", None)
-
-    def _measure_rows(self, means: SparseMeans, groups: Integers) -> Floats:
-        def of_block(span: slice) -> Floats:
-            return means.squared_distances(groups[span], self._rows[span])
-
-        return np.concatenate(list(self.backend.map_blocks(of_block, len(groups), self.points.width)))
+    @cached_property
+    def means(self) -> SparseMeans:  # type: ignore[override]
+        return SparseMeans(self.points.whole(), self.partition.codes, self.partition.sizes)
 
     @cached_property
-    def _overall(self) -> SparseMeans:
-        partition = self.partition
-        together = np.zeros(partition.k, np.intp)
-        return SparseMeans(self.high, together, np.array([partition.n]), self.low.data, partition.sizes)
+    def squares(self) -> Floats:
+        return self.across(measure_own)[1][0]
 
-    def between(self) -> Floats:
-        def measure() -> Floats:
-            together = np.zeros(self.partition.k, np.intp)
-            return self.partition.sizes * self._overall.squared_distances(together, self.high, self.low.data)
+    @cached_property
+    def _dense(self) -> Centroids:
+        return DenseCentroids(self.backend, self.points.filled(), self.partition)
 
-        between = measure()
-        if self.partition.k == 1 or between.sum() >= CLOSE_CENTROIDS**2 * self.within.sum():
-            return between
-        self._make_exact(np.arange(self.partition.k))
-        return measure()
+    def _sum_by_feature(self) -> tuple[Floats, Floats, Floats]:
+        between, within = self._overall[0].scatter_by_column(), self.means.scatter_by_column()
+        return within.sum(axis=0), between.sum(axis=0), reduce_rows(within, within.data, np.hypot)
 
-    def between_by_feature(self) -> Floats:
-        self.between()  # makes the centroids exact where they nearly coincide
-        return np.asarray(self._overall.scatter_by_column().toarray()[0])
+    def _mean_of_centroids(self) -> SparseMeans:
+        sizes = self.partition.sizes
+        return SparseMeans(self.means.high, np.zeros_like(sizes), sizes.sum()[None], self.means.low, sizes)
 
-    def total(self, squared: bool = True) -> float:
-        squares = self._measure_rows(self._overall, np.zeros_like(self.codes))
-        return float((squares if squared else np.sqrt(squares)).sum())
+    def _sum_exactly(self, clusters: Integers) -> None:
+        self.means.make_exact(clusters)
 
-    def squared_distances(self, clusters: slice, block: Csr, block_low: Csr | None = None) -> Floats:
-        centres, centre_lengths = self._factor(clusters)
-        rows = self._shifted(block, block_low)
-        products = rows @ centres
-        lengths = centre_lengths[:, None] + squared_lengths(rows)
-        squares: Floats = (
-            lengths - 2 * (products if isinstance(products, np.ndarray) else products.toarray()).T
+    def row_means(self, wanted: Wanted, advance: Advance) -> RowMeans:
+        """The mean of |x - y|^2 over a cluster is |x|^2 + mean |y|^2 - 2 x . mean y.
+
+        Only if that cancels does it take the centroids, which cost several times as much.
+        """
+        partition, rows = self.partition, self.points.whole()
+        codes, sizes, k = partition.codes, partition.sizes, partition.k
+        owners = for_entries(rows, codes.astype(rows.indices.dtype))
+        entries = coo_array((rows.data, (rows.indices, owners)), shape=(rows.shape[1], k))
+        sums = entries.toarray() if math.prod(entries.shape) <= DENSE_TABLE else entries.tocsr()
+        lengths = squared_lengths(rows)
+        mean_lengths = np.add.reduceat(lengths[partition.order], partition.starts) / sizes
+        tally, ones, clusters = (
+            RowTally(self.backend, partition.n, wanted.runner_up),
+            np.ones(k),
+            np.arange(k),
         )
-        lines, columns = np.nonzero(squares <= TRUSTED_PRODUCT * lengths)
-        for span in spans_by_cost(np.diff(block.indptr)[columns], self.backend.block_size):
-            i, j = lines[span], columns[span]
-            low = None if block_low is None else block_low[j].data
-            squares[i, j] = self.means.squared_distances(i + clusters.start, block[j], low)
-        return squares
 
-    def to_midpoints(self, members: Integers, others: Array) -> Floats:
-        """Squared, from these members to halfway between their own centroid and another."""
-        squares, high, low = np.empty(len(members)), self.high, self.low
-        for span in spans(len(members), self.backend.block_size // high.shape[1]):
-            own, other = self.codes[members[span]], others[span]
-            halfway = ((high[other] - high[own]) + (low[other] - low[own])) / 2
-            squares[span] = squared_lengths(self._rows[members[span]] - high[own] - low[own] - halfway)
-        return squares
+        def offer_block(span: slice) -> float:
+            """The share of the rows that it settles."""
+            terms = mean_lengths[:, None] + lengths[span]
+            means = terms - 2 * (dense_product(rows[span], sums) / sizes).T
+            own, own_sizes = (codes[span], np.arange(means.shape[1])), sizes[codes[span]]
+            tally.offer(span, means, ones, clusters, own)
+            tally.own_sums[span] *= np.where(own_sizes > 1, own_sizes, 0)
+            lost = means < TRUSTED_MEAN * terms
+            lost[own] &= own_sizes > 1
+            return 0 if lost.any() else len(own_sizes) / partition.n
 
-    def _factor(self, clusters: slice) -> tuple[Any, Floats]:
-        """These centroids as the columns of a product, and their squared lengths."""
-        key = clusters.start, clusters.stop
-        if key not in self._factors:
-            centres = self._shifted(self.high[clusters], self.low[clusters])
-            small = math.prod(self.high.shape) <= DENSE_TABLE
-            self._factors[key] = (
-                centres.T.toarray("C") if small else centres.T.tocsr(),
-                squared_lengths(centres),
-            )
-        return self._factors[key]
-
-    @cached_property
-    def _origin(self) -> Csr:
-        """The columns' medians. Only those that are mostly filled have one, so a shift adds few entries."""
-        split = self.points.prepared.split
-        origin = np.zeros((1, self.high.shape[1]))
-        origin[0, split.common_columns] = np.median(split.common, axis=0)
-        return csr_array(origin)
-
-    def _shifted(self, block: Csr, block_low: Csr | None) -> Csr:
-        if self._origin.nnz:
-            block = block - self._origin[np.zeros(block.shape[0], np.intp)]
-        return block if block_low is None else block + block_low
-
-    def _make_exact(self, clusters: Integers) -> None:
-        if new := set(clusters.tolist()) - self._exact:
-            self._exact |= new
-            self.means.make_exact(np.array(sorted(new)))
-            self._adopt_means()
+        left = 1.0
+        for share in self.backend.map_blocks(offer_block, partition.n, max(self.points.width, k)):
+            if not share:
+                return super().row_means(wanted, part_of(advance, left))
+            advance(share)
+            left -= share
+        return tally.finish(CLOSED_FORM_ERROR)

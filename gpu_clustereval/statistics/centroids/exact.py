@@ -1,0 +1,33 @@
+"""Arithmetic that loses no digits."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ...support.arrays import Array, Floats
+
+as_fractions: Any = np.frompyfunc(Fraction, 1, 1)
+
+
+def add_exactly(first: Array, second: Array) -> tuple[Array, Array]:
+    """The rounded sum, and what the rounding lost."""
+    high = first + second
+    taken = high - first
+    return high, (first - (high - taken)) + (second - taken)
+
+
+def round_to_two(fractions: Array) -> tuple[Floats, Floats]:
+    high = fractions.astype(np.float64)
+    return high, (fractions - as_fractions(high)).astype(np.float64)
+
+
+def layers_of(values: Array, most_terms: int, xp: Any = np) -> Iterator[Array]:
+    """Parts that add up to the values and share their signs, each on a grid where sums do not round."""
+    while values.size and (largest := float(xp.abs(values).max())):
+        step = math.ldexp(1, max(math.frexp(largest)[1] + most_terms.bit_length() - 53, -1074))
+        layer = (values / step).astype(np.int64) * step
+        values = values - layer
+        yield layer
