@@ -68,15 +68,20 @@ def nearest_other_medoids(
     backend: Backend, data: Data, partition: Partition, medoids: Integers
 ) -> tuple[Floats, Floats]:
     """Each member's two least distances to the medoids of other clusters."""
-    xp, tally = backend.xp, RowTally(backend, partition.n, ranked=True)
+    _, (least, second) = backend.across(_to_other_references, data, partition.codes, medoids)
+    return least, second
+
+
+def _to_other_references(backend: Backend, data: Data, codes: Integers, medoids: Integers) -> Passed:
+    xp, tally = backend.xp, RowTally(backend, len(codes), ranked=True)
 
     def offer_block(span: slice) -> None:
-        for some in spans(partition.k, CLUSTERS_AT_ONCE):
+        for some in spans(len(medoids), CLUSTERS_AT_ONCE):
             clusters = xp.arange(some.start, some.stop)
-            own = xp.nonzero(clusters[:, None] == xp.asarray(partition.codes[span]))
+            own = xp.nonzero(clusters[:, None] == xp.asarray(codes[span]))
             table = backend.distances(data, medoids[some], numbered(span))
             tally.offer(span, table, xp.ones(len(table)), clusters, own)
 
-    list(backend.map_blocks(offer_block, partition.n, max(data.width, min(partition.k, CLUSTERS_AT_ONCE))))
+    list(backend.map_blocks(offer_block, len(codes), max(data.width, min(len(medoids), CLUSTERS_AT_ONCE))))
     found = tally.finish(error_bound=0)
-    return backend.to_host(found.least), backend.to_host(found.second)
+    return 0, [backend.to_host(found.least), backend.to_host(found.second)]

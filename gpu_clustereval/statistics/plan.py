@@ -29,13 +29,12 @@ class Need(Flag):
     RANKS = auto()
     TREES = auto()
     DENSITY = auto()
-    ROWS_AT_HAND = auto()  # other passes than those that `Backend.across` runs
 
     # By the walk that serves them.
     ROWS = CLUSTER_PAIRS | NEIGHBOURS
     VALUES = MOMENTS | OVERLAP | RANKS
     INNER = TREES | DENSITY
-    ONE_MACHINE = ROWS | VALUES | INNER | ROWS_AT_HAND
+    ONE_MACHINE = ROWS | VALUES | INNER
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,7 @@ INDICES = (
     Index(
         "simplified_silhouette",
         lambda stats: mean_contrast(stats, *stats.centroids.to_own_and_other),
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "higher",
         "The silhouette, measured to centroids",
         "Hruschka, Campello and de Castro (2006)",
@@ -138,7 +138,7 @@ INDICES = (
     Index(
         "wemmert_gancarski",
         _wemmert_gancarski,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "higher",
         "How much nearer rows are to their own centroid",
         bounds=(0, 1),
@@ -147,7 +147,7 @@ INDICES = (
     Index(
         "sd_scat",
         _sd_scat,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "lower",
         "The clusters' variances over those of all rows",
         "Halkidi, Vazirgiannis and Batistakis (2000)",
@@ -167,7 +167,7 @@ INDICES = (
     Index(
         "s_dbw",
         lambda stats: _sd_scat(stats) + stats.centroids.density_between,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "lower",
         "sd_scat plus the density between clusters",
         "Halkidi and Vazirgiannis (2001)",
@@ -177,7 +177,7 @@ INDICES = (
     Index(
         "ratkowsky_lance",
         _ratkowsky_lance,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "higher",
         "Each feature's r_squared, with a penalty on k",
         "Ratkowsky and Lance (1978)",

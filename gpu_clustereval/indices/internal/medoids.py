@@ -53,7 +53,7 @@ INDICES = (
     Index(
         "medoid_silhouette",
         _medoid_silhouette,
-        Need.MEDOIDS | Need.ROWS_AT_HAND,
+        Need.MEDOIDS,
         "higher",
         "How much nearer rows are to one medoid",
         "Van der Laan, Pollard and Bryan (2003)",
@@ -62,7 +62,7 @@ INDICES = (
     Index(
         "medoid_silhouette_labelled",
         lambda stats: mean_contrast(stats, stats.to_own_medoid, stats.to_other_medoids[0]),
-        Need.MEDOIDS | Need.ROWS_AT_HAND,
+        Need.MEDOIDS,
         "higher",
         "The silhouette, measured to medoids",
         bounds=(-1, 1),

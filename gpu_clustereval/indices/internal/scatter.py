@@ -33,7 +33,7 @@ INDICES = (
     _of_scatter(
         "det_ratio",
         lambda stats: np.exp(stats.centroids.separation.log_det_ratio),
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "elbow",
         "Volume of all scatter over that within clusters",
         "Friedman and Rubin (1967)",
@@ -43,7 +43,7 @@ INDICES = (
     _of_scatter(
         "log_det_ratio",
         lambda stats: stats.partition.n * stats.centroids.separation.log_det_ratio,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "elbow",
         "n times the logarithm of det_ratio",
         "Scott and Symons (1971)",
@@ -52,7 +52,7 @@ INDICES = (
     _of_scatter(
         "ksq_detw",
         lambda stats: stats.partition.k**2 * np.exp(_log_det(stats, stats.centroids.scatter)),
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "elbow",
         "Volume of the scatter within, times k squared",
         "Marriott (1971)",
@@ -62,7 +62,7 @@ INDICES = (
     _of_scatter(
         "trace_wib",
         lambda stats: stats.centroids.separation.trace,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "elbow",
         "Scatter between, in units of that within",
         "Friedman and Rubin (1967)",
@@ -71,7 +71,7 @@ INDICES = (
     _of_scatter(
         "scott_symons",
         _scott_symons,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "lower",
         "Log volumes of the clusters, by their size",
         "Scott and Symons (1971)",

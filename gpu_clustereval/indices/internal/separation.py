@@ -32,7 +32,7 @@ SEPARATIONS = {
     ),
     ("5", "_cross"): Measure(
         lambda stats: stats.centroids.least_crossed_spread,
-        Need.CENTROIDS | Need.ROWS_AT_HAND,
+        Need.CENTROIDS,
         "Crossed spread",
     ),
 }

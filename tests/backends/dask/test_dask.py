@@ -74,8 +74,26 @@ def test_all_gives_what_can_be_distributed_and_names_the_rest(client):
     result, local = ce.evaluate(X, y, indices="all", client=client), ce.evaluate(X, y, indices="all")
     assert set(result.undefined.values()) == {"it cannot be distributed"}
     found = {name: value for name, value in result.items() if name not in result.undefined}
-    assert len(found) == 39
+    assert len(found) == 54
     assert_all_scores(found, local.scores)
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        pytest.param(X + 1.7e9, id="far-from-the-origin"),
+        pytest.param(np.c_[X, X.sum(axis=1) + 1e-4 * np.sin(np.arange(60))], id="ill-conditioned"),
+        pytest.param(np.c_[np.arange(60) % 5, np.arange(60) // 5], id="ties"),
+    ],
+)
+def test_passes_over_the_rows_with_noise_and_clusters_that_span_shards(points, client):
+    order = np.random.default_rng(0).permutation(60)
+    points, labels = points[order], np.where(np.arange(60) % 11, y[order], -1)
+    names = ["simplified_silhouette", "s_dbw", "ratkowsky_lance", "gdi51_cross", "medoid_silhouette"]
+    names += ["log_det_ratio", "trace_wib", "scott_symons"]
+    result = ce.evaluate(da.from_array(points, chunks=(7, -1)), labels, indices=names, client=client)
+    assert not result.undefined
+    assert_all_scores(result, ce.evaluate(points, labels, indices=names).scores)
 
 
 @pytest.mark.parametrize(
