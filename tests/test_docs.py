@@ -12,6 +12,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from gpu_clustereval.indices.catalogue import CATALOGUE
+from gpu_clustereval.indices.external.catalogue import EXTERNAL
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(
@@ -54,6 +55,11 @@ def test_the_table_of_indices_follows_the_records():
     found = [(name, better, "Euclidean" in takes, origin.strip()) for name, better, takes, origin in listed]
     recorded = [(each.name, each.better, each.needs_points, each.origin) for each in CATALOGUE.values()]
     assert sorted(found) == sorted(recorded)
+
+
+def test_each_meaning_is_one_sentence():
+    meanings = [each.summary for each in (CATALOGUE | EXTERNAL).values()]
+    assert [meaning for meaning in meanings if not re.fullmatch(r"[A-Z][^.;]+\.", meaning)] == []
 
 
 @pytest.mark.parametrize(

@@ -25,34 +25,36 @@ INFORMATION_INDICES = (
     ExternalIndex(
         "mutual_info",
         lambda table: table.mutual_information,
-        "Information that the labelings share, in nats",
+        "How much a row's cluster tells about its class, in nats.",
         bounds=(0, math.inf),
         normalized=False,
     ),
     ExternalIndex(
-        "normalized_mutual_info", _normalized_mutual_info, "Mutual information over the mean entropy"
+        "normalized_mutual_info",
+        _normalized_mutual_info,
+        "The information that clusters and classes share, from 0 to 1.",
     ),
     ExternalIndex(
         "adjusted_mutual_info",
         _adjusted_mutual_info,
-        "Normalised mutual information, adjusted for chance",
+        "The information that clusters and classes share, scaled so that chance is 0 and a match is 1.",
         bounds=(-math.inf, 1),
     ),
     ExternalIndex(
         "homogeneity",
         lambda table: _explained(table, table.entropy_within_clusters),
-        "How far each cluster holds a single class",
+        "How close each cluster comes to holding only one class.",
     ),
     ExternalIndex(
         "completeness",
         lambda table: _explained(table, table.entropy_within_classes),
-        "How far each class lies in a single cluster",
+        "How close each class comes to lying in only one cluster.",
     ),
-    ExternalIndex("v_measure", _normalized_mutual_info, "Harmonic mean of homogeneity and completeness"),
+    ExternalIndex("v_measure", _normalized_mutual_info, "The harmonic mean of homogeneity and completeness."),
     ExternalIndex(
         "variation_of_information",
         lambda table: table.variation,
-        "Information that the labelings do not share, in nats",
+        "The information that clusters and classes do not share, in nats.",
         better="lower",
         bounds=(0, math.inf),
         normalized=False,

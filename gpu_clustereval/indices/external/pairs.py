@@ -50,69 +50,79 @@ PAIR_INDICES = (
     ExternalIndex(
         "rand",
         lambda table: table.pairs.agreed / table.pairs.total,
-        "Share of the pairs on which the labelings agree",
+        "The share of all pairs of rows that both labelings keep together or both keep apart.",
     ),
-    ExternalIndex("adjusted_rand", _adjusted_rand, "The Rand index, adjusted for chance", bounds=(-0.5, 1)),
-    ExternalIndex("fowlkes_mallows", _fowlkes_mallows, "Geometric mean of pair precision and recall"),
+    ExternalIndex(
+        "adjusted_rand",
+        _adjusted_rand,
+        "Agreement on which rows belong together, scaled so that chance is 0 and a match is 1.",
+        bounds=(-0.5, 1),
+    ),
+    ExternalIndex(
+        "fowlkes_mallows", _fowlkes_mallows, "The geometric mean of pair_precision and pair_recall."
+    ),
     ExternalIndex(
         "adjusted_fowlkes_mallows",
         _adjusted_fowlkes_mallows,
-        "The Fowlkes-Mallows index, adjusted for chance",
+        "The fowlkes_mallows index, scaled so that chance is 0 and a match is 1.",
         bounds=(-math.inf, 1),
         why_undefined=f"0/0: {_NO_PAIRS}",
     ),
     ExternalIndex(
         "jaccard",
         lambda table: _share(table.pairs.both, table.pairs.disputed),
-        "Pairs together in both labelings, over those together in either",
+        "Of the pairs of rows that are together in either labeling, the share that are together in both.",
     ),
     ExternalIndex(
         "pair_precision",
         lambda table: table.pairs.both / table.pairs.labels,
-        "Share of the pairs in a cluster that are in one class",
+        "Of the pairs of rows that are in one cluster, the share that are also in one class.",
         why_undefined="0/0: every row is a cluster of its own",
     ),
     ExternalIndex(
         "pair_recall",
         lambda table: table.pairs.both / table.pairs.truth,
-        "Share of the pairs in a class that are in one cluster",
+        "Of the pairs of rows that are in one class, the share that are also in one cluster.",
         why_undefined="0/0: every row is a true class of its own",
     ),
     ExternalIndex(
         "czekanowski_dice",
         lambda table: _share(2 * table.pairs.both, table.pairs.disputed),
-        "Harmonic mean of pair precision and recall",
+        "The harmonic mean of pair_precision and pair_recall.",
     ),
     ExternalIndex(
-        "kulczynski", _kulczynski, "Mean of pair precision and recall", why_undefined=f"0/0: {_NO_PAIRS}"
+        "kulczynski",
+        _kulczynski,
+        "The mean of pair precision and pair recall.",
+        why_undefined=f"0/0: {_NO_PAIRS}",
     ),
     ExternalIndex(
         "hubert_gamma",
         _hubert_gamma,
-        "Correlation over the pairs of being together in each labeling",
+        "The correlation between two rows' being in one cluster and their being in one class.",
         bounds=(-1, 1),
         why_undefined=f"0/0: {_NO_PAIRS}, or all rows in one",
     ),
     ExternalIndex(
         "rogers_tanimoto",
         lambda table: _share(table.pairs.agreed, 2 * table.pairs.disputed),
-        "The Rand index with disagreements counted twice",
+        "Like rand, but pairs on which the labelings disagree count twice.",
     ),
     ExternalIndex(
         "russell_rao",
         lambda table: table.pairs.both / table.pairs.total,
-        "Share of the pairs that are together in both labelings",
+        "The share of all pairs of rows that are together in both labelings.",
         normalized=False,
         why_undefined="0/0: one row makes no pair",
     ),
     ExternalIndex(
         "sokal_sneath1",
         lambda table: _share(table.pairs.both, 2 * table.pairs.disputed),
-        "The Jaccard index with disagreements counted twice",
+        "Like jaccard, but pairs on which the labelings disagree count twice.",
     ),
     ExternalIndex(
         "sokal_sneath2",
         lambda table: _share(2 * table.pairs.agreed, table.pairs.disputed),
-        "The Rand index with agreements counted twice",
+        "Like rand, but pairs on which the labelings agree count twice.",
     ),
 )

@@ -36,28 +36,30 @@ def _pair_sets_index(table: Contingency) -> Fraction:
 
 
 SET_INDICES = (
-    ExternalIndex("purity", _purity, "Share of the rows that are in their cluster's commonest class"),
+    ExternalIndex("purity", _purity, "The share of rows in the commonest class of their cluster."),
     ExternalIndex(
         "clustering_accuracy",
         lambda table: table.matched_rows / table.n,
-        "Accuracy under the best pairing of clusters with classes",
+        "The share of rows that are right when clusters and classes are best paired one to one.",
     ),
     ExternalIndex(
         "normalized_pivoted_accuracy",
         _normalized_pivoted_accuracy,
-        "Clustering accuracy, rescaled so that the worst is 0",
+        "Like clustering_accuracy, but scaled so that the worst possible clustering scores 0.",
     ),
     ExternalIndex(
         "normalized_clustering_accuracy",
         _normalized_clustering_accuracy,
-        "Rescaled accuracy in which every class weighs the same",
+        "Like normalized_pivoted_accuracy, but every class counts equally, whatever its size.",
         bounds=(-1, 1),
         why_undefined="there is only one true class, and it takes at least 2",
     ),
-    ExternalIndex("pair_sets_index", _pair_sets_index, "Overlap of the paired sets, adjusted for chance"),
+    ExternalIndex(
+        "pair_sets_index", _pair_sets_index, "How well paired classes and clusters overlap, beyond chance."
+    ),
     ExternalIndex(
         "simplified_pair_sets_index",
         lambda table: _pair_sets(table, Fraction(1)),
-        "The pair sets index with a fixed allowance for chance",
+        "Like pair_sets_index, but the allowance for chance does not depend on the clusters' sizes.",
     ),
 )

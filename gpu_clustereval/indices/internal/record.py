@@ -50,7 +50,8 @@ class Index:
     why_nan: str = IDENTICAL  # why the formula can give NaN
 
     def alias(self, name: str, origin: str = "") -> "Index":
-        return replace(self, name=name, origin=origin, alias_of=self.name, summary=f"The same as {self.name}")
+        summary = f"Another name for {self.name}."
+        return replace(self, name=name, origin=origin, alias_of=self.name, summary=summary)
 
     @property
     def direction(self) -> str | None:

@@ -20,27 +20,31 @@ class Measure(NamedTuple):
 
 # The least over pairs of clusters, by number and suffix.
 SEPARATIONS = {
-    ("1", ""): Measure(lambda stats: stats.extremes.gaps.min(), Need.EXTREMES, "Nearest rows"),
+    ("1", ""): Measure(lambda stats: stats.extremes.gaps.min(), Need.EXTREMES, "gap between two clusters"),
     ("2", ""): Measure(
-        lambda stats: stats.walked.cluster_pairs.greatest, Need.CLUSTER_PAIRS, "Farthest rows"
+        lambda stats: stats.walked.cluster_pairs.greatest, Need.CLUSTER_PAIRS, "span across two clusters"
     ),
-    ("3", ""): Measure(lambda stats: stats.walked.cluster_pairs.mean, Need.CLUSTER_PAIRS, "Mean gap"),
-    ("4", ""): Measure(lambda stats: stats.centroids.gaps.least, Need.CENTROIDS, "Centroid gap"),
-    ("5", ""): Measure(lambda stats: stats.centroids.least_joint_spread, Need.CENTROIDS, "Joint spread"),
+    ("3", ""): Measure(
+        lambda stats: stats.walked.cluster_pairs.mean, Need.CLUSTER_PAIRS, "mean distance between clusters"
+    ),
+    ("4", ""): Measure(lambda stats: stats.centroids.gaps.least, Need.CENTROIDS, "gap between centroids"),
+    ("5", ""): Measure(
+        lambda stats: stats.centroids.least_joint_spread, Need.CENTROIDS, "mean radius of two clusters"
+    ),
     ("6", ""): Measure(
-        lambda stats: stats.walked.cluster_pairs.hausdorff, Need.CLUSTER_PAIRS, "Hausdorff gap"
+        lambda stats: stats.walked.cluster_pairs.hausdorff, Need.CLUSTER_PAIRS, "Hausdorff distance"
     ),
     ("5", "_cross"): Measure(
         lambda stats: stats.centroids.least_crossed_spread,
         Need.CENTROIDS,
-        "Crossed spread",
+        "mean distance from two clusters' rows to each other's centroid",
     ),
 }
 # The greatest over clusters.
 DIAMETERS = {
-    "1": Measure(lambda stats: stats.extremes.diameters.max(), Need.EXTREMES, "diameter"),
-    "2": Measure(lambda stats: stats.own_means.max(), Need.OWN_SUMS, "mean inner distance"),
-    "3": Measure(lambda stats: 2 * stats.centroids.spreads.max(), Need.CENTROIDS, "twice the spread"),
+    "1": Measure(lambda stats: stats.extremes.diameters.max(), Need.EXTREMES, "distance"),
+    "2": Measure(lambda stats: stats.own_means.max(), Need.OWN_SUMS, "mean distance"),
+    "3": Measure(lambda stats: 2 * stats.centroids.spreads.max(), Need.CENTROIDS, "doubled mean radius"),
 }
 
 
@@ -52,7 +56,7 @@ def _generalised_dunn(name: str, separation: Measure, diameter: Measure, origin:
         lambda stats: ratio(separation.of(stats), diameter.of(stats)),
         separation.needs | diameter.needs,
         "higher",
-        f"{separation.words} over {diameter.words}",
+        f"The smallest {separation.words}, divided by the largest {diameter.words} inside a cluster.",
         origin,
         prefers_true_partition=separates,
         why_nan=COINCIDING if separates else "0/0: every cluster is a single point",
@@ -79,7 +83,7 @@ INDICES = (
         lambda stats: stats.in_user_units(stats.extremes.gaps.min(), 1),
         Need.EXTREMES,
         "higher",
-        "Least distance between rows of two clusters",
+        "The least distance between two rows that are in different clusters.",
         degree=1,
         at_equal_k="higher",
         favours_few=True,
@@ -89,7 +93,7 @@ INDICES = (
         lambda stats: stats.in_user_units(stats.extremes.diameters.max(), 1),
         Need.EXTREMES,
         "lower",
-        "Greatest distance inside a cluster",
+        "The greatest distance between two rows of the same cluster.",
         degree=1,
         takes_one_cluster=True,
         at_equal_k="lower",
@@ -99,7 +103,7 @@ INDICES = (
         _separation_index,
         Need.CLUSTER_PAIRS,
         "higher",
-        "Mean gap of the tenth of rows nearest a border",
+        "The mean distance to another cluster, for the tenth of the rows that are closest to one.",
         "Hennig (2013)",
         degree=1,
         at_equal_k="higher",
