@@ -17,7 +17,7 @@ from ..results.printing import text_table
 from ..support.arrays import Floats, Integers
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels, is_estimator, last_step, parameters_of
-from .references import PrincipalBox, Reference, SameCovariance, as_given, read_points
+from .null_samples import PrincipalBox, SameCovariance, Sampler, as_given, read_points
 
 NAMES_OF_K = ("n_clusters", "k", "n_components")  # spectral clustering has the first and the last
 RULES = ("global", "Tibs2001SEmax")
@@ -173,7 +173,7 @@ def gap_statistic(
         advance(share)
         return _log_within_squares(points, labels, backend, n_jobs)
 
-    def measure_samples(reference: Reference, ks: list[int]) -> Floats:
+    def measure_samples(reference: Sampler, ks: list[int]) -> Floats:
         logs = np.empty((draws.n_samples, len(ks)))
         for number, (generator, seed) in enumerate(draws):
             sample = reference.draw(generator)

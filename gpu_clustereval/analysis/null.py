@@ -20,7 +20,7 @@ from ..support.arrays import Floats
 from ..support.notices import describe_clustering
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels
-from .references import NEEDS_POINTS, SHAPES, SameCovariance, as_given, read_points
+from .null_samples import NEEDS_POINTS, SHAPES, SameCovariance, as_given, read_points
 
 DEFAULT_INDICES = ("silhouette_covered", "calinski_harabasz", "davies_bouldin")
 LEVEL = 0.05

@@ -1,18 +1,14 @@
 """The commands and their options."""
 
-from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
-from click.decorators import FC
 
 from ..backends.choice import BACKEND_NAMES
 from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..support.notices import IN_COMMAND, printable
 from .doctor import examine
-from .options import Options
 from .output import catalogue_table
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -36,10 +32,6 @@ class _Commands(click.Group):
 
 def _names(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[str]:
     return [name.strip() for text in texts for name in text.split(",") if name.strip()]
-
-
-def _list_option(name: str, description: str) -> Callable[[FC], FC]:
-    return click.option(name, metavar="A,B", multiple=True, callback=_names, help=description)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -96,7 +88,13 @@ def main() -> None:
     type=float,
     help="The power of minkowski; or with distances, the number of features for dbcv.",
 )
-@_list_option("--indices", "The indices to compute, or 'all'.  [default: those that suit DATA]")
+@click.option(
+    "--indices",
+    metavar="A,B",
+    multiple=True,
+    callback=_names,
+    help="The indices to compute, or 'all'.  [default: those that suit DATA]",
+)
 @click.option(
     "--medoids",
     metavar="[NAME=]A,B",
@@ -121,11 +119,9 @@ def score(**given: Any) -> None:
     DATA is text such as CSV, ARFF or PHYLIP (also gzipped, or - for standard input), a workbook, Parquet,
     .npy, .npz, .mat or .h5ad.
     """
-    from ..files.loading import Sources  # the other commands do without the readers
-    from .scoring import run_score
+    from .scoring import run_score  # the other commands do without the readers
 
-    sources = Sources(**{each.name: given.pop(each.name) for each in fields(Sources)})
-    run_score(sources, Options(**given))
+    run_score(given)
 
 
 @main.command()

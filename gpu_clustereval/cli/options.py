@@ -1,12 +1,28 @@
-"""The options of `score` that say what to compute, and where it goes."""
+"""The options of `score`, and the checks that need no data: a slip should not wait for a large file."""
 
+import os
+import re
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from ..api.estimate import check_tolerance
+from ..files.decoding import STANDARD_INPUT
+from ..files.loading import Sources
+from ..indices.external.catalogue import DEFAULTS, EXTERNAL
+from ..results.picking import DEFAULT_INDEX, is_computed
+from ..support.output_files import check_writable
+from .rows_file import FORMATS
+
+SUFFIXES = {"--rows": tuple(FORMATS), "--report": (".html", ".htm")}
 
 
 @dataclass(frozen=True)
 class Options:
+    """Those that say what to compute, and where it goes."""
+
     metric: str | None
     power: float | None
     indices: Sequence[str]
@@ -22,3 +38,77 @@ class Options:
     as_json: bool
     rows: Path | None
     report: Path | None
+
+    @property
+    def metric_params(self) -> dict[str, float] | None:
+        return None if self.power is None else {"p": self.power}
+
+    @property
+    def outputs(self) -> dict[str, Path]:
+        return {option: path for option, path in (("--rows", self.rows), ("--report", self.report)) if path}
+
+
+def split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, list[str]]:
+    """Those that score against the data, where None means the defaults, and those against the truth."""
+    names = [name.casefold() for name in options.indices]
+    if names == ["all"]:
+        return names, list(EXTERNAL) * has_truth
+    external = [name for name in names if name in EXTERNAL]
+    if external and not has_truth:
+        raise ValueError(f"{external[0]} compares with true labels. Name them with --truth.")
+    internal = [name for name in names if name not in EXTERNAL]
+    if options.outputs:  # they take a pick, and each row's silhouette
+        internal += [name for name in (DEFAULT_INDEX, "silhouette_covered") if not is_computed(names, name)]
+    return internal if names else None, external or list(DEFAULTS) * has_truth
+
+
+def check_estimate(options: Options, sources: Sources) -> None:
+    given = {
+        "--indices": any(name.casefold() != "silhouette" for name in options.indices),
+        "--medoids": options.medoids,
+        "--truth": sources.truth,
+        **options.outputs,
+        "--scheduler": options.scheduler,
+    }
+    if options.estimate and (clashing := [option for option, value in given.items() if value]):
+        raise ValueError(
+            f"--estimate gives only the silhouette of a sample, so it cannot go with {', '.join(clashing)}."
+        )
+    if options.tolerance is not None:
+        if not options.estimate:
+            raise ValueError("--tolerance is for an estimate. Add --estimate, or leave it out.")
+        check_tolerance(options.tolerance)
+
+
+def check_outputs(options: Options, sources: Sources) -> None:
+    outputs, inputs = options.outputs, []
+    medoid_files = [  # a labeling's name and a file's may both hold =
+        Path(option[start.end() :]) for option in options.medoids for start in re.finditer("^|=", option)
+    ]
+    for path in [sources.data, *sources.label_files(), *medoid_files]:
+        with suppress(OSError):  # what cannot be found is not the output
+            inputs.append(os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else path.stat())
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise ValueError(f"{' and '.join(outputs)} name the same file.")
+    for option, path in outputs.items():
+        if path == STANDARD_INPUT:
+            raise ValueError(f"{option} takes the name of a file.")
+        if path.is_file() and any(os.path.samestat(path.stat(), status) for status in inputs):
+            raise ValueError(f"{option} {path} would overwrite an input. Choose another name.")
+        if path.suffix.lower() not in ("", *SUFFIXES[option]) and (path.is_file() or not path.exists()):
+            raise ValueError(
+                f"{option} does not write {path.suffix} files. It writes: {', '.join(SUFFIXES[option])}."
+            )
+        check_writable(path)
+
+
+def check_scheduler(address: str) -> None:
+    """A Client with a malformed address takes 20 seconds to close, and then prints a traceback."""
+    try:
+        from distributed.comm import get_address_host_port
+    except ImportError as error:
+        raise ImportError("--scheduler needs Dask: pip install 'dask[array,distributed]'") from error
+    try:
+        get_address_host_port(address)
+    except ValueError as error:
+        raise ValueError(f"--scheduler takes an address like tcp://host:8786, not {address!r}.") from error

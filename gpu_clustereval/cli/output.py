@@ -10,6 +10,7 @@ from ..indices.catalogue import CATALOGUE
 from ..indices.external.catalogue import EXTERNAL
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
+from ..results.evaluation import Evaluation
 from ..results.picking import deciding_indices, recommend
 from ..results.printing import text_table
 
@@ -17,18 +18,35 @@ if TYPE_CHECKING:  # the list of indices does without the readers
     from ..files.loading import Loaded
 
 
-def json_report(results: Comparison, loaded: "Loaded") -> str:
+def as_json(results: Comparison | Mapping[str, Estimate], loaded: "Loaded") -> str:
     labelings = {
         name: {
-            "n_clusters": result.n_clusters,
-            "coverage": result.coverage,
-            "backend": result.backend,
-            "scores": {index: _strict(value) for index, value in result.scores.items()},
+            "n_clusters": each.n_clusters,
+            "coverage": each.coverage,
+            "backend": each.backend,
+            **_scores(each),
+        }
+        for name, each in results.items()
+    }
+    left_out = [{"name": each.name, "reason": why} for why, them in loaded.left_out.items() for each in them]
+    columns = {"features": loaded.feature_names, "id": loaded.ids and loaded.ids.name, "left_out": left_out}
+    cautions = _pick_cautions(results) if isinstance(results, Comparison) else []
+    report = {"labelings": labelings, "columns": columns, "cautions": [*cautions, *loaded.cautions]}
+    return json.dumps(report, indent=2, allow_nan=False)
+
+
+def _scores(result: Evaluation | Estimate) -> dict[str, Any]:
+    """An estimate has no "scores", so that a reader of exact ones cannot take it for one."""
+    if isinstance(result, Evaluation):
+        return {
+            "scores": {name: _strict(value) for name, value in result.items()},
             "undefined": result.undefined,
         }
-        for name, result in results.items()
+    interval = {name: _strict(getattr(result, name)) for name in ("value", "low", "high")}
+    return {
+        "estimate": {**interval, "n_rows": result.n_rows, "exact": result.exact},
+        "undefined": {"silhouette": result.undefined} if result.undefined else {},
     }
-    return _as_json(labelings, loaded, _pick_cautions(results))
 
 
 def _pick_cautions(results: Comparison) -> list[str]:
@@ -38,34 +56,6 @@ def _pick_cautions(results: Comparison) -> list[str]:
         with suppress(ValueError):  # this index cannot pick
             found += (f"{recommend(results, index).name}: {caution}" for caution in results.cautions(index))
     return list(dict.fromkeys(found))
-
-
-def json_estimates(estimates: Mapping[str, Estimate], loaded: "Loaded") -> str:
-    """There is no "scores", so that a reader of exact ones cannot take an estimate for one."""
-    labelings = {
-        name: {
-            "n_clusters": found.n_clusters,
-            "coverage": found.coverage,
-            "backend": found.backend,
-            "estimate": {
-                "value": _strict(found.value),
-                "low": _strict(found.low),
-                "high": _strict(found.high),
-                "n_rows": found.n_rows,
-                "exact": found.exact,
-            },
-            "undefined": {"silhouette": found.undefined} if found.undefined else {},
-        }
-        for name, found in estimates.items()
-    }
-    return _as_json(labelings, loaded, [])
-
-
-def _as_json(labelings: Mapping[Any, Any], loaded: "Loaded", cautions: list[str]) -> str:
-    left_out = [{"name": each.name, "reason": why} for why, them in loaded.left_out.items() for each in them]
-    columns = {"features": loaded.feature_names, "id": loaded.ids and loaded.ids.name, "left_out": left_out}
-    report = {"labelings": labelings, "columns": columns, "cautions": [*cautions, *loaded.cautions]}
-    return json.dumps(report, indent=2, allow_nan=False)
 
 
 def _strict(value: float) -> float | str | None:

@@ -41,11 +41,8 @@ def _rows(result: Evaluation, ids: Sequence[str] | None) -> Iterator[Row]:
     }
     names = map(str, range(len(labels))) if ids is None else ids
     for name, label, width, runner_up in zip(names, labels, widths, runners_up, strict=True):
-        yield (
-            (name, spelled[label], None, "")
-            if math.isnan(width)
-            else (name, spelled[label], width, spelled[runner_up])
-        )
+        scored = not math.isnan(width)
+        yield name, spelled[label], width if scored else None, spelled[runner_up] if scored else ""
 
 
 def _as_text(separator: str, rows: Iterable[Row]) -> bytes:

@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
+from .matrix_files import checked_sparse
 from .sizes import check_expansion
-from .sparse_files import read_sparse_group
-from .table import Cells, Column, Data, Table, choose_matrix
+from .table import Cells, Column, Contents, FileTable, choose_matrix
 
 ERRORS = KeyError, ValueError, TypeError, AttributeError, OSError, pa.ArrowException
+SPARSE_FORMATS = {"csr_matrix": sparse.csr_array, "csc_matrix": sparse.csc_array}
 
 
-def read_anndata(path: Path, use: str | None) -> Data:
+def read_anndata(path: Path, use: str | None) -> Contents:
     try:
         import h5py
     except ImportError as error:
@@ -37,9 +39,9 @@ def read_anndata(path: Path, use: str | None) -> Data:
         elif "column-order" in stored.attrs:
             values = _stack(_read_frame(stored, source, n_rows), source)
         else:
-            values = read_sparse_group(stored, source)
+            values = _read_sparse(stored, source)
         columns = [Column(names.name, False, names.cells), *_read_frame(obs, f"obs in {path}", n_rows)]
-        return Data(Table(str(path), columns, np.arange(n_rows) + 1), values, use)
+        return Contents(FileTable(str(path), columns, range(1, n_rows + 1)), values, use)
 
 
 def _name_matrices(file: Any) -> dict[str, Any]:
@@ -55,11 +57,20 @@ def _name_matrices(file: Any) -> dict[str, Any]:
 def _declared_bytes(stored: Any) -> int:
     """HDF5 takes no room for the values that were never written."""
     if not hasattr(stored, "keys"):
-        return (
-            int(getattr(stored, "size", 0) or 0) * max(8, stored.dtype.itemsize) if stored is not None else 0
-        )
+        return int(stored.size or 0) * max(8, stored.dtype.itemsize) if hasattr(stored, "size") else 0
     rows = int(np.ravel(stored.attrs.get("shape", 0))[0])  # of a sparse matrix
     return 8 * rows + sum(map(_declared_bytes, stored.values()))
+
+
+def _read_sparse(group: Any, name: str) -> Any:
+    kind = SPARSE_FORMATS.get(group.attrs.get("encoding-type"))
+    if kind is None:
+        raise ValueError(f"{name} is neither a dense nor a sparse matrix. --use another, such as X_pca.")
+    try:
+        parts = tuple(group[part][()] for part in ("data", "indices", "indptr"))
+        return checked_sparse(kind(parts, shape=tuple(group.attrs["shape"])))
+    except (ValueError, TypeError, KeyError, OverflowError) as error:
+        raise ValueError(f"{name} is not a whole sparse matrix: {error}") from error
 
 
 def _read_frame(group: Any, source: str, n_rows: int) -> list[Column]:

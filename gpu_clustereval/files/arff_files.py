@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .decoding import Text
+from .decoding import TextFile
 from .dialects import Dialect
-from .headers import Expected
+from .headers import Hints
 from .sizes import check_expansion
-from .table import Table
+from .table import FileTable
 from .text_files import split_table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -18,14 +18,14 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 _BEGINNING = re.compile(rb"(?:\s++|[%#][^\r\n]*+)*+@relation\s", re.IGNORECASE)
 
 
-def is_arff(text: Text) -> bool:
+def is_arff(text: TextFile) -> bool:
     return _BEGINNING.match(text.content) is not None
 
 
-def read_arff(text: Text, expected: Expected) -> Table:
+def read_arff(text: TextFile, hints: Hints) -> FileTable:
     kinds: list[tuple[str, str]] = []
     content = "\n".join(_as_csv(text, kinds)).encode() + b"\n"
-    table = split_table(replace(text, content=content), Dialect(","), replace(expected, header=True))
+    table = split_table(replace(text, content=content), Dialect(","), replace(hints, header=True))
     kind_of = dict(kinds)
     columns = [
         replace(column, categorical=kind_of.get(column.name, "").startswith("{")) for column in table.columns
@@ -33,7 +33,7 @@ def read_arff(text: Text, expected: Expected) -> Table:
     return replace(table, columns=columns)
 
 
-def _as_csv(text: Text, kinds: list[tuple[str, str]]) -> Iterator[str]:
+def _as_csv(text: TextFile, kinds: list[tuple[str, str]]) -> Iterator[str]:
     """Line for line, with the header in place of @data. Notes each attribute's name and type in `kinds`."""
     lines = enumerate(map(str.strip, text.lines()), 1)
     for _, line in lines:

@@ -1,4 +1,4 @@
-"""Decide what each column of a table is: surely a feature, surely not, or in doubt."""
+"""Decide what each column of a table is: surely a feature, surely not, or unsure."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -6,16 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ..api.agreement import agreement
 from ..inputs.metrics import Metric
-from .labelings import Labeling
-from .names import as_option
+from .labelings import FileLabeling
 from .numbers import holds_fractions, look_like_numbers
-from .table import Column, Table, as_floats, list_names, matching
+from .table import Column, FileTable, as_floats, as_option, list_names, matching
 
-FEATURE, LEFT_OUT, IN_DOUBT = "feature", "left out", "in doubt"
+FEATURE, LEFT_OUT, UNSURE = "feature", "left out", "unsure"
 SAMPLED_CELLS = 1000
 FEW_GROUPS = 30
 AMI, LIKE_A_LABELING = "adjusted_mutual_info", 0.5
@@ -41,29 +39,29 @@ ORDINAL = r"\d+(st|nd|rd|th|[a-f])"
 
 
 @dataclass
-class Choice:
+class FeatureChoice:
     features: list[Column] = field(default_factory=list)
     left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
 
 
-class Setting(NamedTuple):
+class Context(NamedTuple):
     takes_words: bool = False
     counts_constants: bool = False
-    labelings: Mapping[str, Labeling] = {}
+    labelings: Mapping[str, FileLabeling] = {}
     mostly_groups: bool = False  # as in a survey
     mostly_axes: bool = False
 
 
-class Facts:
+class ColumnFacts:
     """What the rules ask of a column. Only words and whole numbers are counted."""
 
-    def __init__(self, table: Table, column: Column):
+    def __init__(self, table: FileTable, column: Column):
         self.column, self.name, self.kind = column, _spaced(column.name), kind_of(table, column)
         values, n, leads = column.numbers, len(column.cells), column is table.columns[0]
         if values is None and self.kind == "numbers":
             values = as_floats(column.text.filter(~column.missing))
         whole = np.empty(0) if values is None or holds_fractions(column) else values[np.isfinite(values)]
-        self.count = count = len(np.unique(whole) if self.kind == "numbers" else pc.unique(column.text))
+        self.count = count = len(np.unique(whole) if self.kind == "numbers" else column.distinct)
         self.low, high = (float(whole.min()), float(whole.max())) if len(whole) else (np.nan, np.nan)
         self.constant = values is not None and values.min() == values.max()
         self.categories = self.kind == "text" or (column.categorical and count > 2)
@@ -87,9 +85,11 @@ def _spaced(name: str) -> str:
     return " ".join(re.findall(r"\d+|[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
-def kind_of(table: Table, column: Column) -> str:
-    if table.names_rows(column) or column.numbers is not None:
-        return "row names" if table.names_rows(column) else "numbers"
+def kind_of(table: FileTable, column: Column) -> str:
+    if table.names_rows(column):
+        return "row names"
+    if column.numbers is not None:
+        return "numbers"
     some = replace(column, cells=column.cells[:: 1 + len(column.cells) // SAMPLED_CELLS])
     some = column if some.missing.all() else some
     filled = some.text.filter(~some.missing)
@@ -101,30 +101,29 @@ def kind_of(table: Table, column: Column) -> str:
     return "amounts" if (matching(filled, ANNOTATED) & ~matching(filled, ORDINAL)).mean() > 0.25 else "text"
 
 
-def _is_labeling(c: Facts, s: Setting) -> bool:
+def _is_labeling(c: ColumnFacts, s: Context) -> bool:
     if c.named(r"(k|km) \d+"):  # K2 may be the second question, unless it has two groups
         return c.numbering and int(c.name.split()[1]) == c.count - (c.low < 0)
     by_name = c.named(rf"(true |ground )?({GROUP})( ({GROUP}|k|true|\d+))*")
     return (by_name and c.groups) or (c.numbering and c.named(f"(.* )?({METHOD})( .*)?"))
 
 
-def _named_like_labeling(c: Facts, s: Setting) -> bool:
+def _named_like_labeling(c: ColumnFacts, s: Context) -> bool:
     kin = "|".join(filter(None, ["(.* )?km?", *(_spaced(name).strip("0123456789 ") for name in s.labelings)]))
     return (c.numbering and c.named(rf"({kin})( \d+)*")) or (c.groups and c.named(f"(.* )?({GROUP})( .*)?"))
 
 
-def _follows(c: Facts, s: Setting, labeling: Labeling) -> bool:
+def _follows(c: ColumnFacts, s: Context, labeling: FileLabeling) -> bool:
     """The answers of a survey do, so those must be the same partition. Two values may split any clusters."""
     if not (c.numbering or c.categories) or (labeling.count != c.count and (s.mostly_groups or c.count == 2)):
         return False
-    codes = np.asarray(pc.index_in(c.column.text, pc.unique(c.column.text)))
     if s.mostly_groups:
-        return len(np.unique(labeling.codes * c.count + codes)) == c.count
-    return agreement(codes, labeling.codes, indices=AMI, backend="numpy")[AMI] >= LIKE_A_LABELING
+        return len(np.unique(labeling.codes * c.count + c.column.codes)) == c.count
+    return agreement(c.column.codes, labeling.codes, indices=AMI, backend="numpy")[AMI] >= LIKE_A_LABELING
 
 
-# The first that fits the column `c` in the setting `s` decides. A column that fits none is a feature.
-RULES: list[tuple[str, str, Callable[[Facts, Setting], bool]]] = [
+# The first that fits the column `c` in the context `s` decides. A column that fits none is a feature.
+RULES: list[tuple[str, str, Callable[[ColumnFacts, Context], bool]]] = [
     (LEFT_OUT, "row names", lambda c, s: c.kind == "row names"),
     (LEFT_OUT, "empty", lambda c, s: c.kind == "empty"),
     (LEFT_OUT, "an id", lambda c, s: c.named(ID) and not holds_fractions(c.column)),
@@ -133,44 +132,47 @@ RULES: list[tuple[str, str, Callable[[Facts, Setting], bool]]] = [
     (LEFT_OUT, "another labeling", _is_labeling),
     (LEFT_OUT, "a silhouette", lambda c, s: c.named("silhouette( score| value| width)?|sil width")),
     (LEFT_OUT, "a constant", lambda c, s: c.constant and c.named(f"num (otus|asvs)|{GROUP}")),
-    (IN_DOUBT, "numbers with units or notes", lambda c, s: c.kind == "amounts"),
+    (UNSURE, "numbers with units or notes", lambda c, s: c.kind == "amounts"),
     (LEFT_OUT, "text", lambda c, s: c.kind == "text" and (c.distinct or not (c.repeats or s.takes_words))),
     (LEFT_OUT, "categories", lambda c, s: c.categories and not s.takes_words),
-    (IN_DOUBT, "text", lambda c, s: c.kind == "text" and c.count > 5 and not c.repeats),
-    (IN_DOUBT, "another labeling", _named_like_labeling),
-    (IN_DOUBT, "a result of clustering", lambda c, s: c.kind != "text" and c.named(RESULT)),
-    (IN_DOUBT, "a weight of the rows", lambda c, s: c.named(WEIGHT)),
-    (IN_DOUBT, "an axis of a plot", lambda c, s: c.named(AXIS) and not s.mostly_axes),
-    (IN_DOUBT, "a constant", lambda c, s: s.counts_constants and c.constant and c.low not in (0, 1)),
+    (UNSURE, "text", lambda c, s: c.kind == "text" and c.count > 5 and not c.repeats),
+    (UNSURE, "another labeling", _named_like_labeling),
+    (UNSURE, "a result of clustering", lambda c, s: c.kind != "text" and c.named(RESULT)),
+    (UNSURE, "a weight of the rows", lambda c, s: c.named(WEIGHT)),
+    (UNSURE, "an axis of a plot", lambda c, s: c.named(AXIS) and not s.mostly_axes),
+    (UNSURE, "a constant", lambda c, s: s.counts_constants and c.constant and c.low not in (0, 1)),
     (FEATURE, "", lambda c, s: c.named(AMOUNT) or c.kind == "booleans"),
-    (IN_DOUBT, "an id", lambda c, s: c.like_ids or (c.distinct and c.named(".*(id|number)"))),
-    (IN_DOUBT, "a row counter", lambda c, s: c.counts_on),
-    (IN_DOUBT, "a code", lambda c, s: c.padded or (c.kind == "numbers" and c.count > 2 and c.named(CODE))),
-    (IN_DOUBT, "another labeling", lambda c, s: any(_follows(c, s, each) for each in s.labelings.values())),
+    (UNSURE, "an id", lambda c, s: c.like_ids or (c.distinct and c.named(".*(id|number)"))),
+    (UNSURE, "a row counter", lambda c, s: c.counts_on),
+    (UNSURE, "a code", lambda c, s: c.padded or (c.kind == "numbers" and c.count > 2 and c.named(CODE))),
+    (UNSURE, "another labeling", lambda c, s: any(_follows(c, s, each) for each in s.labelings.values())),
 ]
 
 
-def judge(facts: Facts, setting: Setting) -> tuple[str, str]:
+def judge(facts: ColumnFacts, context: Context) -> tuple[str, str]:
     """The outcome and its reason. What the file itself says comes first."""
-    fitting = ((outcome, reason) for outcome, reason, fits in RULES if fits(facts, setting))
+    fitting = ((outcome, reason) for outcome, reason, fits in RULES if fits(facts, context))
     return (LEFT_OUT, facts.column.role) if facts.column.role else next(fitting, (FEATURE, ""))
 
 
 def choose_features(
-    facts: Sequence[Facts], kept: Collection[Column], labelings: Mapping[str, Labeling], metric: Metric
-) -> Choice:
+    facts: Sequence[ColumnFacts],
+    kept: Collection[Column],
+    labelings: Mapping[str, FileLabeling],
+    metric: Metric,
+) -> FeatureChoice:
     shifts = metric.preparation in ("scaled", "shifted") or metric.name == "haversine"
-    choice, doubts, words = Choice(), dict[str, list[Column]](), metric.name == "hamming"
-    rest = [each for each in facts if judge(each, Setting(words))[0] != LEFT_OUT]
+    choice, unsure, words = FeatureChoice(), dict[str, list[Column]](), metric.name == "hamming"
+    rest = [each for each in facts if judge(each, Context(words))[0] != LEFT_OUT]
     groups, axes = sum(each.groups for each in rest), sum(each.named(AXIS) for each in rest)
-    setting = Setting(words, not shifts, labelings, 2 * groups > len(rest), 2 * axes > len(rest))
+    context = Context(words, not shifts, labelings, 2 * groups > len(rest), 2 * axes > len(rest))
     for each in facts:
-        outcome, reason = (FEATURE, "") if each.column in kept else judge(each, setting)
-        among = doubts if outcome == IN_DOUBT else choice.left_out
+        outcome, reason = (FEATURE, "") if each.column in kept else judge(each, context)
+        among = unsure if outcome == UNSURE else choice.left_out
         (choice.features if outcome == FEATURE else among.setdefault(reason, [])).append(each.column)
-    if doubtful := [column for columns in doubts.values() for column in columns]:
-        listed = (f"{list_names(them, len(them))} may be {reason}" for reason, them in doubts.items())
-        keep, ignore = as_option("--keep", doubtful), as_option("--ignore", doubtful)
+    if named := [column for columns in unsure.values() for column in columns]:
+        listed = (f"{list_names(them, len(them))} may be {reason}" for reason, them in unsure.items())
+        keep, ignore = as_option("--keep", named), as_option("--ignore", named)
         raise ValueError(
             f"Some columns may not be features: {'; '.join(listed)}. Name each in one of these options. "
             f"To use them: {keep}  To leave them out: {ignore}"

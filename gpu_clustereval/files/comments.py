@@ -1,15 +1,15 @@
 """Find the rows of a text file, and blank out its comments, so that every line keeps its number."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
+from statistics import mode
 
 from ..support.limits import MOST_ROW_BYTES
-from .decoding import Text
+from .decoding import TextFile
 from .dialects import BETWEEN_BLANKS, Dialect
-from .headers import HEAD_ROWS, Expected, holds_name, names_numbers
+from .headers import HEAD_ROWS, Hints, holds_name, names_numbers
 from .table import is_number
 
 MARKS = ("#", "%")
@@ -23,7 +23,7 @@ def is_marked(line: str) -> bool:
     return line.lstrip(" ").startswith(MARKS)
 
 
-def first_rows(text: Text) -> Iterator[re.Match[bytes]]:
+def first_rows(text: TextFile) -> Iterator[re.Match[bytes]]:
     """Enough to tell how the table is laid out, and the comments among them."""
     count = size = 0
     for row in _ROW.finditer(text.content):
@@ -41,14 +41,16 @@ def first_rows(text: Text) -> Iterator[re.Match[bytes]]:
             return
 
 
-def without_banner(text: Text) -> Text:
+def without_banner(text: TextFile) -> TextFile:
     banner = _BANNER.match(text.content)
     if banner is None:
         return text
     return replace(text, content=b"\n" * banner[0].count(b"\n") + text.content[banner.end() :])
 
 
-def without_comments(text: Text, head: list[str], dialect: Dialect, expected: Expected) -> tuple[Text, bool]:
+def without_comments(
+    text: TextFile, head: list[str], dialect: Dialect, hints: Hints
+) -> tuple[TextFile, bool]:
     """Returns too whether one of them was the header, which then stays."""
     content = text.content
     marks = [mark for mark in (b"#", b"%") if content.find(mark, 0) >= 0]
@@ -56,7 +58,7 @@ def without_comments(text: Text, head: list[str], dialect: Dialect, expected: Ex
         return text, False
     last = 1 + max(content.rfind(before + mark, 0) for before in (b"\n", b"\r", b" ") for mark in marks)
     rows = [dialect.split(line) for line in head if not is_marked(line)] or [dialect.split(head[-1])]
-    width = Counter(map(len, rows)).most_common(1)[0][0]
+    width = mode(map(len, rows))
 
     def is_row(line: str, start: int) -> bool:
         """An id such as #12 begins a whole row. In a column of numbers, it would be a row put aside."""
@@ -64,7 +66,7 @@ def without_comments(text: Text, head: list[str], dialect: Dialect, expected: Ex
         if len(cells) != width or (is_number(rows[-1][0]) and is_number(cells[0].lstrip("#% "))):
             return False
         if not any(map(is_number, cells[1:])):
-            wordy = expected.labels_only or not any(map(is_number, rows[-1]))
+            wordy = hints.labels_only or not any(map(is_number, rows[-1]))
             return wordy and not spaced and not line.startswith("#q2:")
         alike = list(map(is_number, cells)) == list(map(is_number, rows[-1]))
         if spaced and alike and cells[0].strip("#%"):
@@ -76,7 +78,7 @@ def without_comments(text: Text, head: list[str], dialect: Dialect, expected: Ex
         return not spaced
 
     above = list(takewhile(is_marked, head))
-    header = _find_header(above, rows, width, dialect, expected)
+    header = _find_header(above, rows, width, dialect, hints)
     pieces, done, has_header = [], 0, bool(header)
     for row in _ROW.finditer(content):
         if row.start() > last:
@@ -92,14 +94,11 @@ def without_comments(text: Text, head: list[str], dialect: Dialect, expected: Ex
 
 
 def _find_header(
-    above: list[str], rows: list[list[str]], width: int, dialect: Dialect, expected: Expected
+    above: list[str], rows: list[list[str]], width: int, dialect: Dialect, hints: Hints
 ) -> dict[str, str]:
     """np.savetxt, QIIME and .lrn files write it as a comment. Returns that line, and what to put for it."""
-    if (
-        expected.header is False
-        or holds_name(rows[0], expected.names)
-        or names_numbers(rows[0], rows[:2][-1])
-    ):
+    has_names = holds_name(rows[0], hints.names) or names_numbers(rows[0], rows[:2][-1])
+    if has_names or hints.header is False:
         return {}
     # Each reading of a line as names, and whether it is by the table's own separator, which prose lacks.
     readings = [
@@ -119,10 +118,10 @@ def _find_header(
         (line, names)
         for count in (width, width - 1)
         for line, names, _ in readings
-        if len(names) == count and holds_name(names, expected.names)
+        if len(names) == count and holds_name(names, hints.names)
     ]
     # A remark may have as many words as the table has columns.
-    if width > 1 and not any(name.isdigit() for name in expected.names):
+    if width > 1 and not any(name.isdigit() for name in hints.names):
         found += [
             (line, names)
             for line, names, separated in readings

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pyarrow.compute as pc
 
-from .table import Column, is_number
+from .table import Column, FileTable, is_number
 
 NO_FEATURE = "not a feature, as the file says"
 _TYPES = r"c|continuous|d|discrete|s|string|text|t|time"
@@ -46,12 +46,13 @@ def _declare(column: Column, aside: bool, categorical: bool) -> Column:
     return replace(column, cells=cells, role=NO_FEATURE * aside, categorical=categorical)
 
 
-def with_lrn_types(columns: list[Column], head: Sequence[str]) -> list[Column]:
+def with_lrn_types(table: FileTable, head: Sequence[str]) -> FileTable:
     """A comment gives 9 for the key and 1 for each feature."""
     for line in filter(_LRN_TYPES.fullmatch, head):
-        if len(types := line.lstrip("%").split()) == len(columns):
-            return [
-                replace(column, is_index=kind == "9", role=NO_FEATURE * (kind in "03"))
-                for column, kind in zip(columns, types, strict=True)
+        if len(types := line.lstrip("%").split()) == len(table.columns):
+            typed = zip(table.columns, types, strict=True)
+            columns = [
+                replace(each, is_index=kind == "9", role=NO_FEATURE * (kind in "03")) for each, kind in typed
             ]
-    return columns
+            return replace(table, columns=columns)
+    return table

@@ -27,7 +27,7 @@ ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 
 
 @dataclass(frozen=True)
-class Text:
+class TextFile:
     source: str  # the file, as messages name it
     content: Bytes
 
@@ -35,7 +35,7 @@ class Text:
         return io.TextIOWrapper(pa.BufferReader(self.content), "utf-8")
 
 
-def read_text(path: Path, encoding: str | None) -> Text:
+def read_text(path: Path, encoding: str | None) -> TextFile:
     source = "standard input" if path == STANDARD_INPUT else str(path)
     content: Bytes
     if path.is_file() and path != STANDARD_INPUT and path.stat().st_size:  # a pipe cannot be mapped
@@ -45,12 +45,11 @@ def read_text(path: Path, encoding: str | None) -> Text:
         content = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
     if content[:2] == GZIP_MARK:
         content = _gunzip(source, content)
-    if not encoding and np.frombuffer(content, np.int8).min(initial=1) > 0:  # ASCII
-        return Text(source, content)
     if not encoding:
-        encoding = _find_encoding(source, content[:])
+        is_ascii = np.frombuffer(content, np.int8).min(initial=1) > 0
+        encoding = "utf-8" if is_ascii else _find_encoding(source, content[:])
         if encoding == "utf-8":
-            return Text(source, content)
+            return TextFile(source, content)
     try:
         recoded = str(content, encoding).encode()
     except LookupError as error:
@@ -59,7 +58,7 @@ def read_text(path: Path, encoding: str | None) -> Text:
         raise ValueError(
             f"{source} cannot be read as {encoding}. Save it as UTF-8, or name its --encoding. ({error})"
         ) from error
-    return Text(source, recoded.removeprefix(codecs.BOM_UTF8))
+    return TextFile(source, recoded.removeprefix(codecs.BOM_UTF8))
 
 
 def _gunzip(source: str, packed: Bytes) -> bytearray:

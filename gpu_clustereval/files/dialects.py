@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import clevercsv
 
 from ..support.limits import MOST_ROW_BYTES
-from .headers import Expected
+from .headers import Hints
 from .table import NUMBER
 
 SEPARATORS = "\t;|,"
@@ -51,10 +51,10 @@ class Dialect:
         return [cell.strip() for row in self.reader([line]) for cell in row]
 
 
-def find_dialect(rows: list[str], expected: Expected) -> Dialect:
+def find_dialect(rows: list[str], hints: Hints) -> Dialect:
     """From the first rows that are neither blank nor comments."""
-    dialect = _find_separator(rows, expected)
-    if dialect.separator not in " \t" and (dialect.separator != NO_SEPARATOR or expected.labels_only):
+    dialect = _find_separator(rows, hints)
+    if dialect.separator not in " \t" and (dialect.separator != NO_SEPARATOR or hints.labels_only):
         return dialect
     tabs = [Dialect("\t", dialect.quote), Dialect("\t", dialect.quote, BETWEEN_TABS)]
     blanks = [Dialect("\t", aligned=BETWEEN_BLANKS), Dialect("\t", aligned=BETWEEN_WIDE_BLANKS)]
@@ -67,16 +67,16 @@ def find_dialect(rows: list[str], expected: Expected) -> Dialect:
     return _most_regular(rows, spaces + tabs if mixed else tabs + spaces, dialect)
 
 
-def _find_separator(rows: list[str], expected: Expected) -> Dialect:
+def _find_separator(rows: list[str], hints: Hints) -> Dialect:
     sample, single = rows[:DIALECT_LINES], Dialect(NO_SEPARATOR)
-    if expected.labels_only and expected.header is None and _begin_with_row_names(rows[1:]):
+    if hints.labels_only and hints.header is None and _begin_with_row_names(rows[1:]):
         return Dialect(" ")
-    if not expected.labels_only and all(map(_ONLY_NUMBERS.fullmatch, sample[1:] or sample)):
+    if not hints.labels_only and all(map(_ONLY_NUMBERS.fullmatch, sample[1:] or sample)):
         return Dialect(" ")
     if max(map(len, sample)) > LONG_LINE or all(map(_PLAIN_ROW.fullmatch, sample[1:] or sample)):
         return _most_regular(sample, list(map(Dialect, SEPARATORS)), single)
     # Left to itself, detection would also split at the + of 1e+00. A label may hold a space.
-    separators = list(SEPARATORS + " " * (not expected.labels_only))
+    separators = list(SEPARATORS + " " * (not hints.labels_only))
     text = "".join(re.sub(" +", " ", row.strip(" \r\n")) + "\n" for row in sample)
     found = clevercsv.Detector().detect(text, delimiters=separators)
     return Dialect(found.delimiter or NO_SEPARATOR, found.quotechar or '"') if found else single

@@ -1,4 +1,4 @@
-"""Turn the chosen columns into the matrix of features."""
+"""Turn a table's columns into the matrix of features, or of distances."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..inputs.metrics import Metric
-from .columns import kind_of
-from .names import as_option
+from .columns import FeatureChoice, kind_of
+from .ids import Ids
 from .numbers import look_like_numbers, read_numbers, refuse_totals
-from .table import Column, Table, matching
+from .table import Column, FileTable, as_option, matching
 
 
 def read_features(
-    table: Table, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric, decimal: str | None
+    table: FileTable, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric, decimal: str | None
 ) -> NDArray[Any]:
     """What is no number in a row of `noise` becomes NaN."""
     columns = [
@@ -31,7 +31,7 @@ def read_features(
     return values
 
 
-def _as_numbers(table: Table, column: Column, noise: NDArray[np.bool_], metric: Metric) -> Column:
+def _as_numbers(table: FileTable, column: Column, noise: NDArray[np.bool_], metric: Metric) -> Column:
     text, kind = column.text, kind_of(table, column)
     if kind == "numbers" and noise.any():
         column = replace(column, cells=pc.if_else(noise & ~look_like_numbers(text), None, column.cells))
@@ -41,21 +41,44 @@ def _as_numbers(table: Table, column: Column, noise: NDArray[np.bool_], metric: 
         return replace(column, cells=digits)
     if metric.name == "hamming" and not (look_like_numbers(text) | column.missing).all():
         # Among words, "none" and "NA" are answers like any other.
-        codes = np.asarray(pc.index_in(text, pc.unique(text)))
-        return replace(column, cells=pa.array(codes, mask=np.asarray(pc.equal(text, ""))))
+        return replace(column, cells=pa.array(column.codes, mask=np.asarray(pc.equal(text, ""))))
     return column
 
 
-def _refuse_blanks(table: Table, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric) -> None:
-    found = ((each, np.flatnonzero(each.missing & ~noise)) for each in columns if each.numbers is None)
-    if blanks := {column: rows for column, rows in found if len(rows)}:
-        first, rows = next(iter(blanks.items()))
-        counts = ", ".join(f"{column.name} ({len(rows):,})" for column, rows in blanks.items())
+def _refuse_blanks(
+    table: FileTable, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric
+) -> None:
+    found = ((each, each.missing & ~noise) for each in columns if each.numbers is None)
+    if blanks := {column: rows for column, rows in found if rows.any()}:
+        counts = ", ".join(f"{column.name} ({rows.sum():,})" for column, rows in blanks.items())
         words = " (a word such as unknown will do)" * (metric.name == "hamming")
         ignore = as_option("--ignore", list(blanks))
-        raise table.cell_error(
-            first,
-            rows[0],
+        table.refuse(
+            *next(iter(blanks.items())),
             f"is not a number. There are blanks in: {counts}. Fill them in{words}, pass over blank numbers "
             f"with --metric nan_euclidean, or leave the columns out with {ignore}",
         )
+
+
+def choose_distances(
+    table: FileTable, others: Sequence[Column], ids: Ids | None
+) -> tuple[FeatureChoice, Ids | None]:
+    """The columns in the order of the rows, and the rows' names unless `ids` are known already."""
+    choice, n_rows = FeatureChoice(), len(table.row_numbers)
+    for column in others:
+        kind = kind_of(table, column)
+        (choice.features if kind == "numbers" else choice.left_out.setdefault(kind, [])).append(column)
+    if len(choice.features) == n_rows + 1 and choice.features[0] is table.columns[0]:
+        choice.left_out["row names"] = [choice.features.pop(0)]  # they are numbers
+    if ids is None and table.columns[0] in others and table.columns[0] not in choice.features:
+        ids = Ids.of(table, table.columns[0])
+    if not table.has_header or len(choice.features) != n_rows:
+        return choice, ids
+
+    above = Ids(table.source, "", pa.array([column.name for column in choice.features], pa.large_string()))
+    if ids is None:
+        return choice, above
+    places = above.locate(ids.text)
+    if np.array_equal(np.sort(places), np.arange(n_rows)):  # R may respell the columns' names
+        choice.features = [choice.features[place] for place in places]
+    return choice, ids

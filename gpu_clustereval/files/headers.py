@@ -1,8 +1,8 @@
 """Find where a grid of text begins, and whether its first row is a header."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from .declarations import count_orange_rows, with_orange_prefix, with_orange_rows
-from .table import MISSING, Cells, Column, Table, is_number, loosely, plain_digits
+from .table import MISSING, Cells, Column, FileTable, as_float, is_number, plain_digits, plain_name
 
 HEAD_ROWS = 100
 FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Expected:
+class Hints:
     """What the user has said of a file."""
 
     names: Sequence[str] = ()  # a first row that holds one of them is the header, whatever it looks like
@@ -36,7 +36,7 @@ def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
     filled = [sum(map(bool, row)) for row in rows]
     if not any(filled):
         return len(rows)
-    usual = Counter(filter(None, filled)).most_common(1)[0][0]
+    usual = mode(filter(None, filled))
     starts = [
         place
         for place, (row, count) in enumerate(zip(rows, filled, strict=True))
@@ -48,27 +48,30 @@ def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
 
 
 def make_table(
-    source: str, first: list[str], rest: list[Cells], places: NDArray[Any], expected: Expected, **details: str
-) -> Table:
+    source: str, first: list[str], rest: list[Cells], places: NDArray[Any], hints: Hints, **details: str
+) -> FileTable:
     """From a grid's first row, and the columns below it. `places` begin with that of the first row."""
-    blank = _blank_rows(rest)
+    blank = np.ones(len(rest[0]), bool)
+    for cells in rest:
+        if blank.any():
+            blank &= is_blank(cells)
     if blank.any():
         rest, places = [cells.filter(~blank) for cells in rest], places[np.append(True, ~blank)]
     top_rows = [_row(rest, row) for row in range(3)] if len(places) > 3 else []
     declared = top_rows and top_rows[: count_orange_rows(*top_rows)]
     if declared:
         rest, places = [cells[len(declared) :] for cells in rest], places[len(declared) :]
-        expected = replace(expected, header=True)
-    has_header = _is_header(first, rest, expected) if expected.header is None else expected.header
+        hints = replace(hints, header=True)
+    has_header = _is_header(first, rest, hints) if hints.header is None else hints.header
     if has_header and len(places) == 1:
         raise ValueError(f"{source} has a header but no rows.")
-    if has_header and not expected.labels_only and _begins_with_units(rest):
+    if has_header and not hints.labels_only and _begins_with_units(rest):
         shown = ", ".join([cell for cell in _row(rest, 0) if cell][:5])
         raise ValueError(
             f"{source}, {details.get('unit', 'row')} {places[1]} looks like a row of units, or a second "
             f"header: {shown[:100]}. Delete it."
         )
-    if expected.header is None and not (has_header or expected.labels_only or expected.distances):
+    if hints.header is None and not (has_header or hints.labels_only or hints.distances):
         _refuse_zero_above_fractions(source, first, rest)
     columns = []
     for number, (top, cells) in enumerate(zip(first, rest, strict=True), 1):
@@ -76,10 +79,10 @@ def make_table(
             top, cells = "", pa.chunked_array([pa.array([top], pa.string()), *cells.cast(pa.string()).chunks])
         if top or not is_blank(cells).all():
             column = with_orange_prefix(Column(top or str(number), bool(top), cells))
-            columns.append(
-                with_orange_rows(column, *(row[number - 1] for row in declared)) if declared else column
-            )
-    return Table(source, columns, places[has_header:], has_header, **details)
+            if declared:
+                column = with_orange_rows(column, *(row[number - 1] for row in declared))
+            columns.append(column)
+    return FileTable(source, columns, places[has_header:], has_header, **details)
 
 
 def _row(columns: list[Cells], row: int) -> list[str]:
@@ -114,18 +117,9 @@ def is_blank(cells: Cells) -> NDArray[np.bool_]:
     return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), ""))
 
 
-def _blank_rows(columns: list[Cells]) -> NDArray[np.bool_]:
-    blank = is_blank(columns[0])
-    for cells in columns[1:]:
-        if not blank.any():
-            break
-        blank = blank & is_blank(cells)
-    return blank
-
-
 def holds_name(row: Sequence[str], names: Sequence[str]) -> bool:
-    words = {loosely(cell) for cell in row if cell and not is_number(cell)}
-    return not words.isdisjoint(map(loosely, names))
+    words = {plain_name(cell) for cell in row if cell and not is_number(cell)}
+    return not words.isdisjoint(map(plain_name, names))
 
 
 def names_numbers(row: Sequence[str], below: Sequence[str]) -> bool:
@@ -140,27 +134,22 @@ def _mostly_numbers(row: Sequence[str]) -> bool:
     return 2 * sum(map(is_number, row)) >= sum(map(bool, row))
 
 
-def _is_header(first: list[str], rest: list[Cells], expected: Expected) -> bool:
+def _is_header(first: list[str], rest: list[Cells], hints: Hints) -> bool:
     words, n_rest = {cell.casefold() for cell in first if not is_number(cell)} - set(MISSING), len(rest[0])
-    if holds_name(first, expected.names) or (words and (not n_rest or not first[0])):
+    if holds_name(first, hints.names) or (words and (not n_rest or not first[0])):
         return True
     if not n_rest:
         return False
     second = _row(rest, 0)
     if names_numbers(first, second):
         return True
-    # Below the header there may be a row of units.
-    if (
-        n_rest > 1
-        and not expected.labels_only
-        and names_numbers(first, _row(rest, 1))
-        and not any(map(is_number, first))
-    ):
+    may_have_units = n_rest > 1 and not hints.labels_only and not any(map(is_number, first))
+    if may_have_units and names_numbers(first, _row(rest, 1)):
         return True
-    if expected.distances and len(first) > 1:
+    if hints.distances and len(first) > 1:
         # Names may be numbers, but the distances below them make a square that begins with 0.
-        return not first[0] or (n_rest == len(first) and _begins_distances(second))
-    if expected.labels_only and words:
+        return not first[0] or (n_rest == len(first) and abs(as_float(second[0])) < 1e-6)
+    if hints.labels_only and words:
         # Above words, a header looks like one more label: one that never comes again.
         return all(
             pc.index(pc.utf8_trim_whitespace(cells), top).as_py() < 0
@@ -169,7 +158,3 @@ def _is_header(first: list[str], rest: list[Cells], expected: Expected) -> bool:
     # pandas numbers the columns that have no names.
     numbers = first if first[0] else first[1:]
     return len(first) > 1 and numbers == [str(place) for place in range(len(numbers))]
-
-
-def _begins_distances(row: list[str]) -> bool:
-    return is_number(row[0]) and abs(float(row[0].replace(",", "."))) < 1e-6

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..support.arrays import Integers
-from .table import Cells, Column, Table
+from .table import Cells, Column, FileTable
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Ids:
     text: Cells
 
     @staticmethod
-    def of(table: Table, column: Column) -> "Ids":
+    def of(table: FileTable, column: Column) -> "Ids":
         return Ids(table.source, column.name if column.named else "", column.text)
 
     @cached_property

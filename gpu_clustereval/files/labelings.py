@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from ..inputs.labels import encode_labels
 from ..support.arrays import Integers
-from .table import MISSING, Column, Table, is_number
+from .table import MISSING, SPREADSHEET_ERROR, Column, FileTable, as_float, is_number
 
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}")
 FEW_CLUSTERS = 20
 
 
@@ -23,12 +22,9 @@ class _Fraction(str):
 
 
 @dataclass(frozen=True)
-class Labeling:
+class FileLabeling:
     labels: NDArray[Any]
     noise: Hashable
-
-    def of_rows(self, rows: Integers) -> "Labeling":
-        return replace(self, labels=self.labels[rows])
 
     @cached_property
     def codes(self) -> Integers:
@@ -40,7 +36,7 @@ class Labeling:
         return int(self.codes.max()) + 1
 
 
-def noise_in_all(labelings: Collection[Labeling], n_rows: int) -> NDArray[np.bool_]:
+def noise_in_all(labelings: Collection[FileLabeling], n_rows: int) -> NDArray[np.bool_]:
     """The rows that no score reads. Labels of another length are left for the error that says so."""
     noise = np.ones(n_rows, bool)
     for each in labelings:
@@ -48,23 +44,20 @@ def noise_in_all(labelings: Collection[Labeling], n_rows: int) -> NDArray[np.boo
     return noise
 
 
-def read_labeling(table: Table, column: Column, noise: str) -> Labeling:
+def read_labeling(table: FileTable, column: Column, noise: str) -> FileLabeling:
     """Whole numbers are compared by value, so 1 and 1.0 are one cluster. Others are text."""
-    encoded = column.text.dictionary_encode()
-    encoded = encoded.combine_chunks() if hasattr(encoded, "chunks") else encoded
-    distinct, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
+    distinct, codes = column.distinct.to_pylist(), column.codes
     # Among words, "NA" may be a region; among numbers, it is a gap.
     numeric = all(is_number(cell) or cell == noise or cell.casefold() in MISSING for cell in distinct)
     for code, cell in enumerate(distinct):
-        gap = not cell or (numeric and cell.casefold() in MISSING) or _SPREADSHEET_ERROR.fullmatch(cell)
+        gap = not cell or (numeric and cell.casefold() in MISSING) or re.fullmatch(SPREADSHEET_ERROR, cell)
         if gap and not (noise and cell == noise):
             problem = f"is not a label. Drop the row, or label it {noise or -1} for noise."
-            raise table.cell_error(column, int((codes == code).argmax()), problem)
+            table.refuse(column, codes == code, problem)
     values = [_value(cell) if numeric else cell for cell in (*distinct, noise)]
     plain = all(isinstance(value, int) and abs(value) < 2**63 for value in values[:-1])
-    return Labeling(
-        np.array(values[:-1], np.int64 if plain else object)[codes], values[-1] if noise else None
-    )
+    labels = np.array(values[:-1], np.int64 if plain else object)[codes]
+    return FileLabeling(labels, values[-1] if noise else None)
 
 
 def _value(cell: str) -> Hashable:
@@ -74,7 +67,7 @@ def _value(cell: str) -> Hashable:
     return int(exact) if exact.adjusted() < 30 and exact == exact.to_integral_value() else _Fraction(cell)
 
 
-def measures(labeling: Labeling) -> bool:
+def holds_measurements(labeling: FileLabeling) -> bool:
     """Whether its labels are fractions or seldom repeat, which a pattern or a whole file does not mean."""
     labels, n = labeling.labels, len(labeling.labels)
     distinct = set(labels) if labels.dtype == object else np.unique(labels).tolist()
@@ -86,9 +79,9 @@ def measures(labeling: Labeling) -> bool:
     return 2 * len(distinct) > n or (labels.dtype != object and bool(labels.max() > 10 * n))
 
 
-def array_labeling(labels: NDArray[Any], noise: str) -> Labeling:
+def array_labeling(labels: NDArray[Any], noise: str) -> FileLabeling:
     if labels.dtype.kind == "S":
-        return Labeling(labels, noise.encode() or None)
+        return FileLabeling(labels, noise.encode() or None)
     if labels.dtype.kind == "U" or not is_number(noise):
-        return Labeling(labels, noise or None)
-    return Labeling(labels, int(noise) if noise.lstrip("+-").isdigit() else float(noise.replace(",", ".")))
+        return FileLabeling(labels, noise or None)
+    return FileLabeling(labels, int(noise) if noise.lstrip("+-").isdigit() else as_float(noise))

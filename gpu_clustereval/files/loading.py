@@ -1,6 +1,6 @@
 """Load the data, its labelings and its ids, and say what each column was used for."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,17 +13,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..inputs.metrics import Metric
-from .columns import Choice, Facts, Setting, choose_features, judge
-from .distances import choose_distances
-from .features import read_features
-from .formats import read_data
-from .headers import Expected
+from .columns import ColumnFacts, Context, FeatureChoice, choose_features, judge
+from .features import choose_distances, read_features
+from .formats import read_file
+from .headers import Hints
 from .ids import Ids
-from .label_files import LabelFiles, distinct_features, split_source
-from .labelings import Labeling, measures, noise_in_all, read_labeling
-from .names import match_columns, select_columns, split_names
+from .label_files import LabelFiles, distinct_features, guess_ids, split_source
+from .labelings import FileLabeling, holds_measurements, noise_in_all, read_labeling
 from .numbers import read_numbers
-from .table import Column, Table, list_names
+from .table import Column, Contents, FileTable, list_names
 
 
 @dataclass(frozen=True)
@@ -38,11 +36,7 @@ class Sources:
     keep: Sequence[str] = ()
     ignore: Sequence[str] = ()
     noise: str = "-1"
-    use: str | None = None
-    sheet: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    encoding: str | None = None
+    hints: Hints = field(default_factory=Hints)
 
     def label_files(self) -> list[Path]:
         found = map(split_source, filter(None, [*self.labels, self.truth]))
@@ -51,11 +45,11 @@ class Sources:
 
 @dataclass
 class Loaded:
-    values: NDArray[Any] = field(init=False)
+    values: NDArray[Any]
     feature_names: list[str] = field(default_factory=list)
     left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
-    labelings: dict[str, Labeling] = field(default_factory=dict)
-    truth: Labeling | None = None
+    labelings: dict[str, FileLabeling] = field(default_factory=dict)
+    truth: FileLabeling | None = None
     ids: Ids | None = None
     notes: list[str] = field(default_factory=list)  # what each column was used for
     cautions: list[str] = field(default_factory=list)
@@ -66,105 +60,95 @@ class Loaded:
 
 
 def load(sources: Sources, metric: Metric) -> Loaded:
-    return _Loader(sources, metric).load()
+    data = _open(sources, metric)
+    table, loaded, roles = data.table, Loaded(data.matrix), _Roles(data.table, sources)
+    loaded.ids = Ids.of(table, roles.id) if roles.id else None
+    choice, facts = None, []
+    if data.matrix is None and metric.precomputed:
+        among = [column for column in roles.free if column in roles.wanted or not roles.exact]
+        choice, loaded.ids = choose_distances(table, among, loaded.ids)
+    elif data.matrix is None:
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            facts = list(pool.map(partial(ColumnFacts, table), roles.free))
+
+    has_files, candidates = not all(roles.labels.values()), [loaded.ids] if loaded.ids else []
+    if not loaded.ids:
+        reasons = {
+            each.column: None if each.column in roles.wanted else judge(each, Context())[1] for each in facts
+        }
+        candidates = list(islice(guess_ids(table, reasons), None if has_files else 1))
+        loaded.ids = candidates[0] if candidates else None
+        if has_files and facts:  # ignored columns can still show another order
+            candidates += distinct_features(table, reasons | dict.fromkeys(roles.ignored))
+    files = LabelFiles(data, loaded.ids, candidates, sources.id_name, sources.noise, sources.hints.encoding)
+    loaded.notes = [_read_labels(loaded, files, *each, columns) for each, columns in roles.labels.items()]
+    unnamed_ids = loaded.ids is not None and not loaded.ids.name
+    if sources.id_name and not roles.id and not (has_files and (unnamed_ids or not table.columns)):
+        table.select([sources.id_name])  # raises, with the names that there are
+    if loaded.ids:
+        loaded.notes.append(f"Id: {loaded.ids.name or 'the row names'}")
+
+    kind = "Distances" if metric.precomputed else "Features"
+    if data.matrix is not None:
+        loaded.notes.insert(0, f"{kind}: {data.matrix_name}, of shape {data.matrix.shape}")
+        return loaded
+    if choice is None and roles.exact:
+        rest = [column for column in roles.free if column not in roles.wanted]
+        choice = FeatureChoice(roles.wanted_and_free, {"not in --features": rest})
+    elif choice is None:
+        shape = (len(table.row_numbers),)
+        fitting = {name: each for name, each in loaded.labelings.items() if each.labels.shape == shape}
+        choice = choose_features(facts, roles.wanted, fitting, metric)
+    loaded.left_out = {
+        why: them for why, them in (choice.left_out | {"ignored": roles.ignored}).items() if them
+    }
+    _read_values(loaded, table, choice.features, metric, sources.hints.decimal)
+    loaded.notes.insert(0, f"{kind} ({len(choice.features)}): {list_names(choice.features)}")
+    return loaded
 
 
-class _Loader:
-    def __init__(self, sources: Sources, metric: Metric):
-        self._sources = sources
-        self._metric = metric
-        self._loaded = Loaded()
-        self._matrix_name = ""  # if the data is not among the table's columns
-        self._table = table = self._open()
-        self._sources = replace(
-            sources,
-            features=split_names(table, sources.features),
-            keep=split_names(table, sources.keep),
-            ignore=split_names(table, sources.ignore),
+def _open(sources: Sources, metric: Metric) -> Contents:
+    lists = [*sources.features, *sources.ignore]
+    names = [*sources.labels, sources.truth, sources.id_name, *lists, *",".join(lists).split(",")]
+    hints = replace(sources.hints, names=list(filter(None, names)), distances=metric.precomputed)
+    data = read_file(sources.data, hints)
+    names_columns = sources.features or sources.keep or (sources.ignore and not data.table.columns)
+    if names_columns and data.matrix is not None:
+        raise ValueError(
+            f"The matrix in {sources.data} has no column names for --features, --keep or --ignore."
         )
-        self._roles: dict[Column, str] = {}
+    return data
 
-    def _open(self) -> Table:
-        sources, path = self._sources, self._sources.data
-        names = [*sources.labels, sources.truth, sources.id_name, *sources.features, *sources.ignore]
-        names += ",".join([*sources.features, *sources.ignore]).split(",")
-        expected = Expected(
-            list(filter(None, names)),
-            sources.header,
-            self._metric.precomputed,
-            sheet=sources.sheet,
-            use=sources.use,
-            decimal=sources.decimal,
-            encoding=sources.encoding,
-        )
-        self._data = data = read_data(path, expected)
-        if data.matrix is not None:
-            if sources.features or sources.keep or (sources.ignore and not data.table.columns):
-                raise ValueError(
-                    f"The matrix in {path} has no column names for --features, --keep or --ignore."
-                )
-            self._matrix_name, self._loaded.values = data.matrix_name, data.matrix
-        return data.table
 
-    def load(self) -> Loaded:
-        sources, table, loaded = self._sources, self._table, self._loaded
-        self._roles = dict.fromkeys(select_columns(table, sources.ignore), "ignored")
-        named_features = select_columns(table, [*sources.features, *sources.keep])
-        wanted = dict.fromkeys(each for each in named_features if each not in self._roles)
-        id_column = table.find(sources.id_name) if sources.id_name else None
-        if id_column:
-            self._roles[id_column], loaded.ids = "id", Ids.of(table, id_column)
+class _Roles:
+    """What the options say of a table's columns."""
+
+    def __init__(self, table: FileTable, sources: Sources):
+        self._table = table
+        self._features = self._split([*sources.features, *sources.keep])
+        self._taken = dict.fromkeys(table.select(self._split(sources.ignore)), "ignored")
+        self.exact = bool(self._split(sources.features))  # then there are no other features
+        self.wanted = dict.fromkeys(each for each in table.select(self._features) if each not in self._taken)
+        self.id = table.find(sources.id_name) if sources.id_name else None
+        if self.id:
+            self._taken[self.id] = "id"
+        self.ignored = [column for column, role in self._taken.items() if role == "ignored"]
         named = [(sources.truth, "--truth")] if sources.truth else []
         named += [(source, "--labels") for source in dict.fromkeys(sources.labels)]
-        columns = {each: self._claim(*each, wanted) for each in named}
+        self.labels = {each: self._claim(*each) for each in named}
+        self.free = [column for column in table.columns if column not in self._taken]
+        self.wanted_and_free = [column for column in self.wanted if column not in self._taken]
 
-        others = [column for column in table.columns if column not in self._roles]
-        distances, facts = None, []
-        if self._metric.precomputed and not self._matrix_name:
-            among = [column for column in others if column in wanted or not sources.features]
-            distances, loaded.ids = choose_distances(table, among, loaded.ids)
-        elif not self._matrix_name:
-            with ThreadPoolExecutor(pa.cpu_count()) as pool:
-                facts = list(pool.map(partial(Facts, table), others))
-        judged = {each.column: None if each.column in wanted else judge(each, Setting())[1] for each in facts}
-        has_files = not all(columns.values())
-        candidates = [loaded.ids] if loaded.ids else []
-        if not loaded.ids:
-            candidates = list(islice(self._guess_ids(judged), None if has_files else 1))
-            loaded.ids = candidates[0] if candidates else None
-            ignored = dict.fromkeys(self._ignored if facts else ())  # they can still show another order
-            candidates += distinct_features(table, {**judged, **ignored}) if has_files else []
-        files = LabelFiles(
-            self._data, loaded.ids, candidates, sources.id_name, sources.noise, sources.encoding
-        )
-        role_notes = [self._read_labels(*each, found, files) for each, found in columns.items()]
-        self._check_id_found(id_column is not None, has_files)
+    def _split(self, lists: Sequence[str]) -> list[str]:
+        """At commas, unless the whole is a column's name."""
+        parts = ([text] if self._table.match(text) else text.split(",") for text in lists)
+        return [name.strip() for names in parts for name in names if name.strip()]
 
-        if self._matrix_name:
-            loaded.notes = [f"{self._data_role}: {self._matrix_name}, of shape {loaded.values.shape}"]
-            loaded.notes += [*role_notes, *self._id_note()]
-        else:
-            self._read_values(distances or self._choose_features(facts, wanted), role_notes)
-        return loaded
-
-    @property
-    def _data_role(self) -> str:
-        return "Distances" if self._metric.precomputed else "Features"
-
-    @property
-    def _ignored(self) -> list[Column]:
-        return [column for column, role in self._roles.items() if role == "ignored"]
-
-    def _claim(self, source: str, option: str, wanted: Collection[Column]) -> list[Column]:
+    def _claim(self, source: str, option: str) -> list[Column]:
         """The columns that this option means, or none if it means a file."""
-        table = self._table
+        table, taken = self._table, self._taken
         if exact := table.find(source):
-            if (
-                exact in wanted and source in (*self._sources.features, *self._sources.keep)
-            ) or self._roles.get(exact) in (
-                "id",
-                "ignored",
-            ):
+            if (exact in self.wanted and source in self._features) or taken.get(exact) in ("id", "ignored"):
                 raise ValueError(
                     f"The column {exact.name!r} cannot be both labels and an id, a feature or ignored."
                 )
@@ -172,95 +156,60 @@ class _Loader:
         elif split_source(source):
             return []
         else:
-            found = [
-                each
-                for each in match_columns(table, source)
-                if self._roles.get(each, option) == option and each not in wanted
-            ]
+            unwanted = (each for each in table.match(source) if each not in self.wanted)
+            found = [each for each in unwanted if taken.get(each, option) == option]
         if not found:
             hint = "" if table.has_header else " If its first row names them, add --header."
             raise ValueError(
                 f"{option} {source} is neither a file nor a column. "
                 f"The columns of {table.source} are: {list_names(table.columns) or 'none'}.{hint}"
             )
-        self._roles |= dict.fromkeys(found, option)
+        taken |= dict.fromkeys(found, option)
         return found
 
-    def _guess_ids(self, judged: dict[Column, str | None]) -> Iterator[Ids]:
-        """For the output, and to notice a file of labels in another order."""
-        table = self._table
-        for kind in ("an id", "text", "row names", "a row counter"):
-            for column, reason in judged.items():
-                if reason == kind and (ids := Ids.of(table, column)).repeated is None:
-                    yield ids
-        if table.row_names:
-            yield Ids.of(table, table.row_names)
 
-    def _read_labels(self, source: str, option: str, columns: list[Column], files: LabelFiles) -> str:
-        """Returns a note."""
-        sources, table, how = self._sources, self._table, ""
-        found = {column.name: read_labeling(table, column, sources.noise) for column in columns}
-        if not columns and (in_file := split_source(source)):
-            found, how = files.read(source, *in_file)
-        elif table.find(source):
-            found = {source: found[columns[0].name]}
-        for name, labeling in found.items():
-            if columns and name != source and measures(labeling):
-                raise ValueError(
-                    f"{option} {source} also matches the column {name!r}, which holds fractions or too many "
-                    "values for labels. Narrow the pattern, or name that column in --features or --ignore."
-                )
-        if option == "--truth" and len(found) > 1:
-            raise ValueError(f"--truth {source} must be one column, not: {', '.join(found)}.")
-        if option == "--truth":
-            (self._loaded.truth,) = found.values()
-        else:
-            taken = self._loaded.labelings
-            taken |= {
-                f"{source}:{name}" if how and name in taken else name: each for name, each in found.items()
-            }
-        return f"{option[2:].title()}: {', '.join(found)}" + f" (matched {how})" * bool(how)
-
-    def _check_id_found(self, in_data: bool, has_label_files: bool) -> None:
-        name, table = self._sources.id_name, self._table
-        unnamed = self._loaded.ids is not None and not self._loaded.ids.name
-        if name and not in_data and not (has_label_files and (unnamed or not table.columns)):
-            select_columns(table, [name])  # raises, with the names that there are
-
-    def _choose_features(self, facts: list[Facts], wanted: Collection[Column]) -> Choice:
-        if self._sources.features:
-            rest = [each.column for each in facts if each.column not in wanted]
-            chosen = [column for column in wanted if column not in self._roles]
-            return Choice(chosen, {"not in --features": rest} if rest else {})
-        shape = self._table.places.shape
-        fitting = {name: each for name, each in self._loaded.labelings.items() if each.labels.shape == shape}
-        return choose_features(facts, wanted, fitting, self._metric)
-
-    def _id_note(self) -> list[str]:
-        ids = self._loaded.ids
-        return [] if ids is None else [f"Id: {ids.name or 'the row names'}"]
-
-    def _read_values(self, choice: Choice, role_notes: list[str]) -> None:
-        table, loaded = self._table, self._loaded
-        loaded.left_out = left_out = choice.left_out | ({"ignored": self._ignored} if self._ignored else {})
-        reasons = [f"Left out ({reason}): {list_names(columns)}" for reason, columns in left_out.items()]
-        if categories := left_out.get("categories"):
-            loaded.cautions.append(
-                f"These columns of categories were left out, as {self._metric.name} takes numbers: "
-                f"{list_names(categories)}. If the clustering used them, code them as numbers as it did, or "
-                "use --metric hamming, which compares words too. If it did not, --ignore them."
-            )
-        if not choice.features:
-            remedy = "--metric hamming compares words." if categories else "Name some with --features."
+def _read_labels(loaded: Loaded, files: LabelFiles, source: str, option: str, columns: list[Column]) -> str:
+    """Returns a note."""
+    table, how = files.data.table, ""
+    found = {column.name: read_labeling(table, column, files.noise) for column in columns}
+    if not columns and (in_file := split_source(source)):
+        found, how = files.read(source, *in_file)
+    elif table.find(source):
+        found = {source: found[columns[0].name]}
+    for name, labeling in found.items():
+        if columns and name != source and holds_measurements(labeling):
             raise ValueError(
-                ". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy])
+                f"{option} {source} also matches the column {name!r}, which holds fractions or too many "
+                "values for labels. Narrow the pattern, or name that column in --features or --ignore."
             )
-        noise = noise_in_all(loaded.labelings.values(), len(table.places))
-        if self._metric.precomputed:
-            values = read_numbers(table, choice.features, self._sources.decimal, bool(noise.any()))
-            loaded.values = values.ravel() if 1 in values.shape else values
-        else:
-            loaded.values = read_features(table, choice.features, noise, self._metric, self._sources.decimal)
-        loaded.feature_names = [column.name for column in choice.features]
-        used = f"{self._data_role} ({len(choice.features)}): {list_names(choice.features)}"
-        loaded.notes = [used, *role_notes, *self._id_note(), *reasons]
+    if option == "--labels":
+        taken = loaded.labelings
+        taken |= {f"{source}:{name}" if how and name in taken else name: each for name, each in found.items()}
+    elif len(found) > 1:
+        raise ValueError(f"--truth {source} must be one column, not: {', '.join(found)}.")
+    else:
+        (loaded.truth,) = found.values()
+    return f"{option[2:].title()}: {', '.join(found)}" + f" (matched {how})" * bool(how)
+
+
+def _read_values(
+    loaded: Loaded, table: FileTable, columns: list[Column], metric: Metric, decimal: str | None
+) -> None:
+    reasons = [f"Left out ({reason}): {list_names(them)}" for reason, them in loaded.left_out.items()]
+    if categories := loaded.left_out.get("categories"):
+        loaded.cautions.append(
+            f"These columns of categories were left out, as {metric.name} takes numbers: "
+            f"{list_names(categories)}. If the clustering used them, code them as numbers as it did, or "
+            "use --metric hamming, which compares words too. If it did not, --ignore them."
+        )
+    if not columns:
+        remedy = "--metric hamming compares words." if categories else "Name some with --features."
+        raise ValueError(". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy]))
+    noise = noise_in_all(loaded.labelings.values(), len(table.row_numbers))
+    if metric.precomputed:
+        values = read_numbers(table, columns, decimal, bool(noise.any()))
+        loaded.values = values.ravel() if 1 in values.shape else values
+    else:
+        loaded.values = read_features(table, columns, noise, metric, decimal)
+    loaded.feature_names = [column.name for column in columns]
+    loaded.notes += reasons

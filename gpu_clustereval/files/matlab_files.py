@@ -9,49 +9,51 @@ import numpy as np
 import pyarrow as pa
 from scipy import io, sparse
 
-from .headers import Expected
+from .headers import Hints
+from .matrix_files import checked_sparse
 from .sizes import check_expansion, check_width
-from .sparse_files import checked
-from .table import Column, Data, Table, choose_matrix
+from .table import Column, Contents, FileTable, choose_matrix
 
 NOT_MATRICES = ("char", "cell", "struct", "object", "function", "opaque", "unknown")
 ERRORS = io.matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error
 
 
-def read_matlab(path: Path, expected: Expected) -> Data:
+def read_matlab(path: Path, hints: Hints) -> Contents:
     listed = [each for each in _call(io.whosmat, path) if len(each[1]) == 2 and math.prod(each[1]) > 1]
     shapes = {name: shape for name, shape, kind in listed if kind not in NOT_MATRICES}
     vectors = {
         name: max(shape) for name, shape, kind in listed if 1 in shape and (name in shapes or kind == "cell")
     }
     sizes = {name: 8 * (sum if kind == "sparse" else math.prod)(shape) for name, shape, kind in listed}
-    matrices = [name for name in shapes if name not in vectors or name == expected.use] or list(shapes)
-    chosen = [] if expected.labels_only else [choose_matrix(path, matrices, expected.use)]
+    matrices = [name for name in shapes if name not in vectors or name == hints.use] or list(shapes)
+    chosen = [] if hints.labels_only else [choose_matrix(path, matrices, hints.use)]
     loaded = list(dict.fromkeys([*chosen, *vectors]))
     check_expansion(path, path.stat().st_size, sum(map(sizes.__getitem__, loaded)), "Save it with -v6.")
     variables = _call(io.loadmat, path, variable_names=loaded)
-    named = [length for name, length in vectors.items() if name in expected.names]
+    named = [length for name, length in vectors.items() if name in hints.names]
 
-    def describe(n_rows: int) -> Table:
+    def describe(n_rows: int) -> FileTable:
         fitting = [name for name, length in vectors.items() if length == n_rows and name not in chosen]
-        return Table(str(path), [_column(name, variables[name]) for name in fitting], np.arange(n_rows) + 1)
+        return FileTable(
+            str(path), [_column(name, variables[name]) for name in fitting], np.arange(n_rows) + 1
+        )
 
-    if expected.labels_only:
+    if hints.labels_only:
         if not vectors:
             raise ValueError(f"{path} has no vector of labels.")
-        return Data(describe(named[0] if named else max(vectors.values())))
+        return Contents(describe(named[0] if named else max(vectors.values())))
     matrix = variables[chosen[0]]
-    if expected.distances and 1 in matrix.shape:  # from pdist
-        return Data(describe(math.isqrt(2 * matrix.size) + 1), matrix.ravel(), chosen[0])
+    if hints.distances and 1 in matrix.shape:  # from pdist
+        return Contents(describe(math.isqrt(2 * matrix.size) + 1), matrix.ravel(), chosen[0])
     if matrix.shape[0] == 1 or (named and matrix.shape[0] != named[0] == matrix.shape[1]):
         matrix = matrix.T  # a point in each column
     if sparse.issparse(matrix):
-        return Data(describe(matrix.shape[0]), checked(matrix), chosen[0])
-    if not any(name.isdigit() for name in expected.names):
-        return Data(describe(len(matrix)), matrix, chosen[0])
+        return Contents(describe(matrix.shape[0]), checked_sparse(matrix), chosen[0])
+    if not any(name.isdigit() for name in hints.names):
+        return Contents(describe(len(matrix)), matrix, chosen[0])
     check_width(path, matrix.shape[1])
     columns = [Column(str(number), False, pa.array(cells)) for number, cells in enumerate(matrix.T, 1)]
-    return Data(Table(str(path), columns, np.arange(len(matrix)) + 1, has_header=False))
+    return Contents(FileTable(str(path), columns, np.arange(len(matrix)) + 1, has_header=False))
 
 
 def _call(reader: Any, path: Path, **options: Any) -> Any:

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from ..inputs.numbers import EXACT_INTEGERS
 from ..support.arrays import Floats
-from .headers import Expected
-from .table import SPREADSHEET_ERROR, Cells, Column, Table, as_floats, is_number, matching
+from .headers import Hints
+from .table import SPREADSHEET_ERROR, Cells, Column, FileTable, as_floats, is_number, matching
 
 MARKS = (".", ",")
 OTHER_SEPARATORS = " '\u00a0\u202f"  # of thousands
 EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+AMBIGUOUS = "could hold a thousands separator or a decimal mark. Name the decimal mark with --decimal."
 TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 LEAST_SUMMED = 10  # rows; among fewer, one may be the sum of the others by chance
 FEW_ROWS = 40
@@ -42,7 +43,7 @@ def look_like_numbers(cells: Cells) -> NDArray[np.bool_]:
 
 
 def read_numbers(
-    table: Table, columns: Sequence[Column], decimal: str | None, allow_missing: bool
+    table: FileTable, columns: Sequence[Column], decimal: str | None, allow_missing: bool
 ) -> NDArray[Any]:
     mark = decimal or _find_mark(table, columns)
     read = [_read_column(table, column, mark, decimal is not None, allow_missing) for column in columns]
@@ -50,24 +51,22 @@ def read_numbers(
     return np.array(read, np.float32 if narrow else np.float64).T
 
 
-def _find_mark(table: Table, features: Sequence[Column]) -> str:
+def _find_mark(table: FileTable, features: Sequence[Column]) -> str:
     """0,25 shows that commas are decimal marks. 1,250 does not."""
-    if table.mark and any(column.typed and holds_fractions(column.head(FEW_ROWS)) for column in features):
-        return table.mark
+    if table.decimal_mark and any(
+        column.typed and holds_fractions(column.head(FEW_ROWS)) for column in features
+    ):
+        return table.decimal_mark
     columns = [column for column in features if not column.typed]
-    doubtful = [column for column in columns if _may_hold_thousands(column, table.separator)]
-    if not doubtful:
+    ambiguous = [column for column in columns if _may_hold_thousands(column, table.separator)]
+    if not ambiguous:
         return "."
     for stop in (FIRST_LOOK, None):
-        cells = pa.chunked_array(
-            [chunk for column in columns for chunk in pa.chunked_array(column.head(stop).text).chunks],
-            pa.large_string(),
-        )
-        if mark := _vote(cells):
+        chunks = [chunk for column in columns for chunk in pa.chunked_array(column.head(stop).text).chunks]
+        if mark := _vote(pa.chunked_array(chunks, pa.large_string())):
             return mark
-    for column in doubtful:
-        for row in np.flatnonzero(matching(column.text, EITHER_WAY))[:1]:
-            raise _ambiguous(table, column, row)
+    for column in ambiguous:
+        table.refuse(column, matching(column.text, EITHER_WAY), AMBIGUOUS)
     return "."
 
 
@@ -96,21 +95,21 @@ def _vote(cells: Cells) -> str:
 
 
 def find_plain_numbers(
-    first: list[str], below: list[list[str]], separator: str, expected: Expected
+    first: list[str], below: list[list[str]], separator: str, hints: Hints
 ) -> tuple[str, list[bool]]:
     """From a file's first rows: its decimal mark, and the columns whose text will not be missed."""
     rows = [row for row in below[:FEW_ROWS] if len(row) == len(first)]
     cells = pa.array([cell for row in rows for cell in row], pa.string())
-    mark = expected.decimal or _vote(cells)
-    if not rows or expected.labels_only or (separator == ";" and not mark):
+    mark = hints.decimal or _vote(cells)
+    if not rows or hints.labels_only or (separator == ";" and not mark):
         return mark, [False] * len(first)
     plain = matching(cells, _plain(mark or ".")) & ~matching(cells, r"0\d+")
     plain = np.asarray(plain.reshape(len(rows), -1).all(axis=0))
-    if not (expected.decimal or (separator == "," and mark != ",")):
+    if not (hints.decimal or (separator == "," and mark != ",")):
         # The mark may be that of a column that is no feature, so each must show it itself.
         telling = matching(cells, rf".*[{mark or '.'}].*") & ~matching(cells, EITHER_WAY)
         plain &= telling.reshape(len(rows), -1).any(axis=0)
-    named = {name.strip().casefold() for name in expected.names}
+    named = {name.strip().casefold() for name in hints.names}
     return mark, [
         bool(fits and top and not is_number(top) and top.casefold() not in named and not _may_be_ids(column))
         for top, fits, column in zip(first, plain, zip(*rows, strict=True), strict=True)
@@ -121,22 +120,21 @@ def _may_be_ids(cells: Sequence[str]) -> bool:
     return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
 
 
-def _ambiguous(table: Table, column: Column, row: int) -> ValueError:
-    problem = "could hold a thousands separator or a decimal mark. Name the decimal mark with --decimal."
-    return table.cell_error(column, row, problem)
-
-
-def _read_column(table: Table, column: Column, mark: str, certain: bool, allow_missing: bool) -> NDArray[Any]:
+def _read_column(
+    table: FileTable, column: Column, mark: str, certain: bool, allow_missing: bool
+) -> NDArray[Any]:
     values = column.numbers if column.typed or mark == "." else _with_commas(column)
     if values is None:
         values = _cell_by_cell(table, column, "." if column.typed else mark, certain, allow_missing)
     if values.dtype.kind == "f" and column.typed:
         return values
     if max(float(np.fmax.reduce(values)), -float(np.fmin.reduce(values))) >= EXACT_INTEGERS:
-        for row in np.flatnonzero(matching(column.text, r"[+-]?\d+")).tolist():
-            if int(column.text[row].as_py()) != float(values[row]):
-                problem = "has too many digits for float64. Subtract an offset, or --ignore the column."
-                raise table.cell_error(column, row, problem)
+        rounded = matching(column.text, r"[+-]?\d+").copy()
+        whole = zip(column.text.filter(rounded).to_pylist(), values[rounded].tolist(), strict=True)
+        rounded[rounded] = [int(cell) != float(value) for cell, value in whole]
+        table.refuse(
+            column, rounded, "has too many digits for float64. Subtract an offset, or --ignore the column."
+        )
     return values
 
 
@@ -147,41 +145,38 @@ def _with_commas(column: Column) -> Floats | None:
     return values if values is not None and np.isfinite(values).all() else None
 
 
-def _cell_by_cell(table: Table, column: Column, mark: str, certain: bool, allow_missing: bool) -> Floats:
+def _cell_by_cell(table: FileTable, column: Column, mark: str, certain: bool, allow_missing: bool) -> Floats:
     text, absent = column.text, column.missing & allow_missing
     grouped = matching(text, _grouped(mark))
-    for row in np.flatnonzero(~(matching(text, _plain(mark)) | grouped | absent))[:1]:
-        if matching(text[row : row + 1], SPREADSHEET_ERROR)[0]:
-            raise table.cell_error(column, row, "is a spreadsheet's error. Correct the formula.")
-        other_mark = look_like_numbers(text[row : row + 1])[0]
-        problem = (
-            f"does not have the decimal mark {mark!r} of the others" if other_mark else "is not a number"
-        )
-        raise table.cell_error(column, row, f"{problem}. Correct it, or --ignore the column.")
+    wrong = ~(matching(text, _plain(mark)) | grouped | absent)
+    if wrong.any():
+        first = text.filter(wrong)[:1]
+        if matching(first, SPREADSHEET_ERROR)[0]:
+            table.refuse(column, wrong, "is a spreadsheet's error. Correct the formula.")
+        other_mark = f"does not have the decimal mark {mark!r} of the others"
+        problem = other_mark if look_like_numbers(first)[0] else "is not a number"
+        table.refuse(column, wrong, f"{problem}. Correct it, or --ignore the column.")
     # Alone or among fractions, 1,250 may be a fraction. Among whole numbers below 1,000 it is not.
-    doubtful = grouped.any() and not certain and matching(text, EITHER_WAY)[grouped].all()
+    ambiguous = grouped.any() and not certain and matching(text, EITHER_WAY)[grouped].all()
     others = ~grouped & ~absent
-    if doubtful and not (others.any() and matching(text, r"[+-]?\d{1,3}")[others].all()):
-        raise _ambiguous(table, column, int(grouped.argmax()))
+    if ambiguous and not (others.any() and matching(text, r"[+-]?\d{1,3}")[others].all()):
+        table.refuse(column, grouped, AMBIGUOUS)
     digits = pc.replace_substring_regex(pc.if_else(absent, "0", text), rf"[^0-9eE+{mark}-]", "")
     values = np.where(absent, np.nan, np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64())))
-    for row in np.flatnonzero(np.isinf(values))[:1]:
-        raise table.cell_error(column, row, "is too large for float64.")
+    table.refuse(column, np.isinf(values), "is too large for float64.")
     return values
 
 
-def refuse_totals(table: Table, values: NDArray[Any]) -> None:
+def refuse_totals(table: FileTable, values: NDArray[Any]) -> None:
     """A last row that sums up the others would pass for an outlier."""
     if len(values) < LEAST_SUMMED:
         return
     with np.errstate(all="ignore"):
-        sums = np.isclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3, atol=0) & (
-            values[-1] != values[:-1].max(axis=0)
-        )
+        sums = np.isclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3, atol=0)
+        sums &= values[-1] != values[:-1].max(axis=0)
     word = str(table.columns[0].cells[-1]).strip(" :").casefold()
-    if 2 * np.count_nonzero(sums) > len(sums) or (
-        word in TOTALS and not matching(table.columns[0].text[:-1], word).any()
-    ):
+    says_so = word in TOTALS and not matching(table.columns[0].text[:-1], word).any()
+    if says_so or 2 * np.count_nonzero(sums) > len(sums):
         raise ValueError(
-            f"{table.source}, {table.unit} {table.places[-1]} looks like a row of totals. Delete it."
+            f"{table.source}, {table.unit} {table.row_numbers[-1]} looks like a row of totals. Delete it."
         )

@@ -1,19 +1,20 @@
 """Read Parquet, with its columns of vectors and tensors."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .headers import Expected, holds_name
+from .headers import Hints, holds_name
 from .sizes import check_expansion, check_width
-from .table import Cells, Column, Table
+from .table import Cells, Column, FileTable
 
 REMEDY = "Save it without dictionaries or compression, or its values as .npy."
 
 
-def read_parquet(path: Path, expected: Expected) -> Table:
+def read_parquet(path: Path, hints: Hints) -> FileTable:
     from pyarrow import parquet
 
     try:
@@ -42,14 +43,12 @@ def read_parquet(path: Path, expected: Expected) -> Table:
         elif name in index:
             columns.append(Column(name, True, cells, is_index=True))
         else:
-            columns += _flatten(path, name, cells, holds_name([name], expected.names))
-    return Table(str(path), columns, np.arange(grid.num_rows) + 1)
+            columns += _flatten(path, name, cells, holds_name([name], hints.names))
+    return FileTable(str(path), columns, range(1, grid.num_rows + 1))
 
 
 def _text_bytes(cells: Cells) -> int:
-    if not pa.types.is_dictionary(cells.type) or not any(
-        kind in str(cells.type) for kind in ("string", "binary")
-    ):
+    if not (pa.types.is_dictionary(cells.type) and re.search("string|binary", str(cells.type))):
         return 0
     lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks)
     return sum(pc.sum(each, min_count=0).as_py() for each in lengths)
@@ -86,9 +85,7 @@ def _unwrap(cells: Cells) -> Cells:
     fields = [each.name for each in cells.type] if pa.types.is_struct(cells.type) else []
     if fields == ["data", "shape"]:
         return pc.struct_field(cells, "data")
-    if (
-        fields == ["type", "size", "indices", "values"]
-        and pc.all(pc.equal(pc.struct_field(cells, "type"), 1)).as_py()
-    ):
+    from_spark = fields == ["type", "size", "indices", "values"]
+    if from_spark and pc.all(pc.equal(pc.struct_field(cells, "type"), 1)).as_py():
         return pc.struct_field(cells, "values")
     return cells

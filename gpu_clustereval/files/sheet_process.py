@@ -19,15 +19,12 @@ TOO_LARGE = 3  # an exit status; that of a damaged file is 1
 def write_sheets(path: str, wanted: str, skipped: int) -> None:
     """Pickles all names, those to be read, and then each of those sheets."""
     book = calamine.CalamineWorkbook.from_path(path)
-    names = [
-        each.name
-        for each in book.sheets_metadata
-        if (
-            each.name.casefold() == wanted.casefold()
-            if wanted
-            else each.visible == calamine.SheetVisibleEnum.Visible
-        )
-    ]
+    if wanted:
+        names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
+    else:
+        names = [
+            each.name for each in book.sheets_metadata if each.visible == calamine.SheetVisibleEnum.Visible
+        ]
     _send((book.sheet_names, names))
     for name in names[skipped:]:
         _send(_as_csv(book.get_sheet_by_name(name, load_merged_cells=False)))
@@ -63,7 +60,7 @@ if __name__ == "__main__":
         resource.setrlimit(resource.RLIMIT_DATA, (int(most_bytes), int(most_bytes)))
     try:
         write_sheets(path, wanted, int(skipped))
-    except (MemoryError, calamine.CalamineError) as error:
-        sys.exit(
-            TOO_LARGE if isinstance(error, MemoryError) or "limit exceeded" in str(error) else str(error)
-        )
+    except MemoryError:
+        sys.exit(TOO_LARGE)
+    except calamine.CalamineError as error:
+        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else str(error))

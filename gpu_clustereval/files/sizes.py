@@ -3,9 +3,13 @@
 from ..support.limits import EXPANSION_ALLOWANCE, MOST_COLUMNS, MOST_EXPANSION
 
 
+class LimitError(ValueError):
+    """The file is too large, as opposed to damaged."""
+
+
 def check_expansion(source: object, stored: int, expanded: int, remedy: str) -> None:
     if expanded > max(EXPANSION_ALLOWANCE, MOST_EXPANSION * stored):
-        raise ValueError(
+        raise LimitError(
             f"{source} expands past the limit of {MOST_EXPANSION} times its size, or "
             f"{EXPANSION_ALLOWANCE // 10**6} MB for a small file. {remedy}"
         )
@@ -13,7 +17,7 @@ def check_expansion(source: object, stored: int, expanded: int, remedy: str) -> 
 
 def check_width(source: object, n_columns: int) -> None:
     if n_columns > MOST_COLUMNS:
-        raise ValueError(
+        raise LimitError(
             f"{source} has {n_columns:,} columns, and the limit for a table is {MOST_COLUMNS:,}. "
             "Save the values as .npy."
         )

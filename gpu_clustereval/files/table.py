@@ -2,9 +2,11 @@
 
 import math
 import re
+import shlex
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -32,6 +34,11 @@ def plain_digits(cell: str) -> str:
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(NUMBER, cell, re.ASCII) is not None
+
+
+def as_float(cell: str) -> float:
+    """NaN unless it `is_number`."""
+    return float(cell.replace(",", ".")) if is_number(cell) else math.nan
 
 
 def matching(cells: Cells, pattern: str) -> NDArray[np.bool_]:
@@ -77,6 +84,15 @@ class Column:
         return self._numbers[0]
 
     @cached_property
+    def distinct(self) -> Cells:
+        return pc.unique(self.text)
+
+    @property
+    def codes(self) -> NDArray[Any]:
+        """Each cell's position in `distinct`."""
+        return np.asarray(pc.index_in(self.text, self.distinct))
+
+    @cached_property
     def missing(self) -> NDArray[np.bool_]:
         return matching(self.text, "|".join(map(re.escape, MISSING)))
 
@@ -92,25 +108,21 @@ def as_floats(cells: Cells) -> NDArray[np.float64] | None:
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     source: str  # the file, as messages name it
     columns: list[Column]
-    places: NDArray[Any]  # where each row stands in the file
+    row_numbers: Sequence[int] | NDArray[Any]  # where each row stands in the file
     has_header: bool = True
-    unit: str = "row"  # of the places
+    unit: str = "row"  # what the row numbers count
     separator: str = ""
-    mark: str = ""  # of decimals, in the columns that were read as numbers
+    decimal_mark: str = ""  # of the columns that were read as numbers
 
     def find(self, name: str) -> Column | None:
-        for same in (str.__eq__, lambda first, second: loosely(first) == loosely(second)):
-            found = [column for column in self.columns if same(column.name, name)]
-            if len(found) > 1:
-                raise ValueError(
-                    f"{self.source} has {len(found)} columns named {name!r}. Rename all but one."
-                )
-            if found:
-                return found[0]
-        return None
+        found = [column for column in self.columns if column.name == name]
+        found = found or [column for column in self.columns if plain_name(column.name) == plain_name(name)]
+        if len(found) > 1:
+            raise ValueError(f"{self.source} has {len(found)} columns named {name!r}. Rename all but one.")
+        return found[0] if found else None
 
     @property
     def row_names(self) -> Column | None:
@@ -121,25 +133,46 @@ class Table:
     def names_rows(self, column: Column) -> bool:
         return column.is_index or column is self.row_names
 
-    def cell_error(self, column: Column, row: int, problem: str) -> ValueError:
-        place = f"{self.source}, {self.unit} {self.places[row]}, column {column.name!r}"
-        return ValueError(f"{place}: {column.text[int(row)].as_py()!r} {problem}")
+    def match(self, name: str) -> list[Column]:
+        """The column of this name, or else those that fit it as a pattern such as k*."""
+        if exact := self.find(name):
+            return [exact]
+        pattern = name.strip().casefold()
+        return [
+            each
+            for each in self.columns
+            if fnmatchcase(each.name.casefold(), pattern) or each.name.startswith(f"{name}[")
+        ]
+
+    def select(self, names: Sequence[str]) -> list[Column]:
+        selected = []
+        for name in names:
+            if not (found := self.match(name)):
+                known = list_names(self.columns)
+                raise ValueError(f"{self.source} has no column {name!r}. Its columns are: {known}.")
+            selected += found
+        return selected
+
+    def refuse(self, column: Column, wrong: NDArray[np.bool_], problem: str) -> None:
+        """Names the first cell that is `wrong`, if any is."""
+        if wrong.any():
+            row = int(wrong.argmax())
+            place = f"{self.source}, {self.unit} {self.row_numbers[row]}, column {column.name!r}"
+            raise ValueError(f"{place}: {column.text[row].as_py()!r} {problem}")
 
 
 @dataclass(frozen=True)
-class Data:
+class Contents:
     """What a file holds: a table, or a matrix with a table that describes its rows."""
 
-    table: Table
+    table: FileTable
     matrix: Any = None
     matrix_name: str = ""
     in_order: bool = True  # whether the file shows an order of its rows
 
     def may_have_rows(self, count: int) -> bool:
         """A vector or a single column may be points, or the distances between them."""
-        shape = (
-            (len(self.table.places), len(self.table.columns)) if self.matrix is None else self.matrix.shape
-        )
+        shape = getattr(self.matrix, "shape", (len(self.table.row_numbers), len(self.table.columns)))
         return shape[0] == count or (shape[1:] in ((), (1,)) and shape[0] == math.comb(count, 2))
 
 
@@ -147,13 +180,13 @@ def choose_matrix(source: object, names: Sequence[str], use: str | None) -> str:
     if not names:
         raise ValueError(f"{source} holds no matrix of numbers.")
     found = [name for name in names if use in (None, name)]
-    found = found or [name for name in names if loosely(name) == loosely(use or "")]
+    found = found or [name for name in names if plain_name(name) == plain_name(use or "")]
     if len(found) != 1:
         raise ValueError(f"Choose the matrix of {source} with --use. It has: {', '.join(names)}.")
     return found[0]
 
 
-def loosely(name: str) -> str:
+def plain_name(name: str) -> str:
     """Whatever its case and spacing, and without the mark of a header that is a comment."""
     return " ".join((name.lstrip("#% ") or name).casefold().split())
 
@@ -161,3 +194,10 @@ def loosely(name: str) -> str:
 def list_names(columns: Sequence[Column], most: int = 40) -> str:
     names = [column.name for column in columns]
     return ", ".join(names if len(names) <= most else [*names[: most - 5], "...", *names[-5:]])
+
+
+def as_option(option: str, columns: Sequence[Column]) -> str:
+    """To paste into a shell."""
+    names = [column.name for column in columns]
+    lists = [",".join(name for name in names if "," not in name), *(name for name in names if "," in name)]
+    return " ".join(f"{option} {shlex.quote(each)}" for each in lists if each)

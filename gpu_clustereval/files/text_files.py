@@ -2,12 +2,12 @@
 
 import io
 import re
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, islice
+from statistics import mode
 from typing import Any
 
 import clevercsv
@@ -21,12 +21,12 @@ from ..inputs.numbers import EXACT_INTEGERS
 from ..support.limits import MOST_ROW_BYTES
 from .comments import first_rows, is_marked, without_banner, without_comments
 from .declarations import count_orange_rows, with_lrn_types
-from .decoding import Bytes, Text
+from .decoding import Bytes, TextFile
 from .dialects import BETWEEN_BLANKS, BETWEEN_TABS, Dialect, find_dialect
-from .headers import Expected, find_start, make_table
+from .headers import Hints, find_start, make_table
 from .numbers import find_plain_numbers
 from .sizes import check_width
-from .table import Cells, Table, is_number, plain_digits
+from .table import Cells, FileTable, is_number, plain_digits
 
 BLOCK_BYTES = 2**22  # Arrow takes no row that is longer than a block
 
@@ -35,31 +35,31 @@ class _RaggedError(ValueError):
     """A line has more or fewer cells than the others."""
 
 
-def read_text_table(text: Text, expected: Expected) -> Table:
+def read_text_table(text: TextFile, hints: Hints) -> FileTable:
     text = _fill_orange_rows(without_banner(text))
     head = [row[0].decode() for row in first_rows(text)]
     if not head:
         raise ValueError(f"{text.source} is empty.")
     try:
-        dialect = find_dialect([row for row in head if not is_marked(row)] or head, expected)
-        text, has_header = without_comments(text, head, dialect, expected)
+        dialect = find_dialect([row for row in head if not is_marked(row)] or head, hints)
+        text, has_header = without_comments(text, head, dialect, hints)
     except clevercsv.Error as error:
         raise _unreadable(text, error) from error
-    expected = replace(expected, header=True) if has_header else expected
+    hints = replace(hints, header=True) if has_header else hints
     try:
-        table = split_table(text, dialect, expected)
+        table = split_table(text, dialect, hints)
     except _RaggedError:
         if dialect.aligned or dialect.separator not in " \t":
             raise
         # The first run of blanks may come after the first rows.
         aligned = BETWEEN_TABS if dialect.separator == "\t" else BETWEEN_BLANKS
         with suppress(ValueError):
-            return _declared(split_table(text, Dialect("\t", dialect.quote, aligned), expected), head)
+            return with_lrn_types(split_table(text, Dialect("\t", dialect.quote, aligned), hints), head)
         raise
-    return _declared(table, head)
+    return with_lrn_types(table, head)
 
 
-def _fill_orange_rows(text: Text) -> Text:
+def _fill_orange_rows(text: TextFile) -> TextFile:
     """Its rows of types and flags may stop after the last one."""
     rows = list(islice(first_rows(text), 4))
     cells = [row[0].decode().split("\t") for row in rows]
@@ -69,20 +69,16 @@ def _fill_orange_rows(text: Text) -> Text:
     return replace(text, content="\n".join(filled).encode() + text.content[rows[2].end() :])
 
 
-def _declared(table: Table, head: list[str]) -> Table:
-    return replace(table, columns=with_lrn_types(table.columns, head))
-
-
-def split_table(text: Text, dialect: Dialect, expected: Expected) -> Table:
+def split_table(text: TextFile, dialect: Dialect, hints: Hints) -> FileTable:
     if dialect.aligned:
         text = replace(text, content="".join(map(dialect.tidy, text.lines())).encode())
     try:
-        return _split(text, replace(dialect, aligned=None), expected)
+        return _split(text, replace(dialect, aligned=None), hints)
     except (clevercsv.Error, pa.ArrowInvalid) as error:
         raise _unreadable(text, error) from error
 
 
-def _unreadable(text: Text, error: Exception) -> ValueError:
+def _unreadable(text: TextFile, error: Exception) -> ValueError:
     if "straddl" in str(error):
         return ValueError(
             f"{text.source} has a row past the limit of {MOST_ROW_BYTES // 10**6} MB, or a quote that is "
@@ -92,7 +88,7 @@ def _unreadable(text: Text, error: Exception) -> ValueError:
     return ValueError(f"{text.source} cannot be read as a table. Save it as UTF-8 CSV. ({cause})")
 
 
-def _split(text: Text, dialect: Dialect, expected: Expected) -> Table:
+def _split(text: TextFile, dialect: Dialect, hints: Hints) -> FileTable:
     source, separator, quote = text.source, dialect.separator, dialect.quote
     rows = list(first_rows(text))
     lines = list(io.StringIO(text.content[: rows[-1].end() if rows else 0].decode(), newline=""))
@@ -105,14 +101,14 @@ def _split(text: Text, dialect: Dialect, expected: Expected) -> Table:
         cells = [re.sub(quoted, r"\1", cell) for cell in row] if quoted else row
         head.append([plain_digits(cell.strip()) for cell in cells])
         ends.append(split.line_num)
-    start = find_start(head, expected.names)
+    start = find_start(head, hints.names)
     if start == len(head):
         raise ValueError(f"{source} is empty.")
 
     below = [row for row in head[start + 1 :] if any(row)]
     first, first_line = _fit_to_rows(source, head[start], below), ends[start]
     body = _Body(source, text.content, separator, quote, first_line)
-    mark, plain_numbers = find_plain_numbers(first, below, separator, expected)
+    mark, plain_numbers = find_plain_numbers(first, below, separator, hints)
     columns = body.read_quickly(plain_numbers, mark) if any(plain_numbers) else None
     skipped: list[int] = []
     if columns is None and (below or text.content[rows[-1].end() :].strip()):
@@ -126,7 +122,14 @@ def _split(text: Text, dialect: Dialect, expected: Expected) -> Table:
             for cells in columns
         ]
     return make_table(
-        source, first, columns, places + first_line, expected, unit="line", separator=separator, mark=mark
+        source,
+        first,
+        columns,
+        places + first_line,
+        hints,
+        unit="line",
+        separator=separator,
+        decimal_mark=mark,
     )
 
 
@@ -212,7 +215,7 @@ class _Body:
 
 def _fit_to_rows(source: str, first: list[str], below: list[list[str]]) -> list[str]:
     """The first row, with as many cells as the others."""
-    width = Counter(map(len, below)).most_common(1)[0][0] if below else len(first)
+    width = mode(map(len, below)) if below else len(first)
     if len(first) == width - 1 and any(row[-1] for row in below):
         names = [row[0] for row in below]
         if len(set(names)) < len(names) or any(is_number(name) and not name.isdigit() for name in names):

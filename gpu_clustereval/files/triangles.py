@@ -10,10 +10,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from .comments import first_rows, is_marked
-from .decoding import Text
-from .headers import Expected
+from .decoding import TextFile
+from .headers import Hints
 from .numbers import read_numbers
-from .table import Cells, Column, Data, Table, is_number
+from .table import Cells, Column, Contents, FileTable, as_float, is_number
 
 Row: TypeAlias = tuple[int, list[str]]  # its place in the file, and its cells
 BLANKS = frozenset(("", "NA", "NaN", "nan", "-"))  # what fills the other half
@@ -28,7 +28,7 @@ SHAPES: dict[str, tuple[Callable[[Any, int], Any], int | None]] = {
 }
 
 
-def text_rows(text: Text) -> Iterator[Row]:
+def text_rows(text: TextFile) -> Iterator[Row]:
     """Split at the separator that gives most numbers. An indented line has a blank first cell."""
     head = [row[0][:1000].decode(errors="ignore") for row in islice(first_rows(text), 20)]
     separator = max(
@@ -40,7 +40,7 @@ def text_rows(text: Text) -> Iterator[Row]:
             yield number, [""] * line[0].isspace() + line.replace('"', "").split(separator)
 
 
-def read_triangle(source: str, rows: Iterable[Row], expected: Expected, unit: str) -> Data | None:
+def read_triangle(source: str, rows: Iterable[Row], hints: Hints, unit: str) -> Contents | None:
     """None if they are neither PHYLIP's rows nor those of a triangle."""
     filled = (
         (place, cells, not row[0])
@@ -72,24 +72,23 @@ def read_triangle(source: str, rows: Iterable[Row], expected: Expected, unit: st
         starts = [at for at, continues in enumerate(indented) if not continues]
         records = [pa.concat_arrays(records[start:stop]) for start, stop in pairwise([*starts, None])]
         places = [places[start] for start in starts]
-    described = Table(source, [], np.array(places), unit=unit)
+    described = FileTable(source, [], places, unit=unit)
     shape, names, values = _find_shape(described, records)
     if counted and len(values) != int(top[0]):
         raise ValueError(f"{source} announces {top[0]} rows of distances, but has {len(values)}.")
 
     column, lengths = Column("distances", True, pa.chunked_array(values)), [len(each) for each in values]
-    cell_places = np.repeat(
-        np.array(places, np.int32), lengths[-len(places) :] if shape == "lower" else lengths[: len(places)]
-    )
-    matrix = read_numbers(replace(described, places=cell_places), [column], expected.decimal, False).ravel()
+    lengths = lengths[-len(places) :] if shape == "lower" else lengths[: len(places)]
+    cell_places = np.repeat(np.array(places, np.int32), lengths)
+    matrix = read_numbers(replace(described, row_numbers=cell_places), [column], hints.decimal, False).ravel()
     if shape != "upper":  # which is SciPy's condensed order
         n = len(values)
         matrix = matrix.reshape(n, n) if shape == "square" else _lower_to_condensed(matrix, n)
     columns = [Column("1", False, pa.array(names))] if names else []
-    return Data(replace(described, columns=columns), matrix, source)
+    return Contents(replace(described, columns=columns), matrix, source)
 
 
-def _find_shape(rows: Table, records: list[Cells]) -> tuple[str, list[str], list[Cells]]:
+def _find_shape(rows: FileTable, records: list[Cells]) -> tuple[str, list[str], list[Cells]]:
     """Square, lower or upper; the rows' names, if any; and the distances, less a triangle's zeros."""
     n, lengths = len(records), np.array([len(record) for record in records])
     spares = {shape: lengths - count(np.arange(n), n) for shape, (count, _) in SHAPES.items()}
@@ -105,7 +104,7 @@ def _find_shape(rows: Table, records: list[Cells]) -> tuple[str, list[str], list
         if len(set(names)) < len(names) or not all(_is_name(each, fractions) for each in words):
             continue
         if diagonal is not None:
-            if not all(_is_zero(each[diagonal].as_py()) for each in values):
+            if any(as_float(each[diagonal].as_py()) != 0 for each in values):
                 continue
             values = [each[:-1] if diagonal else each[1:] for each in values]
         return shape.split()[0], names, values
@@ -116,19 +115,14 @@ def _find_shape(rows: Table, records: list[Cells]) -> tuple[str, list[str], list
         return "upper", [], [*records, records[0][:0]]
     odd = min((np.flatnonzero(spare != np.median(spare).round()) for spare in spares.values()), key=len)
     if len(odd):
-        raise ValueError(
-            f"{rows.source}, {rows.unit} {rows.places[odd[0]]}: the row has too few or too many distances."
-        )
+        place = f"{rows.source}, {rows.unit} {rows.row_numbers[odd[0]]}"
+        raise ValueError(f"{place}: the row has too few or too many distances.")
     raise ValueError(f"{rows.source} has rows of the same name, or a diagonal that is not 0 as in distances.")
 
 
 def _is_name(words: list[str], before_fractions: bool) -> bool:
     numbers = [word for word in words if is_number(word)]
     return all(map(str.isdigit, numbers)) and (before_fractions or not any(map(is_number, words[1:])))
-
-
-def _is_zero(cell: str) -> bool:
-    return is_number(cell) and float(cell.replace(",", ".")) == 0
 
 
 def _lower_to_condensed(lower: NDArray[Any], n: int) -> NDArray[Any]:

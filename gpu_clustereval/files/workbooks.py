@@ -13,32 +13,32 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..support.limits import MOST_SHEET_EXPANSION, SHEET_ALLOWANCE
-from .headers import HEAD_ROWS, Expected, find_start, holds_name, is_blank, make_table
+from .headers import HEAD_ROWS, Hints, find_start, holds_name, is_blank, make_table
 from .sizes import check_expansion
-from .table import Data, plain_digits
+from .table import Contents, plain_digits
 from .triangles import read_triangle
 
 REMEDY = "Delete any stray cells far from the table and any very long texts, or save the table as CSV."
 
 
-def read_workbook(path: Path, expected: Expected) -> Data:
-    sheets = _read_sheets(path, expected.sheet)
-    name = _choose_sheet(path, sheets, expected)
+def read_workbook(path: Path, hints: Hints) -> Contents:
+    sheets = _read_sheets(path, hints.sheet)
+    name = _choose_sheet(path, sheets, hints)
     source = f"{path}, sheet {name!r}" if len(sheets) > 1 else str(path)
     if (grid := sheets[name]) is None:
         raise _too_large(source)
     places, columns = np.asarray(grid.column(0).cast(pa.int64())), grid.columns[1:]
     rows = zip(places, _rows(grid), strict=True)
-    if expected.distances and (triangle := read_triangle(source, rows, expected, "row")):
+    if hints.distances and (triangle := read_triangle(source, rows, hints, "row")):
         return triangle
     head = list(_rows(grid[:HEAD_ROWS]))
-    start = find_start(head, expected.names)
+    start = find_start(head, hints.names)
     if start == len(head):
         raise ValueError(f"{path} is empty.")
     # A table need not begin in the first column.
     margin = next(at for at, cells in enumerate(columns) if not is_blank(cells[start:]).all())
     rest = [cells[start + 1 :] for cells in columns[margin:]]
-    return Data(make_table(source, head[start][margin:], rest, places[start:], expected))
+    return Contents(make_table(source, head[start][margin:], rest, places[start:], hints))
 
 
 def _rows(grid: pa.Table) -> Iterator[list[str]]:
@@ -47,23 +47,18 @@ def _rows(grid: pa.Table) -> Iterator[list[str]]:
             yield [plain_digits(cell.strip()) for cell in row]
 
 
-def _choose_sheet(path: Path, sheets: dict[str, pa.Table | None], expected: Expected) -> str:
+def _choose_sheet(path: Path, sheets: dict[str, pa.Table | None], hints: Hints) -> str:
     filled = [name for name, grid in sheets.items() if grid is None or len(grid)]
     if not filled:
         raise ValueError(f"{path} is empty.")
-    fitting = [
-        name
-        for name, grid in sheets.items()
-        if grid
-        and len(filled) > 1
-        and any(holds_name(row, expected.names) for row in _rows(grid[:HEAD_ROWS]))
-    ]
-    small = [name for name in filled if sheets[name] is not None]
-    for candidates in (filled, fitting):
-        if len(candidates) == 1:
-            return candidates[0]
-    if not fitting and len(small) < len(filled):
-        raise _too_large(f"{path}, sheet {next(name for name in filled if name not in small)!r}", True)
+    if len(filled) == 1:
+        return filled[0]
+    heads = {name: _rows(grid[:HEAD_ROWS]) for name, grid in sheets.items() if grid}
+    fitting = [name for name, rows in heads.items() if any(holds_name(row, hints.names) for row in rows)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if not fitting and (large := [name for name in filled if name not in heads]):
+        raise _too_large(f"{path}, sheet {large[0]!r}", among_others=True)
     raise ValueError(f"{path} has several sheets: {', '.join(filled)}. Choose one with --sheet.")
 
 
@@ -77,12 +72,13 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, pa.Table | None]:
     while not names or len(grids) < len(names):
         command = [*script, str(path), wanted or "", str(len(grids)), str(most_bytes)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            replies: Any = process.stdout
             with suppress(EOFError, pickle.UnpicklingError):
-                every, names = _receive(process)
+                every, names = pickle.load(replies)
                 if not names:
                     raise ValueError(f"{path} has no sheet {wanted!r}. It has: {', '.join(every)}.")
                 while len(grids) < len(names):
-                    width, content = _receive(process)
+                    width, content = pickle.load(replies)
                     check_expansion(path, size, expanded := expanded + len(content), REMEDY)
                     grids.append(_parse(width, content))
             complaint = process.communicate()[1].decode(errors="replace").strip()
@@ -95,10 +91,6 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, pa.Table | None]:
             raise _too_large(str(path))
         grids += [None] * (len(grids) < len(names))
     return dict(zip(names, grids, strict=True))
-
-
-def _receive(process: Any) -> Any:
-    return pickle.load(process.stdout)
 
 
 def _parse(width: int, content: bytes) -> pa.Table:

@@ -8,7 +8,7 @@ from .cautions import find_cautions
 from .comparison_text import as_html, as_text
 from .evaluation import Evaluation
 from .picking import Pick, pick_by, recommend
-from .saving import Reportable
+from .scores import Reportable
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,8 +10,7 @@ from ..indices.catalogue import CATALOGUE
 from ..inputs.metrics import Metric
 from ..statistics.plan import Need
 from ..support.notices import describe_clustering
-from .saving import Reportable
-from .scores import Columns, Scores
+from .scores import Columns, Reportable, Scores
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,13 +1,16 @@
-"""What all results share: scores by name, and tables that print."""
+"""What all results share: scores by name, tables that print, and the report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from ..indices.catalogue import which_is_better
 from ..support.notices import printable
+from ..support.output_files import write_whole
 from .printing import text_table
 
 
@@ -35,6 +38,27 @@ class Scores(Mapping[str, float]):
             for name in self
         )
         return f"{heading}, on {self.backend}\n" + text_table(rows, remarks=["better", *remarks])
+
+
+class Reportable:
+    def save_report(
+        self,
+        path: str | PathLike[str],
+        X: Any = None,
+        *,
+        title: str | None = None,
+        ids: Iterable[Any] | None = None,
+        notes: Sequence[str] = (),
+        cautions: Sequence[str] = (),
+    ) -> None:
+        """Write one self-contained HTML page, for readers who do not know the indices.
+
+        X, the data that was scored, adds the heat map and the projection. `ids` names the rows.
+        `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
+        """
+        from ..report.page import render_report  # the one import that reaches up a layer
+
+        write_whole(Path(path), render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions))
 
 
 class Columns(dict[str, NDArray[Any]]):

@@ -5,19 +5,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..inputs.matrices import ROUNDING
-from ..support.arrays import Integers
-from .headers import Expected
+from .headers import Hints
 from .numbers import holds_fractions, read_numbers
-from .table import Cells, Column, Data, Table
+from .table import Cells, Column, Contents, FileTable
 
 
-def read_pairs(table: Table, expected: Expected) -> Data | None:
+def read_pairs(table: FileTable, hints: Hints) -> Contents | None:
     """None if the table is no such list."""
     columns = [column for column in table.columns if len(table.columns) == 3 or not table.names_rows(column)]
-    if len(columns) < 3 or len(table.places) < len(columns):
+    if len(columns) < 3 or len(table.row_numbers) < len(columns):
         return None
     first, second = (column.text for column in columns[:2])
-    if len(table.places) == len(columns) and not _are_three_pairs(first, second):
+    if len(table.row_numbers) == len(columns) and not _are_three_pairs(first, second):
         return None
     if any(map(holds_fractions, columns[:2])) or not pc.any(pc.is_in(first, second.unique())).as_py():
         return None
@@ -26,30 +25,31 @@ def read_pairs(table: Table, expected: Expected) -> Data | None:
             f"{table.source} is not square. A list of pairs takes three columns: two names and a distance."
         )
     for column in columns[:2]:
-        for row in np.flatnonzero(pc.equal(column.text, ""))[:1]:
-            raise table.cell_error(column, row, "is not the name of a row.")
+        table.refuse(column, np.asarray(pc.equal(column.text, "")), "is not the name of a row.")
     names, in_order = _order(first.unique().to_pylist(), second.unique().to_pylist())
     ids = pa.array(names, pa.large_string())
     low, high = np.sort([np.asarray(pc.index_in(each, ids), np.int64) for each in (first, second)], axis=0)
-    distances = read_numbers(table, columns[2:], expected.decimal, allow_missing=False).ravel()
-    for row in np.flatnonzero((low == high) & (np.abs(distances) > ROUNDING * distances.max()))[:1]:
-        raise table.cell_error(columns[2], row, "is not 0, though it is the distance of a row from itself.")
+    distances = read_numbers(table, columns[2:], hints.decimal, allow_missing=False).ravel()
+    not_zero = (low == high) & (np.abs(distances) > ROUNDING * distances.max())
+    table.refuse(columns[2], not_zero, "is not 0, though it is the distance of a row from itself.")
 
-    rows = np.flatnonzero(low < high)
-    n, low, high = len(names), low[rows], high[rows]
-    slots = n * low - low * (low + 1) // 2 + high - low - 1
-    listed, where = np.unique(slots, return_index=True)
-    if len(listed) < n * (n - 1) // 2:
-        one, other = _pair_at(int(np.argmin(np.append(listed == np.arange(len(listed)), False))), n)
+    n, apart = len(names), low < high
+    starts = np.append(0, np.cumsum(np.arange(n - 1, 0, -1)))  # of each row, in the condensed vector
+    positions = (starts[low] + high - low - 1)[apart]
+    listed, first_rows = np.unique(positions, return_index=True)
+    if len(listed) < starts[-1]:
+        gap = np.argmin(np.append(listed == np.arange(len(listed)), False))
+        row = np.searchsorted(starts, gap, side="right") - 1
+        one, other = names[row], names[row + 1 + gap - starts[row]]
         raise ValueError(
-            f"{table.source} lacks {n * (n - 1) // 2 - len(listed):,} of the pairs of its {n:,} names, "
-            f"such as {names[one]!r} and {names[other]!r}. A missing pair is not 0: list them all."
+            f"{table.source} lacks {starts[-1] - len(listed):,} of the pairs of its {n:,} names, "
+            f"such as {one!r} and {other!r}. A missing pair is not 0: list them all."
         )
-    condensed = distances[rows[where]]
-    for row in rows[~np.isclose(distances[rows], condensed[slots], rtol=ROUNDING, atol=0)][:1]:
-        raise table.cell_error(columns[2], row, "differs from an earlier distance of the same pair.")
-    described = Table(table.source, [Column("1", False, ids)], np.arange(n) + 1)
-    return Data(described, condensed, table.source, in_order)
+    condensed, differs = distances[apart][first_rows], apart.copy()
+    differs[apart] = ~np.isclose(distances[apart], condensed[positions], rtol=ROUNDING, atol=0)
+    table.refuse(columns[2], differs, "differs from an earlier distance of the same pair.")
+    described = FileTable(table.source, [Column("1", False, ids)], range(1, n + 1))
+    return Contents(described, condensed, table.source, in_order)
 
 
 def _are_three_pairs(first: Cells, second: Cells) -> bool:
@@ -68,9 +68,3 @@ def _order(first: list[str], second: list[str]) -> tuple[list[str], bool]:
         if early == late or early[1:] == late[:-1]:
             return list(dict.fromkeys(early + late)), True
     return names, False
-
-
-def _pair_at(slot: int, n: int) -> tuple[int, int]:
-    starts: Integers = np.append(0, np.cumsum(np.arange(n - 1, 0, -1)))
-    row = int(np.searchsorted(starts, slot, side="right")) - 1
-    return row, row + 1 + slot - int(starts[row])

@@ -64,7 +64,7 @@ def as_given(X: Any, values: NDArray[Any]) -> Any:
     return X if hasattr(X, "iloc") else values
 
 
-class Reference:
+class Sampler:
     """Holds the varying columns centred and near 1, and turns a draw there back into the user's units."""
 
     def __init__(self, X: Any, values: NDArray[Any], scale_each_column: bool):
@@ -100,7 +100,7 @@ class Reference:
         raise NotImplementedError
 
 
-class SameCovariance(Reference):
+class SameCovariance(Sampler):
     """Samples of one of the `SHAPES`, along the principal axes of X and with exactly its mean and covariance.
 
     Given those two, a Gaussian sample is a random rotation, among the rows, of any other. So Gaussian data
@@ -124,7 +124,7 @@ class SameCovariance(Reference):
         return basis[:, 1:] @ self._factor
 
 
-class PrincipalBox(Reference):
+class PrincipalBox(Sampler):
     """Uniform samples from the box that holds X and lies along its principal axes."""
 
     def __init__(self, X: Any, values: NDArray[Any]):
