@@ -60,21 +60,18 @@ def parameters_of(clusterer: Any) -> dict[str, Any]:
     }
 
 
-def last_step(estimator: Any) -> tuple[str, Any]:
-    """The estimator that ends a pipeline, after the prefix of its parameters."""
+def pipeline_step(estimator: Any, at: int) -> tuple[str, Any]:
+    """The estimator that begins (0) or ends (-1) a pipeline, after the prefix of its parameters."""
     prefix = ""
     while isinstance(getattr(estimator, "steps", None), list):
-        name, estimator = estimator.steps[-1]
+        name, estimator = estimator.steps[at]
         prefix += f"{name}__"
     return prefix, estimator
 
 
 def takes_matrix(clusterer: Any, params: Mapping[str, Any] | None = None) -> bool:
     """Whether its parameters, or these, say that X holds distances or similarities between the rows."""
-    prefix = ""
-    while isinstance(getattr(clusterer, "steps", None), list):
-        step, clusterer = clusterer.steps[0]
-        prefix += f"{step}__"
+    prefix, clusterer = pipeline_step(clusterer, 0)
     if not (is_estimator(clusterer) or callable(clusterer)):  # a step may be "passthrough"
         return False
     own, given = parameters_of(clusterer), params or {}
@@ -118,7 +115,7 @@ def _fit(estimator: Any, X: Any, params: dict[str, Any], seed: int | None) -> An
     if hasattr(estimator, "fit_predict"):
         return estimator.fit_predict(_copy_of(X))
     estimator.fit(_copy_of(X))
-    _, final = last_step(estimator)
+    _, final = pipeline_step(estimator, -1)
     if hasattr(final, "labels_"):
         return final.labels_
     if hasattr(estimator, "predict"):

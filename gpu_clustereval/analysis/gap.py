@@ -1,8 +1,9 @@
 """The gap statistic of Tibshirani, Walther and Hastie (2001)."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -16,7 +17,7 @@ from ..inputs.seeds import Draws
 from ..results.printing import text_table
 from ..support.arrays import Floats, Integers
 from ..support.progress import progress_bar
-from .clusterers import as_clusterer, fit_labels, is_estimator, last_step, parameters_of
+from .clusterers import as_clusterer, fit_labels, is_estimator, parameters_of, pipeline_step
 from .null_samples import PrincipalBox, SameCovariance, Sampler, as_given, read_points
 
 NAMES_OF_K = ("n_clusters", "k", "n_components")  # spectral clustering has the first and the last
@@ -160,8 +161,8 @@ def gap_statistic(
     ks = _sorted_ks(ks, len(values))
     name = parameter or _parameter_for_k(clusterer)
     together = np.zeros(len(values), int)
-    # Brings up any bad argument before the first fit.
-    evaluate(values, together, indices="sse", noise=noise, backend=backend, n_jobs=n_jobs, progress=False)
+    score = partial(evaluate, indices="sse", backend=backend, n_jobs=n_jobs, progress=False)
+    score(values, together, noise=noise)  # brings up any bad argument before the first fit
     n_checked = len(CHECKED_SHAPES) * draws.n_samples if rule == "global" and ks[0] == 1 else 0
     share = 1 / ((1 + draws.n_samples) * len(ks) + n_checked)
 
@@ -171,7 +172,7 @@ def gap_statistic(
             labels = fit_labels(clusterer, as_input, {name: k}, seed)
             _check_clusters(labels, k, noise, is_data=points is values)
         advance(share)
-        return _log_within_squares(points, labels, backend, n_jobs)
+        return _log_within_squares(points, labels, score)
 
     def measure_samples(reference: Sampler, ks: list[int]) -> Floats:
         logs = np.empty((draws.n_samples, len(ks)))
@@ -191,20 +192,17 @@ def gap_statistic(
             if log_w[-1] == -math.inf:  # each cluster is one point, so no more can be found
                 break
         ks = ks[: len(log_w)]
-        result = GapStatistic(
-            np.array(ks), np.array(log_w), measure_samples(PrincipalBox(X, values), ks), rule
-        )
+        null_log_w = measure_samples(PrincipalBox(X, values), ks)
+        result = GapStatistic(np.array(ks), np.array(log_w), null_log_w, rule)
         k = result.best_k
         if not n_checked or k == 1:
             return result
         # The box of the ranges is too thick wherever the sample's axes are slightly off those of stretched
         # noise, which then seems to have clusters. Samples of the same covariance have no such bias.
-        rivals = np.hstack(
-            [measure_samples(SameCovariance(X, values, shape), [k]) for shape in CHECKED_SHAPES]
-        )
+        rivals = [measure_samples(SameCovariance(X, values, shape), [k]) for shape in CHECKED_SHAPES]
     with np.errstate(divide="ignore", invalid="ignore"):
-        margins = (rivals.mean(axis=0) - log_w[ks.index(k)]) / _standard_error(rivals)
-    return replace(result, margin=float(margins.min()))
+        margins = [(logs.mean(axis=0) - log_w[ks.index(k)]) / _standard_error(logs) for logs in rivals]
+    return replace(result, margin=float(np.min(margins)))
 
 
 def _standard_error(logs: Floats) -> Floats:
@@ -224,7 +222,7 @@ def _sorted_ks(ks: Any, n_rows: int) -> list[int]:
 
 
 def _parameter_for_k(clusterer: Any) -> str:
-    prefix, final = last_step(clusterer)
+    prefix, final = pipeline_step(clusterer, -1)
     parameters = parameters_of(final)
     for name in NAMES_OF_K:
         if name in parameters:
@@ -252,23 +250,12 @@ def _check_clusters(labels: NDArray[Any], k: int, noise: Hashable, is_data: bool
         )
 
 
-def _log_within_squares(
-    points: NDArray[Any], labels: NDArray[Any], backend: str, n_jobs: int | None
-) -> float:
+def _log_within_squares(points: NDArray[Any], labels: NDArray[Any], score: Callable[..., Any]) -> float:
     """W itself may be beyond float64, so it is taken of scaled points."""
     wide = points[:, (points != points[0]).any(axis=0)].astype(np.float64)
     if not wide.size:
         return -math.inf
     shift = TOP_EXPONENT - math.frexp(np.abs(wide).max())[1]
-    scaled = evaluate(
-        np.ldexp(wide, shift),
-        labels,
-        metric="euclidean",
-        indices="sse",
-        noise=None,
-        backend=backend,
-        n_jobs=n_jobs,
-        progress=False,
-    )["sse"]
+    scaled = score(np.ldexp(wide, shift), labels, metric="euclidean", noise=None)["sse"]
     mantissa, exponent = math.frexp(scaled)
     return math.log(mantissa) + (exponent - 2 * shift) * math.log(2) if scaled else -math.inf

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
-from ..indices.catalogue import CATALOGUE, is_default, select_indices
+from ..indices.catalogue import CATALOGUE, is_default, listed, select_indices
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.seeds import Draws
 from ..results.evaluation import Evaluation
@@ -67,7 +67,7 @@ class NullTest:
     @property
     def bands(self) -> dict[str, tuple[float, float]]:
         """The 5th and 95th percentile of the samples that have a score."""
-        return {name: _band(null) for name, null in self.null_scores.items()}
+        return {name: _percentiles(null) for name, null in self.null_scores.items()}
 
     @property
     def table(self) -> dict[str, NDArray[Any]]:
@@ -165,9 +165,8 @@ def null_test(
     )
     score(values, np.zeros(len(values), int))  # one cluster costs little, and brings up any bad argument
 
-    null: dict[str, dict[str, Floats]] = {
-        name: {shape: np.empty(draws.n_samples) for shape in shapes} for name in names
-    }
+    null: dict[str, dict[str, Floats]]  # by index, then by shape
+    null = {name: {shape: np.empty(draws.n_samples) for shape in shapes} for name in names}
     share = 1 / (1 + len(shapes) * draws.n_samples)
     with progress_bar(progress, "null test") as advance:
         labels = fit_labels(clusterer, as_given(X, values), seed=draws.seed)
@@ -201,13 +200,8 @@ def _listed_shapes(reference: Any) -> list[str]:
 
 def _hardest(name: str, observed: float, null: dict[str, Floats]) -> str:
     """The reference with the most samples as good as the data, or else with the best sample."""
-    sign = CATALOGUE[name].sign
-
-    def rivalry(shape: str) -> tuple[int, float]:
-        merits = sign * null[shape]
-        return int(np.count_nonzero(merits >= sign * observed)), np.fmax.reduce(merits, initial=-math.inf)
-
-    return max(null, key=rivalry)
+    best = {shape: np.fmax.reduce(CATALOGUE[name].sign * null[shape], initial=-math.inf) for shape in null}
+    return max(null, key=lambda shape: (_count_as_good(name, observed, null[shape]), best[shape]))
 
 
 def _check_metric(metric: Metric) -> None:
@@ -223,7 +217,7 @@ def _check_metric(metric: Metric) -> None:
 def _directed_indices(names: str | Iterable[str] | None, metric: Metric) -> list[str]:
     if names is None:
         return [name for name in DEFAULT_INDICES if is_default(name, metric)]
-    names = [names] if isinstance(names, str) else list(names)
+    names = listed(names)
     chosen = select_indices(names, metric)
     if names == ["all"]:
         return list(dict.fromkeys([DEFAULT_INDICES[0], *(each.name for each in chosen if each.ranks_freely)]))
@@ -247,14 +241,16 @@ def _check_comparable(observed: Evaluation, sample: Evaluation) -> None:
             )
 
 
-def _p_value(name: str, observed: float, null: Floats) -> float:
-    if math.isnan(observed):
-        return math.nan
+def _count_as_good(name: str, observed: float, null: Floats) -> int:
     sign = CATALOGUE[name].sign
-    return (1 + int(np.count_nonzero(sign * null >= sign * observed))) / (1 + len(null))
+    return int(np.count_nonzero(sign * null >= sign * observed))
 
 
-def _band(null: Floats) -> tuple[float, float]:
+def _p_value(name: str, observed: float, null: Floats) -> float:
+    return math.nan if math.isnan(observed) else (1 + _count_as_good(name, observed, null)) / (1 + len(null))
+
+
+def _percentiles(null: Floats) -> tuple[float, float]:
     scores = null[~np.isnan(null)]
     if not scores.size:
         return math.nan, math.nan

@@ -13,7 +13,6 @@ from ..inputs.metrics import resolve_metric
 from ..inputs.numbers import as_numbers
 from ..inputs.shapes import looks_like_distances
 from ..results.picking import DEFAULT_INDEX, search_sign
-from ..results.scores import Scores
 from .clusterers import fit_labels
 
 
@@ -31,14 +30,13 @@ class Scorer:
             )
         # labels_ belongs to the rows of the fit, which need not be these.
         labels = estimator.predict(X) if hasattr(estimator, "predict") else fit_labels(estimator, X, seed=0)
-        scores: Scores
         if self.name not in EXTERNAL:
-            scores = evaluate(X, labels, indices=self.name, progress=False, **self.options)
-        elif y is None:
+            return (
+                self.sign * evaluate(X, labels, indices=self.name, progress=False, **self.options)[self.name]
+            )
+        if y is None:
             raise ValueError(f"{self.name} compares with true labels. Pass them to fit as y.")
-        else:
-            scores = agreement(y, labels, indices=self.name, backend=self.options["backend"])
-        return self.sign * scores[self.name]
+        return self.sign * agreement(y, labels, indices=self.name, backend=self.options["backend"])[self.name]
 
 
 def scorer(
@@ -67,12 +65,6 @@ def scorer(
         raise ValueError(f"scorer takes the name of one index, such as {DEFAULT_INDEX!r}, not {name!r}.")
     if name not in EXTERNAL:
         select_indices(name, resolve_metric(metric, metric_params))  # raises if it does not suit the metric
-    options = {
-        "metric": metric,
-        "metric_params": metric_params,
-        "noise": noise,
-        "backend": backend,
-        "precision": precision,
-        "n_jobs": n_jobs,
-    }
-    return Scorer(name, search_sign(name), options)
+    measuring = {"metric": metric, "metric_params": metric_params, "noise": noise}
+    running = {"backend": backend, "precision": precision, "n_jobs": n_jobs}
+    return Scorer(name, search_sign(name), measuring | running)

@@ -1,6 +1,7 @@
 """How well each cluster comes back when the rows are resampled, after Hennig (2007)."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any
@@ -15,9 +16,9 @@ from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.partition import Partition
 from ..inputs.seeds import Draws
 from ..inputs.shapes import matrix_rows
-from ..results.printing import text_table
+from ..results.printing import shorten, text_table
 from ..support.arrays import Floats, Integers, on_host
-from ..support.notices import describe_clustering, printable
+from ..support.notices import describe_clustering
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
 
@@ -44,15 +45,12 @@ class Stability:
     n_samples: int
 
     def __repr__(self) -> str:
-        label, size, jaccard, dissolved = (
-            self.clusters[name] for name in ("label", "size", "jaccard", "dissolved")
-        )
+        label, size, jaccard, dissolved, _ = self.clusters.values()
         k, n_noise = len(size), len(self.labels) - int(size.sum())
         shown = np.sort(np.argsort(jaccard, kind="stable")[:PRINTED_CLUSTERS])
-        names = [printable(str(each)) for each in label[shown]]
-        names = [name if len(name) <= LABEL_WIDTH else name[: LABEL_WIDTH - 3] + "..." for name in names]
         rows = [["label", "size".rjust(11), "jaccard", "dissolved"]]
-        for name, at in zip(names, shown, strict=True):
+        for at in shown:
+            name = shorten(label[at], LABEL_WIDTH, "...")
             rows.append([name, f"{size[at]:,}", f"{jaccard[at]:.3f}", f"{dissolved[at]:.0%}"])
         heading = f"{describe_clustering(len(self.labels), n_noise, k)}, {self.n_samples:,} resamples"
         lines = [heading, text_table(rows)]
@@ -160,13 +158,11 @@ def _as_rows(X: Any) -> Any:
         return X
     X = borrow(X)
     if isinstance(X, list | tuple):
-        if not all(isinstance(row, Sequence | Number) or hasattr(row, "__array__") for row in X):
-            return list(X)  # the clusterer's own kind of rows
-        try:
-            table = np.asarray(X)
-        except ValueError:  # rows of different lengths
-            return list(X)
-        return table if table.dtype.kind in "biuf" else list(X)
+        if all(isinstance(row, Sequence | Number) or hasattr(row, "__array__") for row in X):
+            with suppress(ValueError):  # rows of different lengths
+                if (table := np.asarray(X)).dtype.kind in "biuf":
+                    return table
+        return list(X)  # the clusterer's own kind of rows
     refuse_unknown(X, "X")
     return np.asanyarray(on_host(X))
 

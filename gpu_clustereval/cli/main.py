@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from .doctor import examine
 from .output import catalogue_table
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+list_option = partial(click.option, metavar="A,B", multiple=True)
 
 
 class _Commands(click.Group):
@@ -53,13 +55,9 @@ def main() -> None:
     "--truth", metavar="COLUMN_OR_FILE", help="True labels. Adds each labeling's agreement with them."
 )
 @click.option("--id", "id_name", metavar="COLUMN", help="Names the rows, and matches those of other files.")
-@click.option(
-    "--features", metavar="A,B", multiple=True, help="Use exactly these columns or patterns as features."
-)
-@click.option(
-    "--keep", metavar="A,B", multiple=True, help="Use these as features, beside those that surely are."
-)
-@click.option("--ignore", metavar="A,B", multiple=True, help="Leave these columns or patterns out.")
+@list_option("--features", help="Use exactly these columns or patterns as features.")
+@list_option("--keep", help="Use these as features, beside those that surely are.")
+@list_option("--ignore", help="Leave these columns or patterns out.")
 @click.option("--scale", is_flag=True, help="Standardise each feature first.")
 @click.option(
     "--noise",
@@ -88,12 +86,8 @@ def main() -> None:
     type=float,
     help="The power of minkowski; or with distances, the number of features for dbcv.",
 )
-@click.option(
-    "--indices",
-    metavar="A,B",
-    multiple=True,
-    callback=_names,
-    help="The indices to compute, or 'all'.  [default: those that suit DATA]",
+@list_option(
+    "--indices", callback=_names, help="The indices to compute, or 'all'.  [default: those that suit DATA]"
 )
 @click.option(
     "--medoids",

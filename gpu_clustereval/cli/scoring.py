@@ -120,7 +120,7 @@ def _estimate(loaded: Loaded, options: Options) -> dict[str, Estimate]:
 
 
 def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_id: bool) -> Comparison:
-    read, agreements, truth = [], {}, loaded.truth
+    read, agreements, truth, backend = [], {}, loaded.truth, options.backend
     if truth and len(truth.labels) != job.n_rows:
         raise ValueError(f"The data has {job.n_rows} rows, but --truth has {len(truth.labels)} labels.")
     medoids = read_medoids(options.medoids, loaded.labelings, loaded.ids, by_id)
@@ -128,9 +128,7 @@ def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_i
         with blaming(name):
             read.append(job.read(each.labels, medoids.get(name), each.noise))
             if truth:
-                agreements[name] = agreement(
-                    truth.labels, each.labels, indices=external, backend=options.backend
-                )
+                agreements[name] = agreement(truth.labels, each.labels, indices=external, backend=backend)
     results = Comparison(dict(zip(loaded.labelings, job.run(read, options.progress), strict=True)))
     for name, found in agreements.items():
         results[name].scores.update(found.scores)
@@ -152,13 +150,9 @@ def _print(results: Comparison | dict[str, Estimate], loaded: Loaded, json: bool
         heading, _, table = repr(result).partition("\n")
         _say(f"{only}: {heading}")
         click.echo(table)
-    lacks_summary = json or len(results) == 1
-    if (
-        lacks_summary
-        and isinstance(results, Comparison)
-        and (picks := summary_text(results, {}, with_reasons=False))
-    ):
-        click.echo(picks, err=json)
+    if isinstance(results, Comparison) and (json or len(results) == 1):  # a table of several has its own
+        for line in summary_text(results, {}, with_reasons=False).splitlines():
+            click.echo(line, err=json)
     for caution in loaded.cautions:
         _say(f"Caution: {caution}", err=json)
 
@@ -171,10 +165,8 @@ def _write(results: Comparison, loaded: Loaded, options: Options, data: Path) ->
         name = labeling_to_show(results)
         files.append((options.rows, render_rows(options.rows, results[name], ids), f"the rows of {name}"))
     if options.report:
-        title, notes = data.name.strip("-"), loaded.notes
-        page = render_report(
-            results, loaded.values, title=title, ids=ids, notes=notes, cautions=loaded.cautions
-        )
+        title, notes, cautions = data.name.strip("-"), loaded.notes, loaded.cautions
+        page = render_report(results, loaded.values, title=title, ids=ids, notes=notes, cautions=cautions)
         files.append((options.report, page, "the report"))
     for path, content, what in files:
         write_whole(path, content)

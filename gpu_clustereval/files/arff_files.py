@@ -23,28 +23,25 @@ def is_arff(text: TextFile) -> bool:
 
 
 def read_arff(text: TextFile, hints: Hints) -> FileTable:
-    kinds: list[tuple[str, str]] = []
-    content = "\n".join(_as_csv(text, kinds)).encode() + b"\n"
-    table = split_table(replace(text, content=content), Dialect(","), replace(hints, header=True))
-    kind_of = dict(kinds)
-    columns = [
-        replace(column, categorical=kind_of.get(column.name, "").startswith("{")) for column in table.columns
-    ]
-    return replace(table, columns=columns)
-
-
-def _as_csv(text: TextFile, kinds: list[tuple[str, str]]) -> Iterator[str]:
-    """Line for line, with the header in place of @data. Notes each attribute's name and type in `kinds`."""
-    lines = enumerate(map(str.strip, text.lines()), 1)
-    for _, line in lines:
+    lines, kinds = enumerate(map(str.strip, text.lines()), 1), list[tuple[str, str]]()
+    for number, line in lines:
         if line.lower().startswith("@data"):
+            header = "\n" * (number - 1) + ",".join(_quote(name) for name, _ in kinds)
             break
         if attribute := _ATTRIBUTE.match(line):
             kinds.append((_unquote(attribute[1]), attribute[2]))
-        yield ""
     else:
         raise ValueError(f"{text.source} is an ARFF file without @data.")
-    yield ",".join(_quote(name) for name, _ in kinds)
+    content = "\n".join([header, *_as_csv(text, lines, kinds), ""]).encode()
+    table = split_table(replace(text, content=content), Dialect(","), replace(hints, header=True))
+    categorical = {name for name, kind in kinds if kind.startswith("{")}
+    return replace(
+        table, columns=[replace(each, categorical=each.name in categorical) for each in table.columns]
+    )
+
+
+def _as_csv(text: TextFile, lines: Iterator[tuple[int, str]], kinds: list[tuple[str, str]]) -> Iterator[str]:
+    """Line for line, so that each keeps its number. `kinds` are the attributes' names and types."""
     # What a sparse row leaves out is 0, or the first category.
     zeros = [(_values(kind) or [""])[0] if kind.startswith("{") else "0" for _, kind in kinds]
     size = 0

@@ -28,7 +28,7 @@ def split_source(source: str) -> tuple[Path, str | None] | None:
     return (Path(path), name) if Path(path).is_file() else None
 
 
-def guess_ids(table: FileTable, reasons: dict[Column, str | None]) -> Iterator[Ids]:
+def guess_ids(table: FileTable, reasons: dict[Column, str]) -> Iterator[Ids]:
     """The columns that may name the rows, the likeliest first. `reasons` say why each is no feature."""
     for kind in ("an id", "text", "row names", "a row counter"):
         for column, reason in reasons.items():
@@ -38,7 +38,7 @@ def guess_ids(table: FileTable, reasons: dict[Column, str | None]) -> Iterator[I
         yield Ids.of(table, table.row_names)
 
 
-def distinct_features(table: FileTable, reasons: dict[Column, str | None]) -> list[Ids]:
+def distinct_features(table: FileTable, reasons: dict[Column, str]) -> list[Ids]:
     """Whole numbers that pass for features, but that a file of labels may show to be ids."""
     whole = [column for column, reason in reasons.items() if not reason and not holds_fractions(column)]
     return [ids for column in whole if (ids := Ids.of(table, column)).repeated is None]

@@ -63,47 +63,26 @@ def load(sources: Sources, metric: Metric) -> Loaded:
     data = _open(sources, metric)
     table, loaded, roles = data.table, Loaded(data.matrix), _Roles(data.table, sources)
     loaded.ids = Ids.of(table, roles.id) if roles.id else None
-    choice, facts = None, []
-    if data.matrix is None and metric.precomputed:
-        among = [column for column in roles.free if column in roles.wanted or not roles.exact]
-        choice, loaded.ids = choose_distances(table, among, loaded.ids)
-    elif data.matrix is None:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            facts = list(pool.map(partial(ColumnFacts, table), roles.free))
-
-    has_files, candidates = not all(roles.labels.values()), [loaded.ids] if loaded.ids else []
-    if not loaded.ids:
-        reasons = {
-            each.column: None if each.column in roles.wanted else judge(each, Context())[1] for each in facts
-        }
-        candidates = list(islice(guess_ids(table, reasons), None if has_files else 1))
-        loaded.ids = candidates[0] if candidates else None
-        if has_files and facts:  # ignored columns can still show another order
-            candidates += distinct_features(table, reasons | dict.fromkeys(roles.ignored))
-    files = LabelFiles(data, loaded.ids, candidates, sources.id_name, sources.noise, sources.hints.encoding)
-    loaded.notes = [_read_labels(loaded, files, *each, columns) for each, columns in roles.labels.items()]
-    unnamed_ids = loaded.ids is not None and not loaded.ids.name
-    if sources.id_name and not roles.id and not (has_files and (unnamed_ids or not table.columns)):
-        table.select([sources.id_name])  # raises, with the names that there are
-    if loaded.ids:
-        loaded.notes.append(f"Id: {loaded.ids.name or 'the row names'}")
-
-    kind = "Distances" if metric.precomputed else "Features"
     if data.matrix is not None:
+        _match_rows(loaded, data, sources, roles, [])
+        kind = "Distances" if metric.precomputed else "Features"
         loaded.notes.insert(0, f"{kind}: {data.matrix_name}, of shape {data.matrix.shape}")
         return loaded
-    if choice is None and roles.exact:
-        rest = [column for column in roles.free if column not in roles.wanted]
-        choice = FeatureChoice(roles.wanted_and_free, {"not in --features": rest})
-    elif choice is None:
+    if metric.precomputed:
+        among = [column for column in roles.free if column in roles.wanted or not roles.exact]
+        choice, loaded.ids = choose_distances(table, among, loaded.ids)
+        _match_rows(loaded, data, sources, roles, [])
+    else:
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            facts = list(pool.map(partial(ColumnFacts, table), roles.free))
+        _match_rows(loaded, data, sources, roles, facts)
         shape = (len(table.row_numbers),)
         fitting = {name: each for name, each in loaded.labelings.items() if each.labels.shape == shape}
-        choice = choose_features(facts, roles.wanted, fitting, metric)
-    loaded.left_out = {
-        why: them for why, them in (choice.left_out | {"ignored": roles.ignored}).items() if them
-    }
+        choice = (
+            roles.named_features() if roles.exact else choose_features(facts, roles.wanted, fitting, metric)
+        )
+    loaded.left_out = choice.left_out | ({"ignored": roles.ignored} if roles.ignored else {})
     _read_values(loaded, table, choice.features, metric, sources.hints.decimal)
-    loaded.notes.insert(0, f"{kind} ({len(choice.features)}): {list_names(choice.features)}")
     return loaded
 
 
@@ -137,7 +116,11 @@ class _Roles:
         named += [(source, "--labels") for source in dict.fromkeys(sources.labels)]
         self.labels = {each: self._claim(*each) for each in named}
         self.free = [column for column in table.columns if column not in self._taken]
-        self.wanted_and_free = [column for column in self.wanted if column not in self._taken]
+
+    def named_features(self) -> FeatureChoice:
+        chosen = [column for column in self.wanted if column not in self._taken]
+        rest = [column for column in self.free if column not in self.wanted]
+        return FeatureChoice(chosen, {"not in --features": rest} if rest else {})
 
     def _split(self, lists: Sequence[str]) -> list[str]:
         """At commas, unless the whole is a column's name."""
@@ -166,6 +149,29 @@ class _Roles:
             )
         taken |= dict.fromkeys(found, option)
         return found
+
+
+def _match_rows(
+    loaded: Loaded, data: Contents, sources: Sources, roles: _Roles, facts: list[ColumnFacts]
+) -> None:
+    """Finds the rows' ids, and reads each labeling in the order of the rows."""
+    table, has_files = data.table, not all(roles.labels.values())
+    candidates = [loaded.ids] if loaded.ids else []
+    if not loaded.ids:
+        reasons = {
+            each.column: "" if each.column in roles.wanted else judge(each, Context())[1] for each in facts
+        }
+        candidates = list(islice(guess_ids(table, reasons), None if has_files else 1))
+        loaded.ids = candidates[0] if candidates else None
+        if has_files and facts:  # ignored columns can still show another order
+            candidates += distinct_features(table, reasons | dict.fromkeys(roles.ignored, ""))
+    files = LabelFiles(data, loaded.ids, candidates, sources.id_name, sources.noise, sources.hints.encoding)
+    loaded.notes = [_read_labels(loaded, files, *each, columns) for each, columns in roles.labels.items()]
+    unnamed_ids = loaded.ids is not None and not loaded.ids.name
+    if sources.id_name and not roles.id and not (has_files and (unnamed_ids or not table.columns)):
+        table.select([sources.id_name])  # raises, with the names that there are
+    if loaded.ids:
+        loaded.notes.append(f"Id: {loaded.ids.name or 'the row names'}")
 
 
 def _read_labels(loaded: Loaded, files: LabelFiles, source: str, option: str, columns: list[Column]) -> str:
@@ -212,4 +218,5 @@ def _read_values(
     else:
         loaded.values = read_features(table, columns, noise, metric, decimal)
     loaded.feature_names = [column.name for column in columns]
-    loaded.notes += reasons
+    kind = "Distances" if metric.precomputed else "Features"
+    loaded.notes = [f"{kind} ({len(columns)}): {list_names(columns)}", *loaded.notes, *reasons]

@@ -35,7 +35,7 @@ def read_matlab(path: Path, hints: Hints) -> Contents:
     def describe(n_rows: int) -> FileTable:
         fitting = [name for name, length in vectors.items() if length == n_rows and name not in chosen]
         return FileTable(
-            str(path), [_column(name, variables[name]) for name in fitting], np.arange(n_rows) + 1
+            str(path), [_column(name, variables[name]) for name in fitting], range(1, n_rows + 1)
         )
 
     if hints.labels_only:
@@ -53,7 +53,7 @@ def read_matlab(path: Path, hints: Hints) -> Contents:
         return Contents(describe(len(matrix)), matrix, chosen[0])
     check_width(path, matrix.shape[1])
     columns = [Column(str(number), False, pa.array(cells)) for number, cells in enumerate(matrix.T, 1)]
-    return Contents(FileTable(str(path), columns, np.arange(len(matrix)) + 1, has_header=False))
+    return Contents(FileTable(str(path), columns, range(1, len(matrix) + 1), has_header=False))
 
 
 def _call(reader: Any, path: Path, **options: Any) -> Any:

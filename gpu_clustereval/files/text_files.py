@@ -47,16 +47,13 @@ def read_text_table(text: TextFile, hints: Hints) -> FileTable:
         raise _unreadable(text, error) from error
     hints = replace(hints, header=True) if has_header else hints
     try:
-        table = split_table(text, dialect, hints)
+        return with_lrn_types(split_table(text, dialect, hints), head)
     except _RaggedError:
-        if dialect.aligned or dialect.separator not in " \t":
-            raise
-        # The first run of blanks may come after the first rows.
-        aligned = BETWEEN_TABS if dialect.separator == "\t" else BETWEEN_BLANKS
-        with suppress(ValueError):
-            return with_lrn_types(split_table(text, Dialect("\t", dialect.quote, aligned), hints), head)
+        if not dialect.aligned and dialect.separator in " \t":  # a run of blanks may follow the first rows
+            aligned = BETWEEN_TABS if dialect.separator == "\t" else BETWEEN_BLANKS
+            with suppress(ValueError):
+                return with_lrn_types(split_table(text, Dialect("\t", dialect.quote, aligned), hints), head)
         raise
-    return with_lrn_types(table, head)
 
 
 def _fill_orange_rows(text: TextFile) -> TextFile:
@@ -116,11 +113,9 @@ def _split(text: TextFile, dialect: Dialect, hints: Hints) -> FileTable:
     columns = columns or [pa.chunked_array([], pa.string())] * len(first)  # Arrow refuses a file without rows
     places = np.delete(np.arange(1 + len(columns[0]) + len(skipped)), np.array(skipped, int) - first_line)
     body.refuse_stray_quotes(columns, places[1:] + first_line)
-    if quoted:
-        columns = [
-            pc.replace_substring_regex(cells, quoted, r"\1") if cells.type == pa.string() else cells
-            for cells in columns
-        ]
+    for at, cells in enumerate(columns):
+        if quoted and cells.type == pa.string():
+            columns[at] = pc.replace_substring_regex(cells, quoted, r"\1")
     return make_table(
         source,
         first,

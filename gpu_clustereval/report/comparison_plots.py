@@ -27,6 +27,8 @@ from .drawing import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Places = Mapping[Hashable, tuple[float, float]]  # of each labeling's mark
+
 MOST_NAMED = 8
 ADVICE = {
     "higher": "higher is better",
@@ -50,15 +52,12 @@ def plot_index(
     """
     scores, bands = _finite_scores(comparison, index), _null_bands(null, index)
     ax = _start_scores(ax, comparison, index, scores, "number of clusters")
-    counts = {name: comparison[name].n_clusters for name in scores}
     if bands:
         ks, low, high = np.array(bands).T
         ax.vlines(ks, low, high, color=GREY, linewidth=7, label="without clusters (5% to 95%)")
         ax.fill_between(ks, low, high, color=GREY, alpha=0.35, linewidth=0)
-    one_for_each_k = len(set(counts.values())) == len(counts)
-    _draw_scores(
-        ax, comparison, index, {name: (counts[name], scores[name]) for name in scores}, one_for_each_k
-    )
+    places = {name: (comparison[name].n_clusters, score) for name, score in scores.items()}
+    _draw_scores(ax, comparison, index, places, joined=len({k for k, _ in places.values()}) == len(places))
     ax.locator_params("x", steps=None, integer=True, min_n_ticks=1)
     return ax
 
@@ -72,9 +71,8 @@ def plot_coverage(comparison: Comparison, index: str = DEFAULT_INDEX, ax: "Axes 
     ax = _start_scores(ax, comparison, index, scores, "coverage")
     places = {name: (comparison[name].coverage, score) for name, score in scores.items()}
     _draw_scores(ax, comparison, index, places, joined=False)
-    ax.set(
-        xlim=(min(0.9, *(x for x, _ in places.values())) - 0.03, 1.02), xlabel="rows that are in a cluster"
-    )
+    ax.set_xlim(min(0.9, *(x for x, _ in places.values())) - 0.03, 1.02)
+    ax.set_xlabel("rows that are in a cluster")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax
 
@@ -118,9 +116,8 @@ def _finite_scores(comparison: Comparison, index: str) -> dict[Hashable, float]:
 def _null_bands(null: Any, index: str) -> list[tuple[float, ...]]:
     if null is None:
         return []
-    tests = (
-        [null] if isinstance(null, NullTest) else list(null.values() if isinstance(null, Mapping) else null)
-    )
+    null = null.values() if isinstance(null, Mapping) else null
+    tests = [null] if isinstance(null, NullTest) else list(null)
     for test in tests:
         if not isinstance(test, NullTest):
             raise TypeError(f"null must hold results of null_test, not a {type(test).__name__}.")
@@ -144,14 +141,9 @@ def _start_scores(
     return ax
 
 
-def _draw_scores(
-    ax: "Axes", comparison: Comparison, index: str, places: dict[Hashable, tuple[float, float]], joined: bool
-) -> None:
-    style: dict[str, Any] = {
-        "linestyle": "-" if joined else "",
-        "markersize": 5 if len(places) <= 50 else 2.5,
-    }
-    ax.plot(*np.array(sorted(places.values())).T, marker="o", color=BLUE, **style)
+def _draw_scores(ax: "Axes", comparison: Comparison, index: str, places: Places, joined: bool) -> None:
+    line, size = "-" if joined else "", 5 if len(places) <= 50 else 2.5
+    ax.plot(*np.array(sorted(places.values())).T, marker="o", color=BLUE, linestyle=line, markersize=size)
     with suppress(ValueError):  # this index cannot pick
         if (pick := recommend(comparison, index).name) in places:
             ax.plot(*places[pick], "*", color=ORANGE, markersize=14, label=f"best: {shorten(pick, 24)}")
@@ -161,7 +153,7 @@ def _draw_scores(
     add_legend(ax)
 
 
-def _name_places(ax: "Axes", places: dict[Hashable, tuple[float, float]]) -> None:
+def _name_places(ax: "Axes", places: Places) -> None:
     """Less those whose names would overlap."""
     points = np.array(list(places.values()))
     extent = np.ptp(points, axis=0)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from ..results.printing import shorten as shorten
 from ..support.arrays import Floats, Integers
-from ..support.notices import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,12 +70,6 @@ def add_legend(ax: "Axes") -> None:
     place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + shift}
     for text in ax.legend(**place, ncols=2, frameon=False, fontsize="small").get_texts():
         text.set(**VERBATIM)
-
-
-def shorten(value: object, most: int = 18) -> str:
-    """Cut in the middle, since long names often differ only at the end."""
-    text = printable(str(value))
-    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
 
 
 def set_ticks(axis: Any, places: Floats | Integers, names: Sequence[Any], extent: float) -> None:

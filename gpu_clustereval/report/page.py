@@ -11,10 +11,10 @@ from ..results.cautions import own_cautions
 from ..results.comparison import Comparison
 from ..results.comparison_text import undefined_by_reason
 from ..results.picking import Pick, deciding_indices, labeling_to_show, recommend
-from ..results.printing import templates
+from ..results.printing import shorten, templates
 from ..support.notices import printable
 from .comparison_plots import ADVICE
-from .drawing import largest_clusters, shorten
+from .drawing import largest_clusters
 from .figures import comparison_figures, labeling_figures
 from .projection import DOUBTFUL_ROWS
 

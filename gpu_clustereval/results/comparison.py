@@ -59,15 +59,8 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
             import pandas
         except ImportError as error:
             raise ImportError("to_frame needs pandas: pip install pandas") from error
-        rows = [
-            {
-                "n_clusters": result.n_clusters,
-                "coverage": result.coverage,
-                "smallest_cluster": result.smallest_cluster,
-                **result.scores,
-            }
-            for result in self.values()
-        ]
+        facts = "n_clusters", "coverage", "smallest_cluster"
+        rows = [{fact: getattr(result, fact) for fact in facts} | result.scores for result in self.values()]
         return pandas.DataFrame(rows, index=pandas.Index(list(self), name="labeling", tupleize_cols=False))
 
     def __repr__(self) -> str:

@@ -8,15 +8,15 @@ from ..indices.catalogue import which_is_better
 from ..support.notices import counted, printable
 from .cautions import Params, find_cautions
 from .picking import DEFAULT_INDEX, Candidates, UnfairPickError, deciding_indices, recommend
-from .printing import GAP, WIDTH, percent, templates, text_table
+from .printing import GAP, WIDTH, percent, shorten, templates, text_table
 
-NAME_WIDTH = 46  # leaves room for the longest index
+NAME_WIDTH = 45  # leaves room for the longest index
 
 
 def as_text(candidates: Candidates, params: Params) -> str:
     """Columns that do not fit the width go on in another table."""
     names, *columns = _columns(candidates)
-    names = [_shorten(name) for name in names]
+    names = [shorten(name, NAME_WIDTH, "...") for name in names]
     tables: list[list[list[str]]] = []
     for column in columns:
         if not tables or len(GAP.join(max(each, key=len) for each in [*tables[-1], column])) > WIDTH:
@@ -92,12 +92,6 @@ def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
             return
         yield 0, f"Best by {index}: {_show(pick.name)} (k = {candidates[pick.name].n_clusters:,})"
         yield from ((1, caution) for caution in cautions)
-
-
-def _shorten(name: str) -> str:
-    """Names tend to differ at their ends."""
-    keep = (NAME_WIDTH - 3) // 2
-    return name if len(name) <= NAME_WIDTH else f"{name[:keep]}...{name[-keep:]}"
 
 
 def _show(name: Hashable) -> str:

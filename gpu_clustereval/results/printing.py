@@ -32,6 +32,12 @@ def text_table(rows: Iterable[Sequence[str]], names: int = 1, remarks: Iterable[
     )
 
 
+def shorten(value: object, most: int = 18, mark: str = "…") -> str:
+    """Cut in the middle, since long names often differ only at the end."""
+    text, kept = printable(str(value)), most - len(mark)
+    return text if len(text) <= most else text[: kept // 2] + mark + text[-kept // 2 :]
+
+
 def percent(share: float) -> str:
     """Never rounds a part to all or nothing."""
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}".replace(".0%", "%")
