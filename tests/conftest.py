@@ -6,7 +6,7 @@ import pytest
 from emulation.requirements import require_compiler, require_cupy
 
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
-from gpu_clustereval.backends.cpu import band_walk, matrix_walk
+from gpu_clustereval.backends.cpu import stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import medoids
 from gpu_clustereval.statistics.centroids import passes
@@ -123,7 +123,7 @@ def backend(request, monkeypatch):
 
 @pytest.fixture
 def shrink_tiles(backend, monkeypatch):
-    """A function that makes small inputs span many tiles, bands and blocks."""
+    """A function that makes small inputs span many tiles and blocks."""
 
     def shrink(side):
         for module in (passes, medoids):
@@ -135,12 +135,11 @@ def shrink_tiles(backend, monkeypatch):
             monkeypatch.setattr(TUNING, "largest_block", 60 * side)
             monkeypatch.setattr(TUNING, "task_rows", side // 2)
         else:
-            monkeypatch.setattr(band_walk, "TILE_SIDE", side)
-            monkeypatch.setattr(matrix_walk, "TASK_ROWS", side // 2)
-            monkeypatch.setattr(matrix_walk, "TILE_SIZE", side * side)
-            monkeypatch.setattr(matrix_walk, "SUMS_BUDGET", 400 * side)
-            monkeypatch.setattr(NumpyBackend, "block_size", 10 * side)
             monkeypatch.setattr(NumpyBackend, "tile_side", side)
+            monkeypatch.setattr(stored_order, "TASK_ROWS", side // 2)
+            monkeypatch.setattr(stored_order, "PIECE_SIZE", side * side)
+            monkeypatch.setattr(stored_order, "SUMS_BUDGET", 400 * side)
+            monkeypatch.setattr(NumpyBackend, "block_size", 10 * side)
             monkeypatch.setattr(NumpyBackend, "room", side * side)
 
     return shrink

@@ -127,7 +127,7 @@ def evaluate(distances, labels, points=None, medoids=None):
         "medoid": medoids,
         "silhouette": [widths[group].mean() for group in groups],
         "diameter": diameters,
-        "nearest": [names[first_least(row)] for row in gaps],
+        "nearest": [max(names, key=runner_up[group].tolist().count) for group in groups],
         "sse": within,
         "ssb": between,
         "energy": energies,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backends.foreign import borrow
+from ..inputs.foreign import borrow
 from ..inputs.labels import check_same_row_order, encode_labels
 from ..inputs.numbers import is_skbio_matrix
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.foreign import borrow
+from ..inputs.foreign import borrow
 from ..inputs.labelings import list_within_limit
 from ..inputs.numbers import refuse_unknown
 from ..support.arrays import Integers, on_host

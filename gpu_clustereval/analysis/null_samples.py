@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backends.foreign import borrow
+from ..inputs.foreign import borrow
 from ..inputs.numbers import EXACT_INTEGERS, as_numbers, describe_place, is_skbio_matrix
 from ..inputs.shapes import looks_like_distances
 from ..support.arrays import Floats, on_host

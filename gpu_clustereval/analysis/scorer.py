@@ -6,9 +6,9 @@ from typing import Any
 
 from ..api.agreement import agreement
 from ..api.evaluation import evaluate
-from ..backends.foreign import borrow
 from ..indices.catalogue import select_indices
 from ..indices.external.catalogue import EXTERNAL
+from ..inputs.foreign import borrow
 from ..inputs.metrics import resolve_metric
 from ..inputs.numbers import as_numbers
 from ..inputs.shapes import looks_like_distances

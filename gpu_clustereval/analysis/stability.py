@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ..backends.foreign import borrow
+from ..inputs.foreign import borrow
 from ..inputs.labels import encode_labels
 from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.partition import Partition

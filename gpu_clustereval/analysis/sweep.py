@@ -59,14 +59,16 @@ def sweep(
     estimator, seed = as_clusterer(estimator), as_seed(random_state)
     named = _name(list_within_limit(_combinations(param_grid), "param_grid", "combinations"))
     job.check(noise)
-    is_condensed = job.values.ndim == 1 and not is_skbio_matrix(X)
+    is_condensed = job.source.values.ndim == 1 and not is_skbio_matrix(X)
     X, labelings = as_plain(X), []
     with progress_bar(progress, "fits") as advance:
         for name, params in named.items():
             try:
                 # scikit-learn takes only squares. A function gets X as it was given.
                 unfold = is_condensed and is_estimator(estimator) and takes_matrix(estimator, params)
-                labels = fit_labels(estimator, as_square(on_host(job.values)) if unfold else X, params, seed)
+                labels = fit_labels(
+                    estimator, as_square(on_host(job.source.values)) if unfold else X, params, seed
+                )
             except Exception as error:
                 error.add_note(f"This arose in the fit with {name}.")
                 raise

@@ -1,23 +1,22 @@
 """Draw rows until the interval is tight, unless the exact silhouette is cheaper."""
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ..backends.choice import run_on_best
 from ..backends.protocol import Backend
 from ..engine.job import Job, Labeling
-from ..engine.placing import place_values
 from ..engine.sample import Sample
 from ..engine.sample_costs import DEFAULT_TOLERANCE, counts_for, first_rows, first_share, repays
-from ..inputs.matrices import DistanceMatrix
+from ..inputs.data import Data
 from ..inputs.partition import Partition
 from ..inputs.seeds import as_seed
 from ..results.estimate import Estimate
-from ..statistics.pairs.widths import measure_widths
 from ..statistics.plan import Need, Request
+from ..statistics.row_means import sample_widths
 from ..support.progress import progress_bar
 
 
@@ -90,20 +89,22 @@ class EstimateJob(Job):
     def _sample(
         self, partition: Partition, rows: int, tolerance: float, seed: int, progress: bool | None
     ) -> Estimate | None:
-        def sample_on(backend: Backend) -> Estimate | None:
-            with backend.session(), np.errstate(all="ignore"):
-                return self._sample_on(backend, partition, tolerance, seed, progress)
-
-        return run_on_best(
-            self._backend, self.values, self.metric, rows * partition.n, self._n_jobs, sample_on
-        )
+        unread = Request(partition, Need.NOTHING, None, self.metric)  # or all of a matrix would be checked
+        work = partial(self._sample_on, partition, tolerance, seed, progress)
+        return self.on_backend([unread], rows * partition.n, work)
 
     def _sample_on(
-        self, backend: Backend, partition: Partition, tolerance: float, seed: int, progress: bool | None
+        self,
+        partition: Partition,
+        tolerance: float,
+        seed: int,
+        progress: bool | None,
+        backend: Backend,
+        data: Data,
     ) -> Estimate | None:
         """None once the rows that are still needed would cost more than the exact walk."""
-        unread = Request(partition, Need.NOTHING, None, self.metric)  # or all of a matrix would be checked
-        data = place_values(backend, self.values, self.metric, self._narrow, [unread]).over(partition.members)
+        data = data.over(partition.members)
+        data.narrow = False  # a full sample is called exact
         # A spawned stream differs from default_rng(seed), which may well have made the data.
         sample = Sample(partition, np.random.default_rng(seed).spawn(1)[0])
         share = first_share(partition.n, tolerance)
@@ -111,10 +112,9 @@ class EstimateJob(Job):
             members = sample.next_members(counts_for(share, partition.sizes))
             if not repays(len(members), partition, self.metric):
                 return None
-            if isinstance(data, DistanceMatrix):
-                data.check(partition.rows_of(members))
+            data.check(partition.rows_of(members))
             with progress_bar(progress, f"{len(members):,} rows") as advance:
-                sample.add(members, measure_widths(backend, data, partition, members, advance))
+                sample.add(members, sample_widths(backend, data, partition, members, advance))
             half = sample.half_width(sample.counts)
             if half <= tolerance:
                 break

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.job import Job, Labeling
-from ..engine.placing import LOOKS_LIKE_DISTANCES
 from ..indices.catalogue import CATALOGUE
 from ..inputs.partition import Partition
-from ..inputs.shapes import looks_like_distances
+from ..inputs.source import LOOKS_LIKE_DISTANCES
 from ..results.evaluation import Evaluation
 from ..support.notices import counted, warn
 
@@ -233,7 +232,7 @@ def _drop_in(
 ) -> Job:
     """scikit-learn accepts a distance matrix as points, so its stand-ins only warn."""
     job = _job(name, X, resources, metric, params)
-    if job.metric.name == "euclidean" and looks_like_distances(job.values):
+    if job.metric.name == "euclidean" and job.source.looks_like_distances:
         warn(
             f"{LOOKS_LIKE_DISTANCES} It is scored as points. "
             "For distances, use evaluate with metric='precomputed'."

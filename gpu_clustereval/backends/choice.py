@@ -3,14 +3,13 @@
 import os
 from collections.abc import Callable
 
-from scipy.sparse import issparse
-
 from ..inputs.metrics import Metric
+from ..inputs.source import Source
 from ..support.arrays import Array, T, on_gpu
-from ..support.notices import option, warn, warn_of_unused_gpu
+from ..support.notices import describe_gpu_failure, option, warn, warn_of_unused_gpu
 from .cpu.backend import NumpyBackend
 from .cuda.diagnosis import gpu_is_there
-from .protocol import Backend, GpuMemoryError, GpuUnusableError, describe_failure
+from .protocol import Backend, GpuMemoryError, GpuUnusableError
 
 DEFAULT_VARIABLE = "GPU_CLUSTEREVAL_BACKEND"
 BACKEND_NAMES = ("auto", "numpy", "cupy")
@@ -33,17 +32,22 @@ def requested_backend(backend: str) -> str:
     return backend
 
 
-def choose_backend(name: str, values: Array, metric: Metric, pairs: int, n_jobs: int | None) -> Backend:
+def choose_backend(name: str, source: Source, pairs: int, n_jobs: int | None) -> Backend:
     """`pairs` is the number of distances that the job will compute."""
+    values, metric = source.values, source.metric
     cpu = NumpyBackend(n_jobs, threadable=metric.function is None)
-    if issparse(values) or not metric.runs_on_gpu:
+    if source.sparse or not metric.runs_on_gpu:
         if name == "cupy":
-            what = "Sparse points run" if issparse(values) else f"The metric {metric.name} runs"
+            what = "Sparse points run" if source.sparse else f"The metric {metric.name} runs"
             raise ValueError(f"{what} on the CPU only. Use {option('backend', 'auto')} or 'numpy'.")
         return cpu
     if metric.precomputed:  # on the host it is read just once, which takes no longer than sending it
         return gpu_or_cpu(name, values, cpu)
-    return gpu_or_cpu(name, values, cpu, pairs * pair_work(values.shape[1]) >= WORTH_A_GPU, metric)
+    return gpu_or_cpu(name, values, cpu, repays_a_gpu(source, pairs), metric)
+
+
+def repays_a_gpu(source: Source, pairs: int) -> bool:
+    return pairs * pair_work(source.values.shape[1]) >= WORTH_A_GPU
 
 
 def gpu_or_cpu(
@@ -62,12 +66,6 @@ def gpu_or_cpu(
         if error.__cause__ is None or gpu_is_there(error.__cause__):
             warn_of_unused_gpu(str(error))
         return cpu
-
-
-def run_on_best(
-    name: str, values: Array, metric: Metric, pairs: int, n_jobs: int | None, work: Callable[[Backend], T]
-) -> T:
-    return with_cpu_in_reserve(name, lambda name: work(choose_backend(name, values, metric, pairs, n_jobs)))
 
 
 def with_cpu_in_reserve(name: str, work: Callable[[str], T]) -> T:
@@ -89,4 +87,4 @@ def start_gpu(values: Array, cpu: NumpyBackend, metric: Metric | None = None) ->
     except (GpuMemoryError, GpuUnusableError):
         raise
     except Exception as error:  # a broken install can raise anything, even on import
-        raise GpuUnusableError(describe_failure(error)) from error
+        raise GpuUnusableError(describe_gpu_failure(error)) from error

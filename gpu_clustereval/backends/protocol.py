@@ -1,30 +1,25 @@
-"""What a backend supplies. Distances are in the data's working units, and rows are members."""
+"""What a backend supplies, beyond being a device."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from operator import or_
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from ..inputs.cells import Cells
-from ..inputs.matrices import DistanceMatrix
-from ..inputs.points import Points
-from ..pairs.row_tally import RowMeans
-from ..support.arrays import Array, Device, Floats, Integers, T
+from ..inputs.data import Data
+from ..inputs.joint import JointLabelings
+from ..inputs.source import Source
+from ..pairs.blocks import Block, cut_blocks
+from ..pairs.driver import Reducer
+from ..pairs.schedules import Schedule, Wanted, all_pairs, inside_clusters
+from ..pairs.sums import ClusterSums
+from ..support.arrays import Array, Device, Integers
 from ..support.progress import Advance
-from .bands import Band, Layout
-from .extremes import Extremes
-from .runs import Reduction, Runs
 
-Data: TypeAlias = Points | DistanceMatrix
-# For a band, a function from another band to their tile. A tile may overwrite the last.
-TileMakers: TypeAlias = Callable[[Band], Callable[[Band], Array]]
 # A pass over members. It takes a backend, data, the members' clusters, the references and what is shared.
 # It returns a total that adds up over any split of the members, and arrays with a value for each.
 Passed: TypeAlias = tuple[Any, list[Array]]
 Pass: TypeAlias = Callable[..., Passed]
+Plan: TypeAlias = tuple[Schedule, ClusterSums]
 
 
 class GpuMemoryError(MemoryError):
@@ -35,73 +30,37 @@ class GpuUnusableError(RuntimeError):
     """No kernel runs, or none that would suit this job."""
 
 
-def describe_failure(error: BaseException) -> str:
-    return (
-        f"Starting CuPy failed with {type(error).__name__}: {error}. `gpu-clustereval doctor` names the fix."
-    )
-
-
-class BetterApart(Exception):
-    """These labelings would outgrow the memory of one walk, or be quicker apart. Never raised for one."""
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """What one walk over the pairs is to collect."""
-
-    own_sums: bool = False  # each row's sum of distances inside its cluster
-    other_means: bool = False  # and its least mean distance to another cluster
-    runner_up: bool = False  # and which cluster that is
-    extremes: bool = False
-    squares: bool = False
-    settled: bool = False  # gaps without error_bound, even where the data allows float32
-
-    @property
-    def between_clusters(self) -> bool:
-        return self.other_means or self.extremes or self.squares
-
-    def __bool__(self) -> bool:
-        return self.own_sums or self.between_clusters
-
-    def __or__(self, other: "Wanted") -> "Wanted":
-        return Wanted(*map(or_, vars(self).values(), vars(other).values()))
-
-
-@dataclass(frozen=True)
-class PairSummary:
-    """What a walk found for one labeling. Parts that were not wanted hold their starting values."""
-
-    means: RowMeans
-    extremes: Extremes
-    # Per cluster, squared distances summed from each of its rows: to its own rows, and to all rows.
-    squares: Floats
-
-
-def summarise(
-    cells: Cells, means: list[RowMeans], extremes: Extremes, squares: Floats | None
-) -> list[PairSummary]:
-    """Parts what a walk found by labeling."""
-    if squares is None:
-        squares = np.zeros((2, len(cells.sizes)))
-    return [
-        PairSummary(own_means, extremes.of_labeling(clusters), squares[:, clusters])
-        for own_means, clusters in zip(means, map(cells.clusters_of, range(len(means))), strict=True)
-    ]
-
-
-class Backend(Device, Protocol):
+class Backend(Device, ABC):
     name: str
-    tile_side: int
+    tile_side: int  # of a tile whose values are held
     room: int  # the values that a statistic may hold through a walk
 
+    @abstractmethod
     def session(self) -> AbstractContextManager[object]:
         """Holds the threads or the device for the length of one evaluation."""
 
-    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
-        """The data where this backend will read it from, and the device that is to check it."""
+    def prepare(self, source: Source, used: Integers | None, **options: Any) -> Data:
+        return source.prepare(self, used, **options)
 
-    def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
-        """Results in order. The work may run on several threads."""
+    @abstractmethod
+    def run(self, data: Data, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
+        """Makes the schedule's tiles, and feeds them to the reducers."""
+
+    def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
+        """The most rows and the most subclusters in a block, for a schedule that has `wanted`."""
+        return self.tile_side, self.tile_side
+
+    def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
+        """How to visit all pairs that `wanted` takes. None if several labelings are better off apart."""
+        blocks = cut_blocks(joint, *self.block_limits(data, joint))
+        if joint.several and not self.shares_walk(data, joint, blocks, wanted):
+            return None
+        arrange = all_pairs if wanted.between_clusters else inside_clusters
+        return arrange(blocks, wanted=wanted), ClusterSums(joint, wanted)
+
+    @abstractmethod
+    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+        """Whether the sums of these labelings fit together, and are quicker so."""
 
     def across(
         self,
@@ -112,31 +71,16 @@ class Backend(Device, Protocol):
         *shared: Any,
         advance: Advance | None = None,
     ) -> Passed:
-        """Runs a pass where the rows lie. `references` are a few members that it measures all others against.
+        """Runs a pass where the rows lie. `references` are the members to which all others are measured.
 
         A pass that runs in this process gets `advance`, if there is one, as its last argument.
         """
+        return work(self, data, codes, references, *shared, *([advance] if advance else []))
 
-    def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
-        """For each reduction, the table with a column for each cluster of the runs."""
-
+    @abstractmethod
     def product(self, left: Array, right: Array) -> Array:
         """left @ right.T, in float64."""
 
-    def sum_by(self, block: Array, groups: Array, count: int) -> Array:
-        """The sums of the block's rows, or of a vector's values, by their group."""
-
+    @abstractmethod
     def squared_distances(self, left: Array, right: Array) -> Array:
         """Between two float64 blocks, with an error near 1e-16 of the rows' squared lengths."""
-
-    def distances(self, data: Data, rows: Integers, columns: Integers) -> Array:
-        """The table of distances from rows to columns, by float64 direct differences."""
-
-    def tiles(self, data: Data, layout: Layout, direct: bool) -> tuple[TileMakers, float]:
-        """Float64 tiles between bands, and a bound on their relative error, which is 0 for direct ones."""
-
-    def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Array:
-        """The distance from each row to its partner, by float64 direct differences."""
-
-    def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
-        """Visit each pair of the cells' members once, for all their labelings. May raise BetterApart."""

@@ -49,9 +49,10 @@ def run_score(given: dict[str, Any]) -> None:
     if options.scale:
         check_scalable(metric)
     internal, external = split_indices(options, sources.truth is not None)
-    chosen = [] if internal == [] else select_indices(internal, metric)
+    if internal != []:
+        select_indices(internal, metric)  # raises before the files are read
     if options.scheduler is not None:
-        check_distributable(metric, [] if internal == ["all"] else chosen)
+        check_distributable(metric)
         check_scheduler(options.scheduler)
     check_outputs(options, sources)
 

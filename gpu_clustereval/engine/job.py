@@ -3,32 +3,30 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from ..backends.choice import requested_backend, run_on_best
-from ..backends.foreign import borrow
+from ..backends.choice import choose_backend, requested_backend, with_cpu_in_reserve
 from ..backends.protocol import Backend
 from ..indices.catalogue import listed, select_indices
 from ..indices.internal.record import Index
+from ..inputs.data import Data
+from ..inputs.foreign import borrow
 from ..inputs.labels import check_same_row_order, encode_labels
 from ..inputs.lazy import check_client, computed, is_lazy
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.partition import Partition
-from ..inputs.points import Points
-from ..inputs.shapes import count_rows, implied_metric
+from ..inputs.shapes import implied_metric
+from ..inputs.source import Source
 from ..results.evaluation import Evaluation
 from ..statistics.collection import Statistics
-from ..statistics.gathering import gather
+from ..statistics.gathering import gather, prepare
 from ..statistics.plan import Need, Request
-from ..support.arrays import Array, Integers
-from ..support.notices import option
-from ..support.progress import ESTIMATE_HINT, Advance, progress_bar
-from .placing import place_values, read_values
+from ..support.arrays import Integers, T
+from ..support.progress import ESTIMATE_HINT, progress_bar
 from .sample_costs import would_help
 from .tables import cluster_table, row_silhouettes, row_table
 
@@ -66,21 +64,12 @@ class Job:
         self._client = client
         if client is not None:
             check_client(client)
-            check_distributable(self.metric, self.indices if self.by_name else [])
-            if issparse(X):
-                raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
-        unseen = client is not None and is_lazy(X)
-        self.values: Array = read_values(X, self.metric, metric is not None or unseen, client)
-        self.n_rows = count_rows(self.values, self.metric)
-        if unseen and metric is None and 2 < self.n_rows == self.values.shape[1]:
-            raise ValueError(
-                "X is square, like a distance matrix. "
-                f"If it holds points, pass {option('metric', 'euclidean')}."
-            )
-        if precision not in (None, "float32", "float64"):
-            raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")
-        stored = self.values.dtype
-        self._narrow = precision == "float32" if precision else stored.kind == "f" and stored.itemsize <= 4
+            check_distributable(self.metric)
+        self.source = Source.read(X, self.metric, precision, keep_lazy=client is not None, client=client)
+        if client is not None and self.source.sparse:
+            raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
+        self.source.question_kind(metric_named=metric is not None)
+        self.n_rows = self.source.n_rows
         self._given = X
         self._backend = requested_backend(backend)
         self._n_jobs = n_jobs
@@ -114,67 +103,55 @@ class Job:
 
     def run(self, labelings: Sequence[Labeling], progress: bool | None = None) -> list[Evaluation]:
         requests = [self._request(labeling) for labeling in labelings]
-        pairs = max(request.count_pairs() for request in requests)
-        run_on = partial(self._run_on, labelings, requests, progress)
-        if self._client is None:
-            return run_on_best(self._backend, self.values, self.metric, pairs, self._n_jobs, run_on)
-        from ..backends.dask.backend import DaskBackend
-        from ..backends.dask.worker import Setting
 
-        n_jobs = 1 if self._n_jobs is None else self._n_jobs
-        return run_on(
-            DaskBackend(self._client, Setting(self.metric, self._narrow, self._backend, pairs, n_jobs))
-        )
+        def score_all(backend: Backend, data: Data) -> list[Evaluation]:
+            with progress_bar(progress, hint=self._hint(requests)) as advance:
+                gathered = zip(gather(backend, data, requests, advance), labelings, strict=True)
+                return [
+                    self._score(*each, backend.name, "float32" if data.narrow else "float64")
+                    for each in gathered
+                ]
+
+        return self.on_backend(requests, max(request.count_pairs() for request in requests), score_all)
 
     def check(self, noise: Hashable) -> None:
         """Raises now for bad points or arguments, where the labelings will take long to come by."""
         encode_labels([0], noise)
         whole = self.read(np.zeros(self.n_rows, int)).partition
+        self.on_backend([Request(whole, Need.NOTHING, None, self.metric)], 0, lambda *_: None)
 
-        def place(backend: Backend) -> None:
+    def on_backend(self, requests: Sequence[Request], pairs: int, work: Callable[[Backend, Data], T]) -> T:
+        """Prepares the data for these requests on the backend that suits so many pairs."""
+
+        def attempt(name: str) -> T:
+            if self._client is None:
+                backend = choose_backend(name, self.source, pairs, self._n_jobs)
+            else:
+                from ..backends.dask.backend import DaskBackend
+
+                backend = DaskBackend(self._client, name, self.source, pairs, self._n_jobs)
+            # Formulas rely on x/0 and 0/0, whatever the caller has told NumPy.
             with backend.session(), np.errstate(all="ignore"):
-                unread = Request(whole, Need.NOTHING, None, self.metric)
-                place_values(backend, self.values, self.metric, self._narrow, [unread])
+                return work(backend, prepare(backend, self.source, requests))
 
-        run_on_best(self._backend, self.values, self.metric, 0, self._n_jobs, place)
-
-    def _why_undefined(self, index: Index, partition: Partition) -> str | None:
-        if self._client is not None and index.needs & Need.ONE_MACHINE:
-            return f"it {NOT_DISTRIBUTED}"
-        return index.why_undefined(partition)
+        return with_cpu_in_reserve(self._backend, attempt)
 
     def _request(self, labeling: Labeling) -> Request:
         partition = labeling.partition
-        needs = _needs_of(index for index in self.indices if not self._why_undefined(index, partition))
+        needs = _needs_of(index for index in self.indices if not index.why_undefined(partition))
         if Need.SILHOUETTES in needs and self._with_runner_up:
             needs |= Need.RUNNER_UP
         medoids = partition.order if partition.k == partition.n else labeling.medoids
         return Request(partition, needs, medoids, self.metric)
 
-    def _run_on(
-        self, labelings: Sequence[Labeling], requests: list[Request], progress: bool | None, backend: Backend
-    ) -> list[Evaluation]:
-        bar = progress_bar(progress, hint=self._hint(requests))
-        # Formulas rely on x/0 and 0/0, whatever the caller has told NumPy.
-        with backend.session(), np.errstate(all="ignore"), bar as advance:
-            return self._score_all(backend, labelings, requests, advance)
-
     def _hint(self, requests: list[Request]) -> str:
         asked = any(index.name == "silhouette" for index in self.indices)
         return ESTIMATE_HINT * (asked and any(would_help(each.partition, self.metric) for each in requests))
 
-    def _score_all(
-        self, backend: Backend, labelings: Sequence[Labeling], requests: list[Request], advance: Advance
-    ) -> list[Evaluation]:
-        data = place_values(backend, self.values, self.metric, self._narrow, requests)
-        precision = "float32" if (data.narrow if isinstance(data, Points) else self._narrow) else "float64"
-        gathered = gather(backend, data, requests, advance)
-        return [self._score(*each, backend.name, precision) for each in zip(gathered, labelings, strict=True)]
-
     def _score(self, stats: Statistics, labeling: Labeling, backend: str, precision: str) -> Evaluation:
         partition, scores, undefined = labeling.partition, {}, {}
         for index in self.indices:
-            reason = self._why_undefined(index, partition)
+            reason = index.why_undefined(partition)
             scores[index.name] = math.nan if reason else float(index.formula(stats))
             if math.isnan(scores[index.name]):
                 undefined[index.name] = reason or index.why_nan
@@ -188,16 +165,13 @@ class Job:
         return Evaluation(scores, undefined, backend, *shape, medoids, rows, clusters, self.metric, precision)
 
 
-def check_distributable(metric: Metric, named: Iterable[Index]) -> None:
+def check_distributable(metric: Metric) -> None:
     if metric.precomputed:
         raise ValueError(
             "A distance matrix is read just once, which is quicker than sending it. Score it without Dask."
         )
     if metric.whitens:
         raise ValueError(f"{metric.name} {NOT_DISTRIBUTED}. Whiten the points first, and use euclidean.")
-    for index in named:
-        if index.needs & Need.ONE_MACHINE:
-            raise ValueError(f"{index.name} {NOT_DISTRIBUTED}. Leave it out, or score it without Dask.")
 
 
 def _needs_of(indices: Iterable[Index]) -> Need:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..statistics.collection import Statistics
 from ..statistics.plan import Need
+from ..support.arrays import Integers
 
 
 def row_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
@@ -42,12 +43,22 @@ def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
     elif Need.SILHOUETTES in asked:
         table["silhouette"] = np.full(partition.k, np.nan)
     if Need.EXTREMES in needs:
-        table["diameter"] = stats.in_user_units(stats.extremes.diameters, 1)
-    if Need.EXTREMES in needs and partition.k > 1:
-        table["nearest"] = partition.labels[stats.extremes.nearest]
+        table["diameter"] = stats.in_user_units(stats.walked.pairs.diameters, 1)
+    if Need.RUNNER_UP in needs:
+        table["nearest"] = partition.labels[_most_often(stats.runner_up, partition.codes, partition.k)]
     if Need.SQUARES in needs:
         table["sse"] = stats.in_user_units(stats.within_squares, 2)
         table["ssb"] = stats.in_user_units(stats.between_squares, 2)
     if Need.MEDOIDS in needs:
         table["energy"] = stats.in_user_units(stats.energies, 1)
     return table
+
+
+def _most_often(others: Integers, codes: Integers, k: int) -> Integers:
+    """For each cluster, the one that its rows name most often. The first of a tie wins."""
+    keys = codes.astype(np.int64) * k + others
+    if k * k <= len(keys):
+        return np.bincount(keys, minlength=k * k).reshape(k, k).argmax(axis=1)
+    keys, counts = np.unique(keys, return_counts=True)
+    keys = keys[np.lexsort((-counts, keys // k))]
+    return keys[np.diff(keys // k, prepend=-1) > 0] % k

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..inputs.matrices import ROUNDING
+from ..inputs.shapes import ROUNDING
 from .headers import Hints
 from .numbers import holds_fractions, read_numbers
 from .table import Cells, Column, Contents, FileTable

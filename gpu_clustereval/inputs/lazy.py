@@ -1,6 +1,5 @@
 """Dask arrays and DataFrames, whose values stay on the workers."""
 
-import re
 import sys
 from typing import Any
 
@@ -60,24 +59,16 @@ def _as_declared(chunk: Any, block_info: Any) -> NDArray[Any]:
     """Dask takes a chunk's shape and dtype on trust."""
     declared = block_info[None]
     (top, bottom), (left, _) = declared["array-location"]
-    try:
-        values = on_host(as_numbers(chunk))
-        if values.shape != declared["chunk-shape"]:
-            raise ValueError(
-                f"X's chunk at rows {top} to {bottom - 1} has the shape {values.shape}, but declares "
-                f"{declared['chunk-shape']}. Call X.compute_chunk_sizes()."
-            )
-        return _cast_exactly(values, declared["dtype"])
-    except (TypeError, ValueError) as error:
-        message = re.sub(
-            r"row (\d+), column (\d+)",
-            lambda place: describe_place((top + int(place[1]), left + int(place[2]))),
-            str(error),
+    values = on_host(as_numbers(chunk, (top, left)))
+    if values.shape != declared["chunk-shape"]:
+        raise ValueError(
+            f"X's chunk at rows {top} to {bottom - 1} has the shape {values.shape}, but declares "
+            f"{declared['chunk-shape']}. Call X.compute_chunk_sizes()."
         )
-        raise (TypeError if isinstance(error, TypeError) else ValueError)(message) from None
+    return _cast_exactly(values, declared["dtype"], (top, left))
 
 
-def _cast_exactly(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+def _cast_exactly(values: NDArray[Any], dtype: np.dtype[Any], origin: tuple[int, int]) -> NDArray[Any]:
     if values.dtype == dtype:
         return values
     with np.errstate(all="ignore"):
@@ -85,7 +76,7 @@ def _cast_exactly(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         changed = (cast.astype(values.dtype) != values) & ~(np.isnan(cast) & np.isnan(values))
     for place in np.argwhere(changed)[:1]:
         raise ValueError(
-            f"X holds {values[tuple(place)]} at {describe_place(place)}, but declares the dtype {dtype}. "
-            "Fill that value in, or declare the dtype that the values have."
+            f"X holds {values[tuple(place)]} at {describe_place(place + origin)}, but declares the dtype "
+            f"{dtype}. Fill that value in, or declare the dtype that the values have."
         )
     return cast

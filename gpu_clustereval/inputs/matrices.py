@@ -1,6 +1,5 @@
 """A distance matrix, condensed or square. It is read where it lies, and checked as it is read."""
 
-import copy
 import math
 from typing import Any, NoReturn
 
@@ -8,11 +7,11 @@ import numpy as np
 
 from ..support.arrays import Array, Device, Floats, Integers, numbered, spans
 from ..support.notices import option
-from .metrics import METRICS
+from .data import Data
+from .metrics import Metric
 from .numbers import range_error
+from .shapes import ROUNDING, count_rows
 
-# Matrices such as 1 - cosine_similarity carry float32 rounding even when stored as float64.
-ROUNDING = 1e-5
 LARGEST_SCALED = 2.0**480  # sums of squares up to here fit float64
 SAMPLED_ROWS = 4
 SAMPLED_COLUMNS = 1024
@@ -25,29 +24,40 @@ def condensed_bases(rows: Integers, n_rows: int) -> Integers:
     return rows * (2 * n_rows - rows - 3) // 2 - 1
 
 
-class DistanceMatrix:
+class DistanceMatrix(Data):
     """Backends read the upper triangle, raise entries in [floor, 0) to 0, and multiply by `scale`."""
 
-    metric = METRICS["precomputed"]
     width = 1
 
     def __init__(
-        self, values: Array, n_rows: int, device: Device, members: Integers | None, medoids: Integers | None
+        self,
+        values: Array,
+        metric: Metric,
+        narrow: bool,
+        device: Device,
+        reader: Device,
+        used: Integers | None,
+        medoids: Integers | None,
     ):
-        """`members` and `medoids` are the user's rows, of any labeling."""
-        self.values = values if values.size else device.xp.zeros((1, 1))
-        self.n_rows = n_rows
+        """`reader` is where the values lie. `used` and `medoids` are the user's rows, of any labeling."""
+        self.values = values if values.size else reader.xp.zeros((1, 1))
+        self.metric = metric
+        self.narrow = narrow
         self.device = device
+        self.reader = reader
+        self.n_rows = count_rows(values, metric)
         self.condensed: bool = self.values.ndim == 1
-        self.rows = np.arange(n_rows) if members is None else members  # the user's row of each member
+        self._used = np.arange(self.n_rows) if used is None else used
 
         # Only the medoids' rows are sure to be read when they are given.
-        sampled = self.rows if medoids is None else medoids
+        sampled = self._used if medoids is None else medoids
         self._sampled_rows = sampled[:: max(1, math.ceil(len(sampled) / SAMPLED_ROWS))]
-        self._sample = self._read(self._sampled_rows, self.rows[:: 1 + len(self.rows) // SAMPLED_COLUMNS])
+        self._sample = self._stored(
+            self._sampled_rows[:, None], self._used[:: 1 + len(self._used) // SAMPLED_COLUMNS]
+        )
         sizes = _sizes_in(self._sample)
         if not (len(sizes) and 2.0**-100 < sizes[len(sizes) * 9 // 10] < 2.0**100):
-            sizes = _sizes_in(self._read(self._sampled_rows, self.rows))
+            sizes = _sizes_in(self._stored(self._sampled_rows[:, None], self._used))
         self.typical = float(sizes[len(sizes) * 9 // 10]) if len(sizes) else 0.0
 
         exponent = 0
@@ -60,15 +70,28 @@ class DistanceMatrix:
         self.floor = -ROUNDING * self.typical
         self.ceiling = min(LARGEST_SCALED / self.scale, float(np.finfo(np.float64).max))
 
-    def over(self, members: Integers | None) -> "DistanceMatrix":
-        """The same matrix for reading, with these rows as members."""
-        view = copy.copy(self)
-        view.rows = np.arange(self.n_rows) if members is None else members
-        return view
+    def distances(self, rows: Integers, columns: Integers) -> Array:
+        return self.device.gather(self, rows, columns, paired=False)
 
-    def among(self, members: Integers) -> "DistanceMatrix":
-        """With just these of its members."""
-        return self.over(self.rows[members])
+    def paired_distances(self, rows: Integers, partners: Integers) -> Array:
+        return self.device.gather(self, rows, partners, paired=True)
+
+    def gather_on_host(self, rows: Integers, columns: Integers, paired: bool) -> Floats:
+        rows, columns = self.rows_of(rows if paired else rows[:, None]), self.rows_of(columns)
+        return self.admit(self._stored(rows, columns), rows, columns)
+
+    def admit(self, entries: Floats, rows: Integers, columns: Integers) -> Floats:
+        """Check float64 entries of the user's rows and columns, and bring them to working units in place."""
+        if not (entries.min() >= 0 and entries.max() <= self.ceiling):
+            wrong = ~((entries >= self.floor) & (entries <= self.ceiling))
+            if wrong.any():
+                self.refuse_entry(
+                    *(np.broadcast_to(side, entries.shape)[wrong][0] for side in (rows, columns))
+                )
+            np.maximum(entries, 0, out=entries)
+        if self.scale != 1:
+            entries *= self.scale
+        return entries
 
     def refuse_entry(self, first: int, second: int) -> NoReturn:
         """Raise for the entry of these two rows, which lies outside [floor, ceiling]."""
@@ -89,38 +112,39 @@ class DistanceMatrix:
         )
 
     def check(self, rows: Integers | None) -> None:
-        """Check what single entries cannot show, for these of the user's rows or for all."""
+        """What single entries cannot show."""
         if not self.condensed:
             self._check_diagonal()
-            few = rows is None and 2 * len(self.rows) < self.n_rows
-            self._check_symmetry(self.rows if few else rows)
+            few = rows is None and 2 * len(self._used) < self.n_rows
+            self._check_symmetry(self._used if few else rows)
         self._refuse_absent_entries()
 
-    def _read(self, rows: Integers, columns: Integers) -> Floats:
-        """Unchecked, and from the upper triangle."""
-        xp, lower, upper = (
-            self.device.xp,
-            np.minimum(rows[:, None], columns),
-            np.maximum(rows[:, None], columns),
-        )
+    def _stored(self, rows: Integers, columns: Integers) -> Floats:
+        """Unchecked entries of the upper triangle, for the user's rows and columns."""
+        xp = self.reader.xp
         if self.condensed:
-            entries = self.values[xp.asarray(np.maximum(condensed_bases(lower, self.n_rows) + upper, 0))]
+            row_bases, column_bases = (condensed_bases(side, self.n_rows) for side in (rows, columns))
+            stored = self.values[
+                xp.asarray(np.where(rows < columns, row_bases + columns, column_bases + rows))
+            ]
         else:
-            entries = self.values[xp.asarray(lower), xp.asarray(upper)]
-        return np.where(lower == upper, 0, self.device.to_host(entries).astype(np.float64))
+            stored = self.values[xp.asarray(np.minimum(rows, columns)), xp.asarray(np.maximum(rows, columns))]
+        entries = self.reader.to_host(stored).astype(np.float64, copy=False)
+        entries[rows == columns] = 0
+        return entries
 
     def _check_diagonal(self) -> None:
-        diagonal = self.device.to_host(self.values.diagonal())[self.rows].astype(np.float64)
+        diagonal = self.reader.to_host(self.values.diagonal())[self._used].astype(np.float64)
         wrong = np.flatnonzero(~(np.abs(diagonal) <= -self.floor))
         if wrong.size:
             raise ValueError(
-                f"The distance from row {self.rows[wrong[0]]} to itself is {diagonal[wrong[0]]:g}, not 0. "
+                f"The distance from row {self._used[wrong[0]]} to itself is {diagonal[wrong[0]]:g}, not 0. "
                 "If X holds similarities, convert them to distances: zeroing the diagonal is not enough. "
                 f"If X holds points, leave out {option('metric', 'precomputed')}."
             )
 
     def _check_symmetry(self, some: Integers | None) -> None:
-        side = math.isqrt(self.device.block_size)
+        side = math.isqrt(self.reader.block_size)
 
         def check_band(span: slice) -> None:
             if some is None:
@@ -128,24 +152,24 @@ class DistanceMatrix:
                     self._compare_with_mirror(span, numbered(span), columns)
             else:
                 rows = some[span]
-                for columns in spans(self.n_rows, self.device.block_size // len(rows)):
-                    self._compare_with_mirror(self.device.xp.asarray(rows), rows, columns)
+                for columns in spans(self.n_rows, self.reader.block_size // len(rows)):
+                    self._compare_with_mirror(self.reader.xp.asarray(rows), rows, columns)
 
-        list(self.device.map_blocks(check_band, self.n_rows if some is None else len(some), side))
+        list(self.reader.map_blocks(check_band, self.n_rows if some is None else len(some), side))
 
     def _compare_with_mirror(self, index: Any, rows: Integers, columns: slice) -> None:
         upper, lower = self.values[index, columns], self.values[columns, index].T
         if not bool((upper != lower).any()):
             return
-        upper, lower = self.device.widen(upper), self.device.widen(lower)
-        xp = self.device.xp
+        upper, lower = self.reader.widen(upper), self.reader.widen(lower)
+        xp = self.reader.xp
         close = xp.abs(upper - lower) <= ROUNDING * xp.minimum(xp.abs(upper), xp.abs(lower)) - self.floor
         if not bool((~close).any()):
             return
         wrong = (
-            ~self.device.to_host(close)
-            & np.isin(rows, self.rows)[:, None]
-            & np.isin(numbered(columns), self.rows)
+            ~self.reader.to_host(close)
+            & np.isin(rows, self._used)[:, None]
+            & np.isin(numbered(columns), self._used)
         )
         for i, j in np.argwhere(wrong)[:1]:
             row, column = sorted((int(rows[i]), columns.start + int(j)))
@@ -161,12 +185,12 @@ class DistanceMatrix:
     def _refuse_absent_entries(self) -> None:
         """Rows at distance 0 agree in all their distances. In a neighbour graph they do not."""
         for row in self._sampled_rows[(self._sample == 0).mean(axis=1) > MANY_ZEROS]:
-            (distances,) = self._read(row[None], self.rows)
-            twins = self.rows[(distances == 0) & (self.rows != row)]
-            if len(twins) <= MANY_ZEROS * len(self.rows):
+            distances = self._stored(row[None], self._used)
+            twins = self._used[(distances == 0) & (self._used != row)]
+            if len(twins) <= MANY_ZEROS * len(self._used):
                 continue
             twins = twins[:: math.ceil(len(twins) / SAMPLED_ROWS)]
-            theirs = self._read(twins, self.rows)
+            theirs = self._stored(twins[:, None], self._used)
             # Where distances were rounded, twins still agree in most. In a graph they share few entries.
             if 2 * np.abs(theirs - distances).sum() > (theirs + distances).sum() > -self.floor * theirs.size:
                 raise ValueError(

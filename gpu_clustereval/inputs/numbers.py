@@ -14,8 +14,11 @@ EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
 ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__buffer__")
 
 
-def as_numbers(data: Any) -> Array:
-    """A NumPy or CuPy array of booleans, integers or floats. Arrays are not copied."""
+def as_numbers(data: Any, origin: Any = 0) -> Array:
+    """A NumPy or CuPy array of booleans, integers or floats. Arrays are not copied.
+
+    If the data is a part of X, `origin` is the place of its first value.
+    """
     sparse = sys.modules.get("scipy.sparse")
     if sparse is not None and sparse.issparse(data):
         raise TypeError(
@@ -27,7 +30,9 @@ def as_numbers(data: Any) -> Array:
         data = data.data
     refuse_unknown(data, "X")
     if isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data):
-        return np.where(np.ma.getmaskarray(data), np.nan, _as_float64(as_numbers(np.ma.filled(data, 0))))
+        return np.where(
+            np.ma.getmaskarray(data), np.nan, _as_float64(as_numbers(np.ma.filled(data, 0)), origin)
+        )
     try:
         array = data if on_gpu(data) else np.asarray(data)
     except ValueError as error:
@@ -37,13 +42,13 @@ def as_numbers(data: Any) -> Array:
             f"X must have one or two dimensions, but it is a {type(data).__name__} of shape {array.shape}."
         )
     if array.dtype.kind in "OUS":
-        return _from_objects(np.asarray(data, dtype=object))
+        return _from_objects(np.asarray(data, dtype=object), origin)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"X has dtype {array.dtype}. Convert it to real numbers first.")
     if array.dtype.itemsize > 8:
-        return _as_float64(array)
+        return _as_float64(array, origin)
     if array.dtype == np.float64 and array.ndim == 2 and array.size and not hasattr(data, "dtype"):
-        _refuse_rounded_integers(data, array)
+        _refuse_rounded_integers(data, array, origin)
     return array
 
 
@@ -66,7 +71,7 @@ def refuse_unknown(data: Any, name: str) -> None:
         raise TypeError(f"{name} {verb} an object of type {kind}, which is not an array. Pass {advice}.")
 
 
-def _refuse_rounded_integers(table: Any, array: NDArray[np.float64]) -> None:
+def _refuse_rounded_integers(table: Any, array: NDArray[np.float64], origin: Any) -> None:
     """NumPy rounds large integers when a list or a DataFrame holds floats beside them."""
     large = np.flatnonzero(np.maximum(array.max(axis=0), -array.min(axis=0)) >= EXACT_INTEGERS)
     if not large.size:
@@ -75,7 +80,7 @@ def _refuse_rounded_integers(table: Any, array: NDArray[np.float64]) -> None:
     cells = table.iloc[:, large].to_numpy(object) if is_frame else np.asarray(table, object)[:, large]
     for (row, place), cell in np.ndenumerate(cells):
         if isinstance(cell, Integral) and int(cell) != float(cell):
-            raise rounding_error(cell, (row, large[place]))
+            raise rounding_error(cell, np.add((row, large[place]), origin))
 
 
 def refuse_masked(data: Any, name: str) -> None:
@@ -88,7 +93,7 @@ def describe_place(position: Any) -> str:
     return ", ".join(f"{axis} {int(at)}" for axis, at in zip(("row", "column"), position, strict=False))
 
 
-def _from_objects(cells: NDArray[Any]) -> NDArray[np.float64]:
+def _from_objects(cells: NDArray[Any], origin: Any) -> NDArray[np.float64]:
     """Blanks become NaN, which may stand in noise rows."""
     cells, pandas_blank = cells.copy(), getattr(sys.modules.get("pandas"), "NA", None)
     for position, cell in np.ndenumerate(cells):
@@ -96,17 +101,17 @@ def _from_objects(cells: NDArray[Any]) -> NDArray[np.float64]:
             cells[position] = np.nan
         elif not isinstance(cell, Real | np.bool_):
             raise TypeError(
-                f"X holds {cell!r} at {describe_place(position)}, which is not a real number. "
-                "Fill it in, convert it, or leave that row or column out."
+                f"X holds {cell!r} at {describe_place(np.add(position, origin))}, which is not a real "
+                "number. Fill it in, convert it, or leave that row or column out."
             )
-    return _as_float64(cells)
+    return _as_float64(cells, origin)
 
 
-def _as_float64(exact: NDArray[Any]) -> NDArray[np.float64]:
+def _as_float64(exact: NDArray[Any], origin: Any) -> NDArray[np.float64]:
     rounded = exact.astype(np.float64)
     changed = np.argwhere((rounded.astype(exact.dtype) != exact) & ~np.isnan(rounded))
     if len(changed):
-        raise rounding_error(exact[tuple(changed[0])], changed[0])
+        raise rounding_error(exact[tuple(changed[0])], changed[0] + origin)
     return rounded
 
 

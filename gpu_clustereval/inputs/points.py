@@ -1,9 +1,7 @@
 """Points under a metric: checked once, then handed out in float64 blocks. Never copied whole."""
 
-import copy
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -22,8 +20,10 @@ from ..support.arrays import (
     on_host,
     spans,
 )
-from .metrics import Metric
+from .data import Data
+from .metrics import TUNED_KERNELS, Metric
 from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
+from .paired import measure_paired
 from .whitening import find_centre, fit_whitening
 
 # The largest value is brought just under these powers of two. That leaves the most room below it,
@@ -33,9 +33,7 @@ TOP_IN_FLOAT32 = 40
 UNIT_SAMPLE = 8  # rows
 
 
-class Points:
-    """A true distance is the one between prepared rows times 2**unit_exponent."""
-
+class Points(Data):
     def __init__(
         self,
         values: Array,
@@ -44,20 +42,19 @@ class Points:
         narrow: bool,
         outline: Array = None,
         used: Integers | None = None,
+        row_numbers: Integers | None = None,
     ):
-        """If the values are a part of the data, `outline` holds rows that span the range of all.
-
-        Rows other than the `used` ones are noise, and may hold anything.
+        """If the values are a part of the data, `outline` holds rows that span the range of all, and
+        `row_numbers` are the user's. Rows other than the `used` ones are noise, and may hold anything.
         """
         self.values = values
         self._used = used
+        self._row_numbers = row_numbers
         self._outline = outline
         self.metric = metric
         self.device = device
-        self.members: Integers | None = None  # the rows to hand out, if not all
-        self.width: int = values.shape[1]
-        self.narrow = narrow  # whether float32 arithmetic is allowed
-        self.unit_exponent = 0
+        self.width = values.shape[1]
+        self.narrow = narrow
         self.whitening: Floats | None = None
         self.centre: Floats = np.zeros(0)
         self._origin: Array | None = None
@@ -82,25 +79,48 @@ class Points:
         elif metric.function is not None:
             self._fit_units(metric.function)
 
-    def over(self, members: Integers | None) -> "Points":
-        """The same points, with these rows as members."""
-        view = copy.copy(self)
-        view.members = members
-        return view
+    def distances(self, rows: Integers, columns: Integers) -> Array:
+        table = self.device.measure(self, self.take(rows), self.take(columns))
+        if self.metric.kernel not in TUNED_KERNELS:
+            table[rows[:, None] == columns] = 0  # not so in some of SciPy's metrics
+            self._check_measured(table, rows, columns)
+        return table
 
-    def squared(self) -> "Points":
-        """The same prepared rows, for measuring Euclidean distances without their roots."""
-        view = copy.copy(self)
-        view.metric = replace(self.metric, kernel="sqeuclidean")
-        return view
+    def paired_distances(self, rows: Integers, partners: Integers) -> Array:
+        distances = self.device.xp.empty(len(rows))
+        if self.metric.kernel in TUNED_KERNELS:
+            for span in spans(len(rows), self.device.block_size // self.width):
+                distances[span] = measure_paired(
+                    self.device, self.metric, self.take(rows[span]), self.take(partners[span])
+                )
+        else:
+            order = np.argsort(partners)
+            for group in np.split(order, np.flatnonzero(np.diff(partners[order])) + 1):
+                distances[group] = self.distances(rows[group], partners[group[:1]])[:, 0]
+        return distances
 
-    def among(self, members: Integers) -> "Points":
-        """With just these of its members."""
-        return self.over(members if self.members is None else self.members[members])
+    def _check_measured(self, table: Floats, rows: Integers, columns: Integers) -> None:
+        if table.min() >= 0 and table.max() < np.inf:
+            return
+        # A user's 1 - cos can come out just below zero.
+        table[(table < 0) & (table > -1e-12 * table.max())] = 0
+        for i, j in np.argwhere(~((table >= 0) & (table < np.inf)))[:1]:
+            first, second = sorted(
+                (self._number(self.rows_of(rows), i), self._number(self.rows_of(columns), j))
+            )
+            raise ValueError(
+                f"The {self.metric.name} distance between rows {first} and {second} is "
+                f"{np.ldexp(table[i, j], self.unit_exponent):g}. "
+                "Drop the rows that it is not defined for, or choose another metric."
+            )
+
+    def _number(self, rows: Rows, place: int) -> int:
+        """The user's number for one of these stored rows."""
+        row = (numbered(rows) if isinstance(rows, slice) else rows)[place]
+        return int(row if self._row_numbers is None else self._row_numbers[row])
 
     def take(self, members: Rows) -> Array:
-        """A new float64 block of these members' prepared rows."""
-        rows = members if self.members is None else self.members[members]
+        rows = self.rows_of(members)
         factors = self._row_factors
         if factors is not None:
             factors = factors[:, rows if isinstance(rows, slice) else self.device.xp.asarray(rows)]
@@ -147,7 +167,7 @@ class Points:
                 block = on_host(block)
                 row, column = np.argwhere(~np.isfinite(block))[0]
                 raise ValueError(
-                    f"X holds {block[row, column]} at {describe_place((_number(rows, row), column))}. "
+                    f"X holds {block[row, column]} at {describe_place((self._number(rows, row), column))}. "
                     "Drop that row or fill the value in."
                 )
             return max(-low, high)
@@ -190,7 +210,7 @@ class Points:
                 return
         for rows, stored in self._on_the_host():
             for row, column in np.argwhere(stored.astype(np.float64).astype(stored.dtype) != stored)[:1]:
-                raise rounding_error(stored[row, column], (_number(rows, row), column))
+                raise rounding_error(stored[row, column], (self._number(rows, row), column))
 
     def _choose_scale(self, largest: float) -> None:
         degree = 2 if self.metric.name.endswith("sqeuclidean") else 1
@@ -225,8 +245,9 @@ class Points:
             peak = xp.maximum(block.max(axis=1), -block.min(axis=1))
             if float(peak.min()) == 0:
                 raise ValueError(
-                    f"Row {_number(rows, int(peak.argmin()))} of X is {'constant' if centred else 'all 0'}, "
-                    f"so it has no {self.metric.name} distances. Drop it or use another metric."
+                    f"Row {self._number(rows, int(peak.argmin()))} of X is "
+                    f"{'constant' if centred else 'all 0'}, so it has no {self.metric.name} distances. "
+                    "Drop it or use another metric."
                 )
             block /= peak[:, None]
             index = rows if isinstance(rows, slice) else xp.asarray(rows)
@@ -270,10 +291,6 @@ class Points:
             for row, column in np.argwhere(beyond)[:1]:
                 name, limit = (("latitude", "pi/2"), ("longitude", "2 pi"))[column]
                 raise ValueError(
-                    f"The {name} {stored[row, column]:g} at row {_number(rows, row)} is beyond {limit}. "
+                    f"The {name} {stored[row, column]:g} at row {self._number(rows, row)} is beyond {limit}. "
                     "haversine takes (latitude, longitude) in radians: use numpy.radians(X)."
                 )
-
-
-def _number(rows: Rows, place: int) -> int:
-    return int((numbered(rows) if isinstance(rows, slice) else rows)[place])

@@ -4,12 +4,13 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from ..support.arrays import Array, on_host
-from .matrices import ROUNDING
 from .metrics import Metric
 from .numbers import is_skbio_matrix
+
+# Matrices such as 1 - cosine_similarity carry float32 rounding even when stored as float64.
+ROUNDING = 1e-5
 
 
 def implied_metric(X: Any, metric: Any) -> Any:
@@ -55,7 +56,7 @@ def matrix_rows(shape: tuple[int, ...]) -> int:
 
 def looks_like_distances(values: Array) -> bool:
     """Whether supposed points are square, symmetric and zero on the diagonal, judged by their first rows."""
-    if issparse(values) or values.ndim != 2 or not 2 < len(values) == values.shape[1]:
+    if values.ndim != 2 or not 2 < len(values) == values.shape[1]:
         return False
     rows, columns, diagonal = (
         on_host(part).astype(np.float64) for part in (values[:64], values[:, :64].T, values.diagonal())

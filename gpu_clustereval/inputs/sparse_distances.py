@@ -5,12 +5,18 @@ entries add to. Pairs that are close beside their lengths are measured directly.
 are, so an offset there costs nothing. A pair gets the same bits in any table.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..support.arrays import Floats, Integers
 from ..support.cancellation import restore_digits
 from ..support.csr import Csr, dense_product, for_entries, reduce_rows, spans_by_cost
-from .sparse_points import SparsePoints
+
+if TYPE_CHECKING:
+    from .sparse_points import SparsePoints
 
 TRUSTED = 1 / 16  # of the two lengths. It loses four bits at most, so no close call needs a second look.
 

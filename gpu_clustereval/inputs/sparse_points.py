@@ -12,6 +12,7 @@ from ..support.csr import Csr, for_entries, less_column_offsets, reduce_rows, us
 from .metrics import Metric
 from .numbers import EXACT_INTEGERS
 from .points import Points
+from .sparse_distances import sparse_pairs, sparse_table
 from .sparse_matrices import exact_floats, without_noise
 
 COMMON = 1 / 4  # of the rows; a column with more entries is quicker dense, and may have an offset
@@ -51,13 +52,14 @@ class Split:
 class SparsePoints(Points):
     """`width` is what a row costs, which sizes blocks: its mean number of entries."""
 
+    sparse = True
+
     def __init__(
         self, values: Csr, metric: Metric, device: Device, ranked: bool = False, used: Integers | None = None
     ):
         self.values = values = without_noise(values, used)
         self.metric = metric
         self.device = device
-        self.members = None
         self.width = 1 + values.nnz // max(1, values.shape[0])
         self.narrow = False
         self.ranked = ranked  # whether a score turns on the order of all distances, ties included
@@ -77,15 +79,18 @@ class SparsePoints(Points):
         view.width, view._dense_blocks = self.prepared.matrix.shape[1], True
         return view
 
-    def rows_of(self, members: Integers) -> Integers:
-        return members if self.members is None else self.members[members]
+    def distances(self, rows: Integers, columns: Integers) -> Floats:
+        return sparse_table(self, rows, columns)
+
+    def paired_distances(self, rows: Integers, partners: Integers) -> Floats:
+        return sparse_pairs(self, rows, partners)
 
     def whole(self) -> Csr:
         """All members' prepared rows, which must not be changed."""
         return self.prepared.matrix if self.members is None else self.prepared.matrix[self.members]
 
     def take(self, members: Rows) -> Array:
-        block = self.prepared.matrix[members if self.members is None else self.members[members]]
+        block = self.prepared.matrix[self.rows_of(members)]
         return block.toarray() if self._dense_blocks else block
 
 

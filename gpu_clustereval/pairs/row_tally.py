@@ -1,12 +1,13 @@
 """Each row's sum of distances inside its cluster, and its two least means to other clusters."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Array, Device, Integers
+from ..support.arrays import Array, Rows, xp_of
+from ..support.locks import Lock
 
 
 @dataclass(frozen=True)
@@ -19,31 +20,30 @@ class RowMeans:
     runner_up: Array  # the cluster that gave `least`
     # Values closer than this share of a row's means may be in the wrong order. 0 for direct float64.
     error_bound: float
-    # From a walk over a part of the pairs: the sums to each cluster that has more rows elsewhere.
-    unfinished: Array = ()
 
     @property
     def arrays(self) -> tuple[Array, Array, Array, Array]:
         return self.own_sums, self.least, self.second, self.runner_up
 
     def moved(self, move: Callable[[Array], Array]) -> "RowMeans":
-        own_sums, least, second, runner_up = map(move, self.arrays)
-        unfinished = move(self.unfinished) if len(self.unfinished) else ()
-        return RowMeans(own_sums, least, second, runner_up, self.error_bound, unfinished)
+        own_sums, least, second, runner_up = (move(part) for part in self.arrays)
+        return RowMeans(own_sums, least, second, runner_up, self.error_bound)
+
+    def at(self, rows: Rows) -> "RowMeans":
+        index = rows if isinstance(rows, slice) else xp_of(self.least).asarray(rows)
+        return self.moved(lambda part: part[index] if len(part) else part)
 
 
 class RowTally:
     """Threads may offer at once and in any order."""
 
-    def __init__(self, device: Device, n: int, ranked: bool):
-        self.device = device
+    def __init__(self, xp: Any, n: int, ranked: bool):
         self.ranked = ranked  # whether `second` and `runner_up` are kept
-        xp = device.xp
         self.own_sums = xp.zeros(n)
         self._least = xp.full(n, np.inf)
         self._second = xp.full(n * ranked, np.inf)
         self._runner_up = xp.zeros(n * ranked, dtype=np.int64)
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def offer(
         self, span: slice, sums: Array, sizes: Array, clusters: Array, own: tuple[Array, Array] | None = None
@@ -52,7 +52,7 @@ class RowTally:
 
         `own` gives the lines and columns of the sums from rows to their own cluster.
         """
-        xp = self.device.xp
+        xp = xp_of(sums)
         means = sums / sizes[:, None]
         if own is not None:
             self.own_sums[span][own[1]] = sums[own]
@@ -71,26 +71,20 @@ class RowTally:
             contenders[best, xp.arange(len(rows))] = np.inf
             self._rank(span, rows, lowest[rows], contenders.min(axis=0), clusters[best])
 
-    def absorb(self, other: RowMeans) -> None:
-        """Take what was found for the same rows over other clusters."""
-        self.own_sums += other.own_sums
-        self._rank(slice(None), slice(None), other.least, other.second, other.runner_up)
+    def absorb(self, other: "RowTally", rows: Array = slice(None)) -> None:
+        """Take what was found for these rows over other clusters."""
+        self.own_sums[rows] += other.own_sums
+        if self.ranked:
+            self._rank(slice(None), rows, other._least, other._second, other._runner_up)
+        else:
+            self._least[rows] = xp_of(self._least).minimum(self._least[rows], other._least)
 
     def _rank(self, span: slice, rows: Array, new: Array, new_second: Array, clusters: Array) -> None:
-        xp, least, second, runner_up = (
-            self.device.xp,
-            self._least[span],
-            self._second[span],
-            self._runner_up[span],
-        )
-        old = least[rows]
+        least, second, runner_up = self._least[span], self._second[span], self._runner_up[span]
+        xp, old = xp_of(least), least[rows]
         second[rows] = xp.minimum(xp.minimum(second[rows], new_second), xp.maximum(old, new))
         runner_up[rows] = xp.where(new < old, clusters, runner_up[rows])
         least[rows] = xp.minimum(old, new)
 
-    def finish(self, error_bound: float, places: Integers | None = None) -> RowMeans:
-        """`places` says where each member stands in this tally."""
-        index = slice(None) if places is None else self.device.xp.asarray(places)
-        parts = self.own_sums, self._least, self._second, self._runner_up
-        own_sums, least, second, runner_up = (part[index] if len(part) else part for part in parts)
-        return RowMeans(own_sums, least, second, runner_up, error_bound)
+    def finish(self, error_bound: float) -> RowMeans:
+        return RowMeans(self.own_sums, self._least, self._second, self._runner_up, error_bound)

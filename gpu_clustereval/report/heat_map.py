@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..backends.protocol import Backend
 from ..results.evaluation import Evaluation
 from ..support.arrays import Floats, Integers
 from .drawing import INK, LARGEST, NothingToPlot, largest_clusters, one_at_a_time, set_ticks, shorten, start
-from .measuring import SEED, Source, affordable_pairs, distance_bands, distance_name, fetch, measuring
+from .measuring import SEED, Measurer, distance_name, distance_pieces, measuring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,17 +24,17 @@ def plot_cluster_distances(X: Any, evaluation: Evaluation, ax: "Axes | None" = N
     X is the data that was scored. The diagonal is the mean inside a cluster, and blank for a single row.
     Large data is sampled, and of more than 200 clusters the largest are shown. The title says so.
     """
-    with measuring(X, evaluation) as (backend, data, partition):
+    with measuring(X, evaluation) as (measurer, partition):
         shown, remark = largest_clusters(partition.sizes)
         sizes, generator = partition.sizes[shown], np.random.default_rng(SEED)
-        quota = _quota(sizes, math.isqrt(affordable_pairs(data)))
+        quota = _quota(sizes, math.isqrt(measurer.affordable_pairs))
         samples = [
             partition.rows_of(
                 generator.choice(partition.members_of(cluster), min(size, quota), replace=False)
             )
             for cluster, size in zip(shown, sizes, strict=True)
         ]
-        means = _mean_distances(backend, data, samples)
+        means = _mean_distances(measurer, samples)
     if (means > LARGEST).any():
         raise NothingToPlot("The distances are too large to draw. Rescale the data.")
 
@@ -63,10 +62,12 @@ def _quota(sizes: Integers, most_rows: int) -> int:
     return max(2, bisect.bisect_right(quotas, most_rows, key=lambda quota: np.minimum(sizes, quota).sum()))
 
 
-def _mean_distances(backend: Backend, source: Source, samples: list[Integers]) -> Floats:
-    data, rows = fetch(backend, source, np.concatenate(samples))
+def _mean_distances(measurer: Measurer, samples: list[Integers]) -> Floats:
+    data = measurer.among(np.concatenate(samples))
     counts = np.array([len(sample) for sample in samples])
     starts = np.cumsum(counts) - counts
-    by_row = [np.add.reduceat(band, starts, axis=1) for band in distance_bands(backend, data, rows, rows)]
+    by_row = [
+        np.add.reduceat(piece, starts, axis=1) for piece in distance_pieces(data, np.arange(counts.sum()))
+    ]
     sums = np.add.reduceat(np.concatenate(by_row), starts)
     return np.ldexp(sums / (np.outer(counts, counts) - np.diag(counts)), data.unit_exponent)

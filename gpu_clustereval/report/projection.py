@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..backends.protocol import Backend
-from ..inputs.cells import NOISE
+from ..inputs.joint import NOISE
 from ..inputs.partition import Partition
 from ..results.evaluation import Evaluation
 from ..results.printing import percent
@@ -22,7 +21,7 @@ from .drawing import (
     shorten,
     start,
 )
-from .measuring import SEED, Source, affordable_pairs, distance_bands, distance_name, fetch, measuring
+from .measuring import SEED, Measurer, distance_name, distance_pieces, measuring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +40,7 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
     Euclidean points, it is that of the first two principal components. Medoids and the ten rows with the
     lowest silhouettes are marked, if the result has them. Large data is sampled, and the title says so.
     """
-    with measuring(X, evaluation) as (backend, data, partition):
+    with measuring(X, evaluation) as (measurer, partition):
         shown, remark = largest_clusters(partition.sizes)
         none = np.empty(0, np.intp)
         medoids = none if evaluation.medoids is None else evaluation.medoids[shown]
@@ -50,10 +49,10 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
         one_of_each = medoids if len(medoids) else partition.rows_of(partition.order[partition.starts[shown]])
         marked, pool = np.union1d(one_of_each, doubtful), np.arange(len(partition.row_labels))
         try:
-            rows, places, kept, n_landmarks = _project(backend, data, pool, marked)
+            rows, places, kept, n_landmarks = _project(measurer, pool, marked)
         except ValueError:  # the scores never needed the distances of noise rows, which may be missing
             pool = np.delete(pool, evaluation.noise_rows)
-            rows, places, kept, n_landmarks = _project(backend, data, pool, marked)
+            rows, places, kept, n_landmarks = _project(measurer, pool, marked)
 
     n_rows = len(partition.row_labels)
     ax = start(
@@ -87,20 +86,18 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
     return ax
 
 
-def _project(
-    backend: Backend, source: Source, pool: Integers, marked: Integers
-) -> tuple[Integers, Floats, float, int]:
+def _project(measurer: Measurer, pool: Integers, marked: Integers) -> tuple[Integers, Floats, float, int]:
     """Ascending rows, their places, the share of the spread that those keep, and the landmarks' number."""
-    pairs = affordable_pairs(source)
+    pairs = measurer.affordable_pairs
     n_landmarks = len(pool) if len(pool) <= min(MOST_LANDMARKS, math.isqrt(pairs)) else math.isqrt(pairs) // 4
     n_landmarks = min(max(n_landmarks, 3), MOST_LANDMARKS, len(pool))
     count = min(len(pool), MOST_ROWS, max(n_landmarks, pairs // n_landmarks))
     sample = np.random.default_rng(SEED).choice(pool, count, replace=False)
     rows, landmarks = np.union1d(sample, marked), np.sort(sample[:n_landmarks])
 
-    data, fetched = fetch(backend, source, rows)
+    data = measurer.among(rows)
     among = np.searchsorted(rows, landmarks)
-    squares = np.concatenate(list(distance_bands(backend, data, fetched, fetched[among])))
+    squares = np.concatenate(list(distance_pieces(data, among)))
     if not np.isfinite(squares).all():
         raise ValueError("Some distances are not defined.")
     squares /= squares.max() or 1

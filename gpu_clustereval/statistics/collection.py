@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backends.extremes import Extremes
-from ..backends.protocol import Backend, Data, PairSummary
-from ..inputs.points import Points
+from ..backends.protocol import Backend
+from ..inputs.data import Data
 from ..pairs.row_tally import RowMeans
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
@@ -15,10 +14,11 @@ from .blocks import ClusterGaps, compare_clusters
 from .centroids import Centroids, centroids_of
 from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .neighbours.density import measure_density
-from .neighbours.inner_tables import InnerTables
+from .neighbours.inside import Inside
 from .neighbours.trees import span_clusters
 from .pairs.cluster_pairs import ClusterPairs
 from .pairs.value_walk import Values
+from .pairs.walk import PairSummary
 from .plan import Need, Request
 from .row_means import direct_means, settle_runner_up, silhouette_widths
 
@@ -60,7 +60,6 @@ class Statistics:
 
     @cached_property
     def centroids(self) -> Centroids:
-        assert isinstance(self._data, Points)
         return centroids_of(self._backend, self._data, self.partition)
 
     @cached_property
@@ -107,10 +106,6 @@ class Statistics:
     def runner_up(self) -> Integers:
         return settle_runner_up(self._backend, self._data, self.partition, self._means)
 
-    @property
-    def extremes(self) -> Extremes:
-        return self.walked.pairs.extremes
-
     @cached_property
     def medoids(self) -> Integers:
         if self._request.medoids is not None:
@@ -142,7 +137,7 @@ class Statistics:
         return compare_clusters(
             backend,
             spreads,
-            lambda rows, columns: backend.distances(data, medoids[rows], medoids[columns]),
+            lambda rows, columns: data.distances(medoids[rows], medoids[columns]),
             data.width,
         )
 
@@ -165,17 +160,15 @@ class Statistics:
         return silhouette_widths(backend, own_sums, least, np.arange(partition.k), partition.sizes)
 
     @cached_property
-    def _inner_tables(self) -> InnerTables:
-        return InnerTables(self._backend, self._data, self.partition)
+    def _inside(self) -> Inside:
+        return Inside(self._backend, self._data, self.partition)
 
     @cached_property
     def tree_edges(self) -> Floats:
         """The lengths in every cluster's minimum spanning tree."""
-        return span_clusters(self._inner_tables, None, self._advance_trees).weights
+        return span_clusters(self._inside, None, self._advance_trees).weights
 
     @cached_property
     def density(self) -> tuple[Floats, Floats]:
         """Each cluster's sparseness and separation."""
-        data = self._data
-        features = data.values.shape[1] if isinstance(data, Points) else self._request.metric.params["p"]
-        return measure_density(self._inner_tables, self.partition, int(features), self._advance_trees)
+        return measure_density(self._inside, self._advance_trees)

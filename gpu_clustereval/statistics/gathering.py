@@ -4,7 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import or_
 
-from ..backends.protocol import Backend, Data
+import numpy as np
+
+from ..backends.protocol import Backend
+from ..inputs.data import Data
+from ..inputs.joint import joint_members
+from ..inputs.source import Source
 from ..support.progress import Advance, part_of
 from .collection import INNER_COST, Statistics, Walked
 from .pairs.row_walk import walk_rows
@@ -17,6 +22,19 @@ ROWS_COST = 5
 MOMENTS_COST = 2
 RANKS_COST = 20
 REST_SHARE = 0.02  # for what reports no progress
+
+
+def prepare(backend: Backend, source: Source, requests: Sequence[Request]) -> Data:
+    """The data, checked as far as these requests will read it."""
+    reading = [request for request in requests if request.needs]
+    known = [each.partition.rows_of(each.medoids) for each in reading if each.medoids is not None]
+    medoids = np.unique(np.concatenate(known)) if known and len(known) == len(reading) else None
+    ranked = any(each.needs & (Need.RANKS | Need.NEIGHBOURS | Need.DENSITY) for each in requests)
+    used = joint_members([request.partition for request in requests])
+    data = backend.prepare(source, used, medoids=medoids, ranked=ranked)
+    if reading:
+        data.check(None if any(request.count_pairs() for request in reading) else medoids)
+    return data
 
 
 def gather(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..backends.protocol import Backend, Data, Passed
+from ..backends.protocol import Backend, Passed
+from ..inputs.data import Data
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
 from ..pairs.row_tally import RowMeans, RowTally
@@ -59,7 +60,7 @@ def _to_references(backend: Backend, data: Data, choices: Integers, references: 
 
 def paired_distances(backend: Backend, data: Data, rows: Integers, partners: Integers) -> Floats:
     def of_block(span: slice) -> Floats:
-        return backend.to_host(backend.paired_distances(data, rows[span], partners[span]))
+        return backend.to_host(data.paired_distances(rows[span], partners[span]))
 
     return np.concatenate(list(backend.map_blocks(of_block, len(rows), data.width)))
 
@@ -73,13 +74,13 @@ def nearest_other_medoids(
 
 
 def _to_other_references(backend: Backend, data: Data, codes: Integers, medoids: Integers) -> Passed:
-    xp, tally = backend.xp, RowTally(backend, len(codes), ranked=True)
+    xp, tally = backend.xp, RowTally(backend.xp, len(codes), ranked=True)
 
     def offer_block(span: slice) -> None:
         for some in spans(len(medoids), CLUSTERS_AT_ONCE):
             clusters = xp.arange(some.start, some.stop)
             own = xp.nonzero(clusters[:, None] == xp.asarray(codes[span]))
-            table = backend.distances(data, medoids[some], numbered(span))
+            table = data.distances(medoids[some], numbered(span))
             tally.offer(span, table, xp.ones(len(table)), clusters, own)
 
     list(backend.map_blocks(offer_block, len(codes), max(data.width, min(len(medoids), CLUSTERS_AT_ONCE))))

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backends.protocol import Wanted
 from ..inputs.metrics import Metric
 from ..inputs.partition import Partition
+from ..pairs.schedules import Wanted
 from ..support.arrays import Integers
 
 
@@ -34,7 +34,6 @@ class Need(Flag):
     ROWS = CLUSTER_PAIRS | NEIGHBOURS
     VALUES = MOMENTS | OVERLAP | RANKS
     INNER = TREES | DENSITY
-    ONE_MACHINE = ROWS | VALUES | INNER
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import mmap
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -40,6 +40,21 @@ class Device(Protocol):
         Each row is then taken over its first of three `factors`, less the second, times the third.
         """
 
+    def sum_by(self, block: Array, groups: Array, count: int) -> Array:
+        """The sums of the block's rows, or of a vector's values, by their group."""
+
+    def reduce_by(self, table: Array, runs: Any, reductions: Sequence[Any]) -> list[Array]:
+        """For each `Reduction`, the table with a column for each cluster of the `Runs`."""
+
+    def place(self, values: Array, precomputed: bool) -> tuple[Array, "Device"]:
+        """The user's values where this device will read them from, and the device that is to check them."""
+
+    def measure(self, points: Any, left: Array, right: Array) -> Array:
+        """The table of distances between two blocks of prepared points, by float64 direct differences."""
+
+    def gather(self, matrix: Any, rows: Integers, columns: Integers, paired: bool) -> Array:
+        """A distance matrix's entries for these members: all combinations, or matching pairs."""
+
     def row_sums(self, block: Array, squared: bool = False) -> Array:
         """Each row's sum, or sum of squares. Equal rows give equal bits, in whichever block."""
 
@@ -57,6 +72,10 @@ def numbered(span: slice) -> Integers:
 def on_gpu(array: object) -> bool:
     # A CuPy array can only exist if its owner has imported CuPy.
     return isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ()))
+
+
+def xp_of(array: Array) -> Any:
+    return sys.modules["cupy"] if on_gpu(array) else np
 
 
 def is_mapped(array: object) -> bool:

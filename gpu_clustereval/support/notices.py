@@ -20,6 +20,12 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
+def describe_gpu_failure(error: BaseException) -> str:
+    return (
+        f"Starting CuPy failed with {type(error).__name__}: {error}. `gpu-clustereval doctor` names the fix."
+    )
+
+
 @cache
 def warn_of_unused_gpu(cause: str) -> None:
     """Once for each cause, since a sweep would meet it at every call."""

@@ -54,7 +54,7 @@ def test_the_interval_covers_skewed_silhouettes(k, spread, misplaced, monkeypatc
     random, n = np.random.default_rng(2), 20_000
     labels = random.integers(k, size=n)
     widths = np.where(random.random(n) < misplaced, -0.99, 0.99 - spread * random.random(n))
-    monkeypatch.setattr(engine, "measure_widths", lambda _b, _d, _p, members, _a: widths[members])
+    monkeypatch.setattr(engine, "sample_widths", lambda _b, _d, _p, members, _a: widths[members])
     covered, bias = over_seeds(np.zeros((n, 1)), labels, widths.mean(), tolerance=0.005)
     assert covered >= 0.92
     assert abs(bias) < 0.0005
@@ -85,7 +85,7 @@ def test_a_full_sample_is_exact_and_has_no_width(dtype, held, always_sample, mon
     points, labels = clusters([1000, 800, *[3] * 100, 1])
     points = (points + 1e4).astype(dtype)
     exact = ce.silhouette_score(points.astype(float), labels)
-    monkeypatch.delattr(NumpyBackend, "walk")
+    monkeypatch.setattr(NumpyBackend, "plan", None)
     found = ce.estimate_silhouette(points, labels, tolerance=1e-6)
     assert found.exact
     assert found.low == found.value == found.high == pytest.approx(exact, abs=1e-9)

@@ -60,7 +60,7 @@ def test_tables_hold_what_was_asked_for():
     lean = ce.evaluate(X, y, indices="dunn")
     assert (list(lean.rows), list(lean.clusters), lean.medoids) == (
         ["label"],
-        ["label", "size", "diameter", "nearest"],
+        ["label", "size", "diameter"],
         None,
     )
     with pytest.raises(KeyError, match="not computed"):

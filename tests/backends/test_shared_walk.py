@@ -9,7 +9,8 @@ from scipy.spatial.distance import pdist, squareform
 from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import band_clusters, band_walk, sharing
+from gpu_clustereval.backends.cpu import adders, sharing
+from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics.pairs import walk as pairs
 
 
@@ -22,15 +23,10 @@ def assert_all_match(results, points, labelings, metric="euclidean", tolerance=1
 @pytest.fixture
 def walks(monkeypatch):
     """The number of labelings in each walk that came to an end."""
-    counts, walk_pairs = [], pairs.Cells
-
-    class Counted(walk_pairs):
-        def clusters_of(self, labeling):
-            if labeling == 0:
-                counts.append(len(self.partitions))
-            return super().clusters_of(labeling)
-
-    monkeypatch.setattr(pairs, "Cells", Counted)
+    counts, extremes = [], pairs.Extremes
+    monkeypatch.setattr(
+        pairs, "Extremes", lambda joint: counts.append(len(joint.partitions)) or extremes(joint)
+    )
     return counts
 
 
@@ -65,7 +61,7 @@ def test_matrices(square, side, seed, shrink_tiles, walks):
 
 
 @pytest.mark.parametrize("dtype", TOLERANCES)
-def test_cells_that_fill_whole_tiles(dtype, shrink_tiles, backend):
+def test_subclusters_that_fill_whole_tiles(dtype, shrink_tiles, backend):
     points, labels = blobs([260, 270, 130], width=24)
     labelings = {"three": labels, "first two": labels // 2, "outer two": labels % 2, "two": labels - 1}
     if backend == "numpy":
@@ -122,12 +118,11 @@ def test_degenerate_labelings_equal_evaluate_and_stop_no_other(metric, backend):
 
 
 @pytest.mark.parametrize("dense_gain", [0, 1000])
-@pytest.mark.parametrize("cell_sum_cost", [0, 1000])
-def test_each_way_to_merge_cells_on_the_cpu(dense_gain, cell_sum_cost, monkeypatch):
-    monkeypatch.setattr(band_clusters, "DENSE_GAIN", dense_gain)
-    monkeypatch.setattr(band_clusters, "CELL_SUM_COST", cell_sum_cost)
-    monkeypatch.setattr(band_walk, "TILE_SIDE", 16)
-    monkeypatch.setattr(band_walk, "TASK_BUDGET", 900)
+@pytest.mark.parametrize("subcluster_cost", [0, 1000])
+def test_each_way_to_merge_subclusters_on_the_cpu(dense_gain, subcluster_cost, monkeypatch):
+    monkeypatch.setattr(adders, "DENSE_GAIN", dense_gain)
+    monkeypatch.setattr(adders, "SUBCLUSTER_COST", subcluster_cost)
+    monkeypatch.setattr(NumpyBackend, "tile_side", 16)
     points, _ = blobs([70])
     labelings = rival_labelings(points, 0) | {"more": np.arange(70) % 5}
     assert_all_match(
@@ -159,9 +154,9 @@ def test_labelings_whose_sums_do_not_fit_walk_apart(metric, backend, walks, shri
     shrink_tiles(4)
     monkeypatch.setattr(sharing, "MOST_OPEN", 9)
     if backend == "cupy":
-        from gpu_clustereval.backends.cuda import merging
+        from gpu_clustereval.backends.cuda import backend as module
 
-        monkeypatch.setattr(merging, "LARGEST_TABLE", 25 * 60)
+        monkeypatch.setattr(module, "MERGED_SHARE", 8 * 35 * 60 / module.free_bytes())
     results = ce.compare(pdist(points) if metric == "precomputed" else points, labelings, metric=metric)
     for name, labels in labelings.items():
         assert_matches(results[name], evaluate_points(points, labels))
@@ -176,9 +171,9 @@ def test_fine_labelings_that_cut_across_each_other_are_quicker_apart(k, expected
 
 
 def test_the_gpu_does_not_read_a_matrix_more_often_than_apart(cupy, walks, monkeypatch):
-    from gpu_clustereval.backends.cuda import matrix_walk
+    from gpu_clustereval.backends.cuda import matrix_tiles
 
-    monkeypatch.setattr(matrix_walk, "LARGEST_TABLE", 8 * 60)
+    monkeypatch.setattr(matrix_tiles, "LARGEST_TABLE", 16 * 60)
     points, _ = blobs([60])
     labelings = dict(enumerate(np.random.default_rng(0).integers(6, size=(2, 60))))
     results = ce.compare(pdist(points), labelings, metric="precomputed", indices="silhouette", backend="cupy")
@@ -189,7 +184,7 @@ def test_the_gpu_does_not_read_a_matrix_more_often_than_apart(cupy, walks, monke
 def test_cuts_of_a_tree_carry_few_sums_and_so_always_walk_together(walks, monkeypatch):
     points, _ = blobs([400])
     tree = linkage(points, "ward")
-    monkeypatch.setattr(band_walk, "TILE_SIDE", 16)
+    monkeypatch.setattr(NumpyBackend, "tile_side", 16)
     monkeypatch.setattr(sharing, "CARRIED_BUDGET", 4000)
     ce.compare(points, [fcluster(tree, k, "maxclust") for k in range(2, 21)], indices="silhouette")
     assert walks == [19]
@@ -197,8 +192,7 @@ def test_cuts_of_a_tree_carry_few_sums_and_so_always_walk_together(walks, monkey
 
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
 def test_threads_change_no_bit(metric, monkeypatch):
-    monkeypatch.setattr(band_walk, "TILE_SIDE", 12)
-    monkeypatch.setattr(band_walk, "TASK_BUDGET", 500)
+    monkeypatch.setattr(NumpyBackend, "tile_side", 12)
     points, _ = blobs([130])
     data = pdist(points) if metric == "precomputed" else points
     one, many = (ce.compare(data, rival_labelings(points, 1), metric=metric, n_jobs=jobs) for jobs in (1, 5))

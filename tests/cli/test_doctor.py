@@ -72,7 +72,7 @@ def test_with_a_working_gpu(cupy, monkeypatch):
 def test_a_gpu_that_gives_wrong_scores(cupy, monkeypatch):
     from gpu_clustereval.backends.cuda.backend import CupyBackend
 
-    right = CupyBackend.paired_distances
-    monkeypatch.setattr(CupyBackend, "paired_distances", lambda *arguments: right(*arguments) * 1.001)
+    right = CupyBackend.measure
+    monkeypatch.setattr(CupyBackend, "measure", lambda *arguments: right(*arguments) * 1.001)
     done = CliRunner().invoke(main, ["doctor"], catch_exceptions=False)
     assert (done.exit_code, done.output.count("DIFFER by 1e-03")) == (1, 4)

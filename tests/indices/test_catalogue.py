@@ -9,8 +9,8 @@ from catalogue_checks import assert_all_scores, expected_of_points, expected_sco
 from scipy.spatial.distance import pdist, squareform
 
 import gpu_clustereval as ce
+from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.indices.catalogue import CATALOGUE
-from gpu_clustereval.statistics.pairs.tiles import Tiles
 
 POINTS, LABELS = blobs([34, 28, 27], width=3, separation=2)  # every index is defined here
 EXPECTED = expected_of_points(POINTS, LABELS)
@@ -109,17 +109,15 @@ def test_many_labelings(side, shrink_tiles):
 
 
 def test_all_labelings_share_the_walks(monkeypatch):
-    walks = []
-    for method in ("read_rows", "visit_triangle"):
-        walk = getattr(Tiles, method)
-        monkeypatch.setattr(Tiles, method, lambda *all, walk=walk: walks.append(walk.__name__) or walk(*all))
+    walks, run = [], NumpyBackend.run
+    monkeypatch.setattr(NumpyBackend, "run", lambda *all: walks.append(type(all[3][0]).__name__) or run(*all))
     ce.compare(POINTS, rival_labelings(POINTS, 1), indices=[name for name in CATALOGUE if name != "dbcv"])
-    assert walks == ["read_rows", "visit_triangle", "visit_triangle"]  # the first gathers the within pairs
+    # Trees are grown for each labeling by itself. The first of the last two gathers the within pairs.
+    shared = [name for name in walks if name != "_LightestEdges"]
+    assert shared == ["ClusterSums", "ClusterTable", "PairKinds", "PairKinds"]
 
 
 def test_threads_change_no_bit(monkeypatch):
-    from gpu_clustereval.backends.cpu.backend import NumpyBackend
-
     monkeypatch.setattr(NumpyBackend, "tile_side", 11)
     monkeypatch.setattr(NumpyBackend, "room", 300)
     assert all_of(POINTS, n_jobs=1).scores == all_of(POINTS, n_jobs=5).scores

@@ -11,7 +11,7 @@ from command import error_of, scores
 from scipy.spatial.distance import pdist, squareform
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import matrix_walk, product
+from gpu_clustereval.backends.cpu import product, stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.cli import scaling
 from gpu_clustereval.inputs import whitening
@@ -38,14 +38,14 @@ def mapped(tmp_path):
 def test_a_matrix_is_read_from_front_to_back(square, mapped, monkeypatch):
     points, labels = clusters(600, 3, k=20, dtype="float64")
     matrix = mapped(squareform(pdist(points)) if square else pdist(points))
-    read, starts = matrix_walk.MatrixWalk._read, []
+    read, starts = stored_order._Reader.read, []
 
     def record(walk, rows, columns):
         starts.extend(8 * (rows * 600 if square else rows * (1199 - rows) // 2))
         return read(walk, rows, columns)
 
-    monkeypatch.setattr(matrix_walk.MatrixWalk, "_read", record)
-    monkeypatch.setattr(matrix_walk, "STRETCH_BYTES", 100_000)
+    monkeypatch.setattr(stored_order._Reader, "read", record)
+    monkeypatch.setattr(stored_order, "STRETCH_BYTES", 100_000)
     found = ce.evaluate(matrix, labels, metric="precomputed", n_jobs=1)
     assert len(starts) == len(set(starts)) == 599
     assert (np.maximum.accumulate(starts) - starts).max() < 100_000
@@ -55,7 +55,7 @@ def test_a_matrix_is_read_from_front_to_back(square, mapped, monkeypatch):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_euclidean_walk_prepares_a_band_at_a_time(dtype, mapped, monkeypatch):
     points, labels = clusters(3000, 400, dtype=dtype)
-    monkeypatch.setattr("gpu_clustereval.backends.cpu.band_walk.TILE_SIDE", 128)
+    monkeypatch.setattr("gpu_clustereval.backends.cpu.backend.NumpyBackend.tile_side", 128)
     monkeypatch.setattr(NumpyBackend, "block_size", 2**14)
     monkeypatch.setattr(product, "HELD_BUDGET", 10**6)
     options, file = {"indices": "silhouette", "n_jobs": 1}, mapped(points)
@@ -75,7 +75,7 @@ def test_whitening_is_fitted_in_blocks(metric, mapped, monkeypatch):
     assert megabytes < points.nbytes / 4e6
     given = {"V": points.var(axis=0, ddof=1), "VI": np.linalg.inv(np.cov(points.T))}
     key = "V" if metric == "seuclidean" else "VI"
-    found = np.ldexp(backend.distances(fitted, np.arange(9), np.arange(9)), fitted.unit_exponent)
+    found = np.ldexp(fitted.distances(np.arange(9), np.arange(9)), fitted.unit_exponent)
     np.testing.assert_allclose(found, squareform(pdist(points[:9], metric, **{key: given[key]})), rtol=1e-9)
 
 

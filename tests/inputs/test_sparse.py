@@ -13,7 +13,6 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import kneighbors_graph
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import band_walk
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.statistics.centroids import sparse as sparse_centroids
@@ -53,7 +52,7 @@ CASES = {
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(NumpyBackend, "block_size", 128)
-    monkeypatch.setattr(band_walk, "TILE_SIDE", 12)
+    monkeypatch.setattr(NumpyBackend, "tile_side", 12)
     for module in (sparse_means, sparse_centroids):
         monkeypatch.setattr(module, "DENSE_TABLE", 0)
 

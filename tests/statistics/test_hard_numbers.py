@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from cases import TOLERANCES, blobs
 from hard_inputs import BASE, Q, V, X, assert_scores, rng, y
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
@@ -223,11 +223,15 @@ def test_float32_sums_keep_many_small_terms_beside_a_large_one(metric, power):
 
 
 @pytest.mark.parametrize("side", [None, 4])
-def test_a_near_tie_between_nearest_clusters_is_settled_in_float64(side, shrink_tiles):
+def test_a_near_tie_between_least_gaps_is_settled_in_float64(side, shrink_tiles):
     points = np.array([[1, 2e-4], [9, 0], [-1, 1e-4], [-9, 0], [0, 0], [0, 9]], "f4")
     if side:
         shrink_tiles(side)
-    assert ce.evaluate(points, [0, 0, 1, 1, 2, 2]).clusters["nearest"].tolist() == [2, 2, 1]
+    labels = np.array([0, 0, 1, 1, 2, 2])
+    least = cdist(points, points)[labels[:, None] != labels].min()
+    assert ce.evaluate(points, labels, indices="min_separation")["min_separation"] == pytest.approx(
+        least, rel=1e-12
+    )
 
 
 def test_a_large_minkowski_power():

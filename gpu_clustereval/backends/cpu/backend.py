@@ -1,37 +1,39 @@
-"""The backend's primitives on NumPy."""
+"""The backend on NumPy and threads."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.cells import Cells
+from ...inputs.data import Data
+from ...inputs.distances import measure_table
+from ...inputs.joint import JointLabelings
 from ...inputs.matrices import DistanceMatrix
+from ...inputs.points import Points
+from ...pairs.blocks import Block, Reduction, Runs
+from ...pairs.driver import Reducer, drive
+from ...pairs.schedules import Schedule, Wanted
 from ...support.arrays import Array, Device, Floats, Integers, T, on_host, spans
 from ...support.progress import Advance
-from ..bands import Band, Layout
-from ..protocol import Data, PairSummary, Pass, Passed, TileMakers, Wanted
-from ..runs import Reduction, Runs
-from .band_walk import TILE_SIDE, BandWalk
-from .direct import direct_pairs, direct_table
-from .matrix_walk import MatrixWalk, sums_fit
-from .product import ProductTiles, has_product, tile_maker
-from .segments import membership
+from ..protocol import Backend, Plan
+from .adders import membership
+from .sharing import fit_together, gain_together
+from .stored_order import plan_stored_order, stored_tiles, sums_fit
 from .threads import Workers
+from .tiles import Tiles
 
 REDUCERS = {Reduction.ADD: np.add, Reduction.LEAST: np.minimum, Reduction.GREATEST: np.maximum}
 
 
-class NumpyBackend:
+class NumpyBackend(Backend):
     name = "numpy"
     xp: Any = np
     block_size = 2**18  # smaller blocks would fit the cache better, but threads then queue for the GIL
     longest_axis = sys.maxsize
-    tile_side = TILE_SIDE
+    tile_side = 768
     room = 14_000_000
 
     def __init__(self, n_jobs: int | None, threadable: bool):
@@ -42,7 +44,19 @@ class NumpyBackend:
     def session(self) -> AbstractContextManager[object]:
         return self.workers.session()
 
-    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
+    def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
+        if sums_fit(data, joint.partition):
+            return plan_stored_order(data, joint, wanted)
+        return super().plan(data, joint, wanted)
+
+    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+        return fit_together(blocks, wanted, joint.partition.n) and gain_together(data, joint, blocks)
+
+    def run(self, data: Data, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
+        tiles = stored_tiles(data, schedule) if schedule.stored_order else Tiles(data, schedule, self.workers)
+        drive(schedule, reducers, tiles, self.workers.map, advance)
+
+    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         return on_host(values), self
 
     def to_host(self, array: Array) -> NDArray[Any]:
@@ -53,20 +67,6 @@ class NumpyBackend:
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return self.workers.map(work, spans(count, self.block_size // width))
-
-    def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
-        return self.workers.map(work, items)
-
-    def across(
-        self,
-        work: Pass,
-        data: Data,
-        codes: Integers,
-        references: Integers | None,
-        *shared: Any,
-        advance: Advance | None = None,
-    ) -> Passed:
-        return work(self, data, codes, references, *shared, *([advance] if advance else []))
 
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Floats:
         if block.dtype == np.float64:
@@ -104,35 +104,8 @@ class NumpyBackend:
         squares += self.row_sums(right, squared=True)
         return squares
 
-    def distances(self, data: Data, rows: Integers, columns: Integers) -> Floats:
-        return direct_table(data, rows, columns)
+    def measure(self, points: Points, left: Floats, right: Floats) -> Floats:
+        return measure_table(points, left, right)
 
-    def tiles(self, data: Data, layout: Layout, direct: bool) -> tuple[TileMakers, float]:
-        product = (
-            ProductTiles(data, layout, False, self.workers) if has_product(data) and not direct else None
-        )
-
-        def maker_for(band: Band) -> Callable[[Band], Floats]:
-            make = tile_maker(data, layout, product, band)
-
-            def unless_stopping(other: Band) -> Floats:
-                if self.workers.stopping.is_set():
-                    raise CancelledError
-                return make(other)
-
-            return unless_stopping
-
-        return maker_for, product.distance_error if product else 0
-
-    def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Floats:
-        return direct_pairs(data, rows, partners)
-
-    def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
-        if isinstance(data, DistanceMatrix) and sums_fit(data, cells.partition):
-            return MatrixWalk(self, data, cells, wanted, self.workers).run(advance)
-        if wanted == Wanted(extremes=True) and has_product(data) and not data.metric.squared:
-            summaries = self.walk(data.squared(), cells, wanted, advance)  # roots are a third of the work
-            for found in (summary.extremes for summary in summaries):
-                found.gaps, found.diameters = np.sqrt(found.gaps), np.sqrt(found.diameters)
-            return summaries
-        return BandWalk(self, data, cells, wanted, self.workers).run(advance)
+    def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Floats:
+        return matrix.gather_on_host(rows, columns, paired)

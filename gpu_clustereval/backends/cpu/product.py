@@ -7,17 +7,15 @@ When many are, the tile is made again in float64, and then by direct differences
 
 import math
 import threading
-from collections.abc import Callable
-from typing import Any, TypeGuard
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
-from ...inputs.points import Points
-from ...inputs.sparse_points import SparsePoints
-from ...support.arrays import Floats, is_mapped
-from ..bands import Band, Layout
-from ..protocol import Data
-from .direct import direct_pairs, direct_table
+from ...inputs.data import Data
+from ...pairs.blocks import Block
+from ...pairs.schedules import Schedule
+from ...support.arrays import Floats, Integers, is_mapped
 from .threads import Workers
 
 # A squared distance is trusted from this share of |x|^2 upwards.
@@ -30,106 +28,92 @@ SMALLEST_SQUARE = 2.0**-100  # float32 products underflow not far below
 MOST_REPAIRS = 1 / 32  # of a tile; beyond that, making it again is cheaper
 CENTRE_SAMPLE = 63
 HELD_BUDGET = 2**27  # bytes of columns that are held in any case
+MANY_READINGS = 8  # of each column, which repay holding them
 
 
-def has_product(data: Data) -> TypeGuard[Points]:
-    if isinstance(data, SparsePoints):
-        return False
-    return isinstance(data, Points) and data.metric.kernel in ("euclidean", "sqeuclidean")
+class Product:
+    """A schedule's columns, shifted and ready for the product. They are held, or made on demand."""
 
-
-def tile_maker(
-    data: Data, layout: Layout, product: "ProductTiles | None", band: Band
-) -> Callable[[Band], Floats]:
-    if product:
-        return ProductStrip(product, band)
-    return lambda other: direct_table(data, layout.order[band.span], layout.order[other.span])
-
-
-class ProductTiles:
-    """Every band's columns, shifted and ready for the product. They are held, or made on demand."""
-
-    def __init__(self, points: Points, layout: Layout, narrow: bool, workers: Workers):
+    def __init__(self, points: Data, schedule: Schedule, narrow: bool, rooted: bool, workers: Workers):
         self.points = points
-        self.layout = layout
+        self.rooted = rooted
         self.dtype = np.float32 if narrow else np.float64
-        # Bounds on relative errors, with room to spare: of two single distances, and of two means.
-        self.distance_error = 1e-3 if narrow else 1e-9
-        self.mean_error = 1e-5 if narrow else 1e-9
-        self.centres = {band.reach.start: self._centre(band.reach) for band in layout.bands if band.closes}
-        self._held: Floats | None = None
+        self.error_bounds = (1e-3, 1e-5) if narrow else (1e-9, 1e-9)
+        self.centres = {
+            first: self._centre(np.concatenate([block.members for block in blocks]))
+            for first, blocks in groupby(schedule.columns, lambda block: block.first_subcluster)
+        }
+        self._widest = max(map(len, schedule.columns))
         self._of_thread = threading.local()
-        shape = layout.n, points.width + 2
-        # A file may not fit in memory, and a sample reads each band too few times to repay a copy.
-        repays = not (is_mapped(points.values) or layout.has_sample)
-        if repays or math.prod(shape) * np.dtype(self.dtype).itemsize <= HELD_BUDGET:
-            self._held = held = np.empty(shape, self.dtype)
-            list(workers.map(lambda band: self._fill_columns(band, held[band.span]), layout.bands))
+        self._held: dict[int, Floats] = {}
+        size = sum(map(len, schedule.columns)) * (points.width + 2) * np.dtype(self.dtype).itemsize
+        repays = sum(map(len, schedule.meets)) > MANY_READINGS * len(schedule.columns)
+        if size <= HELD_BUDGET or (repays and not is_mapped(points.values)):  # a file may not fit in memory
+            held = workers.map(lambda block: (block.key, self.columns(block, self.dtype)), schedule.columns)
+            self._held = dict(held)
 
-    def columns(self, band: Band, dtype: Any) -> Floats:
-        if self._held is not None and self._held.dtype == dtype:
-            return self._held[band.span]
-        return self._fill_columns(band, np.empty((band.rows, self.points.width + 2), dtype))
+    def columns(self, block: Block, dtype: Any) -> Floats:
+        if block.key in self._held and dtype == self.dtype:
+            return self._held[block.key]
+        columns = np.empty((len(block), self.points.width + 2), dtype)
+        shifted = columns[:, :-2]
+        np.subtract(self.points.take(block.members), self.centres[block.first_subcluster], out=shifted)
+        columns[:, -2] = 1
+        columns[:, -1] = np.vecdot(shifted, shifted)
+        shifted *= -2
+        return columns
 
     def buffer(self, rows: int) -> Floats:
         """The thread's room for a tile. Dask's workers hand freed memory back, and would fault it in anew."""
-        size = rows * max(band.rows for band in self.layout.bands)
-        if len(getattr(self._of_thread, "buffer", ())) < size:
-            self._of_thread.buffer = np.empty(size)
+        if len(getattr(self._of_thread, "buffer", ())) < rows * self._widest:
+            self._of_thread.buffer = np.empty(rows * self._widest)
         return self._of_thread.buffer
 
-    def _centre(self, reach: slice) -> Floats:
+    def _centre(self, members: Integers) -> Floats:
         """A median, which outliers do not drag away."""
-        members = self.layout.order[reach]
         sample = self.points.take(members[:: math.ceil(len(members) / CENTRE_SAMPLE)])
         sample.sort(axis=0)
         return (sample[len(sample) // 2] + sample[(len(sample) - 1) // 2]) / 2
 
-    def _fill_columns(self, band: Band, out: Floats) -> Floats:
-        shifted = out[:, :-2]
-        np.subtract(
-            self.points.take(self.layout.order[band.span]), self.centres[band.reach.start], out=shifted
-        )
-        out[:, -2] = 1
-        out[:, -1] = np.vecdot(shifted, shifted)
-        shifted *= -2
-        return out
 
+class ProductRows:
+    """Makes the tiles of one block of rows. Each tile overwrites the last that its thread made."""
 
-class ProductStrip:
-    """Makes the tiles of one band's rows. Each tile overwrites the last that its thread made."""
-
-    def __init__(self, tiles: ProductTiles, band: Band):
-        self.tiles = tiles
-        self.band = band
-        self.points = tiles.points
-        self.members = tiles.layout.order[band.span]
-        self._rows = self.points.take(self.members)
-        self._buffer = tiles.buffer(band.rows)
+    def __init__(self, product: Product, block: Block):
+        self._product = product
+        self._block = block
+        self._points = product.points
+        self._rows = self._points.take(block.members)
+        self._buffer = product.buffer(len(block))
         self._shifted_for: tuple[int, Any] | None = None
         self._narrow_failed_at: int | None = None
 
-    def __call__(self, other: Band) -> Floats:
-        # Where float32 failed, it would fail again: on the rest of that cluster, or of the mixed bands.
-        group = -1 if other.mixed else other.reach.start
+    def against(self, other: Block) -> Floats:
+        # Where float32 failed, it would fail again: on the rest of that cluster, or of the mixed blocks.
+        group = -1 if other.mixed else other.first_subcluster
         tile = None
-        if self.tiles.dtype == np.float32 and self._narrow_failed_at != group:
-            tile = self._guarded_product(other, self.tiles.columns(other, np.float32))
-            if tile is None and other is not self.band:
+        if self._product.dtype == np.float32 and self._narrow_failed_at != group:
+            tile = self._guarded_product(other, np.float32)
+            if tile is None and other.key != self._block.key:
                 self._narrow_failed_at = group
         if tile is None:
-            tile = self._guarded_product(other, self.tiles.columns(other, np.float64))
-        if tile is None:
-            tile = direct_table(self.points, self.members, self.tiles.layout.order[other.span])
-        return tile
+            tile = self._guarded_product(other, np.float64)
+        return (
+            self._as_entries(self._points.distances(self._block.members, other.members))
+            if tile is None
+            else tile
+        )
 
-    def _shift_rows(self, other: Band, dtype: Any) -> None:
-        if self._shifted_for == (other.reach.start, dtype):
+    def _as_entries(self, distances: Floats) -> Floats:
+        return distances if self._product.rooted or self._points.metric.squared else np.square(distances)
+
+    def _shift_rows(self, other: Block, dtype: Any) -> None:
+        if self._shifted_for == (other.first_subcluster, dtype):
             return
-        self._shifted_for = (other.reach.start, dtype)
-        self._left = np.empty((self.band.rows, self.points.width + 2), dtype)
+        self._shifted_for = (other.first_subcluster, dtype)
+        self._left = np.empty((len(self._block), self._points.width + 2), dtype)
         shifted = self._left[:, :-2]
-        np.subtract(self._rows, self.tiles.centres[other.reach.start], out=shifted)
+        np.subtract(self._rows, self._product.centres[other.first_subcluster], out=shifted)
         self._left[:, -2] = lengths = np.vecdot(shifted, shifted)
         self._left[:, -1] = 1
         if dtype == np.float64:
@@ -137,30 +121,33 @@ class ProductStrip:
         else:
             trusted = TRUSTED_IN_FLOAT32 if other.mixed else TRUSTED_IN_FLOAT32_ONE_CLUSTER
             # Longer sums round more.
-            trusted = min(1.0, trusted * max(1.0, math.sqrt(self.points.width / 64)))
+            trusted = min(1.0, trusted * max(1.0, math.sqrt(self._points.width / 64)))
             self._limits = lengths * trusted + SMALLEST_SQUARE
         self._highest_limit = self._limits.max()
 
-    def _guarded_product(self, other: Band, columns: Floats) -> Floats | None:
-        self._shift_rows(other, columns.dtype)
-        entries = self._buffer.view(columns.dtype)[: self.band.rows * other.rows]
-        tile = np.matmul(self._left, columns.T, out=entries.reshape(self.band.rows, other.rows))
-        if other is self.band:
+    def _guarded_product(self, other: Block, dtype: Any) -> Floats | None:
+        self._shift_rows(other, dtype)
+        block, diagonal = self._block, other.key == self._block.key
+        entries = self._buffer.view(dtype)[: len(block) * len(other)]
+        tile = np.matmul(
+            self._left, self._product.columns(other, dtype).T, out=entries.reshape(len(block), -1)
+        )
+        if diagonal:
             np.fill_diagonal(tile, np.inf)
         close = None
         if entries.min() < self._highest_limit:
-            doubtful = tile < self._limits[:, None]
-            if np.count_nonzero(doubtful) > MOST_REPAIRS * tile.size:
+            inexact = tile < self._limits[:, None]
+            if np.count_nonzero(inexact) > MOST_REPAIRS * tile.size:
                 return None
-            close = np.flatnonzero(doubtful)
-        if not self.points.metric.squared:
+            close = np.flatnonzero(inexact)
+        if self._product.rooted:
             np.sqrt(entries, out=entries)
         if close is not None and close.size:
-            i, j = np.divmod(close, other.rows)
-            repaired = direct_pairs(self.points, self.members[i], self.tiles.layout.order[other.span][j])
-            if tile.dtype == np.float32 and ((repaired > 0) & (repaired < SMALLEST_SQUARE)).any():
+            i, j = np.divmod(close, len(other))
+            repaired = self._as_entries(self._points.paired_distances(block.members[i], other.members[j]))
+            if dtype == np.float32 and ((repaired > 0) & (repaired < SMALLEST_SQUARE)).any():
                 return None
             entries[close] = repaired
-        if other is self.band:
+        if diagonal:
             np.fill_diagonal(tile, 0)
         return tile

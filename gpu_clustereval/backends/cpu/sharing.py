@@ -2,37 +2,42 @@
 
 import math
 
-from ...inputs.points import Points
-from ..bands import Layout
-from ..protocol import Data, Wanted
-from .band_clusters import BandClusters
-from .matrix_walk import sums_fit
-from .product import has_product
+import numpy as np
+
+from ...inputs.data import Data
+from ...inputs.joint import JointLabelings
+from ...pairs.blocks import Block, most_open
+from ...pairs.schedules import Wanted
+from .stored_order import sums_fit
 
 CARRIED_BUDGET = 2**24  # float64 values, beyond two lines for each labeling, which its result takes anyway
 MOST_OPEN = 2**12  # clusters, each of which can take a line in a tile's sums
 TIMED_ROWS = 4096  # with fewer, either way is quick
 
-# Measured costs for a tile, in units of what one cluster costs that spans bands.
+# Measured costs for a tile, in units of what one cluster costs that spans blocks.
 LABELING_COST = 18
 PRODUCT_COST = 60  # in float32, and 1 more for each feature
 STORED_ORDER_COST = 115
 GATHER_COST = 400
 
 
-def fit_together(layout: Layout, wanted: Wanted) -> bool:
-    carried = layout.most_open(layout.spanning) * wanted.own_sums - 2 * len(layout.clusters)
-    of_one_band = int(layout.spanning.sum()) * max(band.rows for band in layout.bands)
-    return max(0, carried) * layout.n + of_one_band <= CARRIED_BUDGET and layout.most_open() <= MOST_OPEN
+def fit_together(blocks: list[Block], wanted: Wanted, rows: int) -> bool:
+    """For sums that are carried for this many rows at once."""
+    spanning, present = most_open(blocks)
+    return (
+        spanning * wanted.own_sums - 2 * len(blocks[0].labels)
+    ) * rows <= CARRIED_BUDGET and present <= MOST_OPEN
 
 
-def gain_together(data: Data, layout: Layout, sides: list[BandClusters]) -> bool:
+def gain_together(data: Data, joint: JointLabelings, blocks: list[Block]) -> bool:
     """Not so where distances are cheap, and the labelings have many clusters that cut across each other."""
-    partitions = layout.cells.partitions
     tile = alone = math.inf
-    if has_product(data):
+    if data.has_product:
         tile = alone = (PRODUCT_COST + data.width) * (1 if data.narrow else 2)
-    elif not isinstance(data, Points) and all(sums_fit(data, partition) for partition in partitions):
+    elif all(sums_fit(data, partition) for partition in joint.partitions):
         tile, alone = GATHER_COST, STORED_ORDER_COST
-    spanning = sum(len(side.spanning) * side.band.rows for side in sides) / layout.n
-    return layout.n < TIMED_ROWS or tile + spanning <= len(partitions) * (alone - LABELING_COST)
+    n = joint.partition.n
+    spanning = (
+        sum(np.count_nonzero(each.counts < joint.sizes[each.clusters]) * len(each) for each in blocks) / n
+    )
+    return n < TIMED_ROWS or tile + spanning <= len(joint.partitions) * (alone - LABELING_COST)

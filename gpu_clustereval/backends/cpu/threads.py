@@ -2,9 +2,10 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from numbers import Integral
 from typing import TypeVar
 
@@ -37,9 +38,12 @@ class Workers:
             finally:
                 self.stopping.set()
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order, so that sums do not depend on the number of threads. Few are held at once."""
-        if len(items) < 2 or self.n_jobs == 1:
+        rest = iter(items)
+        first = list(islice(rest, 2))
+        items = chain(first, rest)
+        if len(first) < 2 or self.n_jobs == 1:
             yield from map(work, items)
             return
         pool = self._pool or self._start()

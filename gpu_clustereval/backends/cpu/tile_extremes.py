@@ -1,17 +1,14 @@
-"""Find the entries of a tile that could set a cluster's diameter or gap, and measure those directly."""
+"""Find the entries of a tile that could set a diameter or a least gap, and measure those directly."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.cells import NOISE, Cells
-from ...inputs.metrics import TIE
+from ...inputs.joint import NOISE
+from ...pairs.driver import Tile
+from ...pairs.reducers import Extremes
 from ...support.arrays import Floats, Integers, spans
-from ..extremes import Extremes
-from ..protocol import Data
-from .band_clusters import BandClusters
-from .direct import direct_pairs, direct_table
 
 MANY_TIES = 1 / 16  # of the entries; from there, a whole table is cheaper than single pairs
 MASKED_STEP = 2**16  # entries at a time, which stay in the cache
@@ -19,7 +16,7 @@ MASKED_STEP = 2**16  # entries at a time, which stay in the cache
 
 @dataclass(frozen=True)
 class _Rivals:
-    """Rows that could set an extreme of their cluster in some labeling. A row may come more than once."""
+    """Rows that could set an extreme in some labeling. A row may come more than once."""
 
     labelings: Integers
     rows: Integers
@@ -30,142 +27,100 @@ class _Rivals:
     def __getitem__(self, some: slice | Integers) -> "_Rivals":
         return _Rivals(self.labelings[some], self.rows[some], self.clusters[some], self.masked[some])
 
-    def counting(self, column_clusters: Integers, inside: bool) -> NDArray[np.bool_]:
-        others = column_clusters[self.labelings] if len(column_clusters) > 1 else column_clusters
+    def counting(self, column_labels: Integers, inside: bool) -> NDArray[np.bool_]:
+        others = column_labels[self.labelings] if len(column_labels) > 1 else column_labels
         same = others == self.clusters[:, None]
         return same if inside else ~same & (others != NOISE)
 
 
-class TileExtremes:
-    """`error_bound` bounds the relative error of the tiles' entries, and is 0 for direct ones."""
+class ExtremesSearch:
+    def __init__(self, tile: Tile, found: Extremes, power: int):
+        """The tile holds this power of the distances."""
+        self._tile = tile
+        self._found = found
+        self._power = power
+        self._margin = 1 + tile.error_bound
 
-    def __init__(self, data: Data, cells: Cells, error_bound: float):
-        self.data = data
-        self.found = Extremes(len(cells.sizes))
-        self.exact = not error_bound
-        self.margin = 1 + max(error_bound, TIE)
-
-    def search(self, tile: Floats, ours: BandClusters, theirs: BandClusters) -> None:
-        """May overwrite the tile."""
-        held = self._held_by(theirs)
-        shared = ours.clusters[held[ours.clusters]]
-        if shared.size:
-            farthest = tile.max(axis=1).astype(np.float64)
-            if farthest.max() * self.margin > self.found.diameters[shared].min():
-                self._widen(tile, farthest, ours, theirs, held)
-        if theirs is ours:
-            np.fill_diagonal(tile, np.inf)
-        least = self._search_outside(tile, ours, theirs, held, least=0)
-        if theirs is not ours:
-            self._search_outside(tile.T, theirs, ours, self._held_by(ours), least)
-
-    def _held_by(self, side: BandClusters) -> NDArray[np.bool_]:
-        held = np.zeros(len(self.found.gaps) + 1, bool)  # the last is for noise
-        held[side.clusters] = True
-        return held
-
-    def _widen(
-        self,
-        tile: Floats,
-        farthest: Floats,
-        ours: BandClusters,
-        theirs: BandClusters,
-        held: NDArray[np.bool_],
-    ) -> None:
-        beyond = held[ours.row_clusters] & (farthest * self.margin > self.found.diameters[ours.row_clusters])
-        labelings, rows = np.nonzero(beyond)
-        masked = (theirs.has_noise | (theirs.counts > 1))[labelings]
-        rivals = _Rivals(labelings, rows, ours.row_clusters[labelings, rows], masked)
-        reached = _extremes_of(tile, farthest, rivals, theirs, inside=True)
-        bounds = self.found.diameters.copy()
-        np.maximum.at(bounds, rivals.clusters, reached)
-        left = np.flatnonzero(reached * self.margin > bounds[rivals.clusters])
-        for span in spans(len(left), len(tile)):
-            some = rivals[left[span]]
-            lines = tile[some.rows]
-            if some.masked.any():
-                lines[~some.counting(theirs.row_clusters, inside=True)] = -1
-            partners = theirs.members[lines.argmax(axis=1)]
-            self.found.note_inside(
-                some.clusters, self._confirm(reached[left[span]], ours.members[some.rows], partners)
-            )
-
-    def _search_outside(
-        self, tile: Floats, ours: BandClusters, theirs: BandClusters, held: NDArray[np.bool_], least: float
-    ) -> float:
-        """No entry is below `least`. Returns the least entry instead, if it came to know that."""
-        facing_others = ours.clusters[theirs.counts[ours.owners] > held[ours.clusters]]
-        limits = self.found.gaps[facing_others] * self.margin
-        highest = limits.max(initial=-1)
-        if least > highest:
-            return least
-        closest = tile.min(axis=1).astype(np.float64)
-        least = closest.min()
-        if least <= highest:
-            of_clusters = np.full(len(held), -1.0)
-            of_clusters[facing_others] = limits
-            self._narrow(tile, closest, of_clusters, ours, theirs, held)
-        return least
-
-    def _narrow(
-        self,
-        tile: Floats,
-        closest: Floats,
-        limits: Floats,
-        ours: BandClusters,
-        theirs: BandClusters,
-        held: NDArray[np.bool_],
-    ) -> None:
-        labelings, rows = np.divmod(np.flatnonzero(closest <= limits.take(ours.row_clusters)), len(tile))
-        clusters = ours.row_clusters[labelings, rows]
-        rivals = _Rivals(labelings, rows, clusters, held[clusters] | theirs.has_noise[labelings])
-        reached = _extremes_of(tile, closest, rivals, theirs, inside=False)
-        bounds = self.found.gaps.copy()
-        np.minimum.at(bounds, rivals.clusters, reached)
-        bounds *= self.margin
-        left = np.flatnonzero(reached <= bounds[rivals.clusters])
-        for span in spans(len(left), len(tile)):
-            some = rivals[left[span]]
-            self._note_gaps(tile[some.rows], bounds[some.clusters], some, ours, theirs)
-
-    def _note_gaps(
-        self, lines: Floats, limits: Floats, rivals: _Rivals, ours: BandClusters, theirs: BandClusters
-    ) -> None:
-        close = lines <= limits[:, None]
-        if rivals.masked.any():
-            close &= rivals.counting(theirs.row_clusters, inside=False)
-        rows, columns = ours.members[rivals.rows], theirs.members
-        if np.count_nonzero(close) < MANY_TIES * close.size:
-            i, j = np.divmod(np.flatnonzero(close), len(columns))
-            others = theirs.row_clusters[rivals.labelings[i], j]
-            self.found.note_outside(
-                rivals.clusters[i], others, self._confirm(lines[i, j], rows[i], columns[j])
-            )
+    def run(self) -> None:
+        tile = self._tile
+        if shared := list(tile.rows.cluster_set & tile.columns.cluster_set):
+            farthest = tile.values.max(axis=1).astype(np.float64)
+            diameters = self._found.diameters**self._power
+            if farthest.max() * self._margin > diameters[shared].min():
+                self._widen(farthest, diameters, shared)
+        (low, high), (other_low, other_high) = tile.rows.label_range, tile.columns.label_range
+        apart = (np.minimum(high, other_high) != NOISE) & ((low < other_high) | (other_low < high))
+        limits = np.where(apart & (self._found.gaps > 0), self._found.gaps**self._power * self._margin, -1)
+        if limits.max() < 0:
             return
-        lines = np.where(close, lines if self.exact else direct_table(self.data, rows, columns), np.inf)
-        self.found.note_gaps(self.data.device, lines, rivals.clusters, theirs.row_clusters[rivals.labelings])
+        if tile.diagonal:
+            np.fill_diagonal(tile.values, np.inf)
+        closest = tile.values.min(axis=1).astype(np.float64)
+        if closest.min() <= limits.max():
+            self._narrow(closest, limits, shared)
 
-    def _confirm(self, entries: Floats, rows: Integers, partners: Integers) -> Floats:
-        return entries if self.exact else direct_pairs(self.data, rows, partners)
+    def _widen(self, farthest: Floats, diameters: Floats, shared: list[int]) -> None:
+        tile, labels = self._tile, self._tile.rows.row_labels
+        to_beat = np.full(len(diameters) + 1, np.inf)  # the last is for noise
+        to_beat[shared] = diameters[shared]
+        labelings, rows = np.nonzero(farthest * self._margin > to_beat[labels])
+        masked = (tile.columns.labels != tile.columns.labels[:, :1]).any(axis=1)[labelings]
+        rivals = _Rivals(labelings, rows, labels[labelings, rows], masked)
+        reached = self._extremes_of(farthest, rivals, inside=True)
+        if not tile.error_bound:
+            return self._found.note_diameters(rivals.clusters, reached)
+        np.maximum.at(to_beat, rivals.clusters, reached)
+        left = np.flatnonzero(reached * self._margin > to_beat[rivals.clusters])
+        for span in spans(len(left), len(farthest)):
+            some = rivals[left[span]]
+            lines = tile.values[some.rows]
+            if some.masked.any():
+                lines[~some.counting(tile.columns.row_labels, inside=True)] = -1
+            pairs = tile.rows.members[some.rows], tile.columns.members[lines.argmax(axis=1)]
+            self._found.note_diameters(some.clusters, tile.data.paired_distances(*pairs))
+        return None
 
+    def _narrow(self, closest: Floats, limits: Floats, shared: list[int]) -> None:
+        tile, labels = self._tile, self._tile.rows.row_labels
+        labelings, rows = np.nonzero((closest <= limits[:, None]) & (labels != NOISE))
+        clusters = labels[labelings, rows]
+        masked = np.isin(clusters, shared) | (tile.columns.labels == NOISE).any(axis=1)[labelings]
+        rivals = _Rivals(labelings, rows, clusters, masked)
+        reached = self._extremes_of(closest, rivals, inside=False)
+        if not tile.error_bound:
+            return self._found.note_gaps(labelings, reached)
+        np.minimum.at(limits, labelings, reached * self._margin)
+        left = np.flatnonzero((reached <= limits[labelings]) & (reached < np.inf))
+        for span in spans(len(left), len(closest)):
+            some = rivals[left[span]]
+            close = tile.values[some.rows] <= limits[some.labelings, None]
+            if some.masked.any():
+                close &= some.counting(tile.columns.row_labels, inside=False)
+            members, partners = tile.rows.members[some.rows], tile.columns.members
+            if np.count_nonzero(close) < MANY_TIES * close.size:
+                i, j = np.divmod(np.flatnonzero(close), len(partners))
+                self._found.note_gaps(some.labelings[i], tile.data.paired_distances(members[i], partners[j]))
+            else:
+                table = np.where(close, tile.data.distances(members, partners), np.inf)
+                self._found.note_gaps(some.labelings, table.min(axis=1))
+        return None
 
-def _extremes_of(
-    tile: Floats, of_rows: Floats, rivals: _Rivals, theirs: BandClusters, inside: bool
-) -> Floats:
-    """Each rival's extreme among the columns that count for it, given each row's among all."""
-    reached, masked = of_rows[rivals.rows], np.flatnonzero(rivals.masked)
-    if not masked.size:
+    def _extremes_of(self, of_rows: Floats, rivals: _Rivals, inside: bool) -> Floats:
+        """Each rival's extreme among the columns that count for it, given each row's among all."""
+        reached, masked = of_rows[rivals.rows], np.flatnonzero(rivals.masked)
+        if not masked.size:
+            return reached
+        extreme, nothing = (np.maximum, 0) if inside else (np.minimum, np.inf)
+        columns = self._tile.columns
+        table, lines, labels = self._tile.values, rivals.rows[masked], columns.row_labels
+        rows, places = np.unique(lines, return_inverse=True)
+        if len(lines) > 2 * len(rows):  # the labelings can then share a reduction by subcluster
+            table = extreme.reduceat(table[rows], np.cumsum(columns.sizes) - columns.sizes, axis=1)
+            lines, labels = places, columns.labels
+        for span in spans(len(masked), MASKED_STEP // table.shape[1]):
+            block, counting = table[lines[span]], rivals[masked[span]].counting(labels, inside)
+            if len(labels) == 1:  # a mask of long runs, which a reduction can skip
+                reached[masked[span]] = extreme.reduce(block, axis=1, where=counting, initial=nothing)
+            else:
+                reached[masked[span]] = extreme.reduce(np.where(counting, block, nothing), axis=1)
         return reached
-    extreme, nothing = (np.maximum, 0) if inside else (np.minimum, np.inf)
-    table, lines, column_clusters = tile, rivals.rows[masked], theirs.row_clusters
-    rows, places = np.unique(lines, return_inverse=True)
-    if len(lines) > 2 * len(rows):  # the labelings can then share a reduction by cell
-        table = extreme.reduceat(tile[rows], theirs.segments.starts, axis=1)
-        lines, column_clusters = places, theirs.cell_clusters
-    for span in spans(len(masked), MASKED_STEP // table.shape[1]):
-        block, counting = table[lines[span]], rivals[masked[span]].counting(column_clusters, inside)
-        if len(column_clusters) == 1:  # a mask of long runs, which a reduction can skip
-            reached[masked[span]] = extreme.reduce(block, axis=1, where=counting, initial=nothing)
-        else:
-            reached[masked[span]] = extreme.reduce(np.where(counting, block, nothing), axis=1)
-    return reached

@@ -3,33 +3,48 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.cells import Cells
+from ...inputs.data import Data
+from ...inputs.joint import JointLabelings
 from ...inputs.matrices import DistanceMatrix
 from ...inputs.metrics import Metric
-from ...inputs.paired import measure_paired
+from ...inputs.points import Points
+from ...pairs.blocks import Block, Reduction, Runs, most_open
+from ...pairs.driver import Reducer, Tile, drive
+from ...pairs.schedules import Schedule, Wanted
+from ...pairs.sums import ClusterSums
 from ...support.arrays import Array, Device, Integers, T, on_gpu, spans
 from ...support.progress import Advance
-from ..bands import Layout
 from ..cpu.backend import NumpyBackend
-from ..protocol import Data, PairSummary, Pass, Passed, TileMakers, Wanted
-from ..runs import Reduction, Runs
+from ..protocol import Backend, Plan
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
-from .matrix_walk import MatrixWalk
-from .memory import ROOM_BLOCKS, UPLOAD_SHARE, choose_block_size, free_bytes, upload, using_device
+from .matrix_tiles import MatrixTiles, matrix_schedule
+from .memory import (
+    MERGED_SHARE,
+    ROOM_BLOCKS,
+    UPLOAD_SHARE,
+    choose_block_size,
+    free_bytes,
+    upload,
+    using_device,
+)
 from .merging import merge_lines
 from .pacing import check_width
+from .point_tiles import PointTiles
 from .tables import measure_table
-from .walk import walk_points
+from .tuning import fused_block_limits
+
+TALLY_LINES = 8  # that each labeling keeps, by block and then whole
 
 
-class CupyBackend:
+class CupyBackend(Backend):
     name = "cupy"
 
     def __init__(self, values: Array, host: NumpyBackend, metric: Metric | None = None):
@@ -55,6 +70,39 @@ class CupyBackend:
             finally:
                 self._indices = None, None
 
+    def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
+        if data.metric.precomputed:
+            return super().block_limits(data, joint)
+        return fused_block_limits(self.block_size, data.width, joint.mean_size)
+
+    def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
+        if not data.metric.precomputed:
+            return super().plan(data, joint, wanted)
+        schedule = matrix_schedule(joint, wanted, self.longest_axis)
+        more_readings = len(schedule.columns) > len(joint.partitions)  # than the labelings would take apart
+        if joint.several and (
+            more_readings or not self.shares_walk(data, joint, [*schedule.columns], wanted)
+        ):
+            return None
+        return schedule, ClusterSums(joint, wanted)
+
+    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+        lines = sum(most_open(blocks)) + TALLY_LINES * len(joint.partitions)
+        return lines * joint.partition.n <= free_bytes() * MERGED_SHARE / 8
+
+    def run(self, data: Any, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
+        if schedule.stored_order or (schedule.wanted and not data.metric.precomputed):
+            fused = (MatrixTiles if schedule.stored_order else PointTiles)(data, schedule, advance)
+            drive(schedule, reducers, fused, map, lambda _: None)  # they report after each launch
+        else:
+            drive(
+                schedule,
+                reducers,
+                lambda rows: partial(Tile, data, rows, mirrored=schedule.mirrored),
+                map,
+                advance,
+            )
+
     def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
         """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""
         if precomputed:
@@ -72,20 +120,6 @@ class CupyBackend:
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:
         return map(work, spans(count, self.block_size // width))
-
-    def map(self, work: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
-        return map(work, items)
-
-    def across(
-        self,
-        work: Pass,
-        data: Data,
-        codes: Integers,
-        references: Integers | None,
-        *shared: Any,
-        advance: Advance | None = None,
-    ) -> Passed:
-        return work(self, data, codes, references, *shared, *([advance] if advance else []))
 
     def widen(self, block: Array, scale: float = 1.0, factors: Array | None = None) -> Array:
         block, wide = upload(block), cupy.empty(block.shape)
@@ -105,12 +139,11 @@ class CupyBackend:
             return self.sum_by(block[:, None], groups, count)[:, 0]
         on_device = cupy.asarray(groups, dtype=np.int64)
         order = cupy.argsort(on_device)
-        return merge_lines(block, order, on_device[order], count, Reduction.ADD)
+        return merge_lines(block, order, on_device[order], count)
 
     def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
         columns = cupy.ascontiguousarray(table.T)
-        order, lines = (cupy.asarray(part, dtype=np.int64) for part in (runs.order, runs.lines))
-        return [merge_lines(columns, order, lines, len(runs.clusters), how).T for how in reductions]
+        return [merge_lines(columns, runs.order, runs.lines, len(runs.clusters), how).T for how in reductions]
 
     def product(self, left: Array, right: Array) -> Array:
         return measure_table("product", left, right)
@@ -118,21 +151,8 @@ class CupyBackend:
     def squared_distances(self, left: Array, right: Array) -> Array:
         return measure_table("sqeuclidean", left, right)
 
-    def distances(self, data: Data, rows: Integers, columns: Integers) -> Array:
-        if isinstance(data, DistanceMatrix):
-            return gather(data, rows, columns, paired=False)
-        return measure_table(data.metric.kernel, data.take(rows), data.take(columns), data.metric.power)
+    def measure(self, points: Points, left: Array, right: Array) -> Array:
+        return measure_table(points.metric.kernel, left, right, points.metric.power)
 
-    def tiles(self, data: Data, layout: Layout, direct: bool) -> tuple[TileMakers, float]:
-        order = layout.order
-        return lambda band: lambda other: self.distances(data, order[band.span], order[other.span]), 0
-
-    def paired_distances(self, data: Data, rows: Integers, partners: Integers) -> Array:
-        if isinstance(data, DistanceMatrix):
-            return gather(data, rows, partners, paired=True)
-        return measure_paired(self, data.metric, data.take(rows), data.take(partners))
-
-    def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
-        if isinstance(data, DistanceMatrix):
-            return MatrixWalk(self, data, cells, wanted).run(advance)
-        return walk_points(self, data, cells, wanted, advance)
+    def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Array:
+        return gather(matrix, rows, columns, paired)

@@ -11,8 +11,8 @@ from typing import Any
 import cupy
 import numpy as np
 
+from ...pairs.schedules import Wanted
 from ...support.arrays import Array
-from ..protocol import Wanted
 from .compiler import compiled
 
 # As in the .cu files.
@@ -85,30 +85,30 @@ def fold_of(kernel: str) -> str:
     return "sqeuclidean" if kernel == "euclidean" else kernel
 
 
-def tile_side(fold: str) -> int:
-    """Two folds over the features take twice the registers, which leaves room for a smaller tile."""
+def patch_side(fold: str) -> int:
+    """Two folds over the features take twice the registers, which leaves room for a smaller patch."""
     return QUAD if fold in ("minkowski", "jaccard") else 2 * QUAD
 
 
 FOLDS = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
 ROUNDING_FOLDS = ("product", "sqeuclidean", "cityblock", "minkowski")  # the others count, or take a maximum
 _C_TYPES = {"float32": "float", "float64": "double"}
-_STRIP = "int32* int64* int64 int64 int64 int32 int32 int32 int32" + " float64*" * 7 + " int32* int32 int32"
+_OUTPUTS = "int32* int64* int32* int32 int32 int32 int64 int64 int64 int32" + " float64*" * 5
 _MATRIX = f"{ANY_ARRAY} int32 int32 int64 int64 int64 int64 float64 float64 float64 uint64*"
 
 WALK_POINTS = {
     (dtype, fold, carries): Kernel(
-        f"walk_points<{ctype}, {fold.upper()}, {tile_side(fold) // QUAD}, {str(carries).lower()}>",
-        f"int64 uint32* uint32* {dtype}* {dtype}* int64 int64 int32 float64 int32 "
-        f"{dtype}* {dtype} float32* float32* {_STRIP}",
+        f"walk_points<{ctype}, {fold.upper()}, {patch_side(fold) // QUAD}, {str(carries).lower()}>",
+        f"int64 uint32* uint32* {dtype}* {dtype}* int32 float64 int32 "
+        f"{dtype}* {dtype} float32* float32* {_OUTPUTS}",
     )
     for dtype, ctype in _C_TYPES.items()
     for fold in ("product", *FOLDS)
     for carries in (False, True)
     if not carries or (dtype == "float32" and fold in ROUNDING_FOLDS)
 }
-TILE_CENTRES = {
-    dtype: Kernel(f"tile_centres<{ctype}>", f"{dtype}* int64 int64 int32 {dtype}*")
+PATCH_CENTRES = {
+    dtype: Kernel(f"patch_centres<{ctype}>", f"{dtype}* int64 int64 int32 {dtype}*")
     for dtype, ctype in _C_TYPES.items()
 }
 MEASURE_TABLE = {
@@ -121,19 +121,24 @@ MEASURE_TABLE = {
 WALK_MATRIX = {
     (dtype, beyond_sums): Kernel(
         f"walk_matrix<{storage}, {str(beyond_sums).lower()}>",
-        f"int64 {_MATRIX} int32 int32" + " int32*" * 4 + " int64" + " int32" * 4 + " float64*" * 5,
+        f"int64 {_MATRIX} int32 int32"
+        + " int32*" * 4
+        + " int64"
+        + " int32" * 4
+        + " int32* int32"
+        + " float64*" * 4,
     )
     for dtype, storage in (("float32", "FLOAT32"), ("float64", "FLOAT64"), ("other", "-1"))
     for beyond_sums in (False, True)
 }
 GATHER_MATRIX = Kernel("gather_matrix", f"{_MATRIX} int64* int64* int64 int64 float64*")
-MERGE_LINES = Kernel("merge_lines", "float64* int64 int64 int64* int64* int64 int32 float64*")
+MERGE_LINES = Kernel("merge_lines", "float64* int64 int64* int64* int64 int32 float64*")
 SUM_ROWS = Kernel("sum_rows", "float64* int64 int64 int32 float64*")
 WIDEN = Kernel("widen", f"{ANY_ARRAY} int32 int64 int64 int64 int64 float64 float64* float64*")
 
 ALL_KERNELS = (
     *WALK_POINTS.values(),
-    *TILE_CENTRES.values(),
+    *PATCH_CENTRES.values(),
     *MEASURE_TABLE.values(),
     *WALK_MATRIX.values(),
     GATHER_MATRIX,

@@ -9,7 +9,6 @@ import numpy as np
 
 from ...inputs.matrices import DistanceMatrix, condensed_bases
 from ...support.arrays import Array, Floats, Integers, on_gpu
-from ..cpu.direct import direct_pairs, direct_table
 from .launch import GATHER_MATRIX, blocks_for, storage_of, strides_of
 from .memory import upload
 
@@ -56,19 +55,15 @@ def gather(matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bo
     distances = cupy.empty(len(rows) if paired else (len(rows), len(columns)))
     across = 0 if paired else len(columns)
     if on_gpu(matrix.values):
-        sides = (cupy.asarray(matrix.rows[side], dtype=np.int64) for side in (rows, columns))
+        sides = (cupy.asarray(matrix.rows_of(side), dtype=np.int64) for side in (rows, columns))
         with reading(matrix, slice(0, matrix.n_rows)) as described:
             GATHER_MATRIX(blocks_for(distances.size), *described, *sides, across, distances.size, distances)
         return distances
 
     def on_the_host(span: slice) -> tuple[slice, Floats]:
-        found = (
-            direct_pairs(matrix, rows[span], columns[span])
-            if paired
-            else direct_table(matrix, rows[span], columns)
-        )
+        found = matrix.gather_on_host(rows[span], columns[span] if paired else columns, paired)
         return span, np.ascontiguousarray(found)
 
-    for span, found in matrix.device.map_blocks(on_the_host, len(rows), max(1, across)):
+    for span, found in matrix.reader.map_blocks(on_the_host, len(rows), max(1, across)):
         distances[span].set(found)
     return distances

@@ -18,7 +18,7 @@ BLOCK_SHARE = 1 / 48
 ROOM_BLOCKS = 2  # for sorted distances; sorting takes as much again
 UPLOAD_SHARE = 1 / 4  # for the points as the user stores them
 SORTED_SHARE = 1 / 3  # for their copy in the walk's order
-SUMS_SHARE = 1 / 4  # for a matrix's table of rows by cells
+SUMS_SHARE = 1 / 4  # for a matrix's table of rows by subclusters
 MERGED_SHARE = 1 / 16  # for the sums to the clusters of many labelings, which take copies as they are used
 
 IDLE_SHARE = 0.01  # of the card, that the pool may keep for the next call

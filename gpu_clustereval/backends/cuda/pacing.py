@@ -8,7 +8,7 @@ import cupy
 from ...inputs.metrics import Metric
 from ...support.progress import Advance
 from ..protocol import GpuUnusableError
-from .launch import Kernel, fold_of, tile_side
+from .launch import Kernel, fold_of, patch_side
 from .tuning import TUNING
 
 FIRST_WORK = 2**33  # float32 instructions: some milliseconds on the slowest cards
@@ -27,9 +27,9 @@ def pair_cost(width: int, dtype: str, fold: str) -> int:
 
 
 def check_width(width: int, metric: Metric) -> None:
-    """A block folds all features of its tile, and a driver that serves a display ends a launch after 2 s."""
+    """A block folds all features of its patch, and a driver that serves a display ends a launch after 2 s."""
     fold = fold_of(metric.kernel)
-    too_long = tile_side(fold) ** 2 * pair_cost(width, "float64", fold) > LONGEST_BLOCK
+    too_long = patch_side(fold) ** 2 * pair_cost(width, "float64", fold) > LONGEST_BLOCK
     if too_long and cupy.cuda.Device().attributes.get("KernelExecTimeout"):
         raise GpuUnusableError(
             f"This card serves a display, whose driver would end {metric.name} kernels on {width:,} features."

@@ -6,7 +6,7 @@ from ...support.arrays import Array
 from .launch import MEASURE_TABLE, QUAD, blocks_for, fold_of, padded_width
 from .pacing import Pacer, pair_cost
 
-# A scatter matrix is a product whose features are the data's rows, and whose table may be a single tile.
+# A scatter matrix is a product whose features are the data's rows, and whose table may be a single patch.
 PRODUCT_DEPTH = 1024
 
 

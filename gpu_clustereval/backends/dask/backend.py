@@ -1,46 +1,75 @@
 """The client's side. It does the work of size n or k x d itself, and sends the rest to the workers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...inputs.cells import Cells
-from ...support.arrays import Array, Device, Floats, Integers
+from ...inputs.data import Data
+from ...inputs.joint import JointLabelings
+from ...inputs.source import Source
+from ...pairs.blocks import Block
+from ...pairs.driver import Reducer
+from ...pairs.schedules import Schedule, Wanted
+from ...support.arrays import Array, Integers
 from ...support.progress import Advance
+from ..choice import repays_a_gpu
 from ..cpu.backend import NumpyBackend
-from ..protocol import Data, PairSummary, Pass, Passed, Wanted
-from .shards import ShardedPoints, shard
+from ..cpu.sharing import fit_together, gain_together
+from ..cuda.tuning import fused_block_limits
+from ..protocol import Pass, Passed
+from .shards import shard
 from .tasks import Tasks
-from .walk import walk_blocks
-from .worker import References, Setting, run_pass
+from .walk import group_rows, walk_on_workers
+from .worker import References, Setting, gpu_block_size, run_pass
 
 
 class DaskBackend(NumpyBackend):
-    def __init__(self, client: Any, setting: Setting):
+    def __init__(self, client: Any, name: str, source: Source, pairs: int, n_jobs: int | None):
+        """The workers use their GPUs only if all have one, since tiles are cut to suit."""
         super().__init__(n_jobs=1, threadable=False)
         self._tasks = Tasks(client)
-        self._setting = setting
+        self._gpu_block_size = 0
+        if name == "cupy" or (name == "auto" and repays_a_gpu(source, pairs)):
+            shape = replace(source, values=np.empty((0, source.values.shape[1])))
+            self._gpu_block_size = min(client.run(gpu_block_size, name, shape, pairs).values(), default=0)
+        self.name = "cupy" if self._gpu_block_size else "numpy"
+        self._setting = Setting(source.metric, source.narrow, self.name, n_jobs or 1)
+        self._group_rows = group_rows(source.n_rows, self._tasks)
+        self.tile_side = min(self.tile_side, self._group_rows)
 
     @contextmanager
     def session(self) -> Iterator[None]:
         with super().session(), self._tasks.session():
             yield
 
-    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
-        return shard(self._tasks, values, self._setting, self, used), self
+    def prepare(self, source: Source, used: Integers | None, **options: Any) -> Data:
+        return shard(self._tasks, source, self._setting, self, used)
+
+    def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
+        if not self._gpu_block_size:
+            return super().block_limits(data, joint)
+        rows, subclusters = fused_block_limits(self._gpu_block_size, data.width, joint.mean_size)
+        return min(rows, self._group_rows), subclusters
+
+    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+        gains = self.name == "cupy" or gain_together(data, joint, blocks)
+        return gains and fit_together(blocks, wanted, self._group_rows)
+
+    def run(self, data: Any, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
+        walk_on_workers(self._tasks, data, schedule, reducers, advance)
 
     def across(
         self,
         work: Pass,
-        data: Data,
+        data: Any,
         codes: Integers,
         references: Integers | None,
         *shared: Any,
         advance: Advance | None = None,
     ) -> Passed:
-        assert isinstance(data, ShardedPoints)
         tasks = self._tasks
         common, visiting = tasks.hold((data.setting, shared)), None
         if references is not None:
@@ -60,18 +89,6 @@ class DaskBackend(NumpyBackend):
         return total.result()[0], [
             part[places] if len(part) else part for part in map(np.concatenate, zip(*own_parts, strict=True))
         ]
-
-    def distances(self, data: Data, rows: Integers, columns: Integers) -> Floats:
-        """For a few rows, such as medoids, which then come to the client."""
-        assert isinstance(data, ShardedPoints)
-        members, places = np.unique(np.concatenate([rows, columns]), return_inverse=True)
-        near = data.setting.prepare(data.fetch(members), self)
-        return super().distances(near, places[: len(rows)], places[len(rows) :])
-
-    def walk(self, data: Data, cells: Cells, wanted: Wanted, advance: Advance) -> list[PairSummary]:
-        assert isinstance(data, ShardedPoints)
-        self.name, summaries = walk_blocks(self._tasks, data, cells, wanted, advance)
-        return summaries
 
 
 def _add_totals(*results: Passed) -> Passed:

@@ -1,4 +1,4 @@
-"""Suggest a worker for each pair of blocks, so that each needs few of the blocks."""
+"""Suggest a worker for each pair of groups, so that each needs few of the groups."""
 
 import math
 from typing import TypeAlias

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import dask.array
 import numpy as np
 
 from ...inputs.numbers import EXACT_INTEGERS
 from ...inputs.points import Points
+from ...inputs.source import Source
 from ...support.arrays import Array, Device, Integers, Rows, on_host, spans
 from .tasks import Future, Tasks
 from .worker import Setting, outline_of, outline_shard, pick_rows
 
-# Sorting by cluster takes a task for each shard and block, so both are limited.
+# Sorting by cluster takes a task for each shard and group, so both are limited.
 MOST_SHARDS = 200
 SHARD_BYTES = 2**26  # while the shards are few enough
 
@@ -34,8 +34,19 @@ class ShardedPoints(Points):
     def take(self, members: Rows) -> NoReturn:
         raise AssertionError("The rows are on the workers.")
 
-    def rows_of(self, members: Integers) -> Integers:
-        return members if self.members is None else self.members[members]
+    def distances(self, rows: Integers, columns: Integers) -> Array:
+        """For a few rows, such as medoids, which then come to the client."""
+        near, *sides = self._near(rows, columns)
+        return near.distances(*sides)
+
+    def paired_distances(self, rows: Integers, partners: Integers) -> Array:
+        near, *sides = self._near(rows, partners)
+        return near.paired_distances(*sides)
+
+    def _near(self, rows: Integers, others: Integers) -> tuple[Points, Integers, Integers]:
+        members, places = np.unique(np.concatenate([rows, others]), return_inverse=True)
+        near = self.setting.prepare(self.fetch(members), self.device, self.rows_of(members))
+        return near, places[: len(rows)], places[len(rows) :]
 
     def by_shard(self, members: Integers) -> Iterator[tuple[Future, int, Integers, Integers]]:
         """Each shard that has some, its first row, their places in `members`, and their rows in it."""
@@ -66,10 +77,11 @@ def _assemble(places: Integers, *pieces: Array) -> Array:
 
 
 def shard(
-    tasks: Tasks, values: Any, setting: Setting, device: Device, used: Integers | None
+    tasks: Tasks, source: Source, setting: Setting, device: Device, used: Integers | None
 ) -> ShardedPoints:
     """Checks the used rows on the way."""
-    if not isinstance(values, dask.array.Array):
+    values = source.values
+    if not source.lazy:
         count = min(MOST_SHARDS, max(len(tasks.threads), math.ceil(values.nbytes / SHARD_BYTES)))
         parts = spans(len(values), math.ceil(len(values) / count))
         shards, sizes = [], [span.stop - span.start for span in parts]

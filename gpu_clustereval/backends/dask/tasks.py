@@ -48,7 +48,7 @@ class Tasks:
 
     def hold(self, value: Any) -> Future:
         """For what many tasks take: it travels once to each worker."""
-        return self.submit(_unbox, _Box(value))
+        return self.submit(_unbox, Box(value))
 
     def gather(self, futures: Sequence[Future]) -> list[Any]:
         """In turn, so that the first error is raised. After Ctrl-C, Dask's own logs one for each future."""
@@ -63,12 +63,12 @@ class Tasks:
         return parts[0]
 
 
-class _Box:
+class Box:
     """Dask would search a plain tuple or list for tasks."""
 
     def __init__(self, value: Any):
         self.value = value
 
 
-def _unbox(box: _Box) -> Any:
+def _unbox(box: Box) -> Any:
     return box.value

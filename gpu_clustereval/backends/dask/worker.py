@@ -1,9 +1,8 @@
-"""The workers' side: the same statistics as on one machine, on each worker's own best backend."""
+"""The workers' side: the same statistics as on one machine, on a part of the rows."""
 
-import re
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +10,9 @@ import numpy as np
 
 from ...inputs.metrics import Metric
 from ...inputs.points import UNIT_SAMPLE, Points
+from ...inputs.source import Source
 from ...support.arrays import Array, Device, Integers, T, on_host
-from ..choice import run_on_best
+from ..choice import choose_backend, gpu_or_cpu
 from ..cpu.backend import NumpyBackend
 from ..protocol import Backend, Pass, Passed
 
@@ -33,36 +33,25 @@ class References:
 class Setting:
     metric: Metric
     narrow: bool
-    backend: str
-    pairs: int  # of the whole job, which decides whether a GPU repays its start
+    backend: str  # numpy or cupy
     n_jobs: int  # for each task
     outline: Array = None
 
-    def prepare(self, values: Array, device: Device) -> Points:
-        return Points(values, self.metric, device, self.narrow, self.outline)
+    def prepare(self, values: Array, device: Device, rows: Integers | None = None) -> Points:
+        """`rows` are the user's numbers for these values."""
+        return Points(values, self.metric, device, self.narrow, self.outline, row_numbers=rows)
 
     def run(self, values: Array, rows: Integers, work: Callable[[Backend, Points], T]) -> T:
-        """`rows` are the user's numbers for these values."""
-
-        def on_backend(backend: Backend) -> T:
-            turn = _GPU_TURN if backend.name == "cupy" else nullcontext()
-            with turn, backend.session(), np.errstate(all="ignore"), _in_user_rows(rows):
-                return work(backend, self.prepare(*backend.place(values, precomputed=False)))
-
-        return run_on_best(self.backend, values, self.metric, self.pairs, self.n_jobs, on_backend)
+        backend = gpu_or_cpu(self.backend, values, NumpyBackend(self.n_jobs, self.metric.function is None))
+        turn = _GPU_TURN if backend.name == "cupy" else nullcontext()
+        with turn, backend.session(), np.errstate(all="ignore"):
+            return work(backend, self.prepare(*backend.place(values, precomputed=False), rows))
 
 
-@contextmanager
-def _in_user_rows(rows: Integers) -> Iterator[None]:
-    def renumber(found: re.Match[str]) -> str:
-        return re.sub(
-            r"\d+", lambda row: str(rows[int(row[0])]) if int(row[0]) < len(rows) else "?", found[0]
-        )
-
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(re.sub(r"\b[Rr]ows? \d+( and \d+)?", renumber, str(error))) from None
+def gpu_block_size(name: str, source: Source, pairs: int) -> int:
+    """0 if this worker would use its CPU."""
+    backend = choose_backend(name, source, pairs, 1)
+    return backend.block_size if backend.name == "cupy" else 0
 
 
 def outline_of(values: Array, metric: Metric) -> Array:
@@ -81,8 +70,8 @@ def outline_of(values: Array, metric: Metric) -> Array:
 def outline_shard(values: Array, first_row: int, used: Integers | None, setting: Setting) -> Array:
     rows = first_row + np.arange(len(values)) if used is None else used
     values = values if used is None else values[used - first_row]
-    with np.errstate(all="ignore"), _in_user_rows(rows):
-        setting.prepare(values, NumpyBackend(1, threadable=False))  # raises for a bad value
+    with np.errstate(all="ignore"):
+        setting.prepare(values, NumpyBackend(1, threadable=False), rows)  # raises for a bad value
     return outline_of(values, setting.metric)
 
 

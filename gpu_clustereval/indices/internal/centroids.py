@@ -120,7 +120,7 @@ INDICES = (
     ),
     Index(
         "xie_beni_points",
-        lambda stats: _over_squared(_variance(stats), stats.extremes.gaps.min()),
+        lambda stats: _over_squared(_variance(stats), stats.walked.pairs.least_gap),
         _AND_SQUARES | Need.EXTREMES,
         "lower",
         "The variance within clusters, divided by the square of the smallest gap between two clusters.",

@@ -20,7 +20,7 @@ class Measure(NamedTuple):
 
 # The least over pairs of clusters, by number and suffix.
 SEPARATIONS = {
-    ("1", ""): Measure(lambda stats: stats.extremes.gaps.min(), Need.EXTREMES, "gap between two clusters"),
+    ("1", ""): Measure(lambda stats: stats.walked.pairs.least_gap, Need.EXTREMES, "gap between two clusters"),
     ("2", ""): Measure(
         lambda stats: stats.walked.cluster_pairs.greatest, Need.CLUSTER_PAIRS, "span across two clusters"
     ),
@@ -42,7 +42,7 @@ SEPARATIONS = {
 }
 # The greatest over clusters.
 DIAMETERS = {
-    "1": Measure(lambda stats: stats.extremes.diameters.max(), Need.EXTREMES, "distance"),
+    "1": Measure(lambda stats: stats.walked.pairs.diameters.max(), Need.EXTREMES, "distance"),
     "2": Measure(lambda stats: stats.own_means.max(), Need.OWN_SUMS, "mean distance"),
     "3": Measure(lambda stats: 2 * stats.centroids.spreads.max(), Need.CENTROIDS, "doubled mean radius"),
 }
@@ -80,7 +80,7 @@ INDICES = (
     _DUNN,
     Index(
         "min_separation",
-        lambda stats: stats.in_user_units(stats.extremes.gaps.min(), 1),
+        lambda stats: stats.in_user_units(stats.walked.pairs.least_gap, 1),
         Need.EXTREMES,
         "higher",
         "The least distance between two rows that are in different clusters.",
@@ -90,7 +90,7 @@ INDICES = (
     ),
     Index(
         "max_diameter",
-        lambda stats: stats.in_user_units(stats.extremes.diameters.max(), 1),
+        lambda stats: stats.in_user_units(stats.walked.pairs.diameters.max(), 1),
         Need.EXTREMES,
         "lower",
         "The greatest distance between two rows of the same cluster.",

@@ -1,9 +1,9 @@
 """Centroids, and what follows from them."""
 
+from typing import Any
+
 from ...backends.protocol import Backend
 from ...inputs.partition import Partition
-from ...inputs.points import Points
-from ...inputs.sparse_points import SparsePoints
 from .base import Centroids
 from .dense import DenseCentroids
 from .sparse import SparseCentroids
@@ -11,6 +11,6 @@ from .sparse import SparseCentroids
 __all__ = ["Centroids", "centroids_of"]
 
 
-def centroids_of(backend: Backend, points: Points, partition: Partition) -> Centroids:
-    kind = SparseCentroids if isinstance(points, SparsePoints) else DenseCentroids
+def centroids_of(backend: Backend, points: Any, partition: Partition) -> Centroids:
+    kind = SparseCentroids if points.sparse else DenseCentroids
     return kind(backend, points, partition)

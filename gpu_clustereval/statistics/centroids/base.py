@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.protocol import Backend, Pass, Passed, Wanted
+from ...backends.protocol import Backend, Pass, Passed
 from ...inputs.metrics import TIE
 from ...inputs.partition import Partition
 from ...inputs.points import Points
 from ...pairs.row_tally import RowMeans
+from ...pairs.schedules import Wanted
 from ...support.arrays import Array, Floats, Integers, numbered, spans
 from ...support.progress import Advance
 from ..blocks import ClusterGaps, compare_clusters

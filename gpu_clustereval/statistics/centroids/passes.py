@@ -57,7 +57,7 @@ def measure_others(
 ) -> Passed:
     """Each row's least squared distance to another mean, plus what is `added` for that one. See RowMeans."""
     xp, own = backend.xp, backend.indices(codes)
-    tally, on_device = RowTally(backend, len(codes), ranked), xp.asarray(added)
+    tally, on_device = RowTally(backend.xp, len(codes), ranked), xp.asarray(added)
     ones, clusters = xp.ones(len(added)), xp.arange(len(added))
 
     def offer_block(span: slice) -> int:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import coo_array
 
-from ...backends.protocol import Wanted
 from ...inputs.sparse_points import SparsePoints
 from ...pairs.row_tally import RowMeans, RowTally
+from ...pairs.schedules import Wanted
 from ...support.arrays import Floats, Integers
 from ...support.csr import dense_product, for_entries, reduce_rows, squared_lengths
 from ...support.progress import Advance, part_of
@@ -59,7 +59,7 @@ class SparseCentroids(Centroids):
         lengths = squared_lengths(rows)
         mean_lengths = np.add.reduceat(lengths[partition.order], partition.starts) / sizes
         tally, ones, clusters = (
-            RowTally(self.backend, partition.n, wanted.runner_up),
+            RowTally(self.backend.xp, partition.n, wanted.runner_up),
             np.ones(k),
             np.arange(k),
         )

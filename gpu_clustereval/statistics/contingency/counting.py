@@ -6,8 +6,8 @@ import numpy as np
 
 from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ...backends.cpu.backend import NumpyBackend
-from ...backends.foreign import borrow
 from ...backends.protocol import Backend
+from ...inputs.foreign import borrow
 from ...inputs.labels import check_same_row_order, encode_labels
 from ...support.arrays import Array, Integers, on_gpu, on_host
 from .table import Contingency

@@ -1,59 +1,71 @@
-"""How sparse each cluster is inside and how far from the others, in reaches (Moulavi and others, 2014)."""
+"""How sparse each cluster is inside and how far from the others (Moulavi and others, 2014).
 
-import threading
-from collections.abc import Callable
+Both are in mutual reachability: the greatest of two rows' distance and their core distances.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from ...backends.bands import Band
-from ...inputs.cells import Cells
+from ...inputs.joint import JointLabelings
 from ...inputs.metrics import TIE
-from ...inputs.partition import Partition
-from ...support.arrays import Array, Floats, Integers
+from ...pairs.blocks import Block, cut_blocks
+from ...pairs.driver import Tile
+from ...pairs.reducers import PerRow
+from ...pairs.schedules import all_pairs
+from ...support.arrays import Array, Floats, Integers, on_host, xp_of
 from ...support.progress import Advance, part_of
-from ..pairs.tiles import Tiles
-from .inner_tables import FAR, InnerTables, Pieces
+from .inside import FAR, Inside, inside_values
 from .trees import span_clusters
 
 
-def measure_density(
-    tables: InnerTables, partition: Partition, power: int, advance: Advance
-) -> tuple[Floats, Floats]:
+def measure_density(inside: Inside, advance: Advance) -> tuple[Floats, Floats]:
     """Each cluster's sparseness and separation. All have at least 3 rows."""
-    layout = tables.layout
-    cores = _core_distances(tables, power, part_of(advance, 0.25))
-    edges = span_clusters(tables, cores, part_of(advance, 0.5))
-    inner = np.bincount(edges.ends.ravel(), minlength=layout.n) >= 2
-    clusters, joins_inner = layout.cell_order[layout.slots[edges.ends[0]]], inner[edges.ends].all(axis=0)
+    backend, partition = inside.backend, inside.partition
+    cores = _core_distances(inside, part_of(advance, 0.25))
+    edges = span_clusters(inside, cores, part_of(advance, 0.5))
+    inner = np.bincount(edges.ends.ravel(), minlength=partition.n) >= 2
+    clusters, joins_inner = partition.codes[edges.ends[0]], inner[edges.ends].all(axis=0)
     counted = joins_inner | (np.bincount(clusters, joins_inner, partition.k) == 0)[clusters]
-    sparseness = np.zeros(partition.k)
+    sparseness, separation = np.zeros(partition.k), np.full(partition.k, np.inf)
     np.maximum.at(sparseness, clusters[counted], edges.weights[counted])
 
-    inner, cores = inner[layout.places], cores[layout.places]
-    tiles = Tiles(tables.backend, tables.data, Cells([partition.keep(inner)]), direct=False)
-    return sparseness, _least_reaches(tiles, cores[inner], part_of(advance, 0.25))
+    kept, outwards = partition.keep(inner), _LeastOutwards(cores[inner])
+    schedule = all_pairs(cut_blocks(JointLabelings([kept]), backend.tile_side))
+    backend.run(inside.data.over(kept.members), schedule, [outwards], part_of(advance, 0.25))
+    members, least = outwards.finish()
+    np.minimum.at(separation, kept.codes[members], least)
+    return sparseness, separation
 
 
-def _core_distances(tables: InnerTables, power: int, advance: Advance) -> Floats:
-    backend, layout = tables.backend, tables.layout
-    xp, largest = backend.xp, np.finfo(np.float64).max
+def _core_distances(inside: Inside, advance: Advance) -> Floats:
+    partition, power = inside.partition, inside.data.n_features
+    members, (least, total) = inside.reduce(_CoreTerms(power), np.ones(partition.n, bool), advance)
+    cores, others = np.empty(partition.n), partition.sizes[partition.codes[members]] - 1
+    cores[members] = np.where(total > 0, least * (others / total) ** (1 / power), 0)  # 0 among equal rows
+    return _level(cores, partition.codes)
 
-    def sum_terms(rows: Integers, pieces: Pieces) -> tuple[Floats, Floats]:
-        """Terms are taken over the least distance, so that no power overflows."""
-        least, total = xp.full(len(rows), largest), xp.zeros(len(rows))
-        for _, table in pieces:
-            table = xp.where((table > 0) & (table < FAR), table, np.inf)
-            lower = xp.minimum(least, table.min(axis=1))
-            total = total * _raised(lower / least, power) + _raised(lower[:, None] / table, power).sum(axis=1)
-            least = lower
-        return backend.to_host(least), backend.to_host(total)
 
-    cores = np.empty(layout.n)
-    for rows, (least, total) in tables.map(sum_terms, np.arange(layout.n)):
-        others = layout.sizes[layout.slots[rows]] - 1
-        cores[rows] = np.where(total > 0, least * (others / total) ** (1 / power), 0)  # 0 among equal rows
-        advance(len(rows) / layout.n)
-    return _level(cores, layout.slots)
+class _CoreTerms(PerRow):
+    """Each row's least distance inside its cluster, and the sum of the powers of that over each distance."""
+
+    def __init__(self, power: int):
+        super().__init__()
+        self._power = power
+
+    def find(self, tile: Tile) -> Iterator[tuple[Block, Floats]]:
+        table = inside_values(tile)
+        xp = xp_of(table)
+        table = xp.where((table > 0) & (table < FAR), table, np.inf)
+        least = xp.minimum(table.min(axis=1), np.finfo(np.float64).max)
+        yield (
+            tile.rows,
+            np.array([on_host(least), on_host(_raised(least[:, None] / table, self._power).sum(axis=1))]),
+        )
+
+    def combine(self, old: Floats, new: Floats) -> Floats:
+        least = np.minimum(old[0], new[0])
+        return np.array([least, sum(total * _raised(least / own, self._power) for own, total in (old, new))])
 
 
 def _raised(values: Array, power: int) -> Array:
@@ -67,31 +79,34 @@ def _raised(values: Array, power: int) -> Array:
     return values if result is None else result * values
 
 
-def _level(cores: Floats, slots: Integers) -> Floats:
+def _level(cores: Floats, codes: Integers) -> Floats:
     """Makes tied cores equal, whatever order their terms were summed in."""
-    order = np.lexsort((cores, slots))
+    order = np.lexsort((cores, codes))
     ranked = cores[order]
-    begins = np.append(True, (np.diff(slots) > 0) | (ranked[1:] > ranked[:-1] * (1 + TIE)))
+    begins = np.append(True, (np.diff(codes[order]) > 0) | (ranked[1:] > ranked[:-1] * (1 + TIE)))
     cores[order] = ranked[begins][np.cumsum(begins) - 1]
     return cores
 
 
-def _least_reaches(tiles: Tiles, cores: Floats, advance: Advance) -> Floats:
-    """From each cluster to any other."""
-    backend, layout, lock = tiles.backend, tiles.layout, threading.Lock()
-    xp, cores = backend.xp, cores[layout.order]
-    on_device, slots, least = xp.asarray(cores), xp.asarray(layout.slots), np.full(layout.n, np.inf)
+class _LeastOutwards(PerRow):
+    """Each row's least mutual reachability to another cluster."""
 
-    def visit(band: Band, other: Band, tile: Callable[[], Array]) -> None:
-        if other.slots == band.slots and not band.mixed:
+    def __init__(self, cores: Floats):
+        super().__init__()
+        self._cores = cores
+
+    def close(self) -> None:
+        self._cores = self._cores[:0]
+
+    def find(self, tile: Tile) -> Iterator[tuple[Block, Floats]]:
+        rows, columns = tile.rows, tile.columns
+        if rows.first_subcluster == columns.first_subcluster and not rows.mixed:
             return
-        reaches = xp.maximum(xp.maximum(tile(), on_device[other.span]), on_device[band.span][:, None])
-        if other is band:
-            reaches = xp.where(slots[band.span][:, None] == slots[band.span], np.inf, reaches)
-        for span, axis in ((band.span, 1), (other.span, 0)):
-            found = backend.to_host(reaches.min(axis=axis))
-            with lock:
-                least[span] = np.minimum(least[span], found)
-
-    tiles.visit_triangle([visit], advance)
-    return np.minimum.reduceat(least, layout.starts[:-1])[np.argsort(layout.cell_order)]
+        xp = xp_of(tile.values)
+        table = xp.maximum(tile.values, xp.asarray(self._cores[columns.members]))
+        table = xp.maximum(table, xp.asarray(self._cores[rows.members])[:, None])
+        if tile.diagonal:
+            codes = xp.asarray(rows.subclusters)
+            table = xp.where(codes[:, None] == codes, np.inf, table)
+        yield rows, on_host(table.min(axis=1))
+        yield columns, on_host(table.min(axis=0))

@@ -4,30 +4,34 @@ An edge weighs the greatest of its length and its two rows' cores. Ties go by th
 the lower row and the higher row. That order is strict, so there is just one tree.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
 
-from ...support.arrays import Array, Floats, Integers
+from ...pairs.blocks import Block
+from ...pairs.driver import Tile
+from ...pairs.reducers import PerRow
+from ...support.arrays import Array, Floats, Integers, on_host, xp_of
 from ...support.progress import Advance, part_of
-from .inner_tables import FAR, InnerTables, Pieces
+from .inside import FAR, Inside, inside_values
 
 SHED_BITS = 13  # leaves steps of about 1e-12
 
 
 @dataclass(frozen=True)
 class Edges:
-    ends: Integers  # [end][edge], as positions
+    ends: Integers  # [end][edge]
     weights: Floats
 
 
-def span_clusters(tables: InnerTables, cores: Floats | None, advance: Advance) -> Edges:
-    layout, left = tables.layout, 1.0
-    search = _Search(tables, cores)
+def span_clusters(inside: Inside, cores: Floats | None, advance: Advance) -> Edges:
+    partition, left = inside.partition, 1.0
+    search = _Search(inside, cores)
     edges, weights = [np.empty((2, 0), np.intp)], [np.empty(0)]
-    parts: Integers = np.arange(layout.n)
-    while (growing := _growing(parts, layout.slots)).any():
+    parts: Integers = np.arange(partition.n)
+    while (growing := _growing(parts, partition.codes)).any():
         rows = search.lightest_edges(parts, growing, part_of(advance, left / 2))
         ends, firsts = np.unique(np.sort([rows, search.partners[rows]], axis=0), axis=1, return_index=True)
         edges.append(ends)
@@ -37,13 +41,13 @@ def span_clusters(tables: InnerTables, cores: Floats | None, advance: Advance) -
     return Edges(np.concatenate(edges, axis=1), np.concatenate(weights))
 
 
-def _growing(parts: Integers, slots: Integers) -> Array:
+def _growing(parts: Integers, codes: Integers) -> Array:
     """The rows outside their cluster's largest part, which can wait for the others to reach it."""
     sizes = np.bincount(parts)
     ranks = sizes[parts] * len(sizes) + parts
-    largest = np.zeros(slots[-1] + 1, ranks.dtype)
-    np.maximum.at(largest, slots, ranks)
-    return ranks < largest[slots]
+    largest = np.zeros(codes.max() + 1, ranks.dtype)
+    np.maximum.at(largest, codes, ranks)
+    return ranks < largest[codes]
 
 
 def _join(parts: Integers, ends: Integers) -> Integers:
@@ -64,11 +68,10 @@ def _coarse(values: Array) -> Array:
 class _Search:
     """Keeps each row's lightest edge outwards. Once that leads inside, it is a lower bound on the next."""
 
-    def __init__(self, tables: InnerTables, cores: Floats | None):
-        n = tables.layout.n
-        self._tables = tables
-        self._cores = None if cores is None else tables.backend.xp.asarray(_coarse(cores))
-        self._parts: Array = None
+    def __init__(self, inside: Inside, cores: Floats | None):
+        n = inside.partition.n
+        self._inside = inside
+        self._cores = None if cores is None else _coarse(cores)
         self.partners = np.arange(n)
         self.keys = np.zeros((3, n))  # weight, lesser core, length
 
@@ -77,43 +80,54 @@ class _Search:
         known = parts[self.partners] != parts
         bounds = np.full(parts.max() + 1, np.inf)
         np.minimum.at(bounds, parts[known], self.keys[0, known])
-        stale = np.flatnonzero(growing & ~known & (self.keys[0] <= bounds[parts]))
-        self._parts = self._tables.backend.xp.asarray(parts)
-        for rows, (keys, partners) in self._tables.map(self._search, stale):
-            self.keys[:, rows], self.partners[rows] = keys, partners
-            advance(len(rows) / len(stale))
+        stale = growing & ~known & (self.keys[0] <= bounds[parts])
+        if stale.any():
+            rows, found = self._inside.reduce(_LightestEdges(parts, self._cores), stale, advance)
+            self.keys[:, rows], self.partners[rows] = found[:-1], found[-1]
 
         rows = np.flatnonzero(growing & (parts[self.partners] != parts))
         lower, higher = np.sort([rows, self.partners[rows]], axis=0)
         rows = rows[np.lexsort((higher, lower, *self.keys[::-1, rows], parts[rows]))]
         return rows[np.diff(parts[rows], prepend=-1) > 0]
 
-    def _search(self, rows: Integers, pieces: Pieces) -> tuple[Floats, Integers]:
-        """Columns come in the order of their rows, so the first of a tie wins."""
-        backend = self._tables.backend
-        best, partners = np.full((3, len(rows)), np.inf), rows.copy()
-        for columns, table in pieces:
-            *found, places = map(
-                backend.to_host, self._search_piece(backend.xp.asarray(rows), columns, table)
-            )
-            better, tied = np.zeros(len(rows), bool), found[0] < FAR
-            for new, old in zip(found, best, strict=True):
-                better |= tied & (new < old)
-                tied &= new == old
-            best[:, better], partners[better] = np.array(found)[:, better], places[better] + columns.start
-        return best, partners
 
-    def _search_piece(self, rows: Array, columns: slice, table: Array) -> tuple[Array, ...]:
-        xp, lines = self._tables.backend.xp, self._tables.backend.xp.arange(len(rows))
-        table = table if self._cores is None else _coarse(table)
-        table = xp.where(self._parts[rows][:, None] == self._parts[columns], np.inf, table)
+class _LightestEdges(PerRow):
+    """Each row's lightest edge outwards: its weight, lesser core, length and other row."""
+
+    def __init__(self, parts: Integers, cores: Floats | None):
+        super().__init__()
+        self._parts = parts
+        self._cores = cores
+
+    def close(self) -> None:
+        self._parts, self._cores = self._parts[:0], None
+
+    def find(self, tile: Tile) -> Iterator[tuple[Block, Floats]]:
+        rows, columns = tile.rows.members, tile.columns.members
+        *keys, places = map(on_host, self._search(rows, columns, inside_values(tile)))
+        found = np.array([*keys, columns[places]])
+        none = ~(found[0] < FAR)
+        found[:-1, none], found[-1, none] = np.inf, rows[none]
+        yield tile.rows, found
+
+    def combine(self, old: Floats, new: Floats) -> Floats:
+        first_difference = (old != new).argmax(axis=0)
+        return np.where((new < old)[first_difference, np.arange(old.shape[1])], new, old)
+
+    def _search(self, rows: Integers, columns: Integers, table: Array) -> tuple[Array, ...]:
+        """A cluster's columns come in the order of their rows, so the first of a tie wins."""
+        xp = xp_of(table)
+        lines, table = xp.arange(len(rows)), table if self._cores is None else _coarse(table)
+        table = xp.where(
+            xp.asarray(self._parts[rows])[:, None] == xp.asarray(self._parts[columns]), np.inf, table
+        )
         if self._cores is None:
             places = table.argmin(axis=1)
             return table[lines, places], xp.zeros(len(rows)), table[lines, places], places
-        ours, theirs = self._cores[rows], self._cores[columns]
-        reaches = xp.maximum(table, theirs)
-        weights = xp.maximum(reaches.min(axis=1), ours)
-        cores = xp.where(reaches <= weights[:, None], theirs, np.inf)
+        ours, theirs = xp.asarray(self._cores[rows]), xp.asarray(self._cores[columns])
+        padded = xp.maximum(table, theirs)
+        weights = xp.maximum(padded.min(axis=1), ours)
+        cores = xp.where(padded <= weights[:, None], theirs, np.inf)
         lesser = xp.minimum(cores.min(axis=1), ours)
         # Where the row's own core is the lesser, all of the lightest edges tie on it.
         allowed = xp.where(lesser < ours, lesser, np.finfo(np.float64).max)

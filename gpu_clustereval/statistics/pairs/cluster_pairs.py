@@ -1,21 +1,20 @@
 """How far apart the closest two clusters are, by measures that take every distance between them."""
 
+import copy
 import math
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
 
-from ...backends.bands import Band
-from ...backends.runs import Reduction, Runs
-from ...inputs.cells import NOISE
-from ...support.arrays import Array, Floats, Integers
-from .tiles import Tiles
+from ...inputs.joint import NOISE
+from ...pairs.blocks import Block, Reduction
+from ...pairs.driver import Reducer, Tile
+from ...pairs.open_lines import Lines, OpenLines
+from ...support.arrays import Floats, Integers, on_host
 
-# How a row's distances to a cluster are reduced, and then those results over the row's own cluster.
-OVER_COLUMNS = (Reduction.ADD, Reduction.GREATEST, Reduction.LEAST)
-OVER_ROWS = (Reduction.ADD, Reduction.GREATEST, Reduction.GREATEST)
+SUMS, GREATEST, FARTHEST_LEAST = range(3)
 
 
 @dataclass
@@ -26,95 +25,83 @@ class ClusterPairs:
     greatest: float = math.inf
     hausdorff: float = math.inf
 
+    def note(self, there: "ClusterTable", back: "ClusterTable", sizes: Integers) -> None:
+        """Take the tables between two groups of clusters, which may be the same one."""
+        (sums, greatest, farthest_least), apart = there.finish(), there.rows[:, None] != there.columns
+        means = sums / sizes[there.rows, None] / sizes[there.columns]
+        self.mean = means.min(where=apart, initial=self.mean)
+        self.greatest = greatest.min(where=apart, initial=self.greatest)
+        both_ways = np.maximum(farthest_least, back.finish()[FARTHEST_LEAST].T)
+        self.hausdorff = both_ways.min(where=apart, initial=self.hausdorff)
+        for members, least in (*there.outside.values(), *back.outside.values()):
+            self.outside[members] = np.minimum(self.outside[members], least)
 
-class PairReader:
-    """Keeps one labeling's findings while `Table`s for parts of the square come and go."""
 
-    def __init__(self, tiles: Tiles, labeling: int):
-        layout, cells = tiles.layout, tiles.layout.cells
-        self.tiles = tiles
-        self._places = layout.places[cells.members_of(labeling)]
-        self.codes = layout.slots  # of each position; alone, clusters are numbered in the walk's order
-        if cells.shared:
-            clusters = layout.clusters[labeling][layout.slots]
-            self.codes = np.where(clusters == NOISE, NOISE, clusters - cells.firsts[labeling])
-        self.sizes = np.bincount(self.codes[self.codes != NOISE])
-        self.runs = {band.span.start: Runs(self.codes[band.span]) for band in layout.bands}
-        self.found = ClusterPairs(np.full(layout.n, np.inf))
+class ClusterTable(Reducer):
+    """From one labeling's clusters in some blocks to those in others.
 
-    def note(self, there: "Table", back: "Table") -> None:
-        """Take the finished tables between two groups of clusters, which may be the same one."""
-        sums, greatest, farthest_least = there.values
-        apart = ~np.eye(len(sums), dtype=bool) if there is back else np.ones(sums.shape, bool)
-        means = sums / self.sizes[there.rows, None] / self.sizes[there.columns]
-        found = self.found
-        found.mean = means.min(where=apart, initial=found.mean)
-        found.greatest = greatest.min(where=apart, initial=found.greatest)
-        found.hausdorff = np.maximum(farthest_least, back.values[2].T).min(
-            where=apart, initial=found.hausdorff
+    It has three layers: the sum of the distances, the greatest, and the greatest of a row's least ones.
+    """
+
+    def __init__(self, labeling: int, rows: Sequence[Block], columns: Sequence[Block]):
+        self._labeling = labeling
+        self.rows, self.columns = (
+            np.setdiff1d(np.concatenate([block.labels[labeling] for block in side]), NOISE)
+            for side in (rows, columns)
         )
+        self._start()
 
-    def finish(self) -> ClusterPairs:
-        self.found.outside = self.found.outside[self._places]
-        return self.found
+    def _start(self) -> None:
+        self.outside: dict[int, tuple[Integers, Floats]] = {}  # by block
+        self._open = OpenLines(Reduction.LEAST)
+        self._pieces: list[tuple[int, Integers, Integers, Floats]] = []  # a copy for a task holds no table
+        self._table: Floats | None = None
 
+    def blank(self) -> Self:
+        part = copy.copy(self)
+        part._start()
+        return part
 
-class Table:
-    """From some clusters (`rows`) to some others (`columns`), with a layer for each of OVER_ROWS."""
-
-    def __init__(self, reader: PairReader, rows: slice, columns: slice):
-        self.reader = reader
-        self.rows = rows
-        self.columns = columns
-        self.values = np.zeros((len(OVER_ROWS), rows.stop - rows.start, columns.stop - columns.start))
-
-    def __call__(self, band: Band) -> "_Reading":
-        return _Reading(self, band)
-
-
-class _Reading:
-    def __init__(self, table: Table, band: Band):
-        self._table = table
-        self._band = band
-        self._backend = table.reader.tiles.backend
-        shape = band.rows, table.values.shape[2]
-        self._by_row = [
-            self._backend.xp.full(shape, np.inf if how == Reduction.LEAST else 0.0) for how in OVER_COLUMNS
-        ]
-
-    def take(self, tile: Array, other: Band) -> None:
-        xp, runs = self._backend.xp, self._table.reader.runs[other.span.start]
-        if not len(runs.clusters):
+    def update(self, tile: Tile) -> None:
+        block, runs = tile.rows, tile.columns.runs(self._labeling)
+        if not (len(runs.clusters) and len(block.runs(self._labeling).clusters)):
             return
-        columns = slice(None), _index(xp, runs.clusters - self._table.columns.start)
-        sums, greatest, least = self._by_row
-        new_sums, new_greatest, new_least = self._backend.reduce_by(tile, runs, OVER_COLUMNS)
-        sums[columns] += new_sums
-        greatest[columns] = xp.maximum(greatest[columns], new_greatest)
-        least[columns] = xp.minimum(least[columns], new_least)
+        reduce_by = tile.data.device.reduce_by
+        sums, least, greatest = reduce_by(tile.values, runs, list(Reduction))
+        for layer, by_row, how in ((SUMS, sums, Reduction.ADD), (GREATEST, greatest, Reduction.GREATEST)):
+            (table,) = reduce_by(by_row.T, block.runs(self._labeling), [how])
+            self._pieces.append((layer, block.runs(self._labeling).clusters, runs.clusters, on_host(table).T))
+        seen = np.diff(runs.starts, append=len(runs.order))
+        self._note_least(self._open.add(Lines(block, runs.clusters, seen, on_host(least).T)))
 
-    def finish(self) -> Callable[[], None]:
-        backend, table, span = self._backend, self._table, self._band.span
-        xp, reader, runs = backend.xp, table.reader, table.reader.runs[span.start]
-        if not len(runs.clusters):
-            return lambda: None
-        sums, *extremes = (
-            backend.to_host(backend.reduce_by(by_row.T, runs, [how])[0]).T
-            for by_row, how in zip(self._by_row, OVER_ROWS, strict=True)
-        )
-        own = xp.asarray(reader.codes[span])[:, None] == xp.arange(table.columns.start, table.columns.stop)
-        outside = backend.to_host(xp.where(own, np.inf, self._by_row[2]).min(axis=1))
-        reader.found.outside[span] = np.minimum(reader.found.outside[span], outside)
+    def _note_least(self, complete: Iterable[Lines]) -> None:
+        for block, clusters, _, least in complete:
+            runs = block.runs(self._labeling)
+            farthest = np.maximum.reduceat(least[:, runs.order], runs.starts, axis=1)
+            self._pieces.append((FARTHEST_LEAST, runs.clusters, clusters, farthest.T))
+            others = clusters[:, None] != block.row_labels[self._labeling]
+            self._note_outside(block.key, block.members, least.min(axis=0, where=others, initial=np.inf))
 
-        def add_to_table() -> None:
-            lines = _index(np, runs.clusters - table.rows.start)
-            table.values[0, lines] += sums
-            table.values[1:, lines] = np.maximum(table.values[1:, lines], extremes)
+    def _note_outside(self, key: int, members: Integers, least: Floats) -> None:
+        self.outside[key] = members, np.minimum(least, self.outside[key][1]) if key in self.outside else least
 
-        return add_to_table
+    def merge(self, other: Self) -> None:
+        self._note_least(self._open.merge(other._open))
+        for key, found in other.outside.items():
+            self._note_outside(key, *found)
+        self._pieces += other._pieces
+        if other._table is not None:
+            self._pieces += [
+                (layer, self.rows, self.columns, table) for layer, table in enumerate(other._table)
+            ]
+        self.finish()
 
-
-def _index(xp: Any, places: Integers) -> Array:
-    """A slice where the ascending places allow it, which is several times quicker."""
-    first, stop = int(places[0]), int(places[-1]) + 1
-    return slice(first, stop) if stop - first == len(places) else xp.asarray(places)
+    def finish(self) -> Floats:
+        """[layer][cluster of the rows][cluster of the columns]"""
+        if self._table is None:
+            self._table = np.zeros((3, len(self.rows), len(self.columns)))
+        for layer, rows, columns, piece in self._pieces:
+            place = layer, self.rows.searchsorted(rows)[:, None], self.columns.searchsorted(columns)
+            self._table[place] = (np.add if layer == SUMS else np.maximum)(self._table[place], piece)
+        self._pieces = []
+        return self._table

@@ -5,11 +5,12 @@ kind then finds where each falls among them. Counts are Python's integers, which
 """
 
 import math
-import threading
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from ...support.arrays import Array, Device, spans
+from ...support.arrays import Array, Device, spans, xp_of
+from ...support.locks import Lock
+from .pair_kinds import Tally
 
 # Distances wait to be ranked together: the denser they lie among the held ones, the fewer cache misses.
 WAITING_SHARE = 1 / 10
@@ -44,24 +45,27 @@ class Concordance:
         return math.comb(self.n_within + self.n_between, 2)
 
 
-class LowestRange:
+class LowestRange(Tally):
     """Holds the least distances that are still to do, up to `top`. More at `top` itself are only counted."""
 
     def __init__(self, xp: Any, found: Concordance, capacity: int):
-        self.kinds: tuple[bool, ...] = (found.holds_within,)
+        self.kinds = (found.holds_within,)
         self.top = math.inf
         self.more_at_top = 0
-        self._xp = xp
         self._floor = found.floor
-        self._buffer = xp.empty(min(capacity, found.remaining))
+        self._capacity = min(capacity, found.remaining)
+        self._buffer = xp.empty(0)
         self._size = 0
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def add(self, distances: Array, within: bool) -> None:
         if self._floor >= 0 or self.top < math.inf:
             distances = distances[(distances > self._floor) & (distances <= self.top)]
-        spare = max(1, len(self._buffer) // 4)
+        spare = max(1, self._capacity // 4)
         with self._lock:
+            if len(self._buffer) < self._capacity:
+                held, self._buffer = self._buffer, xp_of(distances).empty(self._capacity)
+                self._buffer[: len(held)] = held
             for span in spans(len(distances), spare):
                 if self._size + span.stop - span.start > len(self._buffer):
                     self._shed(len(self._buffer) - spare)
@@ -69,7 +73,7 @@ class LowestRange:
 
     def _append(self, distances: Array) -> None:
         if self.top < math.inf:
-            self.more_at_top += int(self._xp.count_nonzero(distances == self.top))
+            self.more_at_top += int(xp_of(distances).count_nonzero(distances == self.top))
             distances = distances[distances < self.top]
         self._buffer[self._size : self._size + len(distances)] = distances
         self._size += len(distances)
@@ -80,7 +84,18 @@ class LowestRange:
         top = float(held[kept])
         earlier = self.more_at_top if top == self.top else 0
         self.top, self._size = top, kept
-        self.more_at_top = earlier + int(self._xp.count_nonzero(held[kept:] == top))
+        self.more_at_top = earlier + int(xp_of(held).count_nonzero(held[kept:] == top))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_buffer": self._buffer[: self._size]}
+
+    def merge(self, other: Self) -> None:
+        if other.top < self.top:
+            held, self._size = self._buffer[: self._size].copy(), 0
+            self.top, self.more_at_top = other.top, 0
+            self.add(held, *self.kinds)
+        self.add(other._buffer[: other._size], *self.kinds)
+        self.more_at_top += other.more_at_top * (other.top == self.top)
 
     def sorted(self) -> Array:
         held = self._buffer[: self._size]
@@ -88,15 +103,15 @@ class LowestRange:
         return held
 
 
-class Ranker:
+class Ranker(Tally):
     """Ranks the distances of the other kind among those of a range. Those within `tie` count for neither."""
 
     def __init__(self, device: Device, found: Concordance, lowest: LowestRange, tie: float):
-        self.kinds: tuple[bool, ...] = (not found.holds_within,)
-        self._xp = device.xp
+        self.kinds = (not found.holds_within,)
         self._step = device.block_size // 32
         self._waiting: list[Array] = []
-        self._found = found
+        self._holds_within = found.holds_within
+        self.concordant = self.discordant = 0
         self._tie = tie
         self._held = lowest.sorted()
         self._more_at_top = lowest.more_at_top
@@ -105,14 +120,14 @@ class Ranker:
             raise ValueError("The metric gave a pair of rows different distances at different times.")
         self._bottom = float(self._held[0])
         self._top = lowest.top if lowest.more_at_top else float(self._held[-1])
-        self._lock = threading.Lock()
+        self._lock = Lock()
         found.done += counted
         found.floor = self._top
 
     def add(self, distances: Array, within: bool) -> None:
         not_above = distances <= self._top * (1 + 2 * self._tie)
         inside = distances[not_above & (distances >= self._bottom * (1 - 2 * self._tie))]
-        above = len(distances) - int(self._xp.count_nonzero(not_above))
+        above = len(distances) - int(xp_of(distances).count_nonzero(not_above))
         self._note(len(distances) - len(inside), above * self._count, 0)
         with self._lock:
             self._waiting.append(inside)
@@ -121,27 +136,35 @@ class Ranker:
                 and len(self._waiting) < MOST_WAITING
             ):
                 return
-        self.flush()
+        self._flush()
 
-    def flush(self) -> None:
+    def close(self) -> None:
+        self._flush()
+        self._held = None
+
+    def merge(self, other: Self) -> None:
+        self.concordant += other.concordant
+        self.discordant += other.discordant
+
+    def _flush(self) -> None:
         with self._lock:
             waiting, self._waiting = self._waiting, []
         if waiting:
-            distances = self._xp.concatenate(waiting)
+            distances = xp_of(self._held).concatenate(waiting)
             del waiting
             distances.sort()
             for span in spans(len(distances), self._step):
                 self._note(span.stop - span.start, *self._rank(distances[span]))
 
     def _note(self, ranked: int, smaller: int, tied: int) -> None:
-        larger, found = ranked * self._count - smaller - tied, self._found
+        larger = ranked * self._count - smaller - tied
         with self._lock:
-            found.concordant += smaller if found.holds_within else larger
-            found.discordant += larger if found.holds_within else smaller
+            self.concordant += smaller if self._holds_within else larger
+            self.discordant += larger if self._holds_within else smaller
 
     def _rank(self, distances: Array) -> tuple[int, int]:
         """How many held ones are smaller and how many tied, summed over these sorted distances."""
-        xp = self._xp
+        xp = xp_of(distances)
         low, high = distances * (1 - self._tie), distances * (1 + self._tie)
         first = int(xp.searchsorted(self._held, low[:1])[0])
         held = self._held[first : int(xp.searchsorted(self._held, high[-1:], side="right")[0])]

@@ -1,24 +1,23 @@
 """The means of the distances within and between clusters, and the deviation of all."""
 
 import math
-import threading
 from fractions import Fraction
+from typing import Self
 
 from ...support.arrays import Array
-from .pair_kinds import BOTH_KINDS
+from ...support.locks import Lock
+from .pair_kinds import BOTH_KINDS, Tally
 
 # Where distances deviate by less than this share of their mean, a tile's small errors would show.
 CONCENTRATED = 1e-3
 
 
-class Moments:
-    kinds: tuple[bool, ...] = BOTH_KINDS
-
+class Moments(Tally):
     def __init__(self, tie: float):
         self._tie = tie
         # Counts, sums and sums of squares. They are exact across tiles, so nothing cancels in the deviation.
         self._sums = {within: [Fraction(0)] * 3 for within in BOTH_KINDS}
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def add(self, distances: Array, within: bool) -> None:
         count, first = len(distances), float(distances[0])
@@ -27,7 +26,13 @@ class Moments:
         offsets -= shift
         offsets *= offsets
         mean = Fraction(first) + Fraction(shift)
-        parts = Fraction(count), count * mean, count * mean**2 + Fraction(float(offsets.sum()))
+        self._note(within, [Fraction(count), count * mean, count * mean**2 + Fraction(float(offsets.sum()))])
+
+    def merge(self, other: Self) -> None:
+        for within, parts in other._sums.items():
+            self._note(within, parts)
+
+    def _note(self, within: bool, parts: list[Fraction]) -> None:
         with self._lock:
             self._sums[within] = [total + part for total, part in zip(self._sums[within], parts, strict=True)]
 

@@ -6,15 +6,17 @@ below it. No term is negative, so nothing cancels. A sample says between which v
 
 import math
 from bisect import bisect_left
+from typing import Self
 
 import numpy as np
 
-from ...backends.protocol import Backend, Data
+from ...backends.protocol import Backend
+from ...inputs.data import Data
 from ...inputs.metrics import TIE
 from ...inputs.partition import Partition
-from ...support.arrays import HOST_STEP, Array, Floats, Integers, spans
+from ...support.arrays import HOST_STEP, Array, Floats, Integers, on_host, spans, xp_of
 from ..medoids import paired_distances
-from .pair_kinds import BOTH_KINDS
+from .pair_kinds import BOTH_KINDS, Tally
 
 FIRST_MARGIN = 3.5  # standard errors; a window that misses is widened, so this sets only the speed
 FEW_PAIRS = 2**12
@@ -37,21 +39,16 @@ def sample_distances(backend: Backend, data: Data, partition: Partition) -> Floa
     return sample
 
 
-class Window:
+class Window(Tally):
     """Holds the distances between two values, and sums up those outside."""
 
-    kinds: tuple[bool, ...] = BOTH_KINDS
-
-    def __init__(
-        self, backend: Backend, within: bool, count: int, n_pairs: int, sample: Floats, margin: float
-    ):
+    def __init__(self, within: bool, count: int, n_pairs: int, sample: Floats, margin: float):
         """For the `count` distances of the kind `within`."""
-        self._backend = backend
         self._within = within
         self._count = count
         share = count / n_pairs
-        reach = margin * (math.sqrt(len(sample) * share * (1 - share)) + 1)
-        first, last = math.floor(share * len(sample) - reach), math.ceil(share * len(sample) + reach)
+        spread = margin * (math.sqrt(len(sample) * share * (1 - share)) + 1)
+        first, last = math.floor(share * len(sample) - spread), math.ceil(share * len(sample) + spread)
         self._low = float(sample[first]) * (1 - TIE) if first >= 0 else 0
         self._high = float(sample[last]) * (1 + TIE) if last < len(sample) else math.inf
         # For each tile and kind: how many lie below and above, and the sum of the steps to the window.
@@ -59,7 +56,7 @@ class Window:
         self._inside: dict[bool, list[tuple[Floats, Integers]]] = {kind: [] for kind in BOTH_KINDS}
 
     def add(self, distances: Array, within: bool) -> None:
-        xp = self._backend.xp
+        xp = xp_of(distances)
         below, above = distances < self._low, distances > self._high
         n_below, n_above = int(xp.count_nonzero(below)), int(xp.count_nonzero(above))
         steps = 0.0
@@ -69,10 +66,13 @@ class Window:
             steps = float((self._low - xp.minimum(distances, self._low)).sum())
         self._outside[within].append((n_below, n_above, steps))
         if n_below + n_above < len(distances):
-            values, counts = map(
-                self._backend.to_host, xp.unique(distances[~below & ~above], return_counts=True)
-            )
+            values, counts = map(on_host, xp.unique(distances[~below & ~above], return_counts=True))
             self._inside[within].append((values, counts.astype(np.int32)))
+
+    def merge(self, other: Self) -> None:
+        for within in BOTH_KINDS:
+            self._outside[within] += other._outside[within]
+            self._inside[within] += other._inside[within]
 
     def excess(self, tie: float) -> float | None:
         """None if t lies outside the window."""

@@ -1,62 +1,79 @@
 """Part a tile's distances into those within clusters and those between, and hand them to tallies."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
-from ...backends.bands import Band
-from ...inputs.cells import NOISE
-from ...support.arrays import Array
-from .tiles import Tiles
+from ...inputs.joint import NOISE
+from ...pairs.driver import Reducer, Tile
+from ...support.arrays import Array, xp_of
 
 WITHIN, BETWEEN = BOTH_KINDS = True, False
 
 
-class Tally(Protocol):
+class Tally(ABC):
     """Threads may add at once. The result does not depend on their order."""
 
-    kinds: tuple[bool, ...]  # which it takes
+    kinds: tuple[bool, ...] = BOTH_KINDS  # which it takes
 
+    @abstractmethod
     def add(self, distances: Array, within: bool) -> None:
         """Must leave the distances as they are."""
 
+    def close(self) -> None:  # noqa: B027
+        """After the last distances."""
 
-class PairKinds:
-    """A visitor of the triangle, for one labeling."""
+    @abstractmethod
+    def merge(self, other: Self) -> None: ...
 
-    def __init__(self, tiles: Tiles, labeling: int, tallies: Sequence[Tally]):
-        layout, self._xp = tiles.layout, tiles.backend.xp
-        clusters = layout.clusters[labeling][layout.slots]
-        self._clusters = self._xp.asarray(clusters)
-        self._present = {band.span.start: set(clusters[band.span].tolist()) for band in layout.bands}
-        self._tallies = {within: [each for each in tallies if within in each.kinds] for within in BOTH_KINDS}
 
-    def __call__(self, band: Band, other: Band, tile: Callable[[], Array]) -> None:
-        ours, theirs = self._present[band.span.start], self._present[other.span.start]
+class PairKinds(Reducer):
+    """For one labeling. A tile is made only if some tally takes a kind of pair that it holds."""
+
+    def __init__(self, labeling: int, tallies: Sequence[Tally]):
+        self._labeling = labeling
+        self._tallies = tallies
+
+    def update(self, tile: Tile) -> None:
+        ours, theirs = (set(block.labels[self._labeling].tolist()) for block in (tile.rows, tile.columns))
         noisy = NOISE in ours or NOISE in theirs
-        if noisy:
-            ours, theirs = ours - {NOISE}, theirs - {NOISE}
+        ours, theirs = ours - {NOISE}, theirs - {NOISE}
         holds = {
             WITHIN: not ours.isdisjoint(theirs),
             BETWEEN: bool(ours and theirs) and len(ours | theirs) > 1,
         }
-        for within, tallies in self._tallies.items():
+        for within in BOTH_KINDS:
+            tallies = [each for each in self._tallies if within in each.kinds]
             if not (tallies and holds[within]):
                 continue
-            if noisy or holds[not within] or other is band:
-                distances = tile()[self._mask(band, other, within, noisy)]
+            if noisy or holds[not within] or tile.diagonal:
+                distances = tile.values[self._mask(tile, within, noisy)]
             else:
-                distances = tile().ravel()
+                distances = tile.values.ravel()
             for tally in tallies if len(distances) else ():
                 tally.add(distances, within)
 
-    def _mask(self, band: Band, other: Band, within: bool, noisy: bool) -> Array:
-        ours, theirs = self._clusters[band.span][:, None], self._clusters[other.span]
-        mask = ours == theirs if within else ours != theirs
+    def _mask(self, tile: Tile, within: bool, noisy: bool) -> Array:
+        xp = xp_of(tile.values)
+        ours, theirs = (xp.asarray(block.row_labels[self._labeling]) for block in (tile.rows, tile.columns))
+        mask = ours[:, None] == theirs if within else ours[:, None] != theirs
         if noisy:
-            mask = mask & (ours != NOISE) & (theirs != NOISE)
-        if other is band:
-            places = self._xp.arange(band.rows, dtype=np.int32)
+            mask = mask & (ours != NOISE)[:, None] & (theirs != NOISE)
+        if tile.diagonal:
+            places = xp.arange(len(ours), dtype=np.int32)
             mask = mask & (places[:, None] < places)
         return mask
+
+    def close(self) -> None:
+        for tally in self._tallies:
+            tally.close()
+
+    def merge(self, other: Self) -> None:
+        for ours, theirs in zip(self._tallies, other._tallies, strict=True):
+            ours.merge(theirs)
+
+    def finish(self) -> None:
+        """The tallies hold the findings."""
+        self.close()

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 
-from ...backends.bands import Band
-from ...backends.protocol import Backend, Data
-from ...inputs.cells import Cells
+import numpy as np
+
+from ...backends.protocol import Backend
+from ...inputs.data import Data
+from ...inputs.joint import JointLabelings
+from ...pairs.blocks import Block, cut_blocks
+from ...pairs.driver import Reducer
+from ...pairs.schedules import rows_against
 from ...support.arrays import Integers
 from ...support.progress import Advance, part_of
-from ..neighbours.nearest import NeighbourReader
+from ..neighbours.nearest import Neighbours
 from ..plan import Need, Request
 from .batches import in_batches
-from .cluster_pairs import ClusterPairs, PairReader, Table
-from .tiles import Tiles
+from .cluster_pairs import ClusterPairs, ClusterTable
 
 MOST_CLUSTERS = 1024  # whose tables are held at once
 
@@ -32,48 +36,50 @@ def walk_rows(backend: Backend, data: Data, requests: Sequence[Request], advance
 def _walk(
     backend: Backend, data: Data, requests: Sequence[Request], known: dict[bytes, Integers], advance: Advance
 ) -> list[Findings]:
-    tiles = Tiles(backend, data, Cells([request.partition for request in requests]), direct=False)
-    bands, pairs = tiles.layout.bands, {}
-    neighbours: dict[bytes, NeighbourReader] = {}
+    joint = JointLabelings([request.partition for request in requests])
+    blocks, n = cut_blocks(joint, backend.tile_side), joint.partition.n
+    pairs: dict[int, ClusterPairs] = {}
+    neighbours: dict[bytes, Neighbours] = {}
     for labeling, request in enumerate(requests):
         if Need.CLUSTER_PAIRS in request.needs:
-            pairs[labeling] = PairReader(tiles, labeling)
+            pairs[labeling] = ClusterPairs(np.full(n, np.inf))
         if Need.NEIGHBOURS in request.needs and request.noise_key not in (*known, *neighbours):
-            neighbours[request.noise_key] = NeighbourReader(tiles, labeling)
+            neighbours[request.noise_key] = Neighbours(joint, labeling)
+    in_groups = (
+        bool(pairs) and joint.partitions[min(pairs)].k > MOST_CLUSTERS
+    )  # it is then alone in its batch
 
-    tables: list[Table] = []
-    for reader in pairs.values():
-        if len(reader.sizes) > MOST_CLUSTERS:  # it is alone in its batch
-            advance = part_of(advance, 1 / (1 + len(neighbours)))
-            _read_by_groups(reader, advance)
-        else:
-            tables.append(Table(reader, *[slice(0, len(reader.sizes))] * 2))
+    def run(rows: list[Block], columns: list[Block], reducers: list[Reducer]) -> None:
+        schedule = rows_against(rows, columns, task_tiles=len(columns))
+        share = schedule.n_pairs / n**2 / (2 if in_groups and neighbours else 1)
+        backend.run(data.over(joint.partition.members), schedule, reducers, part_of(advance, share))
+
+    for first, second in combinations_with_replacement(_groups(blocks), 2) if in_groups else ():
+        there, back = ClusterTable(min(pairs), first, second), ClusterTable(min(pairs), second, first)
+        run(first, second, [there])
+        if first is not second:
+            run(second, first, [back])
+        pairs[min(pairs)].note(there, there if first is second else back, joint.sizes)
+    tables = {} if in_groups else {labeling: ClusterTable(labeling, blocks, blocks) for labeling in pairs}
     if tables or neighbours:
-        tiles.read_rows(bands, bands, [*tables, *neighbours.values()], advance)
-    for table in tables:
-        table.reader.note(table, table)
+        run(blocks, blocks, [*tables.values(), *neighbours.values()])
+    for labeling, table in tables.items():
+        pairs[labeling].note(table, table, joint.sizes)
 
-    known.update({key: reader.finish() for key, reader in neighbours.items()})
-    return [
-        (pairs[labeling].finish() if labeling in pairs else None, known.get(request.noise_key))
-        for labeling, request in enumerate(requests)
-    ]
+    for labeling, found in pairs.items():
+        found.outside = found.outside[joint.members_of(labeling)]
+    known.update({key: each.finish() for key, each in neighbours.items()})
+    return [(pairs.get(labeling), known.get(request.noise_key)) for labeling, request in enumerate(requests)]
 
 
-def _read_by_groups(reader: PairReader, advance: Advance) -> None:
-    """Takes two groups of whole clusters at a time, there and back."""
-    groups: list[list[Band]] = [[]]
-    for band in reader.tiles.layout.bands:
-        group = groups[-1]
-        if group and group[-1].closes and band.slots.stop - group[0].slots.start > MOST_CLUSTERS:
-            groups.append([])
-        groups[-1].append(band)
-
-    def read(bands: list[Band], others: list[Band]) -> Table:
-        table = Table(reader, *(slice(side[0].slots.start, side[-1].slots.stop) for side in (bands, others)))
-        reader.tiles.read_rows(bands, others, [table], advance)
-        return table
-
-    for first, second in combinations_with_replacement(groups, 2):
-        there = read(first, second)
-        reader.note(there, there if first is second else read(second, first))
+def _groups(blocks: list[Block]) -> list[list[Block]]:
+    """Of whole clusters, about MOST_CLUSTERS in each."""
+    groups, count = [blocks[:1]], len(blocks[0].sizes)
+    for block in blocks[1:]:
+        if block.first_subcluster != groups[-1][-1].first_subcluster:
+            count += len(block.sizes)
+            if count > MOST_CLUSTERS:
+                groups.append([])
+                count = len(block.sizes)
+        groups[-1].append(block)
+    return groups

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from ...backends.protocol import Backend, Data
-from ...inputs.cells import Cells
+from ...backends.protocol import Backend
+from ...inputs.data import Data
+from ...inputs.joint import JointLabelings
+from ...pairs.blocks import cut_blocks
+from ...pairs.schedules import all_pairs
 from ...support.progress import Advance, part_of
 from ..plan import Need, Request
 from .batches import in_batches
@@ -12,7 +15,6 @@ from .concordance import Concordance, LowestRange, Ranker
 from .moments import Moments
 from .overlap import FIRST_MARGIN, Window, sample_distances, sample_size
 from .pair_kinds import BETWEEN, BOTH_KINDS, WITHIN, PairKinds, Tally
-from .tiles import Tiles
 
 WINDOW_VALUES = 4  # that the two windows take for each of the sample's
 USUAL_FILL = 0.85  # of the room for a range
@@ -35,7 +37,7 @@ class Values:
         self.moments = Moments(self._tie)
         self.concordance = Concordance(n_within, self._n_pairs - n_within)
         self.excess: dict[bool, float] = {}  # by kind, as in `Window`
-        self.direct = self._needs != Need.MOMENTS
+        self.direct = self._needs != Need.MOMENTS or not data.has_product
 
         self._lowest: LowestRange | None = None
         self._ranker: Ranker | None = None
@@ -80,17 +82,16 @@ class Values:
         if Need.OVERLAP in self._needs:
             sample = sample_distances(self._backend, self._data, self._partition)
             self._windows = {
-                within: Window(
-                    self._backend, within, self._counts[within], self._n_pairs, sample, self._margin
-                )
+                within: Window(within, self._counts[within], self._n_pairs, sample, self._margin)
                 for within in BOTH_KINDS
                 if within not in self.excess
             }
         return [*tallies, *self._windows.values()]
 
-    def conclude(self, error_bound: float) -> None:
+    def conclude(self, direct: bool) -> None:
         if self._ranker is not None:
-            self._ranker.flush()
+            self.concordance.concordant += self._ranker.concordant
+            self.concordance.discordant += self._ranker.discordant
             self._ranker = None
         for within, window in self._windows.items():
             if (excess := window.excess(self._tie)) is not None:
@@ -100,7 +101,7 @@ class Values:
             self._needs &= ~Need.OVERLAP
         if not self.concordance.remaining:
             self._needs &= ~Need.RANKS
-        if Need.MOMENTS in self._needs and error_bound and self.moments.concentrated:
+        if Need.MOMENTS in self._needs and not direct and self.moments.concentrated:
             self.direct = True
         else:
             self._needs &= ~Need.MOMENTS
@@ -113,23 +114,22 @@ def walk_values(backend: Backend, data: Data, requests: Sequence[Request], advan
             open_ones[batch] for batch in in_batches([found[at].room for at in open_ones], backend.room)
         ]
         share = left / sum(max(found[at].walks_left for at in batch) for batch in batches)
-        cells = Cells([requests[at].partition for at in batches[0]])
-        _walk(backend, data, cells, [found[at] for at in batches[0]], part_of(advance, share))
+        joint = JointLabelings([requests[at].partition for at in batches[0]])
+        _walk(backend, data, joint, [found[at] for at in batches[0]], part_of(advance, share))
         left -= share
     advance(left)
     return found
 
 
-def _walk(backend: Backend, data: Data, cells: Cells, batch: list[Values], advance: Advance) -> None:
-    tiles = Tiles(backend, data, cells, direct=any(values.direct for values in batch))
+def _walk(backend: Backend, data: Data, joint: JointLabelings, batch: list[Values], advance: Advance) -> None:
+    schedule = all_pairs(cut_blocks(joint, backend.tile_side), direct=any(values.direct for values in batch))
     for start, share in ((Values.collectors, 0.2), (Values.tallies, 0.8)):
-        visitors = [
-            PairKinds(tiles, at, tallies) for at, values in enumerate(batch) if (tallies := start(values))
-        ]
-        if visitors:
-            tiles.visit_triangle(visitors, part_of(advance, share))
+        reducers = [PairKinds(at, tallies) for at, values in enumerate(batch) if (tallies := start(values))]
+        if reducers:
+            backend.run(data.over(joint.partition.members), schedule, reducers, part_of(advance, share))
         else:
             advance(share)
-    del visitors  # frees the range
+        while reducers:  # frees the range
+            reducers.pop().finish()
     for values in batch:
-        values.conclude(tiles.error_bound)
+        values.conclude(schedule.direct)

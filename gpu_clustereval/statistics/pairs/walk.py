@@ -1,40 +1,65 @@
-"""One walk over the pairs for all labelings."""
+"""One walk over the pairs for all labelings' sums, extremes and squares."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ...backends.protocol import Backend, BetterApart, Data, PairSummary, Wanted
-from ...inputs.cells import Cells, Part
+from ...backends.protocol import Backend
+from ...inputs.data import Data
+from ...inputs.joint import JointLabelings
 from ...inputs.partition import Partition
-from ...support.arrays import on_host
+from ...pairs.driver import Reducer
+from ...pairs.reducers import Extremes, Squares
+from ...pairs.row_tally import RowMeans
+from ...pairs.schedules import Wanted
+from ...support.arrays import Floats, on_host
 from ...support.progress import Advance, part_of
 
 
+class PairSummary:
+    """What a walk found for one labeling. Only what was wanted is set."""
+
+    means: RowMeans
+    diameters: Floats
+    least_gap: float
+    squares: Floats  # for each cluster, summed from each of its rows: to its own rows, and to all rows
+
+
 def walk_pairs(
-    backend: Backend,
-    data: Data,
-    partitions: Sequence[Partition],
-    wanted: Wanted,
-    advance: Advance,
-    part: Part | None = None,
+    backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
 ) -> list[PairSummary]:
-    """Where the backend declines to take them together, the coarse and the fine labelings walk apart."""
-    cells = Cells(partitions, part)
-    try:
-        return backend.walk(data.over(cells.partition.members), cells, wanted, advance)
-    except BetterApart:
-        pass
-    counts = np.diff(cells.firsts)
+    joint = JointLabelings(partitions)
+    members = data.over(joint.partition.members)
+    if (plan := backend.plan(members, joint, wanted)) is None:
+        return _walk_apart(backend, data, partitions, wanted, advance)
+    (schedule, sums), extremes, squares = plan, Extremes(joint), Squares(joint)
+    # Extremes come last, since they may overwrite a tile.
+    reducers: list[Reducer] = (
+        [sums] * wanted.own_sums + [squares] * wanted.squares + [extremes] * wanted.extremes
+    )
+    backend.run(members, schedule, reducers, advance)
+
+    summaries = [PairSummary() for _ in partitions]
+    for labeling, means in enumerate(sums.finish() if wanted.own_sums else ()):
+        summaries[labeling].means = means.at(joint.members_of(labeling))
+    for summary, found in zip(summaries, extremes.finish() if wanted.extremes else (), strict=False):
+        summary.diameters, summary.least_gap = found
+    for summary, totals in zip(summaries, squares.finish() if wanted.squares else (), strict=False):
+        summary.squares = totals
+    return summaries
+
+
+def _walk_apart(
+    backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
+) -> list[PairSummary]:
+    """The coarse labelings, and then the fine ones."""
+    counts = np.array([partition.k for partition in partitions])
     order = np.argsort(counts, kind="stable")
     middle = min(len(order) - 1, 1 + int(np.searchsorted(np.cumsum(counts[order]), counts.sum() / 2)))
     summaries: dict[int, PairSummary] = {}
     for half in (order[:middle].tolist(), order[middle:].tolist()):
-        found = walk_pairs(
-            backend, data, [partitions[at] for at in half], wanted, part_of(advance, 0.5), part
-        )
-        for at in half:  # on the host, which leaves the device's memory to the next walk
-            summary = found.pop(0)
-            summaries[at] = replace(summary, means=summary.means.moved(on_host))
+        found = walk_pairs(backend, data, [partitions[at] for at in half], wanted, part_of(advance, 0.5))
+        for summary in found if wanted.own_sums else ():
+            summary.means = summary.means.moved(on_host)  # leaves the device's memory to the next walk
+        summaries |= zip(half, found, strict=True)
     return [summaries[at] for at in range(len(partitions))]

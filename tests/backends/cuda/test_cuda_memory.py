@@ -77,13 +77,13 @@ def test_all_indices_in_less_room_than_the_distances_take(cupy):
     [("euclidean", "f4", "float32"), ("cityblock", "f8", "float32"), ("correlation", "f8", "float64")],
 )
 def test_pieces_that_are_made_on_demand(cupy, tune, metric, dtype, precision, held, monkeypatch):
-    from gpu_clustereval.backends.cuda import backend, sorted_points
+    from gpu_clustereval.backends.cuda import backend, held_points
 
     points, labels = blobs([130, 60, 3, 2, 1], width=25)
     points[7] = points[100] + 1e-4
     tune(largest_block=50 * 28)
     monkeypatch.setattr(backend, "UPLOAD_SHARE", 0)
-    monkeypatch.setattr(sorted_points, "free_bytes", lambda: 3 * held * points.astype(precision).nbytes)
+    monkeypatch.setattr(held_points, "free_bytes", lambda: 3 * held * points.astype(precision).nbytes)
     options = {"metric": metric, "precision": precision}
     assert_fits(
         cupy, 10**7, points.astype(dtype), changed(labels, [0, 9], -1), TOLERANCES[precision], **options

@@ -1,4 +1,4 @@
-"""The paths inside the GPU's walks: full tiles, the ladder of kernels, chunks of a matrix, short launches."""
+"""The paths inside the GPU's walks: full tiles, the chain of kernels, chunks of a matrix, short launches."""
 
 import time
 
@@ -40,7 +40,7 @@ def tiles_by_kernel(launches):
     ],
 )
 def test_tiles_of_one_cluster_a_side(cupy, tune, metric, width, dtype):
-    tune(band_rows=200)
+    tune(block_rows=200)
     points, labels = blobs([390, 128, 140], width)
     check(
         (np.round(points) % 3 if metric in ("hamming", "jaccard") else points).astype(dtype), labels, metric
@@ -88,7 +88,7 @@ def test_a_pair_that_float32_cannot_tell_apart_goes_to_float64(launches, metric)
 
 
 def test_a_product_that_keeps_failing_is_passed_over(launches, tune):
-    tune(band_rows=64)
+    tune(block_rows=64)
     points, _ = blobs([300, 276], width=32, separation=1000)
     check(points.astype("f4"), np.arange(576) % 3, indices="silhouette")
     tiles = tiles_by_kernel(launches)
@@ -186,7 +186,7 @@ def test_launches_settle_at_the_set_time(cupy, seconds_a_block, monkeypatch):
 @pytest.mark.parametrize("seed", range(3))
 def test_float32_dunn_rests_on_two_float64_distances(cupy, tune, metric, seed):
     """Near copies of every row make rivals that float32 cannot put in order."""
-    tune(band_rows=150)
+    tune(block_rows=150)
     points, labels = blobs([140, 70, 9], width=[5, 30, 40][seed], seed=seed, separation=1)
     points = np.vstack([points, points * (1 + 1e-7 * rng().normal(size=points.shape))])
     labelings = [np.tile(each, 2) for each in (labels, labels - 1, labels % 2)][: 1 + seed]
@@ -198,10 +198,10 @@ def test_float32_dunn_rests_on_two_float64_distances(cupy, tune, metric, seed):
 
 @pytest.mark.parametrize("many_ties", [False, True])
 def test_dunn_is_confirmed_by_a_walk_only_among_many_ties(launches, many_ties, monkeypatch):
-    from gpu_clustereval.backends.cuda import records
+    from gpu_clustereval.backends.cuda import point_tiles
 
     if many_ties:
-        monkeypatch.setattr(records, "FEW_PAIRS", 0)
+        monkeypatch.setattr(point_tiles, "FEW_PAIRS", 0)
     points, labels = blobs([200, 190], width=6)
     found = ce.evaluate(points, labels, indices="dunn", precision="float32", backend="cupy")
     assert found["dunn"] == pytest.approx(ce.dunn_score(points, labels), rel=1e-12)

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections import Counter, defaultdict
-from dataclasses import replace
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,15 @@ from scipy.sparse import csr_array
 from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
+from gpu_clustereval.backends import choice
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.backends.protocol import Wanted
-from gpu_clustereval.inputs.cells import Cells
+from gpu_clustereval.backends.protocol import GpuMemoryError
+from gpu_clustereval.inputs.joint import JointLabelings
 from gpu_clustereval.inputs.labels import encode_labels
 from gpu_clustereval.inputs.lazy import _as_declared
+from gpu_clustereval.inputs.source import Source
+from gpu_clustereval.pairs.blocks import cut_blocks
+from gpu_clustereval.pairs.schedules import all_pairs
 
 distributed = pytest.importorskip("distributed")
 da = pytest.importorskip("dask.array")
@@ -70,12 +74,10 @@ def test_many_labelings_of_points_from_the_client(client):
         assert_matches(results[name], evaluate_points(points, labelings[name]))
 
 
-def test_all_gives_what_can_be_distributed_and_names_the_rest(client):
+def test_all_indices_can_be_distributed(client):
     result, local = ce.evaluate(X, y, indices="all", client=client), ce.evaluate(X, y, indices="all")
-    assert set(result.undefined.values()) == {"it cannot be distributed"}
-    found = {name: value for name, value in result.items() if name not in result.undefined}
-    assert len(found) == 54
-    assert_all_scores(found, local.scores)
+    assert (len(result), result.undefined) == (79, local.undefined)
+    assert_all_scores(result, local.scores)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +145,6 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
 @pytest.mark.parametrize(
     ("data", "keywords", "message"),
     [
-        (X, {"indices": ["silhouette", "dbcv"]}, "dbcv cannot be distributed"),
         (X, {"metric": "mahalanobis"}, "cannot be distributed"),
         (csr_array(X), {}, "Sparse points cannot"),
         (D, {"metric": "precomputed"}, "without Dask"),
@@ -201,8 +202,9 @@ def test_labels_are_computed_on_the_workers(client):
 
 def test_a_chunk_for_each_column_makes_several_shards(client, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 160)
-    setting = shards.Setting(ce.evaluate(X, y).metric, False, "numpy", 0, 1)
-    data = shards.shard(tasks.Tasks(client), da.from_array(X, (-1, 1)), setting, NumpyBackend(1, False), None)
+    setting = shards.Setting(ce.evaluate(X, y).metric, False, "numpy", 1)
+    source = Source.read(da.from_array(X, (-1, 1)), setting.metric, keep_lazy=True)
+    data = shards.shard(tasks.Tasks(client), source, setting, NumpyBackend(1, False), None)
     assert [len(rows) for *_, rows in data.by_shard(np.arange(60))] == [20, 20, 20]
 
 
@@ -211,23 +213,32 @@ def test_a_client_must_be_one():
         ce.evaluate(X, y, client="tcp://127.0.0.1:1")
 
 
-def test_gpu_workers_settle_a_near_tie_between_blocks(client, cupy, monkeypatch):
+@pytest.mark.parametrize("full", [False, True])
+def test_workers_that_have_a_gpu(full, client, cupy, monkeypatch):
     """The walks run in this process, since only that has the emulation."""
-    submit = tasks.Tasks.submit
+    submit, used = tasks.Tasks.submit, set()
 
     def walk_here(self, work, *arguments, **options):
-        if work is not walk.walk_two_blocks:
+        if work is not walk.walk_groups:
             return submit(self, work, *arguments, **options)
-        first, second, common = self.gather(arguments)
-        return self.hold(
-            work(first, second, replace(common, setting=replace(common.setting, backend="cupy")))
-        )
+        first, second, (setting, *rest) = self.gather(arguments)
+        used.add(setting.backend)
+        if full and setting.backend == "cupy":
+            raise GpuMemoryError
+        return self.hold(work(first, second, (setting, *rest)))
 
     monkeypatch.setattr(tasks.Tasks, "submit", walk_here)
-    monkeypatch.setattr(walk, "BLOCKS_A_THREAD", 3)
+    monkeypatch.setattr(client, "run", lambda work, *arguments: {"here": work(*arguments)})
+    monkeypatch.setattr(choice, "WORTH_A_GPU", 0)
+    monkeypatch.delenv(choice.DEFAULT_VARIABLE)
     points = np.array([[0, 0], [0, 0], [1, 1e-4], [9, 0], [-1, 0], [-9, 0]], "float32")
-    result = ce.evaluate(points, [0, 0, 1, 1, 2, 2], indices="dunn", client=client)
-    assert (result.backend, result.clusters["nearest"].tolist()) == ("cupy", [2, 0, 0])
+    with pytest.warns(UserWarning, match="the CPU takes over") if full else nullcontext():
+        result = ce.evaluate(points, [0, 0, 1, 1, 2, 2], indices="dunn", client=client)
+    assert (result.backend, result["dunn"]) == (
+        "numpy" if full else "cupy",
+        pytest.approx(1 / math.hypot(8, 1e-4), rel=1e-12),
+    )
+    assert used == {"cupy", result.backend}
 
 
 def test_chunks_on_a_gpu_come_to_the_host(cupy):
@@ -250,7 +261,7 @@ def test_the_command(client, in_scratch_folder):
     [
         ("--scheduler 127.0.0.1", "an address like"),
         ("--scheduler nonsense://127.0.0.1:1", "an address like"),
-        ("--scheduler 127.0.0.1:1 --indices silhouette,dbcv", "dbcv cannot be distributed"),
+        ("--scheduler 127.0.0.1:1 --metric mahalanobis", "mahalanobis cannot be distributed"),
     ],
 )
 def test_the_command_refuses_before_it_reads(options, message, in_scratch_folder):
@@ -288,7 +299,7 @@ def test_progress_of_a_closed_form(client, progress_steps):
 def test_a_worker_may_be_killed(client, monkeypatch):
     points, labels = blobs([5000, 2000, 30, 3], width=8)
     victim, killed = client.run(os.getpid).popitem()[1], threading.Event()
-    walk_blocks = walk.walk_blocks
+    walk_on_workers = walk.walk_on_workers
 
     def walk_and_kill(*arguments):
         def advance(_):
@@ -296,10 +307,10 @@ def test_a_worker_may_be_killed(client, monkeypatch):
                 killed.set()
                 os.kill(victim, 9)
 
-        return walk_blocks(*arguments[:-1], advance)
+        return walk_on_workers(*arguments[:-1], advance)
 
-    monkeypatch.setattr("gpu_clustereval.backends.dask.backend.walk_blocks", walk_and_kill)
-    monkeypatch.setattr(walk, "BLOCK_ROWS", 400)
+    monkeypatch.setattr("gpu_clustereval.backends.dask.backend.walk_on_workers", walk_and_kill)
+    monkeypatch.setattr(walk, "GROUP_ROWS", 400)
     assert_matches(ce.evaluate(points, labels, client=client), ce.evaluate(points, labels))
     client.wait_for_workers(2)
     assert victim not in client.run(os.getpid).values()
@@ -327,10 +338,10 @@ def test_the_graph_stays_under_100000_tasks(k, monkeypatch):
         def submit(self, work, *_, near=None, urgent=False):
             self.count[getattr(work, "func", work).__name__, urgent] += 1
 
-    monkeypatch.setattr(walk, "BLOCK_ROWS", 1)
+    monkeypatch.setattr(walk, "GROUP_ROWS", 1)
     counting, n = Counting(), 200_000
-    cells = Cells([encode_labels(np.random.default_rng(0).integers(k, size=n), None)])
-    setting = shards.Setting(ce.evaluate(X, y).metric, False, "numpy", 0, 1, X)
+    joint = JointLabelings([encode_labels(np.random.default_rng(0).integers(k, size=n), None)])
+    setting = shards.Setting(ce.evaluate(X, y).metric, False, "numpy", 1, X)
     data = shards.ShardedPoints(
         counting,
         [None] * shards.MOST_SHARDS,
@@ -338,6 +349,6 @@ def test_the_graph_stays_under_100000_tasks(k, monkeypatch):
         setting,
         NumpyBackend(1, False),
     )
-    walk.submit_walk(counting, data, cells, Wanted(True, True, True, True))
+    walk.submit_walk(counting, data, all_pairs(cut_blocks(joint, 768)), [])
     assert 20_000 < counting.count.total() < 100_000
     assert all(urgent == name.startswith("merge") for name, urgent in counting.count)  # or findings pile up

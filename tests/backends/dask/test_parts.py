@@ -1,72 +1,84 @@
-"""Walks over pairs of blocks, merged without a cluster, on both backends."""
+"""Walks over pairs of groups, merged without a cluster, on both backends."""
 
+import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
-from itertools import combinations_with_replacement
+from itertools import product
 
 import numpy as np
 import pytest
 from cases import TOLERANCES, blobs, rival_labelings
+from catalogue_checks import assert_all_scores
 from hard_inputs import X, y
+from slow_reference import assert_matches
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.bands import Layout
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.backends.dask.partials import Block, Common, merge_clusters, merge_rows, walk_two_blocks
 from gpu_clustereval.backends.dask.worker import Setting, outline_of
-from gpu_clustereval.backends.protocol import Wanted
-from gpu_clustereval.inputs.cells import Cells
-from gpu_clustereval.inputs.labels import encode_labels
+from gpu_clustereval.support.arrays import spans
+
+walk = pytest.importorskip("gpu_clustereval.backends.dask.walk")
+
+
+def run_in_parts(points, backend):
+    """In place of NumpyBackend.run: as a cluster would, but with the results merged in a random order."""
+    whole = NumpyBackend.run
+
+    def run(self, data, schedule, reducers, advance):
+        if isinstance(data.members, walk._Places):
+            return whole(self, data, schedule, reducers, advance)
+
+        def groups(blocks):
+            for some in spans(len(blocks), 3):
+                rows = data.rows_of(np.concatenate([block.members for block in blocks[some]]))
+                yield walk.Group(blocks[some], schedule.meets[some], some.start, rows, points[rows])
+
+        setting = Setting(data.metric, data.narrow, backend, 1, outline_of(points, data.metric))
+        found = [
+            walk.walk_groups(ours, theirs, (setting, schedule, walk.pack(reducers)))
+            for ours, theirs in product(groups(schedule.rows), groups(schedule.columns))
+            if any(
+                met.start < theirs.first + len(theirs.blocks) and theirs.first < met.stop
+                for met in ours.meets
+            )
+        ]
+        merged = reduce(
+            walk.merge_reducers, [found[at] for at in np.random.default_rng(0).permutation(len(found))]
+        )
+        for reducer, part in zip(reducers, pickle.loads(merged), strict=True):
+            reducer.merge(part)
+        return None
+
+    return run
 
 
 @pytest.mark.parametrize(
     ("dtype", "rounded", "several"),
     [("float64", False, True), ("float32", True, False), ("float32", True, True)],
 )
-def test_findings_merge_in_any_order(dtype, rounded, several, backend, shrink_tiles):
+def test_findings_merge_in_any_order(dtype, rounded, several, backend, monkeypatch):
     points, labels = blobs([45, 3, 1, 9, 20], width=2)
     points = (np.round(points) if rounded else points).astype(dtype)
     labelings = [labels, *rival_labelings(points, 1).values()] if several else [labels]
-    expected = list(ce.compare(points, labelings, backend="numpy").values())
-    cells, metric = Cells([encode_labels(each, -1) for each in labelings]), ce.evaluate(X, y).metric
-    layout = Layout(cells, 30, 30)
-    setting = Setting(metric, dtype == "float32", backend, 0, 1, outline_of(points, metric))
-    common = Common(
-        setting, Wanted(True, True, True, True), cells.firsts, cells.sizes, np.flatnonzero(layout.spanning)
-    )
-    blocks = [
-        Block(
-            number,
-            layout.order[band.span],
-            layout.clusters[:, layout.slots[band.span]],
-            points[layout.order[band.span]],
-        )
-        for number, band in enumerate(layout.bands)
-    ]
-    shrink_tiles(8)
-    found = [walk_two_blocks(*pair, common) for pair in combinations_with_replacement(blocks, 2)]
-    found = [found[at] for at in np.random.default_rng(0).permutation(len(found))]
+    expected = ce.compare(points, labelings, backend="numpy")
+    monkeypatch.setattr(NumpyBackend, "tile_side", 14)
+    monkeypatch.setattr(NumpyBackend, "run", run_in_parts(points, backend))
+    for name, result in ce.compare(points, labelings, backend="numpy").items():
+        assert_matches(result, expected[name], TOLERANCES[dtype])
 
-    extremes = reduce(merge_clusters, found).extremes
-    rows = [
-        merge_rows(at, *(each for each in found if at in each.rows)).rows[at] for at in range(len(blocks))
-    ]
-    assert not any(each.unfinished for each in rows)
-    for labeling, (partition, wanted) in enumerate(zip(cells.partitions, expected, strict=True)):
-        own = extremes.of_labeling(cells.clusters_of(labeling))
-        assert own.gaps.min() / own.diameters.max() == pytest.approx(wanted["dunn"], rel=TOLERANCES[dtype])
-        np.testing.assert_array_equal(partition.labels[own.nearest], wanted.clusters["nearest"])
-        places = layout.places[cells.members_of(labeling)]
-        sums, far = (
-            np.concatenate([each.means[labeling].arrays[part] for each in rows])[places] for part in (0, 1)
-        )
-        others = partition.sizes[partition.codes] - 1
-        near = sums / np.maximum(others, 1)
-        widths = np.where(others > 0, (far - near) / np.maximum(near, far), 0)
-        np.testing.assert_allclose(
-            widths, np.delete(wanted.rows["silhouette"], wanted.noise_rows), atol=TOLERANCES[dtype]
-        )
+
+@pytest.mark.parametrize("rounded", [False, True])
+def test_every_reducer_merges(rounded, monkeypatch):
+    points, labels = blobs([35, 4, 9, 20], width=2, separation=1.5)
+    points = np.round(points * 2) if rounded else points
+    labelings = [labels, rival_labelings(points, 1)["sixths"]]
+    expected = ce.compare(points, labelings, indices="all")
+    monkeypatch.setattr(NumpyBackend, "tile_side", 8)
+    monkeypatch.setattr(NumpyBackend, "room", 400)
+    monkeypatch.setattr(NumpyBackend, "run", run_in_parts(points, "numpy"))
+    for name, result in ce.compare(points, labelings, indices="all").items():
+        assert_all_scores(result, expected[name].scores)
 
 
 def test_a_workers_threads_take_turns_on_the_gpu(cupy, monkeypatch):
@@ -74,7 +86,7 @@ def test_a_workers_threads_take_turns_on_the_gpu(cupy, monkeypatch):
 
     backend, running = CupyBackend(X, NumpyBackend(1, threadable=False)), []
     monkeypatch.setattr("gpu_clustereval.backends.choice.start_gpu", lambda *_: backend)
-    setting = Setting(ce.evaluate(X, y).metric, False, "cupy", 0, 1, X)
+    setting = Setting(ce.evaluate(X, y).metric, False, "cupy", 1, X)
 
     def count_running(*_):
         running.append(None)

@@ -1,5 +1,5 @@
 // The .cu files are joined in the order that compiler.py lists, and compiled by NVRTC without headers.
-// Array sizes and offsets are 64-bit throughout. STAGE_LOADS and RESIDENT_BLOCKS come from tuning.py.
+// Array sizes and offsets are 64-bit throughout. Constants in capitals that no file defines come from tuning.py.
 
 constexpr int THREADS = 256;  // in every block
 

@@ -68,27 +68,28 @@ template <> struct Entry<FLOAT32> {
     __device__ double widened() const { return float_value(value); }
 };
 
-// Walks the matrix along its stored rows. A block takes a task (some rows of one cell) and a chunk of columns.
-// A column's sum to that cell builds up in a register. For the rows' sums, entries pass through shared
-// memory in the order of their columns' cells. Only the tables' lines of the cells [first, end) are kept.
+// Walks the matrix along its stored rows. A block takes a task (some rows of one subcluster) and a chunk of columns.
+// A column's sum to that subcluster builds up in a register. For the rows' sums, entries pass through shared
+// memory in the order of their columns' subclusters. Only the tables' lines of the subclusters [first, end) are kept.
 template <int STORAGE, bool BEYOND_SUMS>
 __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLOAT64 && !BEYOND_SUMS) ? 2 : 1)
     walk_matrix(long long first_block, MATRIX_PARAMETERS, int first_chunk, int chunks,
-                const int* tasks,         // [task][first position, rows, cell]
-                const int* sorted_rows,   // [position]: the user's row. Positions are members in cell order
-                const int* members,       // [the user's row, cell, position, rank by cell in its chunk][member]
-                const int* ranked_codes,  // each chunk's cells in order, padded with k
+                const int* tasks,         // [task][first position, rows, subcluster]
+                const int* sorted_rows,   // [position]: the user's row. Positions are members in subcluster order
+                const int* members,       // [the user's row, subcluster, position, rank by subcluster in its chunk][member]
+                const int* ranked_codes,  // each chunk's subclusters in order, padded with k
                 long long n, int k, int first, int end, int wanted,
-                double* sums,       // [cell - first][position]
-                double* gaps,       // [cell - first][cell]
-                double* farthest,   // the same for greatest distances, in either order; or null
-                double* diameters,  // [cell]
+                const int* labels,  // [labeling][subcluster]: the cluster, or negative for noise
+                int labelings,
+                double* sums,       // [subcluster - first][position]
+                double* gaps,       // [labeling]
+                double* diameters,  // [cluster]
                 double* squares) {  // like `sums`, with each pair in just one column
     __shared__ Vector<double> staged[CHUNK / SHARE][SHARE + 1][STEP / 2];  // the spare rank spreads the banks
     __shared__ unsigned lines[CHUNK / SHARE][SHARE + 1];               // of `sums`, for each rank
     __shared__ int rows[THREADS + 2 * STEP];
     __shared__ long long bases[THREADS + 2 * STEP];
-    __shared__ int cell;  // waits here, since the loop needs all registers
+    __shared__ int subcluster;  // waits here, since the loop needs all registers
 
     const Matrix matrix = {MATRIX_FIELDS};
     const long long block = first_block + blockIdx.x, first_member = (first_chunk + block % chunks) * CHUNK;
@@ -97,7 +98,7 @@ __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLO
     const int last_column = members[first_member + clamped(n - first_member, CHUNK) - 1];
     if (sorted_rows[first_position] >= last_column) return;
 
-    if (threadIdx.x == 0) cell = task[2];
+    if (threadIdx.x == 0) subcluster = task[2];
     for (int row = threadIdx.x; row < count + 2 * STEP; row += THREADS) {
         rows[row] = row < count ? sorted_rows[first_position + row] : NO_ROW;
         bases[row] = row < count ? matrix.base(rows[row]) : 0;
@@ -118,7 +119,7 @@ __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLO
     __syncthreads();
 
     const int share = threadIdx.x / STEP, own_row = threadIdx.x % STEP;
-    unsigned closing = 0;  // two bits for each entry of the share: it ends a cell; one whose sums are kept
+    unsigned closing = 0;  // two bits for each entry of the share: it ends a subcluster; one whose sums are kept
     for (int at = 0; at < SHARE; ++at) {
         const bool ends = at == SHARE - 1 || lines[share][at] != lines[share][at + 1];
         closing |= unsigned(ends) << at | unsigned(ends && lines[share][at] < unsigned(end - first)) << (SHARE + at);
@@ -184,22 +185,21 @@ __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLO
         __syncthreads();
     }
 
-    const bool kept = cell >= first && cell < end;
+    const bool kept = subcluster >= first && subcluster < end;
 #pragma unroll
     for (int held = 0; held < HELD; ++held) {
         if (rows[0] >= columns[held]) continue;
         const long long member = first_member + held * THREADS + threadIdx.x;
         const int other = members[n + member], position = members[2 * n + member];
-        if ((wanted & SUMS) && kept) atomicAdd(sums + (cell - first) * n + position, totals[held]);
+        if ((wanted & SUMS) && kept) atomicAdd(sums + (subcluster - first) * n + position, totals[held]);
         if (!BEYOND_SUMS) continue;
-        if ((wanted & SQUARES) && kept) atomicAdd(squares + (cell - first) * n + position, squared[held]);
-        if (!(wanted & EXTREMES)) continue;
-        if (kept) {
-            const long long entry = (long long)(cell - first) * k + other;
-            if (other == cell || farthest) raise_to(other == cell ? diameters + cell : farthest + entry, greatest[held]);
-            if (other != cell) lower_to(gaps + entry, least[held]);
+        if ((wanted & SQUARES) && kept) atomicAdd(squares + (subcluster - first) * n + position, squared[held]);
+#pragma unroll 1
+        for (long long labeling = 0; (wanted & EXTREMES) && kept && labeling < labelings; ++labeling) {
+            const int ours = labels[labeling * k + subcluster], theirs = labels[labeling * k + other];
+            if (ours < 0 || theirs < 0) continue;
+            if (ours == theirs) raise_to(diameters + ours, greatest[held]);
+            else lower_to(gaps + labeling, least[held]);
         }
-        if (other != cell && other >= first && other < end)
-            lower_to(gaps + (long long)(other - first) * k + cell, least[held]);
     }
 }

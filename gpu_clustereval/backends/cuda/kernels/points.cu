@@ -31,14 +31,14 @@ __device__ __forceinline__ bool complete_squares(T (&values)[S::PAIRS], const T 
         }
     }
     cover_diagonal<S>(values, place, T(-infinity()));
-    bool doubtful = false;
+    bool inexact = false;
 #pragma unroll
     for (int pair = 0; pair < S::PAIRS; ++pair) {
         const T lengths = of_rows[pair / S::SPAN] + of_columns[pair % S::SPAN];
         values[pair] = fma(T(-2), values[pair], lengths);
-        doubtful |= values[pair] < trusted_share * lengths;
+        inexact |= values[pair] < trusted_share * lengths;
     }
-    return doubtful;
+    return inexact;
 }
 
 // Rounding to float moved each point. Returns whether one of this thread's pairs is close beside that.
@@ -58,71 +58,74 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
     return least < (SQUARED ? limit * limit : limit);
 }
 
-// Measures and reduces tiles between a band's rows (`left`) and some of its strip's columns (`right`).
-// No distance is written to global memory. A tile that fails a guard adds nothing: its number joins
+// Measures and reduces the patches of a tile between rows (`left`) and columns (`right`).
+// No distance is written to global memory. A patch that fails a guard adds nothing: its number joins
 // `rejected`, which starts with their count, and a more exact kernel then takes that as `listed`.
-// Without `listed` it takes all tiles. Only points that were rounded come with limits.
+// Without `listed` it takes all patches. Only points that were rounded come with limits.
 template <class T, int METRIC, int QUADS, bool CARRIES>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
-    walk_points(long long first_tile, const unsigned* listed, unsigned* rejected, const T* left,
-                const T* right, long long column_start, long long column_stop, int width, double power, int root,
+    walk_points(long long first_patch, const unsigned* listed, unsigned* rejected, const T* left,
+                const T* right, int width, double power, int root,
                 const T* centres, T trusted_share, const float* left_limits, const float* right_limits,
-                STRIP_PARAMETERS) {
+                OUTPUT_PARAMETERS) {
     using S = Shape<T, QUADS>;
-    using Pairs = TilePairs<S, CARRIES, METRIC == PRODUCT>;
+    using Pairs = PatchPairs<S, CARRIES, METRIC == PRODUCT>;
     constexpr bool SQUARED = METRIC == SQEUCLIDEAN || METRIC == PRODUCT;
     __shared__ union {
         Stages<S> stages;
         Partials<S> partials;
         Quad<S> quad;
     } scratch;
-    __shared__ TileSlots<S> tile_slots;
+    __shared__ Subclusters<S> patch_subclusters;
     __shared__ Place place;  // waits here, since the fold needs all registers
 
-    // Tiles are numbered down the band first, so that blocks which run together share their columns.
-    const unsigned tile = listed ? listed[1 + first_tile + blockIdx.x] : (unsigned)first_tile + blockIdx.x;
-    const unsigned down = (unsigned)((band_stop - start + S::SIDE - 1) / S::SIDE);
-    const long long row = (long long)(tile % down) * S::SIDE, column = (long long)(tile / down) * S::SIDE;
-    const Place here = {start + row, column_start + column, clamped(band_stop - start - row, S::SIDE),
-                        clamped(column_stop - column_start - column, S::SIDE), tile};
+    // Patches are numbered down a stripe of rows first, so that those which run together share their points.
+    const unsigned patch = listed ? listed[1 + first_patch + blockIdx.x] : (unsigned)first_patch + blockIdx.x;
+    const unsigned down = (unsigned)((rows + S::SIDE - 1) / S::SIDE);
+    const unsigned across = (unsigned)((column_stop - column_start + S::SIDE - 1) / S::SIDE);
+    const unsigned top = patch / (STRIPE_PATCHES * across) * STRIPE_PATCHES, within = patch - top * across;
+    const unsigned height = clamped(down - top, STRIPE_PATCHES);
+    const long long row = (long long)(top + within % height) * S::SIDE, column = (long long)(within / height) * S::SIDE;
+    const Place here = {row, column_start + column, clamped(rows - row, S::SIDE),
+                        clamped(column_stop - column_start - column, S::SIDE), patch};
     if (here.first_column + here.columns - 1 <= here.first_row) return;
     if (threadIdx.x == 0) place = here;
     if (threadIdx.x < 2 * S::SIDE) {
         const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
-        tile_slots[side][line] = slots[here.first(side) + clamped(line, here.count(side) - 1)];
+        patch_subclusters[side][line] = subclusters[here.first(side) + clamped(line, here.count(side) - 1)];
     }
 
     const long long pitch = Pairs::pitch(width);
     Pairs pairs(scratch.stages, width, pitch, left + row * pitch, here.rows, right + column * pitch, here.columns,
-                METRIC == PRODUCT ? centres + tile % down * pitch : centres);
+                METRIC == PRODUCT ? centres + row / S::SIDE * pitch : centres);
     T distances[S::PAIRS];
     measure<METRIC>(pairs, power, distances);
 
-    bool doubtful = false;
-    if constexpr (METRIC == PRODUCT) doubtful = complete_squares<S>(distances, pairs.lengths, place, trusted_share);
+    bool inexact = false;
+    if constexpr (METRIC == PRODUCT) inexact = complete_squares<S>(distances, pairs.lengths, place, trusted_share);
     if constexpr (sizeof(T) == sizeof(float)) {
         if (left_limits)
-            doubtful |= has_close_pair<S, SQUARED>(distances, place, left_limits + (place.first_row - start),
+            inexact |= has_close_pair<S, SQUARED>(distances, place, left_limits + place.first_row,
                                                    right_limits + (place.first_column - column_start));
     }
-    if ((METRIC == PRODUCT || left_limits) && __syncthreads_or(doubtful)) {
-        if (threadIdx.x == 0) rejected[1 + atomicAdd(rejected, 1u)] = place.tile;
+    if ((METRIC == PRODUCT || left_limits) && __syncthreads_or(inexact)) {
+        if (threadIdx.x == 0) rejected[1 + atomicAdd(rejected, 1u)] = place.patch;
         return;
     }
     if (SQUARED && root) take_roots(distances);
 
-    const Strip strip = {STRIP_FIELDS};
-    const int row_slot = tile_slots[0][0], column_slot = tile_slots[1][0];
+    const Outputs outputs = {OUTPUT_FIELDS};
+    const int row_subcluster = patch_subclusters[0][0], column_subcluster = patch_subclusters[1][0];
     const bool full = place.rows == S::SIDE && place.columns == S::SIDE && !place.crosses_diagonal();
-    if (full && row_slot == tile_slots[0][S::SIDE - 1] && column_slot == tile_slots[1][S::SIDE - 1] && !(wanted & SQUARES))
-        reduce_uniform<S>(distances, place, strip, row_slot, column_slot, scratch.partials);
+    if (full && row_subcluster == patch_subclusters[0][S::SIDE - 1] && column_subcluster == patch_subclusters[1][S::SIDE - 1] && !(wanted & SQUARES))
+        reduce_uniform<S>(distances, place, outputs, row_subcluster, column_subcluster, scratch.partials);
     else
-        reduce_mixed<S>(distances, place, strip, tile_slots, scratch.quad);
+        reduce_mixed<S>(distances, place, outputs, patch_subclusters, scratch.quad);
 }
 
-// The mean of each `side` rows of a band. Any point near them would do, so rounding does no harm.
+// The mean of each `side` rows of a block. Any point near them would do, so rounding does no harm.
 template <class T>
-__global__ void __launch_bounds__(THREADS) tile_centres(const T* points, long long rows, long long pitch, int side, T* centres) {
+__global__ void __launch_bounds__(THREADS) patch_centres(const T* points, long long rows, long long pitch, int side, T* centres) {
     const long long first = thread_number() / pitch * side, feature = thread_number() % pitch;
     const int count = clamped(rows - first, side);
     if (!count) return;
@@ -132,13 +135,13 @@ __global__ void __launch_bounds__(THREADS) tile_centres(const T* points, long lo
 }
 
 // The (rows, columns) table of distances, by direct differences; or under PRODUCT, of products.
-// A block takes `depth` features of one tile. With more features than that, blocks add to a table of zeros.
+// A block takes `depth` features of one patch. With more features than that, blocks add to a table of zeros.
 template <int METRIC>
 __global__ void __launch_bounds__(THREADS, 1)
     measure_table(long long first_block, const double* left, long long rows, const double* right, long long columns,
                   int width, int depth, double power, int root, double* table) {
     using S = Shape<double, 1>;
-    using Pairs = TilePairs<S, false, false>;
+    using Pairs = PatchPairs<S, false, false>;
     __shared__ Stages<S> stages;
     const long long block = first_block + blockIdx.x, pitch = Pairs::pitch(width);
     const long long down = (rows + S::SIDE - 1) / S::SIDE, across = (columns + S::SIDE - 1) / S::SIDE;

@@ -1,89 +1,84 @@
-// Reduces a tile of distances, with one atomic for a line and cell, not for a pair.
-// Rows and columns are positions in the walk's order, in which cells (slots) are contiguous.
+// Reduces a patch of distances, with one atomic for a line and subcluster, not for a pair.
+// The rows of a tile take the positions from 0, and its columns follow, unless they are the same block.
+// On both sides a subcluster's rows lie together.
 
-constexpr int GROUP = 2 * QUAD;      // positions that share a record; no tile is taller
-constexpr double NEAR = 1 + 0x1p-13;  // beyond what float32 can err by
+constexpr int GROUP = 2 * QUAD;  // rows that share a record; no patch is taller
 
-// A band's rows, against the positions from its start up to `stop`.
-struct Strip {
-    const int* slots;         // [position]
-    const long long* starts;  // [slot]
-    long long start, band_stop, stop;
-    int first_slot, end_slot, k;  // the band's cells, and the number of all
+struct Outputs {
+    const int* subclusters;   // [position]
+    const long long* starts;  // [subcluster]
+    const int* labels;        // [labeling][subcluster]: the cluster, or negative for noise
+    int labelings, k, first_of_columns;  // the subclusters of both sides, and the columns' first
+    long long rows, column_start, column_stop;
     int wanted;
-    double* to_band;    // sums: [slot - first_slot][position - start]
-    double* from_band;  // sums: [slot - end_slot][position - start], for the band's rows
-    double* gaps;       // least distances: [slot - first_slot][later slot - first_slot]
-    double* farthest;   // the same for greatest distances; null where the cells are the clusters
-    double* diameters;  // [slot]
-    double* squares;    // like `to_band`, with each pair in its later position's column alone
-    // Where each labeling's least gap and greatest diameter may lie, for float64 to confirm; or null.
-    double* records;      // [labeling][least between clusters, greatest inside one][position / GROUP]
-    const int* clusters;  // [labeling][slot], negative for noise
-    int labelings, groups;
+    double* of_rows;     // sums: [subcluster of the columns][row]
+    double* of_columns;  // sums: [subcluster of the rows][column], or null
+    double* squares;     // like `of_columns`, with each pair once
+    double* diameters;   // [cluster]
+    double* records;     // [labeling][least between clusters, greatest inside one][row / GROUP]
 
-    __device__ void add_sum(long long position, int slot, double sum) const {
-        double* sums = slot < end_slot ? to_band + (slot - first_slot) * (stop - start)
-                                       : from_band + (slot - end_slot) * (band_stop - start);
-        atomicAdd(sums + (position - start), sum);
+    __device__ long long at_column(long long position, int subcluster) const {
+        return subcluster * (column_stop - column_start) + (position - column_start);
     }
 
-    // The pair has a row at `position`, or in the tile that begins there.
-    __device__ void note_extreme(bool greatest, int row_slot, int column_slot, double extreme, long long position) const {
-        const long long entry = (long long)(row_slot - first_slot) * (k - first_slot) + (column_slot - first_slot);
-        double* const target = !greatest ? gaps + entry : row_slot == column_slot ? diameters + row_slot : farthest + entry;
-        const double held = *(volatile double*)target;
-        if (greatest ? extreme * NEAR < held : extreme > held * NEAR) return;
-        push_to(greatest, target, extreme);
+    __device__ void add_sum(long long position, int subcluster, double sum) const {
+        if (position < rows) atomicAdd(of_rows + (subcluster - first_of_columns) * rows + position, sum);
+        else if (of_columns) atomicAdd(of_columns + at_column(position, subcluster), sum);
+    }
+
+    // With one labeling, two subclusters need either their least or their greatest distance. With more, both.
+    __device__ bool only_inside(int ours, int theirs) const { return labelings == 1 && labels[ours] == labels[theirs]; }
+
+    __device__ void note_extreme(bool greatest, int first, int second, double extreme, long long first_row) const {
 #pragma unroll 1
-        for (long long labeling = 0; records && labeling < labelings; ++labeling) {
-            const int ours = clusters[labeling * k + row_slot], theirs = clusters[labeling * k + column_slot];
-            if (ours >= 0 && theirs >= 0 && (ours == theirs) == greatest)
-                push_to(greatest, records + (2 * labeling + greatest) * groups + position / GROUP, extreme);
+        for (long long labeling = 0; labeling < labelings; ++labeling) {
+            const int ours = labels[labeling * k + first], theirs = labels[labeling * k + second];
+            if (ours < 0 || theirs < 0 || (ours == theirs) != greatest) continue;
+            if (greatest) raise_to(diameters + ours, extreme);
+            push_to(greatest, records + (2 * labeling + greatest) * ((rows + GROUP - 1) / GROUP) + first_row / GROUP, extreme);
         }
     }
 };
 
-// Kernels take a Strip field by field, so that each argument's type can be checked.
-#define STRIP_PARAMETERS                                                                                   \
-    const int *slots, const long long *starts, long long start, long long band_stop, long long stop,       \
-        int first_slot, int end_slot, int k, int wanted, double *to_band, double *from_band, double *gaps, \
-        double *farthest, double *diameters, double *squares, double *records, const int *clusters,        \
-        int labelings, int groups
-#define STRIP_FIELDS                                                                                           \
-    slots, starts, start, band_stop, stop, first_slot, end_slot, k, wanted, to_band, from_band, gaps, farthest, \
-        diameters, squares, records, clusters, labelings, groups
+// Kernels take the Outputs field by field, so that each argument's type can be checked.
+#define OUTPUT_PARAMETERS                                                                                       \
+    const int *subclusters, const long long *starts, const int *labels, int labelings, int k,                   \
+        int first_of_columns, long long rows, long long column_start, long long column_stop, int wanted,        \
+        double *of_rows, double *of_columns, double *squares, double *diameters, double *records
+#define OUTPUT_FIELDS                                                                                       \
+    subclusters, starts, labels, labelings, k, first_of_columns, rows, column_start, column_stop, wanted, of_rows, \
+        of_columns, squares, diameters, records
 
-// Where a tile lies.
+// Where a patch lies.
 struct Place {
     long long first_row, first_column;
     int rows, columns;
-    unsigned tile;  // its number
+    unsigned patch;  // its number
 
     __device__ long long first(int side) const { return side ? first_column : first_row; }
     __device__ int count(int side) const { return side ? columns : rows; }
     __device__ bool crosses_diagonal() const { return first_column < first_row + rows; }
 };
 
-template <class S> using TileSlots = int[2][S::SIDE];  // of the rows, and of the columns
+template <class S> using Subclusters = int[2][S::SIDE];  // of the rows, and of the columns
 
 template <class S> struct Partials {
     Vector<typename S::T> sums[2][ACROSS][S::SIDE / S::V + 1];
-    typename S::T extremes[2][THREADS];  // for the gap or diameter, and for `farthest`
+    typename S::T extremes[2][THREADS];  // the one that is needed, or the least and the greatest
 };
 
 template <class T> __device__ __forceinline__ T more_extreme(bool greatest, T first, T second) {
     return greatest ? larger(first, second) : smaller(first, second);
 }
 
-// For a full tile between two cells, or inside one: each thread first reduces its own registers.
+// For a full patch between two subclusters, or inside one: each thread first reduces its own registers.
 template <class S, class T>
-__device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], const Place& place, const Strip& strip,
-                                               int row_slot, int column_slot, Partials<S>& partials) {
+__device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], const Place& place, const Outputs& outputs,
+                                               int row_subcluster, int column_subcluster, Partials<S>& partials) {
     constexpr int V = S::V, SPAN = S::SPAN;
     const int down = threadIdx.x / ACROSS, across = threadIdx.x % ACROSS;
-    const bool inside = row_slot == column_slot;
-    if (strip.wanted & SUMS) {
+    const bool inside = outputs.only_inside(row_subcluster, column_subcluster);
+    if (outputs.wanted & SUMS) {
 #pragma unroll
         for (int group = 0; group < SPAN / V; ++group) {
             Vector<T> of_rows, of_columns;
@@ -102,12 +97,12 @@ __device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], c
             partials.sums[1][down][group * ACROSS + across] = of_columns;
         }
     }
-    if (strip.wanted & EXTREMES) {
+    if (outputs.wanted & EXTREMES) {
         T extreme = distances[0];
 #pragma unroll
         for (int pair = 1; pair < S::PAIRS; ++pair) extreme = more_extreme(inside, extreme, distances[pair]);
         partials.extremes[0][threadIdx.x] = extreme;
-        if (strip.farthest) {
+        if (outputs.labelings > 1) {
 #pragma unroll
             for (int pair = 0; pair < S::PAIRS; ++pair) extreme = larger(extreme, distances[pair]);
             partials.extremes[1][threadIdx.x] = extreme;
@@ -115,70 +110,70 @@ __device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], c
     }
     __syncthreads();
 
-    if ((strip.wanted & SUMS) && threadIdx.x < 2 * S::SIDE) {
+    if ((outputs.wanted & SUMS) && threadIdx.x < 2 * S::SIDE) {
         const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
         T sum = 0;
 #pragma unroll
         for (int lane = 0; lane < ACROSS; ++lane) sum += partials.sums[side][lane][line / V].at[line % V];
-        strip.add_sum(place.first(side) + line, side ? row_slot : column_slot, sum);
+        outputs.add_sum(place.first(side) + line, side ? row_subcluster : column_subcluster, sum);
     }
-    if ((strip.wanted & EXTREMES) && down < (strip.farthest ? 2 : 1)) {
+    if ((outputs.wanted & EXTREMES) && down < (outputs.labelings > 1 ? 2 : 1)) {
         const bool greatest = inside || down == 1;
         T extreme = partials.extremes[down][across];
 #pragma unroll
         for (int lane = 1; lane < ACROSS; ++lane)
             extreme = more_extreme(greatest, extreme, partials.extremes[down][lane * ACROSS + across]);
-        strip.note_extreme(greatest, row_slot, column_slot, extreme, place.first_row);
+        outputs.note_extreme(greatest, row_subcluster, column_subcluster, extreme, place.first_row);
     }
 }
 
 template <class S> struct Quad {
     typename S::T distances[QUAD][QUAD + 1];  // the odd length spreads a column over the banks
-    int ends[2][S::SIDE];                     // where in the tile the cell of each row and column ends
+    int ends[2][S::SIDE];                     // where in the patch the subcluster of each row and column ends
 };
 
 // One row or column of a quad, as far as it lies above the matrix's diagonal.
 template <class T> struct Line {
     const T* distances;
     int stride, from, to;
-    const int *slots, *ends;  // of the places that it runs across
-    int origin;               // where those begin in the tile
+    const int *subclusters, *ends;  // of the places that it runs across
+    int origin;               // where those begin in the patch
     long long position;
-    int slot;
+    int subcluster;
 
     __device__ T operator[](int at) const { return distances[at * stride]; }
-    __device__ int end_of_cell(int at) const { return ends[at] - origin < to ? ends[at] - origin : to; }
+    __device__ int end_of_subcluster(int at) const { return ends[at] - origin < to ? ends[at] - origin : to; }
 
-    __device__ void add_sums(const Strip& strip) const {
+    __device__ void add_sums(const Outputs& outputs) const {
         for (int at = from; at < to;) {
-            const int other = slots[at], end = end_of_cell(at);
+            const int other = subclusters[at], end = end_of_subcluster(at);
             T sum = 0;
 #pragma unroll 4
             for (; at < end; ++at) sum += (*this)[at];
-            strip.add_sum(position, other, sum);
+            outputs.add_sum(position, other, sum);
         }
     }
 
-    // An extreme belongs to a pair of cells, whichever way it is read. So columns are free to serve `farthest`.
-    __device__ void add_extremes(const Strip& strip, bool is_column) const {
+    // An extreme belongs to a pair of subclusters, whichever way it is read. So columns are free to give the greatest.
+    __device__ void add_extremes(const Outputs& outputs, bool is_column, long long first_row) const {
         for (int at = from; at < to;) {
-            const int other = slots[at], end = end_of_cell(at);
-            const bool greatest = is_column || other == slot;
+            const int other = subclusters[at], end = end_of_subcluster(at);
+            const bool greatest = is_column || outputs.only_inside(subcluster, other);
             T extreme = (*this)[at];
 #pragma unroll 4
             for (; at < end; ++at) extreme = more_extreme(greatest, extreme, (*this)[at]);
-            strip.note_extreme(greatest, is_column ? other : slot, is_column ? slot : other, extreme, position);
+            outputs.note_extreme(greatest, subcluster, other, extreme, first_row);
         }
     }
 
     // For columns only.
-    __device__ void add_squares(const Strip& strip) const {
+    __device__ void add_squares(const Outputs& outputs) const {
         for (int at = from; at < to;) {
-            const int other = slots[at], end = end_of_cell(at);
+            const int other = subclusters[at], end = end_of_subcluster(at);
             double sum = 0;
 #pragma unroll 1
             for (; at < end; ++at) sum += double((*this)[at]) * (*this)[at];
-            atomicAdd(strip.squares + (other - strip.first_slot) * (strip.stop - strip.start) + (position - strip.start), sum);
+            atomicAdd(outputs.squares + outputs.at_column(position, other), sum);
         }
     }
 };
@@ -186,7 +181,7 @@ template <class T> struct Line {
 // Two threads serve each row and each column of the quad: one for sums, and one for the rest.
 template <class S>
 __device__ __forceinline__ void reduce_quad(const Quad<S>& quad, int top, int left, const Place& place,
-                                            const Strip& strip, const TileSlots<S>& slots) {
+                                            const Outputs& outputs, const Subclusters<S>& subclusters) {
     const int index = threadIdx.x % QUAD, side = threadIdx.x / QUAD % 2;
     const int own = (side ? left : top) + index, origin = side ? top : left;
     if (own >= place.count(side)) return;
@@ -196,26 +191,27 @@ __device__ __forceinline__ void reduce_quad(const Quad<S>& quad, int top, int le
                                       side ? QUAD + 1 : 1,
                                       side ? 0 : clamped(diagonal + 1, length),
                                       side ? clamped(diagonal, length) : length,
-                                      slots[!side] + origin,
+                                      subclusters[!side] + origin,
                                       quad.ends[!side] + origin,
                                       origin,
                                       position,
-                                      slots[side][own]};
+                                      subclusters[side][own]};
     if (threadIdx.x < 2 * QUAD) {
-        if (strip.wanted & SUMS) line.add_sums(strip);
+        if (outputs.wanted & SUMS) line.add_sums(outputs);
     } else {
-        if ((strip.wanted & EXTREMES) && (side == 0 || strip.farthest)) line.add_extremes(strip, side);
-        if (sizeof(typename S::T) == sizeof(double) && (strip.wanted & SQUARES) && side == 1) line.add_squares(strip);
+        if ((outputs.wanted & EXTREMES) && (side == 0 || outputs.labelings > 1))
+            line.add_extremes(outputs, side, place.first_row);
+        if (sizeof(typename S::T) == sizeof(double) && (outputs.wanted & SQUARES) && side == 1) line.add_squares(outputs);
     }
 }
 
-// For any other tile: it passes through shared memory a quad at a time.
+// For any other patch: it passes through shared memory a quad at a time.
 template <class S, class T>
-__device__ __forceinline__ void reduce_mixed(const T (&distances)[S::PAIRS], const Place& place, const Strip& strip,
-                                             const TileSlots<S>& slots, Quad<S>& quad) {
+__device__ __forceinline__ void reduce_mixed(const T (&distances)[S::PAIRS], const Place& place, const Outputs& outputs,
+                                             const Subclusters<S>& subclusters, Quad<S>& quad) {
     if (threadIdx.x < 2 * S::SIDE) {
         const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
-        quad.ends[side][line] = clamped(strip.starts[slots[side][line] + 1] - place.first(side), S::SIDE);
+        quad.ends[side][line] = clamped(outputs.starts[subclusters[side][line] + 1] - place.first(side), S::SIDE);
     }
 #pragma unroll 1
     for (int number = 0; number < S::QUADS * S::QUADS; ++number) {
@@ -227,7 +223,7 @@ __device__ __forceinline__ void reduce_mixed(const T (&distances)[S::PAIRS], con
                 quad.distances[S::row(pair) % QUAD][S::column(pair) % QUAD] = distances[pair];
         }
         __syncthreads();
-        reduce_quad(quad, top, left, place, strip, slots);
+        reduce_quad(quad, top, left, place, outputs, subclusters);
         __syncthreads();
     }
 }

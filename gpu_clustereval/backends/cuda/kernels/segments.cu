@@ -5,20 +5,18 @@ constexpr int LANES = 32;  // threads that share a row
 
 enum Merge { ADD, LEAST, GREATEST };  // extremes are of values from +0 upwards
 
-// The block's row places[i] goes into the row lines[i] of `merged`, unless it lies outside the block.
+// The block's row places[i] goes into the row lines[i] of `merged`.
 // Lines are sorted, so an atomic is needed only where a run or a line ends.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    merge_lines(const double* block, long long rows, long long width, const long long* places,
-                const long long* lines, long long count, int how, double* merged) {
+    merge_lines(const double* block, long long width, const long long* places, const long long* lines,
+                long long count, int how, double* merged) {
     const long long first = thread_number() / width * RUN, column = thread_number() % width;
     const long long end = first + RUN < count ? first + RUN : count;
     const double nothing = how == LEAST ? infinity() : 0.0;
     double total = nothing;
     for (long long at = first; at < end; ++at) {
-        if (places[at] >= 0 && places[at] < rows) {
-            const double value = block[places[at] * width + column];
-            total = how == ADD ? total + value : more_extreme(how == GREATEST, total, value);
-        }
+        const double value = block[places[at] * width + column];
+        total = how == ADD ? total + value : more_extreme(how == GREATEST, total, value);
         if (total == nothing || (at + 1 < end && lines[at + 1] == lines[at])) continue;
         double* const target = merged + lines[at] * width + column;
         if (how == ADD) atomicAdd(target, total);

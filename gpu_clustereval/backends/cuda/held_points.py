@@ -1,5 +1,6 @@
-"""Points in the order of a walk, as the kernels read them. What does not fit is made on demand."""
+"""Blocks of points as the kernels read them. What does not fit is made on demand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cupy
@@ -7,7 +8,8 @@ import numpy as np
 
 from ...inputs.paired import measure_paired
 from ...inputs.points import Points
-from ...support.arrays import Array, Integers, spans
+from ...pairs.blocks import Block
+from ...support.arrays import Array
 from .launch import padded_width
 from .memory import SORTED_SHARE, free_bytes
 
@@ -36,51 +38,43 @@ def _stored_narrow(points: Points) -> bool:
     return bool(np.can_cast(points.values.dtype, np.float32))
 
 
-def piece_rows(points: Points) -> int:
-    """The most rows to ask for at once."""
-    return max(1, points.device.block_size // padded_width(points.width, "float32"))
-
-
 @dataclass(frozen=True)
 class Piece:
     points: Array  # rows padded with zeros to whole vectors
     limits: Array | None  # of rounded points: a pair closer than the sum of its two is not to be trusted
 
 
-class SortedPoints:
-    """The last positions stay on the GPU, since every band is measured against those."""
+class HeldPoints:
+    """The last blocks stay on the GPU, since all others are measured against those."""
 
-    def __init__(self, points: Points, order: Integers, dtype: str):
+    def __init__(self, points: Points, blocks: Sequence[Block], dtype: str):
         self._points = points
-        self._order = order
         self._dtype = dtype
         self._pitch = padded_width(points.width, dtype)
         self._centre: Array | None = None
         if dtype == "float32" and rounds_in_float32(points):
-            sample = order[:: 1 + len(order) // CENTRE_SAMPLE]
+            members = np.concatenate([block.members for block in blocks])
+            sample = members[:: 1 + len(members) // CENTRE_SAMPLE]
             self._centre = points.take(sample).sum(axis=0) / len(sample)
-        row_bytes = self._pitch * np.dtype(dtype).itemsize + 4
-        self._first_held = max(0, len(order) - int(free_bytes() * SORTED_SHARE / row_bytes))
-        self._held = self._make(slice(self._first_held, len(order)))
+        room = free_bytes() * SORTED_SHARE / (self._pitch * np.dtype(dtype).itemsize + 4)
+        fitting = int(np.cumsum([len(block) for block in reversed(blocks)]).searchsorted(room, "right"))
+        self._held: dict[int, Piece | None] = {block.key: None for block in blocks[len(blocks) - fitting :]}
 
-    def __getitem__(self, span: slice) -> Piece:
-        if span.start < self._first_held:
-            return self._make(span)
-        part, held = slice(span.start - self._first_held, span.stop - self._first_held), self._held
-        return Piece(held.points[part], None if held.limits is None else held.limits[part])
+    def __getitem__(self, block: Block) -> Piece:
+        piece = self._held.get(block.key) or self._make(block)
+        if block.key in self._held:
+            self._held[block.key] = piece
+        return piece
 
-    def _make(self, span: slice) -> Piece:
-        points, members = self._points, self._order[span]
-        copy = cupy.zeros((len(members), self._pitch), dtype=self._dtype)
-        limits = None if self._centre is None else cupy.empty(len(members), dtype=np.float32)
-        for part in spans(len(members), piece_rows(points)):
-            block = points.take(members[part])
-            if self._centre is not None:
-                block -= self._centre
-            copy[part, : points.width] = block
-            if limits is not None:
-                limits[part] = self._moved(block, copy[part, : points.width]) * TRUSTED_MULTIPLE
-        return Piece(copy, limits)
+    def _make(self, block: Block) -> Piece:
+        exact, width = self._points.take(block.members), self._points.width
+        if self._centre is not None:
+            exact -= self._centre
+        copy = cupy.zeros((len(block), self._pitch), dtype=self._dtype)
+        copy[:, :width] = exact
+        if self._centre is None:
+            return Piece(copy, None)
+        return Piece(copy, (self._moved(exact, copy[:, :width]) * TRUSTED_MULTIPLE).astype(np.float32))
 
     def _moved(self, exact: Array, rounded: Array) -> Array:
         points = self._points

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import on_gpu
-from ..support.notices import warn_of_unused_gpu
-from .protocol import describe_failure
+from ..support.notices import describe_gpu_failure, warn_of_unused_gpu
 
 # DLPack's device types.
 ON_HOST = (1, 3)  # plain and pinned
@@ -26,15 +25,15 @@ def borrow(data: Any) -> Any:
     place = _device_type(data)
     if place in ON_CUDA or (place is None and hasattr(data, "__cuda_array_interface__")):
         try:
-            from .cuda.views import view_of
+            from .cuda_views import view_of
 
             return view_of(data)
         except Exception as error:  # a broken install can raise anything, even on import
             if not any(hasattr(kind, copy) for copy in ("cpu", "copy_to_host", "__array__")):
                 raise RuntimeError(
-                    f"This {kind.__name__} lies on a GPU. {describe_failure(error)}"
+                    f"This {kind.__name__} lies on a GPU. {describe_gpu_failure(error)}"
                 ) from error
-            warn_of_unused_gpu(describe_failure(error))
+            warn_of_unused_gpu(describe_gpu_failure(error))
     if hasattr(kind, "cpu"):
         return data.cpu()
     if hasattr(kind, "copy_to_host"):

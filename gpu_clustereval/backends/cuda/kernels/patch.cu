@@ -1,8 +1,9 @@
-// A block's tile of pairs. Each thread holds SPAN x SPAN of them in registers, and folds the features into those.
+// The patch of pairs that one block of threads takes from a tile.
+// Each thread holds SPAN x SPAN of them in registers, and folds the features into those.
 
 constexpr int ACROSS = 16;  // threads along each side
-constexpr int QUAD = 64;    // a tile is QUADS x QUADS squares of this side, and a thread has 4 x 4 pairs in each
-static_assert(THREADS == ACROSS * ACROSS && QUAD == 4 * ACROSS, "the threads cover the tile");
+constexpr int QUAD = 64;    // a patch is QUADS x QUADS squares of this side, and a thread has 4 x 4 pairs in each
+static_assert(THREADS == ACROSS * ACROSS && QUAD == 4 * ACROSS, "the threads cover the patch");
 
 template <class Real, int QUAD_COUNT> struct Shape {
     using T = Real;
@@ -15,7 +16,7 @@ template <class Real, int QUAD_COUNT> struct Shape {
     __device__ static int column(int pair) { return place(threadIdx.x % ACROSS, pair % SPAN); }
 };
 
-// Some features of the tile's points, transposed: [buffer][rows or columns][feature][points].
+// Some features of the patch's points, transposed: [buffer][rows or columns][feature][points].
 template <class S> struct Stages {
     static constexpr int LOADERS = THREADS / S::SIDE;  // threads that fetch one point
     static constexpr int FEATURES = LOADERS * STAGE_LOADS * S::V;
@@ -32,7 +33,7 @@ template <class T> __device__ __forceinline__ void carry(T& total, T& part) {
 // Points are rows of 16-byte vectors, padded with zeros. All threads of the block fold together.
 // With CARRIES, sums are merged every PLAIN_FEATURES, so that their errors do not grow with the width.
 // With SHIFTS, `centre` is subtracted from all points, whose squared lengths are summed on the way.
-template <class S, bool CARRIES, bool SHIFTS> struct TilePairs {
+template <class S, bool CARRIES, bool SHIFTS> struct PatchPairs {
     using T = typename S::T;
     static constexpr int V = S::V, LOADERS = Stages<S>::LOADERS, FEATURES = Stages<S>::FEATURES;
     static_assert(PLAIN_FEATURES % FEATURES == 0, "sums are merged between stages");
@@ -46,7 +47,7 @@ template <class S, bool CARRIES, bool SHIFTS> struct TilePairs {
     __device__ static long long pitch(int width) { return (width + V - 1) / V * V; }
 
     // Places beyond `rows` or `columns` repeat the last point. Rows lie `pitch` values apart.
-    __device__ TilePairs(Stages<S>& stages, int width, long long pitch, const T* left, int rows, const T* right,
+    __device__ PatchPairs(Stages<S>& stages, int width, long long pitch, const T* left, int rows, const T* right,
                          int columns, const T* centre)
         : stages(stages), width(width), centre((const Vector<T>*)centre) {
         points[0] = (const Vector<T>*)left + clamped(threadIdx.x / LOADERS, rows - 1) * (pitch / V);

@@ -1,0 +1,168 @@
+"""Read a distance matrix along its stored rows, which is several times faster than gathering tiles.
+
+A tile is some rows of one subcluster against all columns to their right. Columns come in no order of
+cluster, so the sums from every row to every subcluster are held until the end.
+"""
+
+import copy
+from collections.abc import Iterator
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...inputs.data import Data
+from ...inputs.joint import NOISE, JointLabelings
+from ...inputs.matrices import DistanceMatrix, condensed_bases
+from ...inputs.partition import Partition
+from ...pairs.blocks import Block
+from ...pairs.driver import Tile, TileMaker
+from ...pairs.reducers import Extremes
+from ...pairs.row_tally import RowMeans
+from ...pairs.schedules import Schedule, Wanted, rows_against
+from ...pairs.sums import ClusterSums
+from ...support.arrays import HOST_STEP, Floats, Integers, is_mapped, numbered, spans
+from ..protocol import Plan
+from .adders import Adder, membership
+
+SUMS_BUDGET = 2**24  # float64 values
+TASK_ROWS = 128
+PIECE_SIZE = 2**19  # entries that are read at once
+STRETCH_BYTES = 2**28  # of a mapped file, which are finished before the next are begun
+DENSE_SUBCLUSTERS = 32  # up to here a dense product sums a row by subcluster faster than a sparse one
+
+
+def sums_fit(data: Data, partition: Partition) -> bool:
+    """Whether to read in stored order. A small sample of the rows is better gathered."""
+    n_rows = len(partition.row_labels)
+    return data.metric.precomputed and n_rows * partition.k <= SUMS_BUDGET and 2 * partition.n >= n_rows
+
+
+def plan_stored_order(data: Data, joint: JointLabelings, wanted: Wanted) -> Plan:
+    partition, rows = joint.partition, []
+    for subcluster in range(partition.k):
+        members = partition.members_of(subcluster)
+        stretches = _stretches(cast(DistanceMatrix, data), data.rows_of(members))
+        for near in np.split(members, np.flatnonzero(np.diff(stretches)) + 1):
+            pieces = (near[span] for span in spans(len(near), TASK_ROWS))
+            rows += [Block(joint, piece, np.array([subcluster]), np.array([len(piece)])) for piece in pieces]
+    rows.sort(key=lambda block: int(block.members[0]))
+    everyone = Block(joint, np.arange(partition.n), slice(0, partition.k), partition.sizes, partition.codes)
+    return rows_against(rows, [everyone], wanted=wanted, stored_order=True), _SumsTable(
+        joint, wanted, everyone
+    )
+
+
+def _stretches(matrix: DistanceMatrix, rows: Integers) -> Integers:
+    """A cluster's rows lie all over a file, and a task that took them all would read it out of order."""
+    if not is_mapped(matrix.values):
+        return np.zeros_like(rows)
+    starts = condensed_bases(rows, matrix.n_rows) + rows + 1 if matrix.condensed else rows * matrix.n_rows
+    return starts * matrix.values.itemsize // STRETCH_BYTES
+
+
+def stored_tiles(data: Data, schedule: Schedule) -> TileMaker:
+    reader = _Reader(cast(DistanceMatrix, data), schedule.columns[0])
+    return lambda rows: lambda columns: _StoredTile(reader, rows, columns, schedule.wanted)
+
+
+class _Reader:
+    """Its rows and columns are the user's."""
+
+    def __init__(self, matrix: DistanceMatrix, everyone: Block):
+        self.matrix = matrix
+        self.members = matrix.rows_of(slice(None))
+        self._k = len(everyone.sizes)
+        self._codes, self._noise = np.zeros(matrix.n_rows, np.intp), np.ones(matrix.n_rows, bool)
+        self._codes[self.members], self._noise[self.members] = everyone.subclusters, False
+        self._membership = np.eye(self._k)[self._codes] if self._k <= DENSE_SUBCLUSTERS else None
+
+    def read(self, rows: Integers, columns: slice) -> tuple[Floats, Any]:
+        """Entries with 0 outside the upper triangle and under noise, and the mask of their lower part."""
+        values = self.matrix.values
+        if self.matrix.condensed:
+            windows = sliding_window_view(values, columns.stop - columns.start)
+            stored = windows[condensed_bases(rows, self.matrix.n_rows) + columns.start]
+        else:
+            stored = values[rows, columns]
+        piece = stored.astype(np.float64, order="C", copy=False)
+        numbers = numbered(columns)
+        lower = numbers[: max(0, rows[-1] + 1 - columns.start)] <= rows[:, None]
+        np.copyto(piece[:, : lower.shape[1]], 0, where=lower)
+        piece[:, np.flatnonzero(self._noise[columns])] = 0
+        return self.matrix.admit(piece, rows[:, None], numbers), lower
+
+    def sum_by_subcluster(self, piece: Floats, columns: slice) -> Floats:
+        if self._membership is not None:
+            return piece @ self._membership[columns]
+        return (membership(self._codes[columns], self._k, piece.dtype) @ piece.T).T
+
+
+class _StoredTile(Tile):
+    """It is read a piece at a time, and only its reductions are kept."""
+
+    def __init__(self, reader: _Reader, rows: Block, columns: Block, wanted: Wanted):
+        super().__init__(reader.matrix, rows, columns, mirrored=True)
+        n_rows, ours = reader.matrix.n_rows, reader.matrix.rows_of(rows.members)
+        self.by_subcluster = np.zeros((len(ours), len(columns.sizes)))
+        sums, squares, farthest = np.zeros((3, n_rows))
+        closest = np.full(n_rows, np.inf)
+        for span in spans(n_rows, PIECE_SIZE // len(ours), start=int(ours[0]) + 1):
+            piece, lower = reader.read(ours[: np.searchsorted(ours, span.stop - 1)], span)
+            if wanted.own_sums:
+                sums[span] = np.ones(len(piece)) @ piece
+                self.by_subcluster[: len(piece)] += reader.sum_by_subcluster(piece, span)
+            if wanted.squares:
+                squares[span] = np.einsum("ij,ij->j", piece, piece)
+            if wanted.extremes:
+                farthest[span] = piece.max(axis=0)
+                np.copyto(piece[:, : lower.shape[1]], np.inf, where=lower)
+                closest[span] = piece.min(axis=0)
+        self.of_columns, self._squares, self._farthest, self._closest = (
+            each[reader.members] for each in (sums, squares, farthest, closest)
+        )
+
+    def squares(self) -> tuple[Floats, Block, Block]:
+        squares = np.bincount(self.columns.subclusters, self._squares)
+        return np.tile(squares, (len(self.rows.clusters), 1)), self.rows, self.columns
+
+    def search_extremes(self, found: Extremes) -> None:
+        ours, theirs = self.rows.labels, self.columns.labels
+        least, greatest = np.full(theirs.shape[1], np.inf), np.zeros(theirs.shape[1])
+        np.minimum.at(least, self.columns.subclusters, self._closest)
+        np.maximum.at(greatest, self.columns.subclusters, self._farthest)
+        kept = np.flatnonzero(ours[:, 0] != NOISE)
+        inside = (ours == theirs)[kept]
+        found.note_diameters(ours[kept, 0], np.where(inside, greatest, 0).max(axis=1))
+        found.note_gaps(kept, np.where(inside | (theirs[kept] == NOISE), np.inf, least).min(axis=1))
+
+
+class _SumsTable(ClusterSums):
+    def __init__(self, joint: JointLabelings, wanted: Wanted, everyone: Block):
+        super().__init__(joint, wanted)
+        self._joint = joint
+        self._everyone = everyone
+        self._table = np.zeros((joint.partition.k, joint.partition.n * wanted.own_sums))
+        self._tiles: list[_StoredTile] = []
+
+    def blank(self) -> Self:
+        part = copy.copy(self)
+        part._tiles = []
+        return part
+
+    def update(self, tile: Any) -> None:
+        self._tiles.append(tile)
+
+    def merge(self, other: Self) -> None:
+        for tile in other._tiles:
+            self._table[:, tile.rows.members] += tile.by_subcluster.T
+            self._table[tile.rows.first_subcluster] += tile.of_columns
+
+    def finish(self) -> Iterator[RowMeans]:
+        everyone, adder = self._everyone, Adder(self._everyone)
+        for span in spans(len(everyone), HOST_STEP // max(len(self._table), len(everyone.clusters))):
+            codes = everyone.subclusters[span]
+            present, subclusters, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+            block = Block(self._joint, everyone.members[span], present, sizes, subclusters)
+            self.add(block, everyone, adder.merge(self._table[:, span]))
+        return super().finish()

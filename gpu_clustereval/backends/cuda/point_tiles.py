@@ -1,0 +1,146 @@
+"""Tiles between points that are never held: one kernel measures and reduces them."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import cupy
+import numpy as np
+
+from ...inputs.joint import NOISE
+from ...inputs.points import Points
+from ...pairs.blocks import Block
+from ...pairs.driver import Tile
+from ...pairs.reducers import Extremes
+from ...pairs.schedules import Schedule, Wanted
+from ...support.arrays import Array, Floats, Integers, spans
+from ...support.progress import Advance, part_of
+from .held_points import Piece
+from .kernel_chain import FLOAT32_ERROR, KernelChain
+from .launch import GROUP, blocks_for, flags_of
+from .merging import by_cluster, squares_by_cluster
+
+# With more pairs than both to confirm, ties are so many that a kernel in float64 is quicker than tables.
+FEW_PAIRS = 2**22
+FEW_PAIRS_SHARE = 1 / 32
+
+
+class PointTiles:
+    def __init__(self, points: Points, schedule: Schedule, advance: Advance):
+        self.points = points
+        self.schedule = schedule
+        self.chain = KernelChain(points, schedule.columns, direct_float64=schedule.wanted.squares)
+        self._advance = advance
+
+    @cached_property
+    def float64_chain(self) -> KernelChain:
+        return KernelChain(self.points, self.schedule.columns, direct_float64=True)
+
+    def __call__(self, rows: Block) -> Callable[[Block], Tile]:
+        pieces = self.chain.pieces(rows)
+
+        def make(columns: Block) -> Tile:
+            advance = part_of(self._advance, len(rows) * len(columns) / self.schedule.n_pairs)
+            return _FusedTile(self, rows, columns).run(self.chain, pieces, self.schedule.wanted, advance)
+
+        return make
+
+
+class _FusedTile(Tile):
+    def __init__(self, tiles: PointTiles, rows: Block, columns: Block):
+        super().__init__(tiles.points, rows, columns, tiles.schedule.mirrored)
+        self._tiles = tiles
+
+    def run(
+        self, chain: KernelChain, pieces: Callable[[str], Piece], wanted: Wanted, advance: Advance
+    ) -> "_FusedTile":
+        rows, columns = self.rows, self.columns
+        self.error_bound = self.mean_error = chain.error_bound
+        sides = [rows] if self.diagonal else [rows, columns]
+        sizes = np.concatenate([side.sizes for side in sides])
+        labels = np.concatenate([side.labels for side in sides], axis=1).astype(np.int32, order="C")
+        starts = cupy.asarray(np.concatenate([[0], np.cumsum(sizes)]), dtype=np.int64)
+        stop = sum(map(len, sides))
+        subclusters = (cupy.searchsorted(starts, cupy.arange(stop), side="right") - 1).astype(np.int32)
+        shape = len(labels), len(sizes), len(sizes) - len(columns.sizes), len(rows), stop - len(columns), stop
+
+        def table(lines: Block, along: Block, needed: bool) -> Array:
+            return cupy.zeros((len(lines.sizes), len(along))) if needed else None
+
+        self._of_rows = table(columns, rows, wanted.own_sums)
+        self._of_columns = table(rows, columns, wanted.own_sums and self.feeds_columns)
+        self._squares = table(rows, columns, wanted.squares)
+        self._diameters: Array = None
+        self._records: Array = None
+        if wanted.extremes:
+            self._diameters = cupy.zeros(len(rows.cluster_sizes))
+            self._records = cupy.zeros((len(labels), 2, blocks_for(len(rows), GROUP)))
+            self._records[:, 0] = np.inf
+        tables = self._of_rows, self._of_columns, self._squares, self._diameters, self._records
+        outputs = subclusters, starts, cupy.asarray(labels), *shape, flags_of(wanted), *tables
+        chain.measure(pieces, pieces if self.diagonal else chain.pieces(columns), outputs, advance)
+        return self
+
+    def sums_of_rows(self) -> Array:
+        return by_cluster(self.columns, self._of_rows)
+
+    def sums_of_columns(self) -> Array:
+        return by_cluster(self.rows, self._of_columns)
+
+    def squares(self) -> tuple[Floats, Block, Block]:
+        columns = self.columns
+        squares = squares_by_cluster(self.rows, self._squares, columns.subclusters, len(columns.sizes))
+        return squares, self.rows, columns
+
+    def search_extremes(self, found: Extremes) -> None:
+        records, diameters = self._records.get(), self._diameters.get()
+        gaps = records[:, 0].min(axis=1)
+        if self.error_bound == FLOAT32_ERROR and not self._confirm(found, records, gaps, diameters):
+            chain, again = self._tiles.float64_chain, _FusedTile(self._tiles, self.rows, self.columns)
+            again.run(chain, chain.pieces(self.rows), Wanted(extremes=True), lambda _: None).search_extremes(
+                found
+            )
+            return
+        found.note_gaps(np.arange(len(gaps)), gaps)
+        found.note_diameters(self.rows.clusters, diameters[self.rows.clusters])
+
+    def _confirm(self, found: Extremes, records: Floats, gaps: Floats, diameters: Floats) -> bool:
+        """Corrects what could be a labeling's least gap or greatest diameter. False if too much ties.
+
+        Only the groups of rows whose record is within rounding of the best are measured again, in float64.
+        """
+        margin, pairs = 1 + self.error_bound, len(self.rows) * len(self.columns)
+        for labeling, (least, greatest) in enumerate(records):
+            own = slice(*found.firsts[labeling : labeling + 2])
+            gap, diameter = (
+                min(least.min(), found.gaps[labeling]),
+                max(greatest.max(), found.diameters[own].max()),
+            )
+            # A distance of 0 is exact.
+            for inside, close in (
+                (False, (least <= gap * margin) & (gap > 0) & (least < np.inf)),
+                (True, (greatest * margin >= diameter) & (greatest > 0)),
+            ):
+                rows = np.flatnonzero(np.repeat(close, GROUP)[: len(self.rows)])
+                if len(rows) * len(self.columns) > max(FEW_PAIRS, FEW_PAIRS_SHARE * pairs):
+                    return False
+                if len(rows) and inside:
+                    of_rows = -self._least_of(rows, labeling, inside)
+                    diameters[own] = np.minimum(diameters[own], of_rows.max())
+                    diameters[self.rows.row_labels[labeling, rows[of_rows.argmax()]]] = of_rows.max()
+                elif len(rows):
+                    gaps[labeling] = self._least_of(rows, labeling, inside).min()
+        return True
+
+    def _least_of(self, rows: Integers, labeling: int, inside: bool) -> Floats:
+        """For these rows, the least distance to another cluster, or minus the greatest inside their own."""
+        device, least = self.data.device, np.full(len(rows), np.inf)
+        ours, theirs = self.rows.row_labels[labeling, rows], self.columns.row_labels[labeling]
+        for span in spans(len(theirs), device.longest_axis):
+            others = cupy.asarray(theirs[span])
+            for some in spans(len(rows), device.block_size // len(others)):
+                table = self.data.distances(self.rows.members[rows[some]], self.columns.members[span])
+                same = cupy.asarray(ours[some])[:, None] == others
+                counted = (same if inside else ~same) & (others != NOISE)
+                found = cupy.where(counted, -table if inside else table, np.inf).min(axis=1).get()
+                least[some] = np.minimum(least[some], found)
+        return np.where(ours == NOISE, np.inf, least)

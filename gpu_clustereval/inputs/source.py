@@ -1,0 +1,85 @@
+"""The user's X: its kind is told here, once. Labels and a device then turn it into data."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from scipy.sparse import issparse
+
+from ..support.arrays import Array, Device, Integers
+from ..support.notices import option
+from .data import Data
+from .foreign import borrow
+from .lazy import as_lazy_numbers, is_lazy
+from .matrices import DistanceMatrix
+from .metrics import Metric
+from .numbers import as_numbers
+from .points import Points
+from .shapes import count_rows, looks_like_distances
+from .sparse_matrices import as_sparse, question_graph
+from .sparse_points import SparsePoints
+
+LOOKS_LIKE_DISTANCES = "X is square and symmetric with a zero diagonal, like a distance matrix."
+
+
+@dataclass(frozen=True)
+class Source:
+    """It has passed every check that needs no pass over the values."""
+
+    values: Array
+    metric: Metric
+    n_rows: int
+    narrow: bool  # whether float32 arithmetic is allowed
+    sparse: bool
+    lazy: bool  # a Dask array, whose values are not in this process
+
+    @staticmethod
+    def read(
+        X: Any, metric: Metric, precision: str | None = None, keep_lazy: bool = False, client: Any = None
+    ) -> "Source":
+        if precision not in (None, "float32", "float64"):
+            raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")
+        sparse, lazy = issparse(X), keep_lazy and is_lazy(X)
+        values = (
+            as_sparse(X, metric) if sparse else as_lazy_numbers(X, client) if lazy else as_numbers(borrow(X))
+        )
+        narrow = (
+            precision == "float32" if precision else values.dtype.kind == "f" and values.dtype.itemsize <= 4
+        )
+        return Source(values, metric, count_rows(values, metric), narrow, sparse, lazy)
+
+    @property
+    def looks_like_distances(self) -> bool:
+        return not (self.sparse or self.lazy) and looks_like_distances(self.values)
+
+    def question_kind(self, metric_named: bool) -> None:
+        """Whether these are points must not be left to a guess."""
+        if self.sparse:
+            question_graph(self.values, metric_named)
+        elif not metric_named and self.lazy and 2 < self.n_rows == self.values.shape[1]:
+            raise ValueError(
+                "X is square, like a distance matrix. "
+                f"If it holds points, pass {option('metric', 'euclidean')}."
+            )
+        elif not metric_named and self.looks_like_distances:
+            raise ValueError(
+                f"{LOOKS_LIKE_DISTANCES} Pass {option('metric', 'precomputed')}, "
+                f"or {option('metric', 'euclidean')} if it holds points."
+            )
+
+    def fetch(self, rows: Integers) -> "Source":
+        """These rows of a lazy one."""
+        return replace(self, values=self.values[rows].compute(), n_rows=len(rows), lazy=False)
+
+    def prepare(
+        self, device: Device, used: Integers | None, medoids: Integers | None = None, ranked: bool = False
+    ) -> Data:
+        """Rows other than the `used` ones are noise, and may hold anything.
+
+        `medoids` are given if only their distances will be read. `ranked` says that their ties count.
+        """
+        values, reader = device.place(self.values, self.metric.precomputed)
+        if self.metric.precomputed:
+            return DistanceMatrix(values, self.metric, self.narrow, device, reader, used, medoids)
+        if self.sparse:
+            return SparsePoints(values, self.metric, device, ranked, used)
+        return Points(values, self.metric, device, self.narrow, used=used)

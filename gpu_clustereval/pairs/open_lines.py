@@ -1,0 +1,71 @@
+"""Values from rows to clusters that take several tiles, such as sums, held until they are complete."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..support.arrays import Array, Integers, xp_of
+from .blocks import Block, Reduction
+
+
+class Lines(NamedTuple):
+    """A line for each of `clusters`, which ascend, and a column for each of the block's rows."""
+
+    block: Block
+    clusters: Integers
+    seen: Integers  # how many of the cluster's rows have gone into its line
+    table: Array
+
+    def only(self, kept: NDArray[np.bool_]) -> "Lines":
+        if kept.all():
+            return self
+        table = self.table[xp_of(self.table).asarray(np.flatnonzero(kept))]
+        return Lines(self.block, self.clusters[kept], self.seen[kept], table)
+
+
+class OpenLines:
+    """Any order gives the same values. In that of a schedule, one labeling holds about one line."""
+
+    def __init__(self, how: Reduction):
+        self._adds = how == Reduction.ADD  # or else it takes the least
+        self._open: dict[int, Lines] = {}  # by block
+
+    def add(self, new: Lines) -> Iterator[Lines]:
+        """Yields the lines that are now complete. It may keep and change the table."""
+        complete = new.seen == new.block.cluster_sizes[new.clusters]
+        count = np.count_nonzero(complete)
+        if count:
+            yield new.only(complete)
+        if count == len(complete):
+            return
+        new = new.only(~complete) if count else new
+        if (old := self._open.pop(new.block.key, None)) is None:
+            self._open[new.block.key] = new
+        else:
+            yield from self.add(self._combine(old, new))
+
+    def merge(self, other: "OpenLines") -> Iterator[Lines]:
+        while other._open:
+            yield from self.add(other._open.popitem()[1])
+
+    def _combine(self, old: Lines, new: Lines) -> Lines:
+        xp, seen, table = xp_of(old.table), old.seen, old.table
+        clusters, index = old.clusters, slice(None)
+        if len(clusters) == len(new.clusters) and (clusters == new.clusters).all():
+            seen = seen + new.seen
+        else:
+            clusters = np.union1d(old.clusters, new.clusters)
+            before, after = clusters.searchsorted(old.clusters), clusters.searchsorted(new.clusters)
+            seen, index = np.zeros(len(clusters), np.int64), xp.asarray(after)
+            seen[before] = old.seen
+            seen[after] += new.seen
+            if len(clusters) > len(old.clusters):
+                table = xp.full((len(clusters), len(old.block)), 0.0 if self._adds else np.inf)
+                table[xp.asarray(before)] = old.table
+        if self._adds:
+            table[index] += new.table
+        else:
+            table[index] = xp.minimum(table[index], new.table)
+        return Lines(old.block, clusters, seen, table)
