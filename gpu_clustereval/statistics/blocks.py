@@ -3,34 +3,45 @@
 import math
 from collections.abc import Callable
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..backends.protocol import Backend
 from ..support.arrays import Array, Floats, Integers, spans
 
+# With fewer rows of each group in a block, adding its sums to the total costs more than making them.
+LEAST_ROWS_PER_GROUP = 8
+MOST_ROWS_TO_SORT = 4096  # in a block; more rows are narrower, and quicker to sum than to sort
+SORTED_ROWS_PER_GROUP = 32  # rows are sorted only so far apart, so that a file is still read front to back
+
 
 def sum_by_group(
     backend: Backend,
-    block_of: Callable[[slice], Array],
+    block_of: Callable[[Any], Array],
     groups: Integers,
     count: int,
     width: int,
     cost: int = 1,
+    any_order: bool = False,
 ) -> Array:
     """The (count, width) sums by group of rows that `block_of` makes a span at a time.
 
     `cost` is the number of values that it handles for a row, where that is more than `width`.
+    With `any_order`, it may get the numbers of the rows in place of a span.
     """
-
-    on_device = backend.indices(groups)
+    on_device, order = backend.indices(groups), None
+    rows_at_once = backend.block_size // max(width, cost)
+    if any_order and rows_at_once < min(len(groups), LEAST_ROWS_PER_GROUP * count, MOST_ROWS_TO_SORT + 1):
+        keys = np.arange(len(groups)) // (SORTED_ROWS_PER_GROUP * count) * count + groups
+        order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")  # short keys go by radix
 
     def sum_block(span: slice) -> tuple[Array, Array]:
-        if count <= span.stop - span.start:
+        if order is None and count <= span.stop - span.start:
             return slice(None), backend.sum_by(block_of(span), on_device[span], count)
-        present, places = np.unique(groups[span], return_inverse=True)
-        return backend.xp.asarray(present), backend.sum_by(block_of(span), places, len(present))
+        rows = span if order is None else order[span]
+        present, places = np.unique(groups[rows], return_inverse=True)
+        return backend.xp.asarray(present), backend.sum_by(block_of(rows), places, len(present))
 
     total = backend.xp.zeros((count, width))
     for present, sums in backend.map_blocks(sum_block, len(groups), max(width, cost)):

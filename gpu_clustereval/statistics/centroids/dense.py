@@ -5,7 +5,7 @@ import numpy as np
 from ...backends.protocol import Backend, Passed
 from ...inputs.partition import Partition
 from ...inputs.points import Points
-from ...support.arrays import Array, Floats, Integers
+from ...support.arrays import Array, Floats, Integers, Rows
 from ..blocks import sum_by_group
 from .base import Centroids
 from .dense_means import DenseMeans
@@ -53,7 +53,7 @@ class DenseCentroids(Centroids):
 
 
 def _sum_rows(backend: Backend, points: Points, codes: Integers, _: None, k: int) -> Passed:
-    return sum_by_group(backend, points.take, codes, k, points.width), []
+    return sum_by_group(backend, points.take, codes, k, points.width, any_order=True), []
 
 
 def _sum_differences(
@@ -62,12 +62,13 @@ def _sum_differences(
     """By cluster and feature. It also gives each row's squared distance to its mean."""
     own, squares = backend.indices(codes), backend.xp.empty(len(codes))
 
-    def of_block(span: slice) -> Array:
-        differences = means.differences(own[span], points.take(span))
-        squares[span] = backend.row_sums(differences, squared=True)
+    def of_block(rows: Rows) -> Array:
+        index = rows if isinstance(rows, slice) else backend.xp.asarray(rows)
+        differences = means.differences(own[index], points.take(rows))
+        squares[index] = backend.row_sums(differences, squared=True)
         return differences**2 if squared else differences
 
-    return sum_by_group(backend, of_block, codes, len(means.high), points.width), [squares]
+    return sum_by_group(backend, of_block, codes, len(means.high), points.width, any_order=True), [squares]
 
 
 def _sum_fractions(backend: Backend, points: Points, codes: Integers, _: DenseMeans) -> Passed:
