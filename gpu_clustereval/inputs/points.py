@@ -34,6 +34,8 @@ UNIT_SAMPLE = 8  # rows
 
 
 class Points(Data):
+    row_major = False  # whether scattered rows are about as quick to read as consecutive ones
+
     def __init__(
         self,
         values: Array,
@@ -48,6 +50,7 @@ class Points(Data):
         `row_numbers` are the user's. Rows other than the `used` ones are noise, and may hold anything.
         """
         self.values = values
+        self.row_major = values.flags.c_contiguous
         self._used = used
         self._row_numbers = row_numbers
         self._outline = outline
