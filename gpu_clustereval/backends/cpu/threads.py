@@ -16,6 +16,10 @@ from .blas import limit_worker, serial_blas
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Until it has freed an array this large, glibc hands each block's memory back to the system, and the page
+# faults of the next block take several times as long as its arithmetic.
+np.empty(2**21)
+
 
 class Workers:
     """Threads start with the first job that has more than one part."""
