@@ -10,8 +10,6 @@ import numpy as np
 from ..backends.protocol import Backend
 from ..support.arrays import Array, Floats, Integers, spans
 
-# With fewer rows of each group in a block, adding its sums to the total costs more than making them.
-LEAST_ROWS_PER_GROUP = 8
 MOST_ROWS_TO_SORT = 4096  # in a block; more rows are narrower, and quicker to sum than to sort
 SORTED_ROWS_PER_GROUP = 32  # rows are sorted only so far apart, so that a file is still read front to back
 
@@ -32,9 +30,12 @@ def sum_by_group(
     """
     on_device, order = backend.indices(groups), None
     rows_at_once = backend.block_size // max(width, cost)
-    if any_order and rows_at_once < min(len(groups), LEAST_ROWS_PER_GROUP * count, MOST_ROWS_TO_SORT + 1):
+    # Among more groups than a block has rows, its sums would be as large as itself, and slow to add up.
+    if any_order and rows_at_once < min(len(groups), count, MOST_ROWS_TO_SORT + 1):
         keys = np.arange(len(groups)) // (SORTED_ROWS_PER_GROUP * count) * count + groups
-        order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")  # short keys go by radix
+        order = np.argsort(
+            keys.astype(np.min_scalar_type(keys.max())), kind="stable"
+        )  # short keys go by radix
 
     def sum_block(span: slice) -> tuple[Array, Array]:
         if order is None and count <= span.stop - span.start:

@@ -9,7 +9,7 @@ from ...support.arrays import Array, Floats, Integers, Rows
 from ..blocks import sum_by_group
 from .base import Centroids
 from .dense_means import DenseMeans
-from .exact import add_exactly, as_fractions, layers_of, round_to_two
+from .exact import add_exactly, as_fractions, layers_of, remainder, round_to_two
 from .passes import measure_own
 
 TRUSTED_MEAN = 1e-12  # the error of a plain mean, beside the cluster's spread
@@ -23,13 +23,17 @@ class DenseCentroids(Centroids):
         sizes = backend.xp.asarray(partition.sizes)[:, None]
         sums, _ = backend.across(_sum_rows, points, partition.codes, None, partition.k)
         self.means = DenseMeans(sums / sizes)
-        sums, (self.squares,) = self.across(_sum_differences, False)
-        error = sums / sizes
-        self.means = DenseMeans(*add_exactly(self.means.high, -error))
+        if points.narrow and points.values.dtype.char in "ef" and points.metric.preparation == "scaled":
+            # Values of 24 bits sum exactly, unless they differ so much in size that the rounding is harmless.
+            self.squares = self.across(measure_own)[1][0]
+            self.means.low = error = remainder(sums, self.means.high, sizes) / sizes
+        else:
+            sums, (self.squares,) = self.across(_sum_differences, False)
+            error = sums / -sizes
+            self.means = DenseMeans(*add_exactly(self.means.high, error))
         # Far from the origin, or where a cluster's rows are equal, the plain mean's error shows.
-        if (
-            np.sqrt(backend.to_host(backend.row_sums(error, squared=True))) > TRUSTED_MEAN * self.spreads
-        ).any():
+        errors = np.sqrt(backend.to_host(backend.row_sums(error, squared=True)))
+        if (errors > TRUSTED_MEAN * self.spreads).any():
             self.squares = self.across(measure_own)[1][0]
             del self.spreads
 
@@ -53,7 +57,7 @@ class DenseCentroids(Centroids):
 
 
 def _sum_rows(backend: Backend, points: Points, codes: Integers, _: None, k: int) -> Passed:
-    return sum_by_group(backend, points.take, codes, k, points.width, any_order=True), []
+    return sum_by_group(backend, points.take, codes, k, points.width, any_order=points.row_major), []
 
 
 def _sum_differences(
@@ -68,7 +72,9 @@ def _sum_differences(
         squares[index] = backend.row_sums(differences, squared=True)
         return differences**2 if squared else differences
 
-    return sum_by_group(backend, of_block, codes, len(means.high), points.width, any_order=True), [squares]
+    return sum_by_group(
+        backend, of_block, codes, len(means.high), points.width, any_order=points.row_major
+    ), [squares]
 
 
 def _sum_fractions(backend: Backend, points: Points, codes: Integers, _: DenseMeans) -> Passed:

@@ -19,6 +19,13 @@ def add_exactly(first: Array, second: Array) -> tuple[Array, Array]:
     return high, (first - (high - taken)) + (second - taken)
 
 
+def remainder(total: Array, quotient: Array, count: Array) -> Array:
+    """total - quotient * count. The quotient is split into parts so short that their products are exact."""
+    head = quotient * (2.0**29 + 1)
+    head -= head - quotient
+    return (total - head * count) - (quotient - head) * count
+
+
 def round_to_two(fractions: Array) -> tuple[Floats, Floats]:
     high = fractions.astype(np.float64)
     return high, (fractions - as_fractions(high)).astype(np.float64)
