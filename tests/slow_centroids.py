@@ -47,9 +47,11 @@ class Centroids:
         self.row_to_mean = self.gap(self.rows, 1, total, n)
         self.centroid_to_mean = self.gap(self.sums, counts, total, n)
         self.apart = norm(self.gap(self.sums[:, None], counts[:, None], self.sums, counts))
-        self.reach = norm(self.row_to_each)
+        self.to_centroids = norm(self.row_to_each)
         self.own = norm(self.row_to_own)
-        self.nearest_other = np.where(member[:, None] == range(len(counts)), np.inf, self.reach).min(axis=1)
+        self.nearest_other = np.where(member[:, None] == range(len(counts)), np.inf, self.to_centroids).min(
+            axis=1
+        )
         self.spreads = np.array([self.own[group].mean() for group in self.groups])
         self.variances = np.array([(self.row_to_own[group] ** 2).mean(axis=0) for group in self.groups])
         self.ssb = (self.sizes * norm(self.centroid_to_mean) ** 2).sum()
@@ -65,7 +67,7 @@ class Centroids:
 
     def separations(self):
         """The generalised Dunn separations that need centroids, for each pair of clusters."""
-        sums = np.array([self.reach[group].sum(axis=0) for group in self.groups])
+        sums = np.array([self.to_centroids[group].sum(axis=0) for group in self.groups])
         own, both = sums.diagonal(), self.sizes[:, None] + self.sizes
         return {"4": self.apart, "5": (own[:, None] + own) / both, "5_cross": (sums + sums.T) / both}
 
