@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Hashable, Mapping, Set
+from collections.abc import Callable, Hashable, Mapping, Set
 from contextlib import suppress
 from itertools import compress
 from typing import Any
@@ -17,26 +17,33 @@ from .partition import Partition
 SAMPLED_LABELS = 4096
 # Stricter than float(), which would read the label "0_0" as 0.
 NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d*)?([eE][+-]?\d+)?")
+# The distinct labels, the code of each row, and the clusters' sizes where they come free.
+Encoded = tuple[NDArray[Any], Integers, Integers | None]
 
 
 def encode_labels(labels: Any, noise: Hashable) -> Partition:
     """The partition that `labels` describe. Rows labelled `noise` are left out, unless that is None."""
     if not isinstance(noise, Hashable):
         raise TypeError(f"noise must be one label or None, not {noise!r}.")
-    row_labels = _as_vector(labels)
-    sizes = None
-    if row_labels.dtype.kind in "OT":
-        distinct, codes = _encode_objects(row_labels, noise)
-    elif row_labels.dtype.kind in "iu":
-        distinct, codes, sizes = _encode_integers(row_labels)
+    if (categorical := _as_categorical(labels)) is None:
+        row_labels = _as_vector(labels)
+        distinct, codes, sizes = _encode_vector(row_labels, noise)
     else:
-        missing = np.flatnonzero(row_labels != row_labels)
-        if missing.size:
-            raise _missing_label(row_labels[missing[0]], missing[0])
-        distinct, codes = _encode_sortable(row_labels)
+        distinct, codes, sizes = _encode_categorical(categorical, noise)
+        row_labels = distinct[codes]
     partition = Partition(distinct, codes, np.bincount(codes) if sizes is None else sizes, row_labels, None)
     left_out = _find_noise(distinct.tolist(), noise)
     return partition.keep(~left_out[codes]) if left_out.any() else partition
+
+
+def number_clusters(labels: Any) -> Integers:
+    """The cluster of every row, for callers that need no label and know no noise."""
+    categorical = _as_categorical(labels)
+    return (
+        encode_labels(labels, None).codes
+        if categorical is None
+        else _encode_categorical(categorical, None)[1]
+    )
 
 
 def _find_noise(labels: list[Any], noise: Hashable) -> NDArray[np.bool_]:
@@ -117,6 +124,38 @@ def _from_sequence(labels: list[Any]) -> NDArray[Any]:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
+def _as_categorical(labels: Any) -> Any:
+    """The pandas Categorical that holds the labels, if one does."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(getattr(labels, "dtype", None), pandas.CategoricalDtype) and len(labels):
+        return getattr(labels, "array", labels)
+    return None
+
+
+def _encode_categorical(categorical: Any, noise: Hashable) -> Encoded:
+    """Clusters keep the order of the categories."""
+    used, codes, sizes = _encode_integers(categorical.codes)
+    if used[0] < 0:
+        raise _missing_label(np.nan, int(codes.argmin()))
+    distinct = np.asarray(categorical.categories[used])
+    if categorical.categories.dtype == object:
+        names = distinct.tolist()
+        clusters = list(compress(names, ~_find_noise(names, noise)))
+        _refuse_twins(clusters, lambda label: int(np.argmax(codes == names.index(label))))
+    return distinct, codes, sizes
+
+
+def _encode_vector(labels: NDArray[Any], noise: Hashable) -> Encoded:
+    if labels.dtype.kind in "OT":
+        return *_encode_objects(labels, noise), None
+    if labels.dtype.kind in "iu":
+        return _encode_integers(labels)
+    missing = np.flatnonzero(labels != labels)
+    if missing.size:
+        raise _missing_label(labels[missing[0]], missing[0])
+    return *_encode_sortable(labels), None
+
+
 def _encode_sortable(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     """A search takes a fraction of the memory of a sort, but is slow among very many labels."""
     sample = labels[:: 1 + len(labels) // SAMPLED_LABELS]
@@ -126,8 +165,8 @@ def _encode_sortable(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     return distinct, np.searchsorted(distinct, labels)
 
 
-def _encode_integers(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers, Integers | None]:
-    """With the clusters' sizes, where they come free. Labels from 0 to k - 1 are their own codes."""
+def _encode_integers(labels: NDArray[Any]) -> Encoded:
+    """Labels from 0 to k - 1 are their own codes."""
     low, high = int(labels.min()), int(labels.max())
     if high - low > 4 * len(labels) or high > np.iinfo(np.intp).max:
         return *_encode_sortable(labels), None
@@ -151,7 +190,7 @@ def _encode_objects(labels: NDArray[Any], noise: Hashable) -> tuple[NDArray[Any]
     _refuse_missing(first_rows)
     left_out = _find_noise(distinct, noise)
     clusters = list(compress(distinct, ~left_out))
-    _refuse_twins(clusters, first_rows)
+    _refuse_twins(clusters, first_rows.__getitem__)
     with suppress(TypeError):  # labels without an order keep that of their first rows
         clusters = sorted(clusters)
     distinct = [*compress(distinct, left_out), *clusters]
@@ -168,13 +207,13 @@ def _refuse_missing(first_rows: dict[Any, int]) -> None:
             raise _missing_label(label, row)
 
 
-def _refuse_twins(labels: list[Any], first_rows: dict[Any, int]) -> None:
+def _refuse_twins(labels: list[Any], first_row: Callable[[Any], int]) -> None:
     spelled: dict[str, Any] = {}
     for label in labels:
         twin = spelled.setdefault(str(label), label)
         if isinstance(twin, str) != isinstance(label, str):
             raise TypeError(
-                f"The labels {twin!r} (row {first_rows[twin]}) and {label!r} (row {first_rows[label]}) "
+                f"The labels {twin!r} (row {first_row(twin)}) and {label!r} (row {first_row(label)}) "
                 "differ only in type, so they may or may not be one cluster. Convert all labels to one type."
             )
 

@@ -323,13 +323,13 @@ def test_the_result_prints_and_pickles():
 def test_labels_on_the_gpu_are_counted_there(names, cupy, monkeypatch):
     monkeypatch.delenv(DEFAULT_VARIABLE)
     truth, labels = (names[codes] for codes in related(2, 200, 3, 3))
-    expected, encode = ce.agreement(truth, labels, indices="all"), counting.encode_labels
+    expected, encode = ce.agreement(truth, labels, indices="all"), counting.number_clusters
 
-    def encode_cells_only(values, noise):
+    def encode_cells_only(values):
         assert len(values) <= 9
-        return encode(values, noise)
+        return encode(values)
 
-    monkeypatch.setattr(counting, "encode_labels", encode_cells_only)
+    monkeypatch.setattr(counting, "number_clusters", encode_cells_only)
     on_device = cupy.asarray(truth), cupy.asarray(labels[:, None])
     result = ce.agreement(*on_device, indices="all")
     assert (expected.backend, result.backend) == ("numpy", "cupy")

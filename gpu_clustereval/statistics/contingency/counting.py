@@ -8,7 +8,7 @@ from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
 from ...inputs.foreign import borrow
-from ...inputs.labels import check_same_row_order, encode_labels
+from ...inputs.labels import check_same_row_order, number_clusters
 from ...support.arrays import Array, Integers, on_gpu, on_host
 from .table import Contingency
 
@@ -25,7 +25,7 @@ def count_table(truth: Any, labels: Any, backend: str) -> tuple[Contingency, str
         if chosen.name == "cupy":
             with chosen.session():
                 return _count_on_gpu(chosen, *sides), chosen.name
-        rows, columns = (encode_labels(side, None).codes if on_gpu(side) else side for side in sides)
+        rows, columns = (number_clusters(side) if on_gpu(side) else side for side in sides)
         return _count_on_host(rows, columns), chosen.name
 
     return with_cpu_in_reserve(backend, count_on)
@@ -57,7 +57,7 @@ def _read(labels: Any, argument: str) -> Array:
         if vector.ndim == 1 and vector.size:
             return vector
     try:
-        return encode_labels(labels, None).codes
+        return number_clusters(labels)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"In the argument {argument}: {error}") from None
@@ -95,6 +95,6 @@ def _number_from_zero(xp: Any, labels: Array) -> tuple[Array, int]:
 
 
 def _from_cells(keys: Integers, counts: Integers, width: int) -> Contingency:
-    rows, columns = (encode_labels(side, None).codes for side in np.divmod(keys, width))
+    rows, columns = (number_clusters(side) for side in np.divmod(keys, width))
     row_sums, column_sums = (np.bincount(side, counts).astype(np.int64) for side in (rows, columns))
     return Contingency(rows, columns, counts, row_sums, column_sums)
