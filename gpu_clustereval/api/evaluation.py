@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..engine.job import Job
+from ..inputs.annotated import Selection, columns_of
 from ..inputs.labelings import name_labelings
 from ..inputs.lazy import computed
 from ..results.comparison import Comparison
@@ -15,6 +16,8 @@ def evaluate(
     X: Any,
     labels: Any,
     *,
+    use: str | None = None,
+    dims: int | None = None,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     indices: str | Iterable[str] | None = None,
@@ -32,7 +35,10 @@ def evaluate(
     ----------
     X : points of shape (n, features); or, with metric="precomputed", a SciPy condensed vector or a
         square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas or lists. Points may be SciPy sparse.
-    labels : n labels of any hashable kind.
+        It may also be an AnnData.
+    labels : n labels of any hashable kind. For an AnnData, also the name of a column of `obs`.
+    use : the matrix of an AnnData: "X", or a name in `obsm` or `layers`. Needed if it has several.
+    dims : how many of the first columns of the points to score. Default: all.
     metric : a name from SciPy or scikit-learn, or a function of two rows. Default: Euclidean.
     metric_params : the metric's parameters, such as p, V or VI.
     indices : a name, a list of names, or "all". Default: those that suit the input.
@@ -54,7 +60,8 @@ def evaluate(
     >>> round(result["silhouette"], 6), result["dunn"], result.medoids.tolist()
     (0.865657, 4.0, [1, 4])
     """
-    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs, client=client)
+    running = backend, precision, n_jobs
+    job = Job(X, metric, metric_params, indices, *running, client=client, selection=Selection(use, dims))
     return job.run([job.read(labels, medoids, noise)], progress)[0]
 
 
@@ -62,6 +69,8 @@ def compare(
     X: Any,
     labelings: Any,
     *,
+    use: str | None = None,
+    dims: int | None = None,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     indices: str | Iterable[str] | None = None,
@@ -78,7 +87,8 @@ def compare(
     Parameters
     ----------
     labelings : a mapping from names to labels, a DataFrame with a column for each labeling, or a list
-        of labelings, which are then named 0, 1, 2 and so on.
+        of labelings, which are then named 0, 1, 2 and so on. For an AnnData, also a name or a pattern
+        of columns of `obs`, such as "leiden*", or a list of those.
     medoids : a mapping from some or all of those names to row numbers.
 
     The others are those of `evaluate`.
@@ -94,8 +104,9 @@ def compare(
     >>> result.best(), result["halves"]["dunn"]
     ('halves', 4.0)
     """
-    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs, client=client)
-    named = name_labelings(computed(labelings, client), job.n_rows)
+    running = backend, precision, n_jobs
+    job = Job(X, metric, metric_params, indices, *running, client=client, selection=Selection(use, dims))
+    named = name_labelings(computed(columns_of(X, labelings), client), job.n_rows)
     medoids = {} if medoids is None else medoids
     if not isinstance(medoids, Mapping):
         raise TypeError(

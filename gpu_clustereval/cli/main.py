@@ -67,6 +67,7 @@ def main() -> None:
     help="The label of rows in no cluster; '' for none.",
 )
 @click.option("--use", metavar="NAME", help="The matrix of an .h5ad or .mat file, such as X_pca.")
+@click.option("--dims", type=click.IntRange(1), metavar="N", help="Use only the first N features.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option(
     "--encoding", metavar="NAME", help="Of text files, such as cp1251.  [default: Unicode or cp1252]"

@@ -127,7 +127,7 @@ def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_i
     medoids = read_medoids(options.medoids, loaded.labelings, loaded.ids, by_id)
     for name, each in loaded.labelings.items():
         with blaming(name):
-            read.append(job.read(each.labels, medoids.get(name), each.noise))
+            read.append(job.read(each.labels, medoids.get(name), each.noise, each.order))
             if truth:
                 agreements[name] = agreement(truth.labels, each.labels, indices=external, backend=backend)
     results = Comparison(dict(zip(loaded.labelings, job.run(read, options.progress), strict=True)))

@@ -13,12 +13,14 @@ from ..backends.choice import choose_backend, requested_backend, with_cpu_in_res
 from ..backends.protocol import Backend
 from ..indices.catalogue import listed, select_indices
 from ..indices.internal.record import Index
+from ..inputs.annotated import Selection, column_of, is_anndata
 from ..inputs.data import Data
 from ..inputs.foreign import borrow
 from ..inputs.labels import check_same_row_order, encode_labels
 from ..inputs.lazy import check_client, computed, is_lazy
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.partition import Partition
+from ..inputs.row_names import row_names
 from ..inputs.shapes import implied_metric
 from ..inputs.source import Source
 from ..results.evaluation import Evaluation
@@ -37,6 +39,7 @@ NOT_DISTRIBUTED = "cannot be distributed"
 class Labeling:
     partition: Partition
     medoids: Integers | None  # the members that the user gave
+    row_names: Any = None
 
 
 class Job:
@@ -55,6 +58,7 @@ class Job:
         client: Any = None,
         with_tables: bool = True,
         with_scores: bool = True,
+        selection: Selection | None = None,  # only callers that give one take an AnnData
     ):
         metric = implied_metric(X, metric)
         self.metric: Metric = resolve_metric(metric, metric_params)
@@ -65,7 +69,10 @@ class Job:
         if client is not None:
             check_client(client)
             check_distributable(self.metric)
-        self.source = Source.read(X, self.metric, precision, keep_lazy=client is not None, client=client)
+        self._selection = selection or Selection()
+        self._selection.check(X)
+        matrix = selection.matrix_of(X, self.metric) if selection else X
+        self.source = Source.read(matrix, self.metric, precision, keep_lazy=client is not None, client=client)
         if client is not None and self.source.sparse:
             raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
         self.source.question_kind(metric_named=metric is not None)
@@ -81,14 +88,21 @@ class Job:
         """X, for its index. Of a Dask DataFrame, nothing else is fetched."""
         X = self._given
         if not is_lazy(X):
-            return X
+            return X.obs if is_anndata(X) else X
         return X[[]].compute(scheduler=self._client) if hasattr(type(X), "columns") else None
 
-    def read(self, labels: Any, medoids: Any = None, noise: Hashable = None) -> Labeling:
-        labels, medoids = computed(labels, self._client), computed(medoids, self._client)
-        if hasattr(labels, "iloc"):
-            check_same_row_order(self._indexed, labels)
-        partition = encode_labels(borrow(labels), noise)
+    def column(self, given: Any) -> Any:
+        """A value for each row, in the rows' order. For an AnnData, it may be named as a column of `obs`."""
+        column = computed(column_of(self._given, given), self._client)
+        if hasattr(column, "iloc"):
+            check_same_row_order(self._indexed, column)
+        return column
+
+    def read(
+        self, labels: Any, medoids: Any = None, noise: Hashable = None, order: Iterable[Any] | None = None
+    ) -> Labeling:
+        labels, medoids = self.column(labels), computed(medoids, self._client)
+        partition = encode_labels(borrow(labels), noise, order)
         if len(partition.row_labels) != self.n_rows:
             raise ValueError(
                 f"X describes {self.n_rows} rows, but there are {len(partition.row_labels)} labels. "
@@ -99,7 +113,8 @@ class Job:
                 raise ValueError(
                     f"{index.name} is refused: {reason}. Score a sample of the rows, or use silhouette."
                 )
-        return Labeling(partition, None if medoids is None else partition.locate_medoids(borrow(medoids)))
+        members = None if medoids is None else partition.locate_medoids(borrow(medoids))
+        return Labeling(partition, members, row_names(self._indexed, labels) if self._with_tables else None)
 
     def run(self, labelings: Sequence[Labeling], progress: bool | None = None) -> list[Evaluation]:
         requests = [self._request(labeling) for labeling in labelings]
@@ -162,7 +177,19 @@ class Job:
             rows, clusters = {"silhouette": row_silhouettes(stats)} if Need.SILHOUETTES in asked else {}, {}
         medoids = clusters.get("medoid") if labeling.medoids is None else partition.rows_of(labeling.medoids)
         shape = partition.k, partition.coverage, partition.noise_rows()
-        return Evaluation(scores, undefined, backend, *shape, medoids, rows, clusters, self.metric, precision)
+        return Evaluation(
+            scores,
+            undefined,
+            backend,
+            *shape,
+            medoids,
+            rows,
+            clusters,
+            self.metric,
+            precision,
+            self._selection,
+            labeling.row_names,
+        )
 
 
 def check_distributable(metric: Metric) -> None:

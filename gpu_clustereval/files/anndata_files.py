@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from ..support.names import choose_matrix, name_paths
 from .matrix_files import checked_sparse
 from .sizes import check_expansion
-from .table import Cells, Column, Contents, FileTable, choose_matrix
+from .table import Cells, Column, Contents, FileTable
 
 ERRORS = KeyError, ValueError, TypeError, AttributeError, OSError, pa.ArrowException
 SPARSE_FORMATS = {"csr_matrix": sparse.csr_array, "csc_matrix": sparse.csc_array}
@@ -45,13 +46,9 @@ def read_anndata(path: Path, use: str | None) -> Contents:
 
 
 def _name_matrices(file: Any) -> dict[str, Any]:
-    """Those that share a name go by their paths, such as layers/counts and obsm/counts."""
     paths = ["X", *(f"{group}/{name}" for group in ("layers", "obsm") for name in file.get(group, ()))]
     paths = [path for path in paths if file.get(path) is not None]
-    names = [path.rpartition("/")[2] for path in paths]
-    return {
-        path if names.count(name) > 1 else name: file[path] for path, name in zip(paths, names, strict=True)
-    }
+    return {name: file[path] for name, path in name_paths(paths).items()}
 
 
 def _declared_bytes(stored: Any) -> int:
@@ -80,9 +77,9 @@ def _read_frame(group: Any, source: str, n_rows: int) -> list[Column]:
 def _read_column(group: Any, name: str, source: str, n_rows: int | None = None) -> Column:
     """One that cannot be read is an error only when it is used."""
     try:
-        cells = _read_cells(group[name])
+        cells, categories = _read_categorical(group[name])
         if n_rows in (None, len(cells)):
-            return Column(name, True, cells)
+            return Column(name, True, cells, categories=categories)
         cause = f"it has {len(cells):,} values for {n_rows:,} rows"
     except ERRORS:
         cause = (
@@ -104,13 +101,18 @@ def _stack(columns: list[Column], source: str) -> Any:
     return np.column_stack([column.cells.to_numpy(zero_copy_only=False) for column in columns])
 
 
-def _read_cells(stored: Any) -> Cells:
-    if hasattr(stored, "keys"):
-        if "codes" in stored:
-            return _look_up(stored["categories"], stored["codes"])
-        return pa.array(_read_values(stored["values"]), mask=stored["mask"][()])
+def _read_categorical(stored: Any) -> tuple[Cells, Cells]:
+    """The cells, and their categories or None."""
+    if hasattr(stored, "keys") and "codes" in stored:
+        return _look_up(stored["categories"], stored["codes"])
     if "categories" in stored.attrs:  # as AnnData 0.7 wrote them
         return _look_up(stored.file[stored.attrs["categories"]], stored)
+    return _read_cells(stored), None
+
+
+def _read_cells(stored: Any) -> Cells:
+    if hasattr(stored, "keys"):
+        return pa.array(_read_values(stored["values"]), mask=stored["mask"][()])
     return pa.array(_read_values(stored))
 
 
@@ -120,6 +122,6 @@ def _read_values(stored: Any) -> Any:
     return stored[()].astype(stored.dtype.newbyteorder("="), copy=False)
 
 
-def _look_up(categories: Any, codes: Any) -> Cells:
+def _look_up(categories: Any, codes: Any) -> tuple[Cells, Cells]:
     cells, places = _read_cells(categories), _read_values(codes)
-    return cells.take(pa.array(places, mask=places < 0))
+    return cells.take(pa.array(places, mask=places < 0)), cells

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..support.names import plain_name
 from .declarations import count_orange_rows, with_orange_prefix, with_orange_rows
-from .table import MISSING, Cells, Column, FileTable, as_float, is_number, plain_digits, plain_name
+from .table import MISSING, Cells, Column, FileTable, as_float, is_number, plain_digits
 
 HEAD_ROWS = 100
 FEW_ROWS = 20

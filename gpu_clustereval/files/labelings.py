@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.labels import encode_labels
+from ..inputs.labelings import seldom_repeat
+from ..inputs.labels import number_clusters
 from ..support.arrays import Integers
 from .table import MISSING, SPREADSHEET_ERROR, Column, FileTable, as_float, is_number
-
-FEW_CLUSTERS = 20
 
 
 class _Fraction(str):
@@ -25,11 +24,12 @@ class _Fraction(str):
 class FileLabeling:
     labels: NDArray[Any]
     noise: Hashable
+    order: list[Hashable] | None = None  # of the clusters, if the file has one
 
     @cached_property
     def codes(self) -> Integers:
         """From 0, with noise as one more group."""
-        return encode_labels(self.labels, None).codes.astype(np.intp)
+        return number_clusters(self.labels).astype(np.intp)
 
     @cached_property
     def count(self) -> int:
@@ -57,7 +57,8 @@ def read_labeling(table: FileTable, column: Column, noise: str) -> FileLabeling:
     values = [_value(cell) if numeric else cell for cell in (*distinct, noise)]
     plain = all(isinstance(value, int) and abs(value) < 2**63 for value in values[:-1])
     labels = np.array(values[:-1], np.int64 if plain else object)[codes]
-    return FileLabeling(labels, values[-1] if noise else None)
+    order = [_value(cell) if numeric else cell for cell in column.levels] or None
+    return FileLabeling(labels, values[-1] if noise else None, order)
 
 
 def _value(cell: str) -> Hashable:
@@ -69,14 +70,8 @@ def _value(cell: str) -> Hashable:
 
 def holds_measurements(labeling: FileLabeling) -> bool:
     """Whether its labels are fractions or seldom repeat, which a pattern or a whole file does not mean."""
-    labels, n = labeling.labels, len(labeling.labels)
-    distinct = set(labels) if labels.dtype == object else np.unique(labels).tolist()
-    if any(isinstance(label, _Fraction) for label in distinct):
-        return True
-    if len(distinct) <= FEW_CLUSTERS:
-        return len(distinct) == n
-    # Rounded amounts repeat, but they run higher than any numbering of clusters.
-    return 2 * len(distinct) > n or (labels.dtype != object and bool(labels.max() > 10 * n))
+    labels = labeling.labels
+    return (labels.dtype == object and _Fraction in set(map(type, labels))) or seldom_repeat(labels)
 
 
 def array_labeling(labels: NDArray[Any], noise: str) -> FileLabeling:

@@ -12,7 +12,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..inputs.annotated import check_dims, first_columns
 from ..inputs.metrics import Metric
+from ..support.notices import counted
 from .columns import ColumnFacts, Context, FeatureChoice, choose_features, judge
 from .features import choose_distances, read_features
 from .formats import read_file
@@ -36,6 +38,7 @@ class Sources:
     keep: Sequence[str] = ()
     ignore: Sequence[str] = ()
     noise: str = "-1"
+    dims: int | None = None
     hints: Hints = field(default_factory=Hints)
 
     def label_files(self) -> list[Path]:
@@ -66,7 +69,11 @@ def load(sources: Sources, metric: Metric) -> Loaded:
     if data.matrix is not None:
         _match_rows(loaded, data, sources, roles, [])
         kind = "Distances" if metric.precomputed else "Features"
-        loaded.notes.insert(0, f"{kind}: {data.matrix_name}, of shape {data.matrix.shape}")
+        part = ""
+        if sources.dims:
+            loaded.values = first_columns(data.matrix, sources.dims, metric)
+            part = f"the first {counted(sources.dims, 'column')} of "
+        loaded.notes.insert(0, f"{kind}: {part}{data.matrix_name}, of shape {data.matrix.shape}")
         return loaded
     if metric.precomputed:
         among = [column for column in roles.free if column in roles.wanted or not roles.exact]
@@ -81,6 +88,10 @@ def load(sources: Sources, metric: Metric) -> Loaded:
         choice = (
             roles.named_features() if roles.exact else choose_features(facts, roles.wanted, fitting, metric)
         )
+    if sources.dims:
+        check_dims(sources.dims, len(choice.features), metric)
+        choice.features, rest = choice.features[: sources.dims], choice.features[sources.dims :]
+        choice.left_out |= {"beyond --dims": rest} if rest else {}
     loaded.left_out = choice.left_out | ({"ignored": roles.ignored} if roles.ignored else {})
     _read_values(loaded, table, choice.features, metric, sources.hints.decimal)
     return loaded

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 from scipy import io, sparse
 
+from ..support.names import choose_matrix
 from .headers import Hints
 from .matrix_files import checked_sparse
 from .sizes import check_expansion, check_width
-from .table import Column, Contents, FileTable, choose_matrix
+from .table import Column, Contents, FileTable
 
 NOT_MATRICES = ("char", "cell", "struct", "object", "function", "opaque", "unknown")
 ERRORS = io.matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error

@@ -1,6 +1,7 @@
 """Read Parquet, with its columns of vectors and tensors."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,9 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
     check_expansion(path, path.stat().st_size, sum(map(_text_bytes, grid.columns)), REMEDY)
     if not grid.num_rows:
         raise ValueError(f"{path} has no rows.")
-    index = (grid.schema.pandas_metadata or {}).get("index_columns", [])
+    from_pandas = grid.schema.pandas_metadata or {}
+    index = from_pandas.get("index_columns", [])
+    kinds = {each.get("field_name"): each.get("pandas_type") for each in from_pandas.get("columns", [])}
     columns: list[Column] = []
     for level in index:
         if isinstance(level, dict) and level["name"] and level["name"] not in grid.column_names:
@@ -43,7 +46,10 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
         elif name in index:
             columns.append(Column(name, True, cells, is_index=True))
         else:
-            columns += _flatten(path, name, cells, holds_name([name], hints.names))
+            found = _flatten(path, name, cells, holds_name([name], hints.names))
+            if kinds.get(name) == "categorical" and pa.types.is_dictionary(cells.type):
+                found = [replace(found[0], categories=cells.unify_dictionaries().chunk(0).dictionary)]
+            columns += found
     return FileTable(str(path), columns, range(1, grid.num_rows + 1))
 
 

@@ -6,7 +6,6 @@ import shlex
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -14,6 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from ..support.names import fits_pattern, join_names, plain_name
 
 Cells: TypeAlias = Any  # an Arrow array
 
@@ -54,6 +55,7 @@ class Column:
     role: str = ""  # why it is no feature, if the file says so
     categorical: bool = False  # if the file says so, though the categories may be numbers
     unreadable: str = ""  # the error to raise if it is used
+    categories: Cells = None  # in their order, if the file has one
     _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
 
     @property
@@ -69,6 +71,11 @@ class Column:
             return text
         plain = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), MINUS, "-")
         return pc.if_else(matching(text, TYPESET_NUMBER), plain, text)
+
+    @property
+    def levels(self) -> list[str]:
+        """Its `categories`, spelled as in `text`."""
+        return [] if self.categories is None else replace(self, cells=self.categories).text.to_pylist()
 
     def head(self, n_rows: int | None) -> "Column":
         return replace(self, cells=self.cells[:n_rows])
@@ -137,11 +144,8 @@ class FileTable:
         """The column of this name, or else those that fit it as a pattern such as k*."""
         if exact := self.find(name):
             return [exact]
-        pattern = name.strip().casefold()
         return [
-            each
-            for each in self.columns
-            if fnmatchcase(each.name.casefold(), pattern) or each.name.startswith(f"{name}[")
+            each for each in self.columns if fits_pattern(each.name, name) or each.name.startswith(f"{name}[")
         ]
 
     def select(self, names: Sequence[str]) -> list[Column]:
@@ -176,24 +180,8 @@ class Contents:
         return shape[0] == count or (shape[1:] in ((), (1,)) and shape[0] == math.comb(count, 2))
 
 
-def choose_matrix(source: object, names: Sequence[str], use: str | None) -> str:
-    if not names:
-        raise ValueError(f"{source} holds no matrix of numbers.")
-    found = [name for name in names if use in (None, name)]
-    found = found or [name for name in names if plain_name(name) == plain_name(use or "")]
-    if len(found) != 1:
-        raise ValueError(f"Choose the matrix of {source} with --use. It has: {', '.join(names)}.")
-    return found[0]
-
-
-def plain_name(name: str) -> str:
-    """Whatever its case and spacing, and without the mark of a header that is a comment."""
-    return " ".join((name.lstrip("#% ") or name).casefold().split())
-
-
 def list_names(columns: Sequence[Column], most: int = 40) -> str:
-    names = [column.name for column in columns]
-    return ", ".join(names if len(names) <= most else [*names[: most - 5], "...", *names[-5:]])
+    return join_names([column.name for column in columns], most)
 
 
 def as_option(option: str, columns: Sequence[Column]) -> str:

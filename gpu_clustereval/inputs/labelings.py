@@ -5,8 +5,12 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..support.limits import MOST_LABELINGS
 
+FEW_CLUSTERS = 20
 _FORMS = "Pass a mapping from names to labels, a list of labelings, or a DataFrame with a column for each."
 
 
@@ -47,6 +51,15 @@ def name_labelings(labelings: Any, n_rows: int) -> dict[Hashable, Any]:
     if not named:
         raise ValueError(f"labelings is empty. {_FORMS}")
     return named
+
+
+def seldom_repeat(labels: NDArray[Any]) -> bool:
+    """Whether supposed labels are more like ids or amounts."""
+    n, count = len(labels), len(set(labels) if labels.dtype == object else np.unique(labels))
+    if count <= FEW_CLUSTERS:
+        return count == n
+    # Rounded amounts repeat, but they run higher than any numbering of clusters.
+    return 2 * count > n or (labels.dtype.kind in "iuf" and bool(labels.max() > 10 * n))
 
 
 def _is_scalar(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Hashable, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from contextlib import suppress
 from itertools import compress
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.arrays import Integers, on_host
+from .label_order import order_as_listed, order_of_texts
 from .numbers import is_skbio_matrix, refuse_masked
 from .partition import Partition
 
@@ -21,8 +22,11 @@ NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d*)?([eE][+-]?\d+)?")
 Encoded = tuple[NDArray[Any], Integers, Integers | None]
 
 
-def encode_labels(labels: Any, noise: Hashable) -> Partition:
-    """The partition that `labels` describe. Rows labelled `noise` are left out, unless that is None."""
+def encode_labels(labels: Any, noise: Hashable, order: Iterable[Any] | None = None) -> Partition:
+    """The partition that `labels` describe. Rows labelled `noise` are left out, unless that is None.
+
+    Clusters follow `order`, or else a Categorical's categories, or else are sorted.
+    """
     if not isinstance(noise, Hashable):
         raise TypeError(f"noise must be one label or None, not {noise!r}.")
     if (categorical := _as_categorical(labels)) is None:
@@ -33,17 +37,27 @@ def encode_labels(labels: Any, noise: Hashable) -> Partition:
         row_labels = distinct[codes]
     partition = Partition(distinct, codes, np.bincount(codes) if sizes is None else sizes, row_labels, None)
     left_out = _find_noise(distinct.tolist(), noise)
-    return partition.keep(~left_out[codes]) if left_out.any() else partition
+    if left_out.any():
+        partition = partition.keep(~left_out[codes])
+    if order is not None:
+        return partition.reordered(order_as_listed(list(partition.labels), order))
+    return _with_numbers_in_order(partition) if categorical is None else partition
+
+
+def _with_numbers_in_order(partition: Partition) -> Partition:
+    """Sorted as text, 10 would come before 2."""
+    labels = partition.labels.tolist() if partition.labels.dtype.kind in "OSTU" else []
+    texts = [text for text in map(_as_text, labels) if text is not None]
+    if len(texts) < partition.k:
+        return partition
+    return partition.reordered(order_of_texts(texts, list(map(_as_number, texts))))
 
 
 def number_clusters(labels: Any) -> Integers:
     """The cluster of every row, for callers that need no label and know no noise."""
-    categorical = _as_categorical(labels)
-    return (
-        encode_labels(labels, None).codes
-        if categorical is None
-        else _encode_categorical(categorical, None)[1]
-    )
+    if (categorical := _as_categorical(labels)) is None:
+        return _encode_vector(_as_vector(labels), None)[1]
+    return _encode_categorical(categorical, None)[1]
 
 
 def _find_noise(labels: list[Any], noise: Hashable) -> NDArray[np.bool_]:

@@ -66,7 +66,9 @@ def refuse_unknown(data: Any, name: str) -> None:
         if item is not data and not hasattr(item, "__len__"):
             continue  # NumPy takes it for one cell
         kind = type(item).__name__
-        advice = "one of its arrays, such as .obsm['X_pca']" if kind == "AnnData" else "an array or a list"
+        advice = "an array or a list"
+        if kind == "AnnData":
+            advice = "one of its arrays, such as .obsm['X_pca'], or call evaluate or compare"
         verb = "is" if item is data else "holds"
         raise TypeError(f"{name} {verb} an object of type {kind}, which is not an array. Pass {advice}.")
 

@@ -1,6 +1,6 @@
 """A labeling, encoded as cluster numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -68,6 +68,13 @@ class Partition:
         codes = (np.cumsum(present) - 1)[codes]
         rows = self.rows_of(np.flatnonzero(members))
         return Partition(self.labels[present], codes, sizes[present], self.row_labels, rows)
+
+    def reordered(self, clusters: Integers) -> "Partition":
+        """The same labeling, with its clusters in this order."""
+        if (np.diff(clusters) > 0).all():
+            return self
+        codes = np.argsort(clusters)[self.codes]
+        return replace(self, labels=self.labels[clusters], codes=codes, sizes=self.sizes[clusters])
 
     def locate_medoids(self, medoids: Any) -> Integers:
         """Check the user's medoid rows, and return them as members in cluster order."""

@@ -25,13 +25,13 @@ MOST_WORK = 10**9
 
 
 def partition_of(evaluation: Evaluation) -> Partition:
-    labels = evaluation.rows["label"]
+    labels, order = evaluation.rows["label"], evaluation.clusters["label"]
     if not evaluation.n_clusters:
         return replace(encode_labels(np.zeros(len(labels), int), 0), row_labels=labels)
     if not len(evaluation.noise_rows):
-        return encode_labels(labels, None)
+        return encode_labels(labels, None, order)
     members = np.delete(np.arange(len(labels)), evaluation.noise_rows)
-    return replace(encode_labels(labels[members], None), row_labels=labels, members=members)
+    return replace(encode_labels(labels[members], None, order), row_labels=labels, members=members)
 
 
 class Measurer:
@@ -62,6 +62,7 @@ class Measurer:
 @contextmanager
 def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Measurer, Partition]]:
     metric, partition = evaluation.metric, partition_of(evaluation)
+    X = evaluation.selection.matrix_of(X, metric)
     source = Source.read(X, metric, "float64", keep_lazy=not (metric.precomputed or metric.whitens))
     if source.n_rows != (scored := len(partition.row_labels)):
         raise ValueError(f"X describes {source.n_rows} rows, but {scored} were scored. Pass the same X.")

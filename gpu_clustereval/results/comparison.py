@@ -8,7 +8,7 @@ from .cautions import find_cautions
 from .comparison_text import as_html, as_text
 from .evaluation import Evaluation
 from .picking import Pick, pick_by, recommend
-from .scores import Reportable
+from .scores import Reportable, pandas_for_frames
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,10 +55,7 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row for each labeling."""
-        try:
-            import pandas
-        except ImportError as error:
-            raise ImportError("to_frame needs pandas: pip install pandas") from error
+        pandas = pandas_for_frames()
         facts = "n_clusters", "coverage", "smallest_cluster"
         rows = [{fact: getattr(result, fact) for fact in facts} | result.scores for result in self.values()]
         return pandas.DataFrame(rows, index=pandas.Index(list(self), name="labeling", tupleize_cols=False))

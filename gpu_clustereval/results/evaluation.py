@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..indices.catalogue import CATALOGUE
+from ..inputs.annotated import Selection
 from ..inputs.metrics import Metric
 from ..statistics.plan import Need
 from ..support.notices import describe_clustering
-from .scores import Columns, Reportable, Scores
+from .scores import Columns, Reportable, Scores, pandas_for_frames
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +32,8 @@ class Evaluation(Scores, Reportable):
         diameter, nearest, sse, ssb, energy.
     metric : the metric, with its `name` and `params`. Pickles leave out a function and its parameters.
     precision : "float64", or "float32" if the arithmetic was allowed to be that narrow.
+    selection : the `use` and `dims` that were given.
+    row_names : the index of the input, or None if it had none.
 
     `rows` and `clusters` hold only the columns that the requested indices produced.
     """
@@ -43,11 +46,17 @@ class Evaluation(Scores, Reportable):
     clusters: dict[str, NDArray[Any]]
     metric: Metric
     precision: str
+    selection: Selection
+    row_names: Any
 
     @property
     def smallest_cluster(self) -> int:
         """Its number of rows, or 0 if all are noise."""
         return int(self.clusters["size"].min()) if self.n_clusters else 0
+
+    def to_frame(self) -> Any:
+        """`rows` as a pandas DataFrame, with the index of the DataFrame, Series or AnnData that was given."""
+        return pandas_for_frames().DataFrame(self.rows, index=self.row_names)
 
     def doubtful(self, n: int = 10) -> Columns:
         """The `n` rows with the lowest silhouettes, worst first: row, label, silhouette and runner_up.

@@ -40,6 +40,14 @@ class Scores(Mapping[str, float]):
         return f"{heading}, on {self.backend}\n" + text_table(rows, remarks=["better", *remarks])
 
 
+def pandas_for_frames() -> Any:
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError("to_frame needs pandas: pip install pandas") from error
+    return pandas
+
+
 class Reportable:
     def save_report(
         self,

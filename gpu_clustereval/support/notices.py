@@ -8,7 +8,7 @@ from functools import cache
 IN_COMMAND = ContextVar("IN_COMMAND", default=False)
 
 
-def option(name: str, value: str) -> str:
+def option(name: str, value: str | int) -> str:
     """As the user would write it: on the command line, or in Python."""
     return f"--{name} {value}" if IN_COMMAND.get() else f"{name}={value!r}"
 
