@@ -21,8 +21,8 @@ def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
         return _cdist(left, right, **{"metric": metric.name, **metric.params})
     if metric.kernel == "minkowski":
         return _minkowski(left, right, metric.power)
-    own = {"hamming": _hamming, "jaccard": _jaccard, "haversine": _haversine, "nan_euclidean": _nan_euclidean}
-    return own[metric.kernel](left, right) if metric.kernel in own else _cdist(left, right, metric.kernel)
+    own = OWN_KERNELS.get(metric.kernel)
+    return own(left, right) if own else _cdist(left, right, metric.kernel)
 
 
 def _cdist(left: Floats, right: Floats, metric: object, **params: object) -> Floats:
@@ -86,6 +86,14 @@ def _nan_euclidean(left: Floats, right: Floats) -> Floats:
         total += np.fmax(np.square(ours[:, None] - theirs), 0)
     present = (~np.isnan(left)).astype(np.float64) @ (~np.isnan(right)).astype(np.float64).T
     return np.sqrt(total / present * left.shape[1])
+
+
+OWN_KERNELS = {
+    "hamming": _hamming,
+    "jaccard": _jaccard,
+    "haversine": _haversine,
+    "nan_euclidean": _nan_euclidean,
+}
 
 
 def _whitened(points: Points, left: Floats, right: Floats, whitening: Floats) -> Floats:
