@@ -7,6 +7,7 @@ from .analysis.scorer import scorer
 from .analysis.stability import Stability, stability
 from .analysis.sweep import sweep
 from .api.agreement import agreement
+from .api.cluster_pairs import cluster_pairs
 from .api.estimate import estimate_silhouette
 from .api.evaluation import compare, evaluate
 from .api.functions import (
@@ -22,26 +23,32 @@ from .api.functions import (
     silhouette_score,
     sums_of_squares,
 )
+from .api.profile import profile
 from .report.comparison_plots import plot_coverage, plot_index, plot_sums_of_squares
 from .report.heat_map import plot_cluster_distances
 from .report.projection import plot_projection
 from .report.silhouette_plot import plot_silhouettes
 from .results.agreement import Agreement
+from .results.cluster_pairs import ClusterPairs
 from .results.comparison import Comparison
 from .results.estimate import Estimate
 from .results.evaluation import Evaluation
+from .results.profile import Profile
 
 __all__ = [
     "Agreement",
+    "ClusterPairs",
     "Comparison",
     "Estimate",
     "Evaluation",
     "GapStatistic",
     "NullTest",
+    "Profile",
     "Stability",
     "SumsOfSquares",
     "agreement",
     "calinski_harabasz_score",
+    "cluster_pairs",
     "compare",
     "cuts",
     "davies_bouldin_medoid",
@@ -59,6 +66,7 @@ __all__ = [
     "plot_projection",
     "plot_silhouettes",
     "plot_sums_of_squares",
+    "profile",
     "scorer",
     "silhouette_at_medoids",
     "silhouette_samples",

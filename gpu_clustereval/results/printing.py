@@ -43,6 +43,13 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}".replace(".0%", "%")
 
 
+def whole_percent(share: float) -> str:
+    """For prose. It keeps a decimal only next to all and nothing."""
+    if 0 < share < 0.0005:
+        return "under 0.1%"
+    return f"{share:.0%}" if 0.01 <= share <= 0.99 else percent(share)
+
+
 @cache
 def templates(package: str) -> Any:
     """Those in the package's folder `templates`. They escape every value, control characters too."""

@@ -72,6 +72,10 @@ class Reportable:
 class Columns(dict[str, NDArray[Any]]):
     """Columns by name, ready for a DataFrame. It prints as a table."""
 
+    def to_frame(self) -> Any:
+        """The same as a pandas DataFrame."""
+        return pandas_for_frames().DataFrame(dict(self))
+
     def __repr__(self) -> str:
         rows = (
             [f"{cell:.6g}" if isinstance(cell, float) else printable(str(cell)) for cell in row]

@@ -1,0 +1,57 @@
+"""How far apart each two clusters are."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+from ..backends.protocol import Backend
+from ..engine.job import Job
+from ..inputs.data import Data
+from ..results.cluster_doubts import ClusterDoubts
+from ..results.cluster_pairs import ClusterPairs
+from ..statistics.pairs.cluster_distances import ClusterDistances, measure_clusters
+from ..statistics.plan import Need, Request
+from ..support.limits import MOST_PAIRED_CLUSTERS
+from ..support.progress import progress_bar
+
+
+def cluster_pairs(
+    X: Any,
+    labels: Any,
+    *,
+    metric: str | Callable[..., float] | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    noise: Hashable = -1,
+    backend: str = "auto",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    client: Any = None,
+) -> ClusterPairs:
+    """The exact mean and least distances between clusters, and how often one is the other's runner-up.
+
+    The parameters are those of `evaluate`. It measures every pair of rows, in float64.
+
+    Examples
+    --------
+    >>> cluster_pairs([[0], [1], [2], [10], [11], [12]], ["a", "a", "a", "b", "b", "b"])
+    label  other  mean_distance  min_distance  runner_up_share
+        a      b             10             8                1
+        b      a             10             8                1
+    """
+    job = Job(X, metric, metric_params, "silhouette", backend, "float64", n_jobs, client=client)
+    labeling = job.read(labels, noise=noise)
+    partition = labeling.partition
+    if partition.k > MOST_PAIRED_CLUSTERS:
+        raise ValueError(
+            f"cluster_pairs takes at most {MOST_PAIRED_CLUSTERS:,} clusters, not {partition.k:,}. Label the "
+            "others as noise, or read each cluster's nearest from evaluate(...).clusters."
+        )
+    if reason := job.indices[0].why_undefined(partition):
+        raise ValueError(f"The clusters cannot be paired: {reason}.")
+
+    def measure(chosen: Backend, data: Data) -> ClusterDistances:
+        with progress_bar(progress) as advance:
+            return measure_clusters(chosen, data.over(partition.members), partition, advance)
+
+    request = Request(partition, Need.CLUSTER_PAIRS, None, job.metric)
+    distances = job.on_backend([request], request.count_pairs(), measure)
+    return ClusterPairs.of(distances, ClusterDoubts(partition, job.run([labeling], progress)[0], distances))

@@ -1,0 +1,98 @@
+"""Say who the clusters are."""
+
+from collections.abc import Hashable, Iterable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ..inputs.descriptors import Descriptor, Skipped, read_descriptors
+from ..inputs.foreign import borrow
+from ..inputs.labels import check_same_row_order, encode_labels
+from ..inputs.numbers import as_numbers
+from ..inputs.partition import Partition
+from ..results.profile import Profile
+from ..statistics.feature_means import Groups, Means, feature_means
+from ..support.arrays import Floats, on_host
+
+
+def profile(
+    table: Any,
+    labels: Any,
+    *,
+    names: Iterable[Any] | None = None,
+    extra: Any = None,
+    sample_weight: Any = None,
+    noise: Hashable = -1,
+) -> Profile:
+    """Each cluster's share, and the features that set it apart.
+
+    Parameters
+    ----------
+    table : the features in their own units: a DataFrame or a mapping of columns, which may hold numbers,
+        categories and blanks; a dense or sparse matrix; or an AnnData, for its X.
+    labels : a label for each row.
+    names : of the matrix's columns, such as a vectorizer's `get_feature_names_out()`.
+    extra : a second table, of columns that took no part in the clustering.
+    sample_weight : a weight for each row. Only their ratios matter.
+    noise : the label of rows that belong to no cluster. They count towards the overall figures.
+
+    Examples
+    --------
+    >>> table = {"spend": [9, 11] * 10 + [100] * 10, "plan": ["prepaid"] * 20 + ["contract"] * 10}
+    >>> print(profile(table, [0] * 20 + [1] * 10))
+    Cluster 0, 67% of rows: plan is prepaid for 100% (67% overall); low spend (10
+      against 40).
+    Cluster 1, 33% of rows: plan is contract for 100% (33% overall); spend 2.5 times
+      the average (100 against 40).
+    """
+    for each in (table, extra):
+        check_same_row_order(each, labels)
+    partition = encode_labels(borrow(labels), noise)
+    weights = None if sample_weight is None else _read_weights(sample_weight, len(partition.row_labels))
+    extras = () if extra is None else read_descriptors(extra, scored=False)
+    return describe(chain(read_descriptors(table, names), extras), partition, weights)
+
+
+def describe(descriptors: Iterable[Descriptor], partition: Partition, weights: Floats | None) -> Profile:
+    n_rows = len(partition.row_labels)
+    if weights is not None and not (present := weights[partition.rows_of(np.arange(partition.n))] > 0).all():
+        partition = partition.keep(present)
+    groups = Groups(partition, np.ones(n_rows) if weights is None else weights / weights.max())
+    parts: list[Means] = []
+    skipped = {}
+    for each in descriptors:
+        if isinstance(each, Skipped):
+            skipped[each.name] = each.reason
+        elif each.n_rows != n_rows:
+            raise ValueError(
+                f"The table has {each.n_rows} rows, but there are {n_rows} labels. Give one for each row."
+            )
+        else:
+            with np.errstate(all="ignore"):  # a constant has no effect, and a blank cluster no mean
+                parts += feature_means(each, groups)
+    shares = groups.totals[:-1] / groups.totals.sum()
+    return Profile(partition.labels, partition.sizes, shares, skipped, means=_joined(parts))
+
+
+def _joined(parts: list[Means]) -> Means:
+    """In the order of the clusters."""
+    none = np.empty(0, np.intp)
+    parts = parts or [Means([], np.empty(0), none, none, np.empty(0), np.empty(0))]
+    firsts = np.cumsum([0, *(len(part.features) for part in parts)])
+    shifted = [part._replace(places=part.places + first) for part, first in zip(parts, firsts, strict=False)]
+    overall, clusters, places, values, effects = map(np.concatenate, list(zip(*shifted, strict=True))[1:])
+    order = np.argsort(clusters, kind="stable")
+    features = [feature for part in parts for feature in part.features]
+    return Means(features, overall, clusters[order], places[order], values[order], effects[order])
+
+
+def _read_weights(given: Any, n_rows: int) -> Floats:
+    weights = np.asarray(on_host(as_numbers(borrow(given))), np.float64)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight must hold {n_rows} weights, not the shape {weights.shape}.")
+    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        raise ValueError(f"sample_weight holds {weights[row]} at row {row}. Give a weight from 0 upwards.")
+    if not weights.any():
+        raise ValueError("Every weight is 0.")
+    return weights

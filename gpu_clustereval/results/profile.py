@@ -1,0 +1,137 @@
+"""What `profile` returns."""
+
+import math
+import textwrap
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..statistics.feature_means import Feature, Kind, Means
+from ..support.arrays import Floats, Integers
+from ..support.notices import printable
+from .printing import WIDTH, whole_percent
+from .scores import Columns
+from .traits import Trait, in_words
+
+LEAST_CONTRAST = 0.3  # with the other rows, in standard deviations
+FAINTEST = 0.25  # beside the cluster's largest effect
+ABSENCE = 0.7  # the category that a cluster has says more than those that it lacks
+MOST_TRAITS = 3
+MOST_TERMS = 6
+PRINTED_CLUSTERS = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile:
+    """Who the clusters are. It prints as a sentence for each.
+
+    Attributes
+    ----------
+    labels : each cluster's label.
+    sizes : its number of rows.
+    shares : its share of all rows, noise included. Weights count here.
+    skipped : the reason for each column that describes nothing, such as one of free text.
+    """
+
+    labels: NDArray[Any]
+    sizes: Integers
+    shares: Floats
+    skipped: dict[str, str]
+    means: Means = field(kw_only=True)  # in the order of the clusters
+
+    def to_columns(self, top: int | None = None) -> Columns:
+        """What `to_frame` holds, as NumPy arrays."""
+        if top is not None and not (isinstance(top, int | np.integer) and top > 0):
+            raise ValueError(f"top must be a number of features, not {top!r}.")
+        means, kept = self.means, np.arange(len(self.means.values))
+        if top is not None:
+            ranked = np.lexsort((-np.abs(means.effects), means.clusters))  # NaN is last
+            kept = ranked[kept - self._starts[means.clusters] < top]
+        places = means.places[kept]
+        columns = Columns(
+            label=self.labels[means.clusters[kept]],
+            feature=np.array([feature.name for feature in means.features], object)[places],
+            value=means.values[kept],
+            overall=means.overall[places],
+            effect=means.effects[kept],
+        )
+        if not self._scored.all():
+            columns["scored"] = self._scored[places]
+        return columns
+
+    def to_frame(self, top: int | None = None) -> Any:
+        """A pandas DataFrame of label, feature, value, overall and effect.
+
+        `top` keeps that many features of each cluster, the largest effects first. If some columns took no
+        part in the score, the further column `scored` tells them apart.
+        """
+        return self.to_columns(top).to_frame()
+
+    def sentences(self) -> dict[Hashable, str]:
+        """Each cluster's share, and what sets it apart."""
+        return {label: self.sentence(cluster) for cluster, label in enumerate(self.labels.tolist())}
+
+    def sentence(self, cluster: int) -> str:
+        """Of the cluster at this place in `labels`."""
+        scored, other = (in_words(self.traits(cluster, each)) for each in (True, False))
+        share = f"{whole_percent(self.shares[cluster])} of rows"
+        if not scored and other:
+            return f"{share}. Outside the score: {other}."
+        return f"{share}: {scored or 'close to the average'}." + f" Outside the score: {other}." * bool(other)
+
+    def traits(self, cluster: int, scored: bool) -> list[Trait]:
+        """The few features that set it apart, the most telling first, and one at most for each column."""
+        means, entries = self.means, self.entries_of(cluster)
+        places, effects, rest = means.places[entries], means.effects[entries], 1 - self.shares[cluster]
+        # Among many features, a small cluster would otherwise stand out in some by chance.
+        by_chance = math.sqrt(2 * math.log(10 * max(1, len(means.features))) * rest / self.sizes[cluster])
+        telling = np.abs(effects) > max(LEAST_CONTRAST * rest, by_chance, 1e-9)
+        found = np.flatnonzero(telling & self._spoken_of[places] & (self._scored[places] == scored))
+        found = found[np.abs(effects[found]) >= FAINTEST * np.abs(effects[found]).max(initial=0)]
+        lacks = (effects[found] < 0) & np.isin(
+            self._kinds[places[found]], (Kind.TERM, Kind.LEVEL, Kind.BLANK)
+        )
+        order = np.argsort(-np.abs(effects[found]) * np.where(lacks, ABSENCE, 1), kind="stable")
+        traits: dict[str, Trait] = {}
+        for is_term, most in ((True, MOST_TERMS), (False, MOST_TRAITS)):
+            most += len(traits)
+            for at in found[order][(self._kinds[places[found[order]]] == Kind.TERM) == is_term]:
+                feature: Feature = means.features[places[at]]
+                trait = Trait(int(places[at]), feature, means.values[entries][at], means.overall[places[at]])
+                traits.setdefault(feature.column, trait)
+                if len(traits) == most:
+                    break
+        return list(traits.values())
+
+    def entries_of(self, cluster: int) -> slice:
+        return slice(self._starts[cluster], self._starts[cluster + 1])
+
+    @cached_property
+    def _starts(self) -> Integers:
+        return self.means.clusters.searchsorted(np.arange(len(self.labels) + 1))
+
+    @cached_property
+    def _scored(self) -> NDArray[np.bool_]:
+        return np.array([feature.scored for feature in self.means.features], bool)
+
+    @cached_property
+    def _kinds(self) -> Integers:
+        return np.array([feature.kind for feature in self.means.features], np.int8)
+
+    @cached_property
+    def _spoken_of(self) -> NDArray[np.bool_]:
+        """The numbered columns of an embedding tell a reader nothing, if there are named ones."""
+        named = np.array([feature.named for feature in self.means.features], bool)
+        return named if named.any() else ~named
+
+    def __repr__(self) -> str:
+        shown = np.sort(np.argsort(-self.shares, kind="stable")[:PRINTED_CLUSTERS])
+        lines = [f"Cluster {self.labels[cluster]}, {self.sentence(cluster)}" for cluster in shown]
+        if len(shown) < len(self.labels):
+            lines.append(f"These are the {len(shown)} largest of {len(self.labels):,} clusters.")
+        lines += [f"Skipped {name}: {reason}." for name, reason in self.skipped.items()]
+        return "\n".join(textwrap.fill(printable(line), WIDTH, subsequent_indent="  ") for line in lines)
