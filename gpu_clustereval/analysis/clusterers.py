@@ -20,11 +20,20 @@ def fit_labels(
 
     `seed` fills in each `random_state` that is still None.
     """
-    clusterer = _fresh(as_clusterer(clusterer))
-    # A value may itself be an estimator, such as a step for a pipeline.
-    params = {name: _fresh(value) for name, value in (params or {}).items()}
-    run = _fit if is_estimator(clusterer) else _call
-    return _checked(run(clusterer, X, params, seed), X)
+    clusterer = as_clusterer(clusterer)
+    if is_estimator(clusterer):
+        return _checked(_fit(configured(clusterer, params, seed), X), X)
+    return _checked(_call(_fresh(clusterer), X, _fresh_params(params), seed), X)
+
+
+def configured(estimator: Any, params: Mapping[str, Any] | None, seed: int | None) -> Any:
+    """A copy with these parameters, not yet fitted."""
+    estimator = _fresh(estimator)
+    _set_parameters(estimator, _fresh_params(params))
+    if seed is not None:
+        unset = [name for name, value in parameters_of(estimator).items() if value is None]
+        _set_parameters(estimator, {name: seed for name in unset if name.split("__")[-1] == "random_state"})
+    return estimator
 
 
 def as_clusterer(clusterer: Any) -> Any:
@@ -96,7 +105,12 @@ def _fresh(value: Any) -> Any:
     return copy.deepcopy(value)
 
 
-def _copy_of(X: Any) -> Any:
+def _fresh_params(params: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A value may itself be an estimator, such as a step for a pipeline."""
+    return {name: _fresh(value) for name, value in (params or {}).items()}
+
+
+def copy_of(X: Any) -> Any:
     """Some clusterers work in place, and X is still to be scored."""
     return X.clone() if hasattr(type(X), "clone") else copy.deepcopy(X)
 
@@ -104,22 +118,18 @@ def _copy_of(X: Any) -> Any:
 def _call(function: Any, X: Any, params: dict[str, Any], seed: int | None) -> Any:
     if seed is not None and (parameters_of(function) | params).get("random_state", 0) is None:
         params["random_state"] = seed
-    return function(_copy_of(X), **params)
+    return function(copy_of(X), **params)
 
 
-def _fit(estimator: Any, X: Any, params: dict[str, Any], seed: int | None) -> Any:
-    _set_parameters(estimator, params)
-    if seed is not None:
-        unset = [name for name, value in parameters_of(estimator).items() if value is None]
-        _set_parameters(estimator, {name: seed for name in unset if name.split("__")[-1] == "random_state"})
+def _fit(estimator: Any, X: Any) -> Any:
     if hasattr(estimator, "fit_predict"):
-        return estimator.fit_predict(_copy_of(X))
-    estimator.fit(_copy_of(X))
+        return estimator.fit_predict(copy_of(X))
+    estimator.fit(copy_of(X))
     _, final = pipeline_step(estimator, -1)
     if hasattr(final, "labels_"):
         return final.labels_
     if hasattr(estimator, "predict"):
-        return estimator.predict(_copy_of(X))
+        return estimator.predict(copy_of(X))
     raise TypeError(f"{type(final).__name__} gives no labels: it has no fit_predict, labels_ or predict.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..api.agreement import agreement
-from ..api.evaluation import evaluate
+from ..engine.job import Job
 from ..indices.catalogue import select_indices
 from ..indices.external.catalogue import EXTERNAL
 from ..inputs.foreign import borrow
@@ -13,7 +13,8 @@ from ..inputs.metrics import resolve_metric
 from ..inputs.numbers import as_numbers
 from ..inputs.shapes import looks_like_distances
 from ..results.picking import DEFAULT_INDEX, search_sign
-from .clusterers import fit_labels
+from .clusterers import configured, fit_labels, pipeline_step
+from .pipelines import last_step_input, measurable_rows, scored_at_last_step
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,13 @@ class Scorer:
     options: dict[str, Any]  # for `evaluate`
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
-        if self.options["metric"] == "precomputed" and not looks_like_distances(as_numbers(borrow(X))):
+        metric = resolve_metric(self.options["metric"], self.options["metric_params"])
+        at_last_step = self.name not in EXTERNAL and scored_at_last_step(estimator, X, metric)
+        if at_last_step:
+            afresh = not hasattr(estimator, "predict")
+            pipeline = configured(estimator, None, 0) if afresh else estimator
+            X, (_, estimator) = last_step_input(pipeline, X, fit=afresh), pipeline_step(pipeline, -1)
+        if metric.precomputed and not looks_like_distances(as_numbers(borrow(X))):
             raise ValueError(
                 "X is not a square matrix of distances. A search hands over those from held-out rows to "
                 "training rows, which cannot be scored. Use sweep."
@@ -31,9 +38,12 @@ class Scorer:
         # labels_ belongs to the rows of the fit, which need not be these.
         labels = estimator.predict(X) if hasattr(estimator, "predict") else fit_labels(estimator, X, seed=0)
         if self.name not in EXTERNAL:
-            return (
-                self.sign * evaluate(X, labels, indices=self.name, progress=False, **self.options)[self.name]
-            )
+            options = dict(self.options)
+            noise = options.pop("noise")
+            job = Job(X, indices=self.name, with_runner_up=False, with_tables=False, **options)
+            labeling = job.read(labels, noise=noise)
+            (result,) = job.run([labeling.within(measurable_rows(job)) if at_last_step else labeling], False)
+            return self.sign * result[self.name]
         if y is None:
             raise ValueError(f"{self.name} compares with true labels. Pass them to fit as y.")
         return self.sign * agreement(y, labels, indices=self.name, backend=self.options["backend"])[self.name]
@@ -53,6 +63,7 @@ def scorer(
 
     It scores the labels that the estimator predicts for the rows it is given. One that cannot predict
     clusters those rows afresh. An undefined score is NaN, which a search ranks last.
+    Where X is not numbers, such as texts, a pipeline is scored on what its last step sees.
     An index of `agreement` compares with y. The keywords are those of `evaluate`.
 
     >>> class Threshold:

@@ -1,18 +1,39 @@
 """Fit a clusterer over a grid of parameters, and compare the results."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ..api.evaluation import blaming
 from ..engine.job import Job
+from ..indices.catalogue import listed, select_indices
 from ..inputs.labelings import list_within_limit
+from ..inputs.metrics import resolve_metric
 from ..inputs.numbers import is_skbio_matrix
+from ..inputs.row_names import row_names
 from ..inputs.seeds import as_seed
+from ..inputs.shapes import implied_metric
+from ..inputs.source import Source
 from ..results.comparison import Comparison
+from ..results.evaluation import Evaluation
 from ..support.arrays import on_host
 from ..support.progress import progress_bar
-from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
+from .clusterers import (
+    as_clusterer,
+    as_plain,
+    as_square,
+    configured,
+    fit_labels,
+    is_estimator,
+    pipeline_step,
+    takes_matrix,
+)
+from .pipelines import group_by_features, last_step_input, measurable_rows, scored_at_last_step
 
 Grid: TypeAlias = Mapping[str, Iterable[Any]]
 
@@ -37,7 +58,8 @@ def sweep(
     Parameters
     ----------
     estimator : a clusterer or pipeline in scikit-learn's style, or a function of X and the parameters
-        that returns labels. It is not modified.
+        that returns labels. It is not modified. Where X is not numbers, such as texts, a pipeline is
+        scored on what its last step sees.
     param_grid : a mapping from each parameter to the values to try, or a list of such mappings.
     random_state : seeds the estimator, unless it has a seed of its own.
 
@@ -55,27 +77,62 @@ def sweep(
     >>> result.best(), result.params[result.best()]
     ('cut=5', {'cut': 5})
     """
-    job = Job(X, metric, metric_params, indices, backend, precision, n_jobs)
     estimator, seed = as_clusterer(estimator), as_seed(random_state)
     named = _name(list_within_limit(_combinations(param_grid), "param_grid", "combinations"))
-    job.check(noise)
-    is_condensed = job.source.values.ndim == 1 and not is_skbio_matrix(X)
-    X, labelings = as_plain(X), []
-    with progress_bar(progress, "fits") as advance:
-        for name, params in named.items():
-            try:
-                # scikit-learn takes only squares. A function gets X as it was given.
-                unfold = is_condensed and is_estimator(estimator) and takes_matrix(estimator, params)
-                labels = fit_labels(
-                    estimator, as_square(on_host(job.source.values)) if unfold else X, params, seed
-                )
-            except Exception as error:
-                error.add_note(f"This arose in the fit with {name}.")
-                raise
-            with blaming(name):
-                labelings.append(job.read(labels, noise=noise))
-            advance(1 / len(named))
-    return Comparison(dict(zip(named, job.run(labelings, progress), strict=True)), named)
+    measure = resolve_metric(implied_metric(X, metric), metric_params)
+    indices = None if indices is None else listed(indices)
+
+    def job_for(data: Any) -> Job:
+        return Job(data, metric, metric_params, indices, backend, precision, n_jobs)
+
+    def score(job: Job, fits: Mapping[Hashable, Callable[[], Any]], rows: Any) -> dict[Hashable, Evaluation]:
+        labelings = []
+        with progress_bar(progress, "fits") as advance:
+            for name, fit in fits.items():
+                with _noting(name):
+                    labels = fit()
+                with blaming(name):
+                    labelings.append(job.read(labels, noise=noise).within(rows))
+                advance(1 / len(fits))
+        return dict(zip(fits, job.run(labelings, progress), strict=True))
+
+    if not scored_at_last_step(estimator, X, measure):
+        job = job_for(X)
+        job.check(noise)
+        fit = partial(_fit_as_given, estimator, as_plain(X), None if is_skbio_matrix(X) else job.source, seed)
+        fits: dict[Hashable, Callable[[], Any]] = {name: partial(fit, each) for name, each in named.items()}
+        return Comparison(score(job, fits, np.ones(job.n_rows, bool)), named)
+
+    select_indices(indices, measure)  # raises before the first fit
+    results: dict[Hashable, Evaluation] = {}
+    groups = group_by_features(estimator, named)
+    for group in groups:
+        fits = {}
+        for name in group:
+            with _noting(name):
+                pipeline = configured(estimator, named[name], seed)
+                if not fits:
+                    features = last_step_input(pipeline, X, fit=True)
+            fits[name] = partial(fit_labels, pipeline_step(pipeline, -1)[1], features)
+        job = job_for(features)
+        results |= score(job, fits, measurable_rows(job))
+    return Comparison({name: replace(results[name], row_names=row_names(X, None)) for name in named}, named)
+
+
+def _fit_as_given(estimator: Any, X: Any, source: Source | None, seed: int, params: dict[str, Any]) -> Any:
+    """scikit-learn takes distances only as a square. A function gets a condensed vector as it was given."""
+    if source and source.values.ndim == 1 and is_estimator(estimator) and takes_matrix(estimator, params):
+        X = as_square(on_host(source.values))
+    return fit_labels(estimator, X, params, seed)
+
+
+@contextmanager
+def _noting(name: Hashable) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"This arose in the fit with {name}.")
+        raise
 
 
 def _combinations(param_grid: Any) -> Iterator[dict[str, Any]]:

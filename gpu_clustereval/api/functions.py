@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -51,7 +50,7 @@ def silhouette_score(
     labeling = job.read(labels)
     if sample_size is not None:
         sample = _sample(job.n_rows, sample_size, random_state)
-        whole, labeling = labeling.partition, replace(labeling, partition=labeling.partition.keep(sample))
+        whole, labeling = labeling.partition, labeling.within(sample)
         _check_sample(whole, labeling.partition)
     return _run(job, labeling)["silhouette"]
 

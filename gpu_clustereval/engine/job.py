@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..backends.choice import choose_backend, requested_backend, with_cpu_in_reserve
 from ..backends.protocol import Backend
@@ -40,6 +41,11 @@ class Labeling:
     partition: Partition
     medoids: Integers | None  # the members that the user gave
     row_names: Any = None
+
+    def within(self, rows: NDArray[np.bool_]) -> "Labeling":
+        """All other rows become noise. It must have no medoids."""
+        kept = rows if self.partition.members is None else rows[self.partition.members]
+        return self if kept.all() else replace(self, partition=self.partition.keep(kept))
 
 
 class Job:
