@@ -76,7 +76,7 @@ class EstimateJob(Job):
         partition = labeling.partition
         if not self.indices[0].why_undefined(partition):
             rows = first_rows(partition, tolerance)
-            if repays(rows, partition, self.metric) and (
+            if repays(rows, partition, self.source) and (
                 found := self._sample(partition, rows, tolerance, seed, progress)
             ):
                 return found
@@ -110,7 +110,7 @@ class EstimateJob(Job):
         share = first_share(partition.n, tolerance)
         while True:
             members = sample.next_members(counts_for(share, partition.sizes))
-            if not repays(len(members), partition, self.metric):
+            if not repays(len(members), partition, self.source):
                 return None
             data.check(partition.rows_of(members))
             with progress_bar(progress, f"{len(members):,} rows") as advance:

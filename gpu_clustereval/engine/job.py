@@ -26,6 +26,7 @@ from ..inputs.shapes import implied_metric
 from ..inputs.source import Source
 from ..results.evaluation import Evaluation
 from ..statistics.collection import Statistics
+from ..statistics.columns.costs import choose_closed_forms
 from ..statistics.gathering import gather, prepare
 from ..statistics.plan import Need, Request
 from ..support.arrays import Integers, T
@@ -126,14 +127,16 @@ class Job:
         requests = [self._request(labeling) for labeling in labelings]
 
         def score_all(backend: Backend, data: Data) -> list[Evaluation]:
+            chosen = choose_closed_forms(requests, self.source, backend.name == "cupy")
             with progress_bar(progress, hint=self._hint(requests)) as advance:
-                gathered = zip(gather(backend, data, requests, advance), labelings, strict=True)
+                gathered = zip(gather(backend, data, chosen, advance), labelings, strict=True)
                 return [
                     self._score(*each, backend.name, "float32" if data.narrow else "float64")
                     for each in gathered
                 ]
 
-        return self.on_backend(requests, max(request.count_pairs() for request in requests), score_all)
+        pairs = max(request.count_pairs() for request in choose_closed_forms(requests, self.source))
+        return self.on_backend(requests, pairs, score_all)
 
     def check(self, noise: Hashable) -> None:
         """Raises now for bad points or arguments, where the labelings will take long to come by."""
@@ -167,7 +170,7 @@ class Job:
 
     def _hint(self, requests: list[Request]) -> str:
         asked = any(index.name == "silhouette" for index in self.indices)
-        return ESTIMATE_HINT * (asked and any(would_help(each.partition, self.metric) for each in requests))
+        return ESTIMATE_HINT * (asked and any(would_help(each.partition, self.source) for each in requests))
 
     def _score(self, stats: Statistics, labeling: Labeling, backend: str, precision: str) -> Evaluation:
         partition, scores, undefined = labeling.partition, {}, {}

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..inputs.metrics import Metric
 from ..inputs.partition import Partition
+from ..inputs.source import Source
+from ..statistics.columns.costs import cost_in_walks
 from ..support.arrays import Integers
 
 DEFAULT_TOLERANCE = 0.005
@@ -31,12 +32,14 @@ def first_rows(partition: Partition, tolerance: float = DEFAULT_TOLERANCE) -> in
     return int(counts_for(first_share(partition.n, tolerance), partition.sizes).sum())
 
 
-def repays(rows: int, partition: Partition, metric: Metric) -> bool:
-    """Never where the silhouette has a closed form."""
+def repays(rows: int, partition: Partition, source: Source) -> bool:
+    """Never where the silhouette follows from the centroids."""
+    metric, exact = source.metric, min(1, cost_in_walks(source, partition, to_others=True))
     share = BREAK_EVEN_FOR_MATRICES if metric.precomputed else BREAK_EVEN_FOR_POINTS
-    return not metric.squared and rows < share * partition.n
+    return not metric.squared and rows < share * exact * partition.n
 
 
-def would_help(partition: Partition, metric: Metric) -> bool:
+def would_help(partition: Partition, source: Source) -> bool:
     """Whether an estimate at the default tolerance spares the walk over the pairs."""
-    return partition.k > 1 and (metric.squared or repays(first_rows(partition), partition, metric))
+    closed = source.metric.squared or cost_in_walks(source, partition, to_others=True) < 1
+    return partition.k > 1 and (closed or repays(first_rows(partition), partition, source))

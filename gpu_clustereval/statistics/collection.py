@@ -12,6 +12,7 @@ from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
 from .blocks import ClusterGaps, compare_clusters
 from .centroids import Centroids, centroids_of
+from .columns.means import means_by_column
 from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .neighbours.density import measure_density
 from .neighbours.inside import Inside
@@ -66,6 +67,10 @@ class Statistics:
     def _means(self) -> RowMeans:
         if self._data.metric.squared:
             return self.centroids.row_means(self._request.means, self._advance_means)
+        if self._request.column_cost:
+            return means_by_column(
+                self._backend, self._data, self.partition, self._request.means, self._advance_means
+            )
         return self.walked.pairs.means.moved(self._backend.xp.asarray)
 
     @cached_property

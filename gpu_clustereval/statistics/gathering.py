@@ -52,7 +52,7 @@ def gather(
     values_cost = MOMENTS_COST * bool(values) + sum(
         RANKS_COST for each in requests if Need.RANKS in each.needs
     )
-    own_costs = sum(INNER_COST * len(each.needs & Need.INNER) + each.closed_form_cost for each in requests)
+    own_costs = sum(INNER_COST * len(each.needs & Need.INNER) + each.closed_form_cost for each, _ in jobs)
     total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + own_costs
     rest = REST_SHARE * total or 1
     advance = part_of(advance, 1 / (total + rest))

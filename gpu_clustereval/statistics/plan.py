@@ -44,6 +44,7 @@ class Request:
     needs: Need
     medoids: Integers | None  # where they take no search
     metric: Metric
+    column_cost: float = 0  # in walks, of the sums by column. 0 unless they take the place of the walk's
 
     @property
     def means(self) -> Wanted:
@@ -61,13 +62,13 @@ class Request:
         """What has no shortcut under this metric, and so takes the backend's own walk."""
         squares = Need.SQUARES in self.needs and self.metric.name != "euclidean"
         others = Wanted(extremes=Need.EXTREMES in self.needs, squares=squares)
-        return others if self.metric.squared else others | self.means
+        return others if self.metric.squared or self.column_cost else others | self.means
 
     @property
     def closed_form_cost(self) -> float:
-        """Of measuring every row against every centroid, in walks."""
+        """Of measuring every row against every cluster, in walks."""
         taken = self.metric.squared and self.means.other_means
-        return 2 * self.partition.k / self.partition.n if taken else 0
+        return 2 * self.partition.k / self.partition.n if taken else self.column_cost
 
     @cached_property
     def noise_key(self) -> bytes:
@@ -76,15 +77,16 @@ class Request:
 
     def count_pairs(self) -> int:
         """About how many distances it takes in a walk."""
-        overall = Need.OVERALL_MEDOID in self.needs and not self.metric.squared
+        overall = Need.OVERALL_MEDOID in self.needs and not (self.metric.squared or self.column_cost)
         if self.walk.between_clusters or overall or self.needs & (Need.ROWS | Need.VALUES | Need.DENSITY):
             return self.partition.n**2 // 2 + 1
         inside = self.walk or Need.TREES in self.needs
-        return int(np.square(self.partition.sizes).sum()) // 2 + 1 if inside else 0
+        by_column = int(self.column_cost * self.partition.n**2 / 2)
+        return by_column + (int(np.square(self.partition.sizes).sum()) // 2 + 1 if inside else 0)
 
     def for_overall_medoid(self) -> "Request":
         own = self.partition
         whole = Partition(
             own.labels[:1], np.zeros_like(own.codes), np.array([own.n]), own.row_labels, own.members
         )
-        return Request(whole, Need.MEDOIDS, None, self.metric)
+        return Request(whole, Need.MEDOIDS, None, self.metric, self.column_cost / own.k)

@@ -55,7 +55,7 @@ def test_the_interval_covers_skewed_silhouettes(k, spread, misplaced, monkeypatc
     labels = random.integers(k, size=n)
     widths = np.where(random.random(n) < misplaced, -0.99, 0.99 - spread * random.random(n))
     monkeypatch.setattr(engine, "sample_widths", lambda _b, _d, _p, members, _a: widths[members])
-    covered, bias = over_seeds(np.zeros((n, 1)), labels, widths.mean(), tolerance=0.005)
+    covered, bias = over_seeds(np.zeros((n, 2)), labels, widths.mean(), tolerance=0.005)
     assert covered >= 0.92
     assert abs(bias) < 0.0005
 

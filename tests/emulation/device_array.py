@@ -16,7 +16,7 @@ from gpu_clustereval.backends.cuda.tuning import TUNING
 from .kernel_process import KernelFault
 from .pool import POOL
 
-METHODS = ("copy", "diagonal", "ravel", "take")
+METHODS = ("copy", "cumsum", "diagonal", "ravel", "repeat", "take")
 REDUCTIONS = ("any", "argmin", "max", "min", "sum")
 COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
 ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")

@@ -1,0 +1,139 @@
+"""Each row's mean distances to the clusters, with a limited number of rows sorted at a time."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...backends.protocol import Backend, Passed
+from ...inputs.data import Data
+from ...inputs.partition import Partition
+from ...pairs.row_tally import RowMeans, RowTally
+from ...pairs.schedules import Wanted
+from ...support.arrays import Array, Integers, is_mapped, numbered, spans, xp_of
+from ...support.progress import Advance, part_of
+from ..centroids.base import CLOSED_FORM_ERROR
+from ..pairs.batches import in_batches
+from .sums import Column, rank_column, read_columns, sum_to_clusters
+
+MOST_ROWS = 2**22  # a longer running total could round by more than is promised
+LEAST_TASKS = 6  # for the threads
+MOST_PARTS = 8  # of points in the host's memory. Each part is sorted once for every other
+
+
+def rows_at_once(backend: Backend, data: Data) -> int:
+    in_memory = backend.name == "numpy" and not is_mapped(data.values)
+    values = max(backend.room // 2, in_memory * data.values.size // MOST_PARTS)
+    return max(1, min(MOST_ROWS, values // data.width))
+
+
+def means_by_column(
+    backend: Backend, data: Data, partition: Partition, wanted: Wanted, advance: Advance
+) -> RowMeans:
+    """The clusters visit the rows, as many at a time as fit. One that does not fit comes in parts."""
+    xp, limit, sizes = backend.xp, rows_at_once(backend, data), partition.sizes
+    tally = RowTally(xp, partition.n, wanted.runner_up)
+    for batch in in_batches(sizes.tolist(), limit):
+        visitors = partition.order[partition.starts[batch.start] :][: sizes[batch].sum()]
+        rows = np.arange(partition.n) if wanted.other_means else np.sort(visitors)
+        among, codes = data.among(rows), partition.codes[rows] - batch.start
+        found = RowTally(xp, len(rows), wanted.runner_up)
+        parts = spans(len(visitors), limit)
+        step = part_of(advance, len(visitors) / partition.n / len(parts))
+        references = np.searchsorted(rows, visitors)
+        if len(parts) == 1:
+            shared = limit, sizes[batch], batch.start, wanted
+            _, arrays = backend.across(_tally_clusters, among, codes, references, *shared, advance=step)
+            for ours, theirs in zip(found.finish(0).arrays, arrays, strict=True):
+                ours[:] = xp.asarray(theirs)
+        else:
+            sums = xp.zeros(len(rows))
+            for part in parts:
+                passed = backend.across(_sum_part, among, codes, references[part], limit, advance=step)
+                sums += xp.asarray(passed[1][0])
+            _offer(
+                found,
+                slice(0, len(rows)),
+                sums[None],
+                xp.asarray(codes),
+                slice(0, 1),
+                sizes[batch],
+                batch.start,
+            )
+        tally.absorb(found, slice(None) if wanted.other_means else xp.asarray(rows))
+    return tally.finish(CLOSED_FORM_ERROR)
+
+
+def _tally_clusters(
+    backend: Backend,
+    data: Data,
+    codes: Integers,
+    references: Integers,
+    limit: int,
+    sizes: Integers,
+    first_cluster: int,
+    wanted: Wanted,
+    advance: Advance = lambda share: None,
+) -> Passed:
+    """The references are whole clusters of these sizes, and `codes` count from the first of them."""
+    xp, clusters = backend.xp, np.split(references, np.cumsum(sizes)[:-1])
+    tally, on_device = RowTally(xp, len(codes), wanted.runner_up), backend.indices(codes)
+
+    def offer_to_others(span: slice, columns: list[Column]) -> Iterator[float]:
+        def offer(some: slice) -> float:
+            sums = sum_to_clusters(backend, data, columns, clusters[some])
+            _offer(tally, span, sums, on_device[span], some, sizes[some], first_cluster)
+            return len(sums) / len(clusters) * sums.shape[1] / len(codes)
+
+        fitting = backend.block_size // (span.stop - span.start)
+        together = max(1, min(fitting, math.ceil(len(clusters) / LEAST_TASKS)))
+        return backend.map_blocks(offer, len(clusters), backend.block_size // together)
+
+    if wanted.other_means:
+        for span in spans(len(codes), limit):
+            list(map(advance, offer_to_others(span, _rank_columns(backend, data, span))))
+    else:
+        own_rows = np.split(np.argsort(codes), np.cumsum(np.bincount(codes, minlength=len(sizes)))[:-1])
+
+        def sum_inside(some: slice) -> float:
+            for rows, members in zip(own_rows[some], clusters[some], strict=True):
+                if len(rows):
+                    columns = [rank_column(xp, line) for line in read_columns(backend, data, rows)]
+                    tally.own_sums[xp.asarray(rows)] = sum_to_clusters(backend, data, columns, [members])[0]
+            return (some.stop - some.start) / len(clusters)
+
+        list(map(advance, backend.map_blocks(sum_inside, len(clusters), int(sizes.max()) * data.width)))
+    return 0, list(tally.finish(0).arrays)
+
+
+def _sum_part(
+    backend: Backend,
+    data: Data,
+    codes: Integers,
+    references: Integers,
+    limit: int,
+    advance: Advance = lambda share: None,
+) -> Passed:
+    sums = backend.xp.empty(len(codes))
+    for span in spans(len(codes), limit):
+        sums[span] = sum_to_clusters(backend, data, _rank_columns(backend, data, span), [references])[0]
+        advance((span.stop - span.start) / len(codes))
+    return 0, [sums]
+
+
+def _rank_columns(backend: Backend, data: Data, rows: slice) -> list[Column]:
+    lines = read_columns(backend, data, numbered(rows))
+    ranked = backend.map_blocks(
+        lambda some: [rank_column(backend.xp, line) for line in lines[some]], *lines.shape
+    )
+    return [column for some in ranked for column in some]
+
+
+def _offer(
+    tally: RowTally, span: slice, sums: Array, codes: Array, some: slice, sizes: Integers, first_cluster: int
+) -> None:
+    xp = xp_of(sums)
+    clusters = xp.arange(some.start, some.stop)
+    tally.offer(
+        span, sums, xp.asarray(sizes), first_cluster + clusters, xp.nonzero(clusters[:, None] == codes)
+    )
