@@ -10,6 +10,7 @@ import numpy as np
 import sklearn.metrics
 from catalogue import catalogue
 from cluster import cluster
+from columns import by_column
 from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, product_rate, race
@@ -126,6 +127,7 @@ def main() -> None:
         part.__name__: part
         for part in (
             silhouettes,
+            by_column,
             condensed,
             other_sizes,
             many_labelings,
