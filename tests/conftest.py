@@ -6,7 +6,7 @@ import pytest
 from emulation.requirements import require_compiler, require_cupy
 
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
-from gpu_clustereval.backends.cpu import stored_order
+from gpu_clustereval.backends.cpu import stored_bands, stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import medoids
 from gpu_clustereval.statistics.centroids import passes
@@ -139,6 +139,8 @@ def shrink_tiles(backend, monkeypatch):
             monkeypatch.setattr(stored_order, "TASK_ROWS", side // 2)
             monkeypatch.setattr(stored_order, "PIECE_SIZE", side * side)
             monkeypatch.setattr(stored_order, "SUMS_BUDGET", 400 * side)
+            monkeypatch.setattr(stored_bands, "BAND_ROWS", side)
+            monkeypatch.setattr(stored_bands, "PIECE_SIZE", side * side)
             monkeypatch.setattr(NumpyBackend, "block_size", 10 * side)
             monkeypatch.setattr(NumpyBackend, "room", side * side)
 

@@ -82,7 +82,8 @@ class DistanceMatrix(Data):
 
     def admit(self, entries: Floats, rows: Integers, columns: Integers) -> Floats:
         """Check float64 entries of the user's rows and columns, and bring them to working units in place."""
-        if not (entries.min() >= 0 and entries.max() <= self.ceiling):
+        # By their bits, negative values and NaN lie above all others, so one pass checks both ends.
+        if entries.view(np.uint64).max() > np.float64(self.ceiling).view(np.uint64):
             wrong = ~((entries >= self.floor) & (entries <= self.ceiling))
             if wrong.any():
                 self.refuse_entry(

@@ -63,6 +63,13 @@ class Block:
         self._subclusters = subclusters
         self._runs: dict[int, Runs] = {}
 
+    @staticmethod
+    def of_members(joint: JointLabelings, members: Integers) -> "Block":
+        """In the order given."""
+        codes = joint.partition.codes[members]
+        present, subclusters, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+        return Block(joint, members, present, sizes, subclusters)
+
     def __len__(self) -> int:
         return len(self.members)
 

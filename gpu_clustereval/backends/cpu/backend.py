@@ -21,7 +21,8 @@ from ...support.progress import Advance
 from ..protocol import Backend, Plan
 from .adders import membership
 from .sharing import fit_together, gain_together
-from .stored_order import plan_stored_order, stored_tiles, sums_fit
+from .stored_bands import Bands, band_tiles, plan_bands
+from .stored_order import plan_stored_order, stored_tiles, suits_bands, sums_fit
 from .threads import Workers
 from .tiles import Tiles
 
@@ -45,6 +46,8 @@ class NumpyBackend(Backend):
         return self.workers.session()
 
     def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
+        if wanted.between_clusters and not joint.several and suits_bands(data, joint.partition):
+            return plan_bands(data, joint, wanted)
         if sums_fit(data, joint.partition):
             return plan_stored_order(data, joint, wanted)
         return super().plan(data, joint, wanted)
@@ -53,7 +56,12 @@ class NumpyBackend(Backend):
         return fit_together(blocks, wanted, joint.partition.n) and gain_together(data, joint, blocks)
 
     def run(self, data: Data, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
-        tiles = stored_tiles(data, schedule) if schedule.stored_order else Tiles(data, schedule, self.workers)
+        if isinstance(schedule, Bands):
+            tiles = band_tiles(data, schedule)
+        else:
+            tiles = (
+                stored_tiles(data, schedule) if schedule.stored_order else Tiles(data, schedule, self.workers)
+            )
         drive(schedule, reducers, tiles, self.workers.map, advance)
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:

@@ -8,7 +8,7 @@ from ...inputs.data import Data
 from ...inputs.joint import JointLabelings
 from ...pairs.blocks import Block, most_open
 from ...pairs.schedules import Wanted
-from .stored_order import sums_fit
+from .stored_order import reads_most_rows
 
 CARRIED_BUDGET = 2**24  # float64 values, beyond two lines for each labeling, which its result takes anyway
 MOST_OPEN = 2**12  # clusters, each of which can take a line in a tile's sums
@@ -34,7 +34,7 @@ def gain_together(data: Data, joint: JointLabelings, blocks: list[Block]) -> boo
     tile = alone = math.inf
     if data.has_product:
         tile = alone = (PRODUCT_COST + data.width) * (1 if data.narrow else 2)
-    elif all(sums_fit(data, partition) for partition in joint.partitions):
+    elif all(reads_most_rows(data, partition) for partition in joint.partitions):
         tile, alone = GATHER_COST, STORED_ORDER_COST
     n = joint.partition.n
     spanning = (

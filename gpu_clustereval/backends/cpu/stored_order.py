@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import Any, Self, cast
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...inputs.data import Data
 from ...inputs.joint import NOISE, JointLabelings
@@ -21,21 +20,34 @@ from ...pairs.reducers import Extremes
 from ...pairs.row_tally import RowMeans
 from ...pairs.schedules import Schedule, Wanted, rows_against
 from ...pairs.sums import ClusterSums
-from ...support.arrays import HOST_STEP, Floats, Integers, is_mapped, numbered, spans
+from ...support.arrays import HOST_STEP, Floats, Integers, is_mapped, spans
 from ..protocol import Plan
 from .adders import Adder, membership
+from .stored_reader import StoredReader
 
 SUMS_BUDGET = 2**24  # float64 values
+MOST_TABLED = 32  # clusters of one labeling
 TASK_ROWS = 128
 PIECE_SIZE = 2**19  # entries that are read at once
 STRETCH_BYTES = 2**28  # of a mapped file, which are finished before the next are begun
 DENSE_SUBCLUSTERS = 32  # up to here a dense product sums a row by subcluster faster than a sparse one
 
 
+def reads_most_rows(data: Data, partition: Partition) -> bool:
+    """Of a distance matrix. A small sample of them is better gathered."""
+    return data.metric.precomputed and 2 * partition.n >= len(partition.row_labels)
+
+
 def sums_fit(data: Data, partition: Partition) -> bool:
-    """Whether to read in stored order. A small sample of the rows is better gathered."""
-    n_rows = len(partition.row_labels)
-    return data.metric.precomputed and n_rows * partition.k <= SUMS_BUDGET and 2 * partition.n >= n_rows
+    """Whether it can be read in stored order."""
+    return reads_most_rows(data, partition) and len(partition.row_labels) * partition.k <= SUMS_BUDGET
+
+
+def suits_bands(data: Data, partition: Partition) -> bool:
+    """They are quicker for many clusters, but a file is better read from front to back."""
+    if sums_fit(data, partition):
+        return partition.k > MOST_TABLED and not is_mapped(data.values)
+    return reads_most_rows(data, partition)
 
 
 def plan_stored_order(data: Data, joint: JointLabelings, wanted: Wanted) -> Plan:
@@ -66,36 +78,16 @@ def stored_tiles(data: Data, schedule: Schedule) -> TileMaker:
     return lambda rows: lambda columns: _StoredTile(reader, rows, columns, schedule.wanted)
 
 
-class _Reader:
-    """Its rows and columns are the user's."""
-
+class _Reader(StoredReader):
     def __init__(self, matrix: DistanceMatrix, everyone: Block):
-        self.matrix = matrix
-        self.members = matrix.rows_of(slice(None))
+        super().__init__(matrix, everyone)
         self._k = len(everyone.sizes)
-        self._codes, self._noise = np.zeros(matrix.n_rows, np.intp), np.ones(matrix.n_rows, bool)
-        self._codes[self.members], self._noise[self.members] = everyone.subclusters, False
-        self._membership = np.eye(self._k)[self._codes] if self._k <= DENSE_SUBCLUSTERS else None
-
-    def read(self, rows: Integers, columns: slice) -> tuple[Floats, Any]:
-        """Entries with 0 outside the upper triangle and under noise, and the mask of their lower part."""
-        values = self.matrix.values
-        if self.matrix.condensed:
-            windows = sliding_window_view(values, columns.stop - columns.start)
-            stored = windows[condensed_bases(rows, self.matrix.n_rows) + columns.start]
-        else:
-            stored = values[rows, columns]
-        piece = stored.astype(np.float64, order="C", copy=False)
-        numbers = numbered(columns)
-        lower = numbers[: max(0, rows[-1] + 1 - columns.start)] <= rows[:, None]
-        np.copyto(piece[:, : lower.shape[1]], 0, where=lower)
-        piece[:, np.flatnonzero(self._noise[columns])] = 0
-        return self.matrix.admit(piece, rows[:, None], numbers), lower
+        self._membership = np.eye(self._k)[self.codes] if self._k <= DENSE_SUBCLUSTERS else None
 
     def sum_by_subcluster(self, piece: Floats, columns: slice) -> Floats:
         if self._membership is not None:
-            return piece @ self._membership[columns]
-        return (membership(self._codes[columns], self._k, piece.dtype) @ piece.T).T
+            return (self._membership[columns].T @ piece.T).T  # BLAS is quicker this way round
+        return (membership(self.codes[columns], self._k, piece.dtype) @ piece.T).T
 
 
 class _StoredTile(Tile):
@@ -161,8 +153,6 @@ class _SumsTable(ClusterSums):
     def finish(self) -> Iterator[RowMeans]:
         everyone, adder = self._everyone, Adder(self._everyone)
         for span in spans(len(everyone), HOST_STEP // max(len(self._table), len(everyone.clusters))):
-            codes = everyone.subclusters[span]
-            present, subclusters, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-            block = Block(self._joint, everyone.members[span], present, sizes, subclusters)
+            block = Block.of_members(self._joint, everyone.members[span])
             self.add(block, everyone, adder.merge(self._table[:, span]))
         return super().finish()
