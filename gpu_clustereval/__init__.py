@@ -34,6 +34,7 @@ from .results.comparison import Comparison
 from .results.estimate import Estimate
 from .results.evaluation import Evaluation
 from .results.profile import Profile
+from .results.verdict import Verdict
 
 __all__ = [
     "Agreement",
@@ -46,6 +47,7 @@ __all__ = [
     "Profile",
     "Stability",
     "SumsOfSquares",
+    "Verdict",
     "agreement",
     "calinski_harabasz_score",
     "cluster_pairs",

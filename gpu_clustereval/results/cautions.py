@@ -1,27 +1,24 @@
 """The known ways in which the best score misleads."""
 
-from collections.abc import Hashable, Iterator, Mapping
-from numbers import Real
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+
+import numpy as np
 
 from .evaluation import Evaluation
-from .picking import Candidates, Pick
-from .printing import percent
+from .picking import Candidates, Pick, has_tiny_cluster
+from .printing import percent, shorten
+from .series import Params, numeric_settings, series_with, sets_k
+from .strength import strength_of
 
-Params: TypeAlias = Mapping[Hashable, Mapping[str, Any]]
-
-TINY_ROWS = 5
-TINY_SHARE = 1 / 20  # of the mean cluster size
 LOW_COVERAGE = 0.8
 NO_RANGE = ("random_state", "n_jobs", "verbose")
 
 
 def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[str]:
-    best = candidates[pick.name]
     cautions = [
-        *_edge_of_k(best, candidates),
-        *_edges_of_grid(pick.name, candidates, params),
-        *own_cautions(best),
+        *_edge_of_k(pick, candidates, params),
+        *_edges_of_grid(pick, candidates, params),
+        *own_cautions(candidates[pick.name]),
     ]
     if not pick.fair:
         cautions.append(f"The noise rows differ, and {pick.index} gains from leaving hard rows out.")
@@ -30,39 +27,55 @@ def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[st
 
 def own_cautions(result: Evaluation) -> Iterator[str]:
     """Those that need no rival."""
-    smallest, members = result.smallest_cluster, int(result.clusters["size"].sum())
-    if result.n_clusters > 1 and smallest < max(TINY_ROWS, TINY_SHARE * members / result.n_clusters):
+    if has_tiny_cluster(result):
+        smallest, members = result.smallest_cluster, int(result.clusters["size"].sum())
         yield f"It has a tiny cluster, {smallest:,} of {members:,} rows. Outliers set apart can win alone."
     if result.coverage < LOW_COVERAGE:
         yield f"Its coverage is low: {percent(1 - result.coverage)} of the rows are noise."
-    if any(result.scores.get(name, 1) <= 0 for name in ("silhouette", "silhouette_covered")):
+    yield from _misfits(result)
+
+
+def _misfits(result: Evaluation) -> Iterator[str]:
+    if "silhouette" not in result.clusters:
+        return
+    widths = result.clusters["silhouette"]
+    poor = (widths <= 0) & (result.clusters["size"] > 1)
+    if not poor.any():
+        return
+    if widths @ result.clusters["size"] <= 0:
         yield "Its silhouette is not above 0: on average, rows are no nearer to their own cluster."
+        return
+    worst, count = int(np.where(poor, widths, 1).argmin()), int(poor.sum())
+    label = shorten(result.clusters["label"][worst], 40, "...")
+    yield (
+        f"Cluster {label} holds together badly: on average, its "
+        f"rows are nearer to another cluster (silhouette {widths[worst]:.2g})."
+        + f" So it is with {count - 1:,} more."
+        * (count > 1)
+    )
 
 
-def _edge_of_k(best: Evaluation, candidates: Candidates) -> Iterator[str]:
-    k, counts = best.n_clusters, {result.n_clusters for result in candidates.values()} - {0}
-    if len(counts) == 1:
+def _edge_of_k(pick: Pick, candidates: Candidates, params: Params) -> Iterator[str]:
+    best, series = candidates[pick.name], series_with(pick.name, candidates, params)
+    k, counts = best.n_clusters, {candidates[name].n_clusters for name in series} - {0}
+    if len(counts) == 1 or (not params and set(series).intersection(pick.ties)):
         return
     edge = f"k = {k} is at the edge of the range tried."
     if k == max(counts):
         yield f"{edge} Try more clusters."
-    elif k == 2:
-        yield f"{edge} Most indices cannot score k = 1, so there may be no clusters at all."
-    elif k == min(counts):
+    elif k == min(counts) > 2:
         yield f"{edge} Try fewer clusters."
+    elif k == 2 and strength_of(best) != "strong":
+        yield f"{edge} Most indices cannot score k = 1, so there may be no clusters at all."
 
 
-def _edges_of_grid(name: Hashable, candidates: Candidates, params: Params) -> Iterator[str]:
-    for key, value in params.get(name, {}).items():
-        tried = {other: settings[key] for other, settings in params.items() if _is_number(settings.get(key))}
-        values = set(tried.values())
-        sets_k = all(candidates[other].n_clusters == setting for other, setting in tried.items())
-        if name not in tried or len(values) < 2 or sets_k or key.endswith(NO_RANGE):
+def _edges_of_grid(pick: Pick, candidates: Candidates, params: Params) -> Iterator[str]:
+    """A value is no edge if another value gives the same score."""
+    for key in params.get(pick.name, {}):
+        tried = numeric_settings(key, params)
+        values, winning = set(tried.values()), {tried.get(name) for name in (pick.name, *pick.ties)}
+        if pick.name not in tried or len(values) < 2 or sets_k(tried, candidates) or key.endswith(NO_RANGE):
             continue
-        if value in (min(values), max(values)):
-            further = "smaller" if value == min(values) else "larger"
-            yield f"{key} = {value:g} is at the edge of the range tried. Try {further} values."
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+        if winning in ({min(values)}, {max(values)}):
+            further = "smaller" if winning == {min(values)} else "larger"
+            yield f"{key} = {tried[pick.name]:g} is at the edge of the range tried. Try {further} values."

@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .cautions import find_cautions
 from .comparison_text import as_html, as_text
 from .evaluation import Evaluation
 from .picking import Pick, pick_by, recommend
 from .scores import Reportable, pandas_for_frames
+from .verdict import Verdict, reach_verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,10 +21,14 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
     ----------
     evaluations : the Evaluation of each name.
     params : from `sweep`, the parameters that gave each name. Otherwise empty.
+    data_cautions : reasons to doubt any pick on this data, such as one feature that swamps the others.
+    truth : the true label of each row, or None if none were given.
     """
 
     evaluations: dict[Hashable, Evaluation]
     params: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
+    data_cautions: tuple[str, ...] = ()
+    truth: Any = None
 
     def __getitem__(self, name: Hashable) -> Evaluation:
         if name not in self.evaluations:
@@ -45,9 +49,13 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
         """
         return self._pick(index).name
 
+    def verdict(self, index: str | None = None) -> Verdict:
+        """`best(index)` with its reason in words, its runner-up, and how far to trust it."""
+        return reach_verdict(self, self.params, self._pick(index), self.data_cautions)
+
     def cautions(self, index: str | None = None) -> list[str]:
-        """Reasons to doubt `best(index)`: the edge of the range tried, a tiny cluster, or low coverage."""
-        return find_cautions(self, self.params, self._pick(index))
+        """Reasons to doubt `best(index)`, such as the edge of the range tried, or a tiny cluster."""
+        return self.verdict(index).cautions
 
     def _pick(self, index: str | None) -> Pick:
         """An index that is asked for by name may be unfair, which `cautions` then says."""

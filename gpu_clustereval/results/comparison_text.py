@@ -6,9 +6,10 @@ from itertools import chain
 
 from ..indices.catalogue import which_is_better
 from ..support.notices import counted, printable
-from .cautions import Params, find_cautions
+from .cautions import find_cautions
 from .picking import DEFAULT_INDEX, Candidates, UnfairPickError, deciding_indices, recommend
 from .printing import GAP, WIDTH, percent, shorten, templates, text_table
+from .series import Params
 
 NAME_WIDTH = 45  # leaves room for the longest index
 
@@ -79,9 +80,9 @@ def _reasons(candidates: Candidates) -> Iterator[tuple[int, str]]:
 
 
 def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
-    for index in deciding_indices(candidates):
+    for place, index in enumerate(deciding_indices(candidates)):
         try:
-            pick = recommend(candidates, index)
+            pick = recommend(candidates, index if place else None)
         except ValueError as refusal:
             if isinstance(refusal, UnfairPickError):
                 yield 0, f"The noise rows differ, so only {DEFAULT_INDEX} gives a fair pick."

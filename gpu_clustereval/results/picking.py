@@ -4,7 +4,8 @@ import math
 import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -17,8 +18,11 @@ from .evaluation import Evaluation
 Candidates: TypeAlias = Mapping[Hashable, Evaluation]
 
 DEFAULT_INDEX = "silhouette_covered"
+FALLBACK_INDEX = "silhouette_covered"
 SECOND_OPINION = "calinski_harabasz"
 TIED_SCORES = 1e-12  # relative; one partition under two sets of labels can differ by rounding
+TINY_ROWS = 5
+TINY_SHARE = 1 / 20  # of the mean cluster size
 
 
 class UnfairPickError(ValueError):
@@ -32,6 +36,7 @@ class Pick:
     scores: dict[Hashable, float]  # those that are defined, the best first
     ties: list[Hashable]  # the later labelings that score the same
     fair: bool  # false if the noise rows differ and the index gains from that
+    passed_over: list[Hashable]  # those that score better, but have a tiny cluster
 
 
 def pick_by(candidates: Candidates, name: str) -> Pick:
@@ -56,7 +61,7 @@ def pick_by(candidates: Candidates, name: str) -> Pick:
             f"{name} is {abs(top)} for several labelings, which may come from the scale of this data. "
             f"Rescale the data, or use {DEFAULT_INDEX}."
         )
-    return Pick(name, best, dict(ordered), ties, index.counts_noise or same_noise(ranked))
+    return Pick(name, best, dict(ordered), ties, index.counts_noise or same_noise(ranked), [])
 
 
 def recommend(candidates: Candidates, index: str | None = None) -> Pick:
@@ -70,7 +75,28 @@ def recommend(candidates: Candidates, index: str | None = None) -> Pick:
             f"The noise rows differ, and {pick.index} gains from leaving hard rows out. "
             f"Only {DEFAULT_INDEX} gives a fair pick."
         )
-    return pick
+    return pick if index or pick.index == "merit" else _without_tiny_clusters(candidates, pick)
+
+
+def _without_tiny_clusters(candidates: Candidates, pick: Pick) -> Pick:
+    """Most indices are at their best where a few outliers are set apart."""
+    sound = {
+        name: result
+        for name, result in candidates.items()
+        if name in pick.scores and result.n_clusters > 1 and not has_tiny_cluster(result)
+    }
+    if not sound:
+        return pick
+    better = takewhile(lambda name: name not in sound, pick.scores)
+    return replace(pick_by(sound, pick.index), passed_over=list(better))
+
+
+def has_tiny_cluster(result: Evaluation) -> bool:
+    """Where all clusters are small, none is tiny."""
+    sizes = result.clusters["size"]
+    if result.n_clusters < 2:
+        return False
+    return bool(sizes.min() < max(min(TINY_ROWS, sizes.mean() / 2), TINY_SHARE * sizes.mean()))
 
 
 def deciding_indices(candidates: Candidates) -> list[str]:

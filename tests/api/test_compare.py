@@ -135,7 +135,7 @@ def test_dropping_rows_does_not_win():
 
 @pytest.mark.parametrize(
     ("labelings", "advice"),
-    [([MERGED, y], "Try more"), ([y, SPLIT], "Try fewer"), ([y * 0, MERGED, np.arange(60) % 4], "k = 1")],
+    [({2: MERGED, 3: y}, "Try more"), ({"k=3": y, "k=4": SPLIT}, "Try fewer")],
 )
 def test_a_pick_at_the_edge_is_flagged(labelings, advice):
     result = ce.compare(X, labelings)
@@ -157,8 +157,8 @@ def test_a_pick_among_failures_is_flagged():
 def test_a_pick_that_rests_on_an_outlier_is_flagged():
     points, outlier = np.r_[X, [[500, 500]]], np.arange(61) // 60
     result = ce.compare(points, {"true": np.r_[y, 2], "outlier": outlier})
-    assert result.best() == "outlier"
-    assert "tiny cluster, 1 of 61 rows" in result.cautions()[-1]
+    assert (result.best(), result.best("silhouette_covered")) == ("true", "outlier")
+    assert "tiny cluster, 1 of 61 rows" in result.cautions("silhouette_covered")[-1]
 
 
 def test_the_printed_table():

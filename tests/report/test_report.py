@@ -100,10 +100,10 @@ def test_the_tables_hold_the_results(undrawn):
 def test_cautions_and_a_dissenting_opinion_come_first(undrawn):
     points = np.r_[X, [[20, 20, 20, 20]]]
     result = ce.compare(points, {"outlier": np.arange(61) // 60, "true": np.r_[GROUPS, 0]})
-    result.evaluations["true"].scores["calinski_harabasz"] *= 10
+    result.evaluations["outlier"].scores["calinski_harabasz"] *= 10
     verdict = page_of(result, cautions=["Income swamps the rest."]).text["verdict"]
-    assert len(result.cautions()) == 2
-    for said in (*result.cautions(), "Income swamps the rest.", "disagrees: it prefers “true”"):
+    assert result.best() == "true"
+    for said in ("tiny cluster", "Income swamps the rest.", "disagrees: it prefers “outlier”"):
         assert said in verdict
 
 
