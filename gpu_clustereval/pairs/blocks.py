@@ -44,6 +44,8 @@ class Runs:
 class Block:
     """Some members, a subcluster after another unless `subclusters` says otherwise."""
 
+    gathered = False  # whether its rows were chosen from other blocks, and so feed no columns
+
     def __init__(
         self,
         joint: JointLabelings,
@@ -126,6 +128,10 @@ class Block:
         return self._runs[labeling]
 
 
+class GatheredBlock(Block):
+    gathered = True
+
+
 def cut_blocks(
     joint: JointLabelings, most_rows: int, most_subclusters: int | None = None, most_mixed: int | None = None
 ) -> list[Block]:
@@ -154,7 +160,7 @@ def gather_blocks(joint: JointLabelings, members: Integers, most_rows: int) -> l
     """Just these members."""
     codes = joint.partition.codes
     pieces = _evenly(members[np.argsort(codes[members], kind="stable")], most_rows)
-    return [Block(joint, piece, *np.unique(codes[piece], return_counts=True)) for piece in pieces]
+    return [GatheredBlock(joint, piece, *np.unique(codes[piece], return_counts=True)) for piece in pieces]
 
 
 def _evenly(members: Integers, most_rows: int) -> list[Integers]:

@@ -22,7 +22,7 @@ class Tile:
         self.rows = rows
         self.columns = columns
         self.diagonal = rows.key == columns.key
-        self.feeds_columns = mirrored and not self.diagonal
+        self.feeds_columns = mirrored and not self.diagonal and not rows.gathered
         self._values: Array = None
 
     @property

@@ -71,13 +71,13 @@ class RowTally:
             contenders[best, xp.arange(len(rows))] = np.inf
             self._rank(span, rows, lowest[rows], contenders.min(axis=0), clusters[best])
 
-    def absorb(self, other: "RowTally", rows: Array = slice(None)) -> None:
+    def absorb(self, found: RowMeans, rows: Array = slice(None)) -> None:
         """Take what was found for these rows over other clusters."""
-        self.own_sums[rows] += other.own_sums
+        self.own_sums[rows] += found.own_sums
         if self.ranked:
-            self._rank(slice(None), rows, other._least, other._second, other._runner_up)
+            self._rank(slice(None), rows, found.least, found.second, found.runner_up)
         else:
-            self._least[rows] = xp_of(self._least).minimum(self._least[rows], other._least)
+            self._least[rows] = xp_of(self._least).minimum(self._least[rows], found.least)
 
     def _rank(self, span: slice, rows: Array, new: Array, new_second: Array, clusters: Array) -> None:
         least, second, runner_up = self._least[span], self._second[span], self._runner_up[span]
@@ -86,5 +86,5 @@ class RowTally:
         runner_up[rows] = xp.where(new < old, clusters, runner_up[rows])
         least[rows] = xp.minimum(old, new)
 
-    def finish(self, error_bound: float) -> RowMeans:
+    def finish(self, error_bound: float = 0) -> RowMeans:
         return RowMeans(self.own_sums, self._least, self._second, self._runner_up, error_bound)

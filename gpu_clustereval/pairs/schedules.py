@@ -37,7 +37,7 @@ class Schedule:
     rows: Sequence[Block]
     columns: Sequence[Block]
     meets: Sequence[range]  # for each block of rows, the blocks of columns that it is measured against
-    mirrored: bool = False  # whether a pair comes just once, so that its tile has to feed both sides
+    mirrored: bool = False  # whether a pair comes just once, so that a tile of whole blocks feeds both sides
     wanted: Wanted = Wanted()
     direct: bool = False  # whether a pair must get the same value each time, by direct differences
     stored_order: bool = False  # whether tiles follow the storage of a distance matrix
@@ -82,15 +82,22 @@ def rows_against(rows: Sequence[Block], columns: Sequence[Block], **options: Any
 
 
 def rows_against_clusters(
-    parts: Sequence[tuple[Sequence[Block], Sequence[Block]]], **options: Any
+    parts: Sequence[tuple[Sequence[Block], Sequence[Block]]], inside: bool = False, **options: Any
 ) -> Schedule:
-    """For each part, its chosen rows against its columns, which are some cluster's."""
+    """For each part, its chosen rows against its columns, which are some cluster's.
+
+    With `inside`, each pair among those columns comes once too.
+    """
     rows: list[Block] = []
     columns: list[Block] = []
     meets: list[range] = []
     for chosen, cluster in parts:
-        if chosen:
-            meets += [range(len(columns), len(columns) + len(cluster))] * len(chosen)
+        met = range(len(columns), len(columns) + len(cluster))
+        if inside:
+            meets += [range(first, met.stop) for first in met]
+            rows += cluster
+        if chosen or inside:
+            meets += [met] * len(chosen)
             rows += chosen
             columns += cluster
     return Schedule(rows, columns, meets, **options)

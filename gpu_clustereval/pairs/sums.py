@@ -78,7 +78,7 @@ class ClusterSums(Reducer):
             total = RowTally(xp, self._n, self._wanted.runner_up)
             while found:
                 block, tally = found.pop()
-                total.absorb(tally, xp.asarray(block.members))
+                total.absorb(tally.finish(), xp.asarray(block.members))
             yield total.finish(self._error_bound)
 
 
@@ -105,7 +105,7 @@ class _BlockTallies:
         other.flush()
         for labeling, theirs in other.tallies.items():
             if (ours := self.tallies.setdefault(labeling, theirs)) is not theirs:
-                ours.absorb(theirs)
+                ours.absorb(theirs.finish())
 
     def flush(self) -> None:
         with self._lock:

@@ -61,7 +61,8 @@ class Statistics:
 
     @cached_property
     def centroids(self) -> Centroids:
-        return centroids_of(self._backend, self._data, self.partition)
+        taken = self.walked.pairs.centroids if self._request.walk else None
+        return taken or centroids_of(self._backend, self._data, self.partition)
 
     @cached_property
     def _means(self) -> RowMeans:

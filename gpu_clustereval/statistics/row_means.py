@@ -45,12 +45,16 @@ def sums_to_clusters(backend: Backend, data: Data, codes: Integers, references: 
     return backend.to_host(sums), []
 
 
-def settle_runner_up(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:
-    """Each row's nearest other cluster. Close calls are measured directly, and the first of a tie wins."""
+def close_calls(backend: Backend, partition: Partition, means: RowMeans) -> Integers:
+    """The rows whose two least means tie, or may be in the wrong order."""
     own_sums, least, second = map(backend.to_host, (means.own_sums, means.least, means.second))
     scale = np.maximum(least, own_sums / partition.sizes[partition.codes])
-    close = np.flatnonzero(second - least <= max(means.error_bound, 2 * TIE) * scale)
-    runner_up = backend.to_host(means.runner_up).copy()
+    return np.flatnonzero(second - least <= max(means.error_bound, 2 * TIE) * scale)
+
+
+def settle_runner_up(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:
+    """Each row's nearest other cluster. Close calls are measured directly, and the first of a tie wins."""
+    close, runner_up = close_calls(backend, partition, means), backend.to_host(means.runner_up).copy()
     runner_up[close] = direct_means(backend, data, partition, close)[2]
     return runner_up
 

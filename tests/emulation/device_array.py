@@ -166,7 +166,15 @@ for _name in METHODS:
     setattr(DeviceArray, _name, checked(f"ndarray.{_name}", getattr(np.ndarray, _name)))
 for _name in REDUCTIONS:
     setattr(DeviceArray, _name, checked(f"ndarray.{_name}", in_one_block(getattr(np.ndarray, _name))))
-for _name in (*COMPARISONS, *ARITHMETIC, *(f"i{_name}" for _name in ARITHMETIC), "neg", "invert", "and"):
+for _name in (
+    *COMPARISONS,
+    *ARITHMETIC,
+    *(f"i{_name}" for _name in ARITHMETIC),
+    "neg",
+    "invert",
+    "and",
+    "or",
+):
     setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, f"__{_name}__")))
 for _name in ARITHMETIC:
     setattr(DeviceArray, f"__r{_name}__", _operator(getattr(np.ndarray, f"__r{_name}__")))

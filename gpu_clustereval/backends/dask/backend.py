@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -92,7 +94,7 @@ class DaskBackend(NumpyBackend):
 
 
 def _add_totals(*results: Passed) -> Passed:
-    return sum(total for total, _ in results), []
+    return reduce(add, (total for total, _ in results)), []
 
 
 def _of_members(result: Passed) -> list[Array]:

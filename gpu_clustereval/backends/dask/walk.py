@@ -134,7 +134,8 @@ class _Places:
 
 def walk_groups(ours: Group, theirs: Group, common: tuple[Setting, Schedule, bytes]) -> bytes:
     setting, whole, blank = common
-    groups = [ours] if ours.blocks[0].key == theirs.blocks[0].key else [ours, theirs]
+    same = [block.key for block in ours.blocks] == [block.key for block in theirs.blocks]
+    groups = [ours] if same else [ours, theirs]
     columns = groups[-1].blocks
     clipped = [
         range(max(met.start - theirs.first, 0), min(met.stop - theirs.first, len(columns)))

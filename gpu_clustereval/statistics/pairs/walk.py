@@ -14,11 +14,16 @@ from ...pairs.row_tally import RowMeans
 from ...pairs.schedules import Wanted
 from ...support.arrays import Floats, on_host
 from ...support.progress import Advance, part_of
+from ..centroids import Centroids
+from .pruning import plan_pruning
+
+FULL_WALK_SHARES = 10  # of the progress bar, beside one for each pruned walk
 
 
 class PairSummary:
     """What a walk found for one labeling. Only what was wanted is set."""
 
+    centroids: Centroids | None = None  # if the walk took them
     means: RowMeans
     diameters: Floats
     least_gap: float
@@ -26,6 +31,23 @@ class PairSummary:
 
 
 def walk_pairs(
+    backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
+) -> list[PairSummary]:
+    pruned = plan_pruning(backend, data, partitions, wanted)
+    rest = [at for at in range(len(partitions)) if at not in pruned]
+    summaries, share = {}, 1 / (len(pruned) + FULL_WALK_SHARES * bool(rest))
+    while pruned:
+        at, walk = pruned.popitem()
+        summaries[at] = summary = PairSummary()
+        summary.centroids, summary.means = walk.centroids, walk.run(part_of(advance, share))
+        summary.diameters, summary.least_gap = walk.extremes.finish()[0]
+    if rest:
+        others, advance = [partitions[at] for at in rest], part_of(advance, FULL_WALK_SHARES * share)
+        summaries |= zip(rest, _walk_in_full(backend, data, others, wanted, advance), strict=True)
+    return [summaries[at] for at in range(len(partitions))]
+
+
+def _walk_in_full(
     backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
 ) -> list[PairSummary]:
     joint = JointLabelings(partitions)
@@ -58,7 +80,7 @@ def _walk_apart(
     middle = min(len(order) - 1, 1 + int(np.searchsorted(np.cumsum(counts[order]), counts.sum() / 2)))
     summaries: dict[int, PairSummary] = {}
     for half in (order[:middle].tolist(), order[middle:].tolist()):
-        found = walk_pairs(backend, data, [partitions[at] for at in half], wanted, part_of(advance, 0.5))
+        found = _walk_in_full(backend, data, [partitions[at] for at in half], wanted, part_of(advance, 0.5))
         for summary in found if wanted.own_sums else ():
             summary.means = summary.means.moved(on_host)  # leaves the device's memory to the next walk
         summaries |= zip(half, found, strict=True)

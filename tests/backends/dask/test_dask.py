@@ -13,6 +13,7 @@ from cases import TOLERANCES, basic_indices, blobs, rival_labelings, uneven_case
 from catalogue_checks import assert_all_scores
 from hard_inputs import D, V, X, changed, y
 from matplotlib.figure import Figure
+from pruning_cases import assert_pruning_changes_nothing, stretched, ties
 from scipy.sparse import csr_array
 from slow_reference import assert_matches, evaluate_points
 
@@ -352,3 +353,8 @@ def test_the_graph_stays_under_100000_tasks(k, monkeypatch):
     walk.submit_walk(counting, data, all_pairs(cut_blocks(joint, 768)), [])
     assert 20_000 < counting.count.total() < 100_000
     assert all(urgent == name.startswith("merge") for name, urgent in counting.count)  # or findings pile up
+
+
+@pytest.mark.parametrize("kind", [stretched, ties])
+def test_a_pruned_walk_on_the_workers(kind, client):
+    assert_pruning_changes_nothing(*kind(np.random.default_rng(0)), client=client)
