@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -26,6 +27,7 @@ class Case:
     dtype: str = "float32"
     k: int = 100
     metric: str = "euclidean"
+    shuffled: bool = False  # random labels, under which no pair can be skipped
     rivals: str = ""  # 18 more labelings: "merged" from these clusters, or "unrelated"
     # Targets for an H100.
     times_baseline: float | None = None
@@ -35,13 +37,16 @@ class Case:
     def __str__(self) -> str:
         return (
             f"{self.n:,} x {self.width}, {self.dtype}, k = {self.k:,}, {self.metric}"
+            + ", random labels" * self.shuffled
             + f", {self.rivals} rivals" * bool(self.rivals)
         )
 
 
 TABLE = [
     Case(1_000_000, 32, times_baseline=4),
-    Case(1_000_000, 128, times_baseline=2, most_seconds=6),
+    Case(1_000_000, 128, most_seconds=0.5),
+    Case(10_000_000, 128, k=1000, most_seconds=5),
+    Case(1_000_000, 128, shuffled=True, times_baseline=2, most_seconds=6),
     Case(300_000, 768, times_baseline=1.5),
     Case(10_000_000, 384, metric="cosine", most_seconds=1),
     Case(100_000, 32, metric="precomputed", share_of_copy=0.5),
@@ -79,6 +84,8 @@ class Trial:
         self.device = "cpu" if rehearse else "cuda"
         n, k = (CHECKED_ROWS, 5) if rehearse else (case.n, case.k)
         self.points, self.labels = torch_peer.blobs(n, case.width, k, case.dtype, self.device)
+        if case.shuffled:
+            self.labels = self.labels[torch.randperm(n, device=self.device)]
         self.data = torch_peer.condensed(self.points) if case.metric == "precomputed" else self.points
         self.exact = (
             torch_peer.exact_widths(self.points, self.labels, CHECKED_ROWS, case.metric).cpu().numpy()
@@ -139,6 +146,11 @@ class Trial:
         return found | ({"meets_target": all(met)} if met else {})
 
     def sweep(self) -> Iterator[dict[str, Any]]:
+        """Of the full walk, whose time is the kernels'."""
+        with patch("gpu_clustereval.statistics.pairs.walk.plan_pruning", lambda *_: {}):
+            yield from self._vary_constants()
+
+    def _vary_constants(self) -> Iterator[dict[str, Any]]:
         usual = self.time_ours()
         yield {"tuning": "default"} | usual
         for name, values in NEIGHBOURS.items():

@@ -4,16 +4,13 @@ import multiprocessing
 import platform
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from joblib import cpu_count
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 
 @dataclass
@@ -32,24 +29,6 @@ def race(*contestants: Callable[[], Any], rounds: int) -> list[Timed]:
             result.value = contestant()
             result.seconds = min(result.seconds, time.perf_counter() - start)
     return results
-
-
-@cache
-def product_rate(dtype: str, side: int, rounds: int) -> float:
-    """Operations a second in large matrix products: with BLAS's threads or a product a core, the better."""
-    square = np.random.default_rng(0).random((side, side)).astype(dtype)
-    cores = cpu_count()
-    outputs = list(np.ones((cores, side, side), dtype))
-
-    def multiply(out: np.ndarray) -> None:
-        np.matmul(square, square, out=out)
-
-    def one_a_core() -> None:
-        with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
-            list(pool.map(multiply, outputs))
-
-    timings = race(one_a_core, lambda: list(map(multiply, outputs)), rounds=2 * rounds)
-    return 2 * side**3 * cores / min(timing.seconds for timing in timings)
 
 
 def resident_megabytes(field: str) -> float:

@@ -11,9 +11,10 @@ import sklearn.metrics
 from catalogue import catalogue
 from cluster import cluster
 from columns import by_column
+from fewer_pairs import a_million_rows, fewer_pairs
 from loading import loading
 from many import agreement, many_labelings
-from measure import describe_machine, peak_memory, product_rate, race
+from measure import describe_machine, peak_memory, race
 from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
 from sparse_points import sparse
@@ -43,7 +44,6 @@ def silhouettes(settings: Settings) -> Iterator[str]:
         "Ours",
         "Ratio",
         "Target",
-        "Share of limit",
         "Defaults / silhouette",
     )
     for width, dtype, k, metric, target in SILHOUETTES:
@@ -53,19 +53,14 @@ def silhouettes(settings: Settings) -> Iterator[str]:
             *(partial(call, points, labels, metric=metric) for call in calls), rounds=settings.rounds
         )
         check_agreement(defaults.value["silhouette"], theirs.value, dtype)
-        share, more = "", defaults.seconds / ours.seconds
-        if metric == "euclidean":
-            rate = product_rate(dtype, max(64, 2048 // settings.shrink), settings.rounds)
-            share = f"{len(points) * (len(points) - 1) * width / rate / ours.seconds:.0%}"
+        more = defaults.seconds / ours.seconds
         name = (
             f"{width} features, {dtype}"
             + f", k = {k:,}" * (k != 10)
             + f", {metric}" * (metric != "euclidean")
         )
         limit = verdict(more, at_most=1.6) if metric == "euclidean" else ""
-        yield row(
-            name, *versus(ours, theirs, target, dtype), share, f"{more:.2f}" + f" ({limit})" * bool(limit)
-        )
+        yield row(name, *versus(ours, theirs, target, dtype), f"{more:.2f}" + f" ({limit})" * bool(limit))
 
 
 def condensed(settings: Settings) -> Iterator[str]:
@@ -127,6 +122,8 @@ def main() -> None:
         part.__name__: part
         for part in (
             silhouettes,
+            fewer_pairs,
+            a_million_rows,
             by_column,
             condensed,
             other_sizes,

@@ -15,8 +15,8 @@ from ..inputs.data import Data
 from ..inputs.partition import Partition
 from ..inputs.seeds import as_seed
 from ..results.estimate import Estimate
+from ..statistics.pairs.sampled import SampledWidths
 from ..statistics.plan import Need, Request
-from ..statistics.row_means import sample_widths
 from ..support.progress import progress_bar
 
 
@@ -108,13 +108,14 @@ class EstimateJob(Job):
         # A spawned stream differs from default_rng(seed), which may well have made the data.
         sample = Sample(partition, np.random.default_rng(seed).spawn(1)[0])
         share = first_share(partition.n, tolerance)
+        widths = SampledWidths(backend, data, partition, first_rows(partition, tolerance))
         while True:
             members = sample.next_members(counts_for(share, partition.sizes))
             if not repays(len(members), partition, self.source):
                 return None
             data.check(partition.rows_of(members))
             with progress_bar(progress, f"{len(members):,} rows") as advance:
-                sample.add(members, sample_widths(backend, data, partition, members, advance))
+                sample.add(members, widths.of(members, advance))
             half = sample.half_width(sample.counts)
             if half <= tolerance:
                 break

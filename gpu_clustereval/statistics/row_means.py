@@ -4,15 +4,10 @@ import numpy as np
 
 from ..backends.protocol import Backend, Passed
 from ..inputs.data import Data
-from ..inputs.joint import JointLabelings
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
-from ..pairs.blocks import cut_blocks, gather_blocks
 from ..pairs.row_tally import RowMeans
-from ..pairs.schedules import Wanted, rows_against
-from ..pairs.sums import ClusterSums
 from ..support.arrays import Array, Floats, Integers, numbered, spans
-from ..support.progress import Advance
 from .blocks import sum_by_group
 
 
@@ -57,20 +52,6 @@ def settle_runner_up(backend: Backend, data: Data, partition: Partition, means: 
     close, runner_up = close_calls(backend, partition, means), backend.to_host(means.runner_up).copy()
     runner_up[close] = direct_means(backend, data, partition, close)[2]
     return runner_up
-
-
-def sample_widths(
-    backend: Backend, data: Data, partition: Partition, members: Integers, advance: Advance
-) -> Floats:
-    """The exact silhouettes of some members, from the tiles between them and all."""
-    joint, wanted = JointLabelings([partition]), Wanted(own_sums=True, other_means=True)
-    limits, sums = backend.block_limits(data, joint), ClusterSums(joint, wanted)
-    schedule = rows_against(
-        gather_blocks(joint, members, limits[0]), cut_blocks(joint, *limits), wanted=wanted
-    )
-    backend.run(data, schedule, [sums], advance)
-    means = next(sums.finish()).at(members)
-    return silhouette_widths(backend, means.own_sums, means.least, partition.codes[members], partition.sizes)
 
 
 def silhouette_widths(

@@ -54,7 +54,9 @@ def test_the_interval_covers_skewed_silhouettes(k, spread, misplaced, monkeypatc
     random, n = np.random.default_rng(2), 20_000
     labels = random.integers(k, size=n)
     widths = np.where(random.random(n) < misplaced, -0.99, 0.99 - spread * random.random(n))
-    monkeypatch.setattr(engine, "sample_widths", lambda _b, _d, _p, members, _a: widths[members])
+    monkeypatch.setattr(
+        engine, "SampledWidths", lambda *_: SimpleNamespace(of=lambda members, _: widths[members])
+    )
     covered, bias = over_seeds(np.zeros((n, 2)), labels, widths.mean(), tolerance=0.005)
     assert covered >= 0.92
     assert abs(bias) < 0.0005

@@ -101,3 +101,11 @@ def test_memory_does_not_grow_with_rows_times_clusters():
     points, labels = blobs([10] * 3000, 2, separation=300)
     _, megabytes = peak_megabytes(lambda: ce.silhouette_score(points, labels, n_jobs=1))
     assert megabytes < 40  # a table of all rows and clusters would take 720
+
+
+def test_an_estimate_measures_its_rows_against_few_clusters(visited):
+    points, labels = blobs([600] * 20, 4)
+    found = ce.estimate_silhouette(points, labels)
+    assert sum(visited) < 0.2 * found.n_rows * len(labels)
+    widths, rows = ce.silhouette_samples(points, labels), found.rows
+    assert found.value == pytest.approx(widths[rows].mean(), rel=1e-12)

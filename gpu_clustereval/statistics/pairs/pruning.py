@@ -6,6 +6,7 @@ Costs are counted in pairs of the full walk.
 import math
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -64,10 +65,10 @@ def _least_cost(backend: Backend, data: Data, partition: Partition, wanted: Want
     inside = np.square(partition.sizes, dtype=float).sum() / 2
     between = partition.n * partition.sizes.min() / 2 * wanted.other_means
     tiles = 2 * min(partition.k, partition.n / _most_mixed(backend))
-    return float(inside + between + _preparing_cost(data, partition) + tiles * _tile_cost(backend))
+    return float(inside + between + preparing_cost(data, partition) + tiles * _tile_cost(backend))
 
 
-def _preparing_cost(data: Data, partition: Partition) -> float:
+def preparing_cost(data: Data, partition: Partition) -> float:
     moments = float(np.minimum(partition.sizes, data.width) @ partition.sizes)
     return (partition.n * (PREPARING_COST + ENTRY_COST * partition.k) + moments) * (2 if data.narrow else 1)
 
@@ -119,7 +120,7 @@ class PrunedWalk:
         )
         rows = np.count_nonzero(loads <= 1) * GATHER_COST + found.examined * (self._data.width + ROW_COST)
         tiles = len(self._bundles) * 2 * _tile_cost(self._backend)
-        return pairs + weight * rows + tiles + _preparing_cost(self._data, partition)
+        return pairs + weight * rows + tiles + preparing_cost(self._data, partition)
 
     def _probe_gap(self, sample: Integers) -> None:
         """Measures a few rows that lie close to another cluster. The least gap is at most theirs."""
@@ -197,6 +198,16 @@ class PrunedWalk:
             parts[bundle][0].extend(self._bundles[partner])
         return rows_against_clusters(parts, inside=span.start == 0, mirrored=True, wanted=self._wanted)
 
+    def schedule_for(self, members: Integers, **options: Any) -> Schedule:
+        """Just these members, against their own clusters and their contenders."""
+        found, codes = self._contenders(members), self._partition.codes
+        rows, clusters = (
+            np.append(found.rows, np.arange(len(members))),
+            np.append(found.clusters, codes[members]),
+        )
+        meetings = self._meetings(members, found._replace(rows=rows, clusters=clusters), with_own=True)
+        return rows_against_clusters(self._gather(*meetings), **options)
+
     def _gather(self, members: Integers, bundles: Integers) -> list[tuple[list[Block], list[Block]]]:
         """For each bundle, the blocks of the members that meet it, and its own. `bundles` ascend."""
         chosen = np.split(members, bundles.searchsorted(np.arange(1, len(self._bundles))))
@@ -209,12 +220,8 @@ class PrunedWalk:
         """Against their contenders alone, by direct differences. Only true ties stay close calls."""
         backend, close = self._backend, close_calls(self._backend, self._partition, means)
         for some in (close[span] for span in self._spans(len(close))):
-            sums, parts = (
-                ClusterSums(self._joint, self._wanted),
-                self._meetings(some, self._contenders(some), True),
-            )
-            schedule = rows_against_clusters(self._gather(*parts), direct=True)
-            backend.run(self._data, schedule, [sums], lambda _: None)
+            sums = ClusterSums(self._joint, self._wanted)
+            backend.run(self._data, self.schedule_for(some, direct=True), [sums], lambda _: None)
             again, rows = next(sums.finish()).at(some).moved(backend.xp.asarray), backend.xp.asarray(some)
             means.runner_up[rows] = again.runner_up
             tied = again.second <= again.least * (1 + 2 * TIE)

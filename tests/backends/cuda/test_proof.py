@@ -88,7 +88,7 @@ def test_a_failed_step_keeps_its_findings(code, seconds, status, findings, monke
     [
         ["--only", "precomputed"],
         ["--only", "rivals"],
-        ["--only", "1,000,000 x 32"],
+        ["--only", "random labels"],
         ["--sweep", "--only", "x 8,"],
     ],
 )
