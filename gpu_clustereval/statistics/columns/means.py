@@ -60,7 +60,7 @@ def means_by_column(
                 sizes[batch],
                 batch.start,
             )
-        tally.absorb(found, slice(None) if wanted.other_means else xp.asarray(rows))
+        tally.absorb(found.finish(), slice(None) if wanted.other_means else xp.asarray(rows))
     return tally.finish(CLOSED_FORM_ERROR)
 
 
