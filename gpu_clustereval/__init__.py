@@ -2,7 +2,9 @@
 
 from .analysis.cuts import cuts
 from .analysis.gap import GapStatistic, gap_statistic
+from .analysis.mixing import batch_mixing
 from .analysis.null import NullTest, null_test
+from .analysis.permanova import permanova
 from .analysis.scorer import scorer
 from .analysis.stability import Stability, stability
 from .analysis.sweep import sweep
@@ -33,22 +35,27 @@ from .results.cluster_pairs import ClusterPairs
 from .results.comparison import Comparison
 from .results.estimate import Estimate
 from .results.evaluation import Evaluation
+from .results.mixing import BatchMixing
+from .results.permanova import Permanova
 from .results.profile import Profile
 from .results.verdict import Verdict
 
 __all__ = [
     "Agreement",
+    "BatchMixing",
     "ClusterPairs",
     "Comparison",
     "Estimate",
     "Evaluation",
     "GapStatistic",
     "NullTest",
+    "Permanova",
     "Profile",
     "Stability",
     "SumsOfSquares",
     "Verdict",
     "agreement",
+    "batch_mixing",
     "calinski_harabasz_score",
     "cluster_pairs",
     "compare",
@@ -62,6 +69,7 @@ __all__ = [
     "evaluate",
     "gap_statistic",
     "null_test",
+    "permanova",
     "plot_cluster_distances",
     "plot_coverage",
     "plot_index",

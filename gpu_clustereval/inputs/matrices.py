@@ -123,7 +123,10 @@ class DistanceMatrix(Data):
     def _stored(self, rows: Integers, columns: Integers) -> Floats:
         """Unchecked entries of the upper triangle, for the user's rows and columns."""
         xp = self.reader.xp
-        if self.condensed:
+        above = rows.size > 1 and columns.size > 1 and rows.max() < columns.min()  # as most tiles are
+        if self.condensed and above:
+            stored = self.values[xp.asarray(condensed_bases(rows, self.n_rows) + columns)]
+        elif self.condensed:
             row_bases, column_bases = (condensed_bases(side, self.n_rows) for side in (rows, columns))
             stored = self.values[
                 xp.asarray(np.where(rows < columns, row_bases + columns, column_bases + rows))
@@ -131,7 +134,8 @@ class DistanceMatrix(Data):
         else:
             stored = self.values[xp.asarray(np.minimum(rows, columns)), xp.asarray(np.maximum(rows, columns))]
         entries = self.reader.to_host(stored).astype(np.float64, copy=False)
-        entries[rows == columns] = 0
+        if not above:
+            entries[rows == columns] = 0
         return entries
 
     def _check_diagonal(self) -> None:

@@ -3,6 +3,8 @@
 MOST_LABELINGS = 10_000  # labelings, values of k or grid points in one call
 MOST_SAMPLES = 100_000  # n_samples of the null test, the gap statistic and stability
 MOST_PAIRED_CLUSTERS = 2_000  # of cluster_pairs, whose table has a row for each two
+MOST_PERMUTATIONS = 1_000_000  # of PERMANOVA
+MOST_PAIRWISE_GROUPS = 100  # that PERMANOVA tests two at a time
 
 # A file's contents may be this many times as large as the file, and those of any file may take the allowance.
 MOST_EXPANSION = 250

@@ -15,10 +15,10 @@ NEIGHBOURS = 25
 class Neighbours(Reducer):
     """Among one labeling's members, and so for any with the same noise rows."""
 
-    def __init__(self, joint: JointLabelings, labeling: int):
+    def __init__(self, joint: JointLabelings, labeling: int, count: int = NEIGHBOURS):
         self._labeling = labeling
         self._n = joint.partition.n
-        self._count = min(NEIGHBOURS, joint.partitions[labeling].n - 1)
+        self._count = min(count, joint.partitions[labeling].n - 1)
         self._searches: dict[int, _Search] = {}  # by block
         self._found: list[tuple[Integers, Integers]] = []  # members, and their neighbours
 

@@ -1,0 +1,19 @@
+"""A second set of labels beside the groups, such as strata or batches. It has no noise."""
+
+from typing import Any
+
+import numpy as np
+
+from ..engine.job import Job
+from ..inputs.partition import Partition
+from ..support.arrays import Integers
+
+
+def read_factor(job: Job, name: str, labels: Any, partition: Partition) -> Integers:
+    """A code for each of the partition's members, from 0 and without gaps."""
+    try:
+        codes = job.read(labels).partition.codes
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{name}: {error}".replace("label it -1 for noise", "give it a label")) from None
+    return np.unique(codes[partition.rows_of(np.arange(partition.n))], return_inverse=True)[1]

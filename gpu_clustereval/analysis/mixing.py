@@ -1,0 +1,173 @@
+"""How well batches are mixed inside clusters."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..backends.protocol import Backend
+from ..engine.job import Job, Labeling
+from ..indices.catalogue import listed
+from ..inputs.annotated import Selection
+from ..inputs.data import Data
+from ..inputs.metrics import Metric
+from ..results.mixing import BatchMixing
+from ..results.scores import Columns
+from ..statistics.mixing import NEIGHBOURHOOD, Batched, batch_widths, inverse_simpson, pooled_widths
+from ..statistics.plan import Need, Request
+from ..support.arrays import Floats
+from ..support.progress import Advance, part_of, progress_bar
+from .factors import read_factor
+
+MIXING_INDICES = ("batch_silhouette", "bras", "ilisi")
+WITHOUT_ANGLES = ("precomputed", "gower", "hamming", "haversine")  # metrics whose rows are not vectors
+
+
+def batch_mixing(
+    X: Any,
+    batch: Any,
+    within: Any = None,
+    *,
+    use: str | None = None,
+    dims: int | None = None,
+    metric: str | Callable[..., float] | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    indices: str | Iterable[str] | None = None,
+    noise: Hashable = -1,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> BatchMixing:
+    """Measure how well batches are mixed, from 0 (apart) to 1, as scib-metrics does.
+
+    Parameters
+    ----------
+    batch : a label for each row, such as its donor. For an AnnData, this and `within` may name
+        columns of `obs`.
+    within : each row's cluster or cell type. Default: all rows are one cluster.
+    metric : for batch_silhouette and ilisi. bras always takes the cosine distance, and so needs points.
+    indices : some of "batch_silhouette", "bras" and "ilisi". Default: all that suit the input.
+    noise : the label in `within` of rows to leave out.
+
+    The others are those of `evaluate`.
+
+    Returns
+    -------
+    A BatchMixing, which maps each index to its value, and has those of each cluster in `clusters`.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [18], [19]]
+    >>> result = batch_mixing(X, list("ababaabb"), within=list("TTTTBBBB"), indices="batch_silhouette")
+    >>> result.clusters["label"].tolist(), result.clusters["batch_silhouette"].round(2).tolist()
+    (['B', 'T'], [0.13, 0.75])
+    """
+    selection = Selection(use, dims)
+    job = Job(
+        X, metric, metric_params, None, backend, precision, n_jobs, with_scores=False, selection=selection
+    )
+    mixing = Mixing(job, batch, select_mixing(indices, job.metric), n_jobs, progress)
+    return mixing.measure(
+        job.read(np.zeros(job.n_rows, int)) if within is None else job.read(within, None, noise)
+    )
+
+
+class Mixing:
+    """Measures any number of clusterings of one job's data."""
+
+    def __init__(self, job: Job, batch: Any, names: list[str], n_jobs: int | None, progress: bool | None):
+        self._job, self._batch, self._names = job, batch, names
+        self._n_jobs, self._progress = n_jobs, progress
+        self._ilisi: dict[bytes, Floats] = {}  # by noise rows, since it does not depend on the clusters
+
+    def measure(self, labeling: Labeling) -> BatchMixing:
+        job, partition = self._job, labeling.partition
+        if not partition.n:
+            raise ValueError("All rows are noise, so there are no batches to compare.")
+        batched = Batched(partition, read_factor(job, "batch", self._batch, partition))
+        undefined = {name: reason for name in self._names if (reason := _why_undefined(name, batched))}
+        wanted = [name for name in self._names if name not in undefined]
+        values, backend = self._walk(batched, wanted)
+        if "bras" in wanted:
+            try:
+                values["bras"] = 1 - np.abs(self._pooled_widths(batched, backend))
+            except ValueError as error:  # the rows suit the user's metric, but one has no direction
+                undefined["bras"] = str(error).partition(". ")[0]
+        values = {name: values.get(name, np.full(partition.n, np.nan)) for name in self._names}
+        return _summarise(batched, values, undefined, backend, labeling.row_names)
+
+    def _walk(self, batched: Batched, wanted: list[str]) -> tuple[dict[str, Floats], str]:
+        """The members' values under the user's metric, and the backend's name."""
+        partition = batched.clusters
+        needs = Need.NEIGHBOURS if "ilisi" in wanted else Need.SILHOUETTES
+        request = Request(partition, needs, None, self._job.metric)
+        inside = int(np.square(partition.sizes).sum()) // 2 * ("batch_silhouette" in wanted)
+        across = partition.n**2 * ("ilisi" in wanted and request.noise_key not in self._ilisi)
+
+        def work(advance: Advance, backend: Backend, data: Data) -> tuple[dict[str, Floats], str]:
+            values = {}
+            if inside:
+                widths = batch_widths(backend, data, batched, part_of(advance, inside / (inside + across)))
+                values["batch_silhouette"] = 1 - np.abs(widths)
+            if across:
+                counts = inverse_simpson(backend, data, batched, part_of(advance, across / (inside + across)))
+                self._ilisi[request.noise_key] = np.clip((counts - 1) / batched.batches.max(), 0, 1)
+            if "ilisi" in wanted:
+                values["ilisi"] = self._ilisi[request.noise_key]
+            return values, backend.name
+
+        with progress_bar(self._progress) as advance:
+            return self._job.on_backend([request], inside + across, partial(work, advance))
+
+    def _pooled_widths(self, batched: Batched, backend: str) -> Floats:
+        job = Job(
+            self._job.source.values, "cosine", None, None, backend, None, self._n_jobs, with_scores=False
+        )
+        request = Request(batched.clusters, Need.NOTHING, None, job.metric)
+        return job.on_backend([request], 0, partial(pooled_widths, batched=batched))
+
+
+def select_mixing(indices: str | Iterable[str] | None, metric: Metric) -> list[str]:
+    suited = [name for name in MIXING_INDICES if name != "bras" or metric.name not in WITHOUT_ANGLES]
+    names = suited if indices is None else listed(indices)
+    for name in suited if names == ["all"] else names:
+        if name not in MIXING_INDICES:
+            raise ValueError(f"Unknown index of mixing {name!r}. Choose from: {', '.join(MIXING_INDICES)}.")
+        if name not in suited:
+            raise ValueError(
+                f"bras takes the cosines between points, which the metric {metric.name} rules out."
+            )
+    return suited if names == ["all"] else names
+
+
+def _why_undefined(name: str, batched: Batched) -> str | None:
+    if not batched.batches.any():
+        return "there is only one batch"
+    if name == "ilisi":
+        return f"it takes at least {NEIGHBOURHOOD} rows" if batched.clusters.n < NEIGHBOURHOOD else None
+    return None if batched.scored.any() else "no cluster holds two batches, one of them with two rows"
+
+
+def _summarise(
+    batched: Batched, values: dict[str, Floats], undefined: dict[str, str], backend: str, row_names: Any
+) -> BatchMixing:
+    partition, scores, rows = batched.clusters, {}, {}
+    clusters = Columns(label=partition.labels, size=partition.sizes, batches=batched.n_batches)
+    for name, of_members in values.items():
+        rows[name] = np.full(len(partition.row_labels), np.nan)
+        rows[name][partition.rows_of(np.arange(partition.n))] = of_members
+        if name in undefined:
+            scores[name], clusters[name] = math.nan, np.full(partition.k, np.nan)
+        elif name == "ilisi":
+            by_cluster = np.split(of_members[partition.order], partition.starts[1:])
+            scores[name], clusters[name] = (
+                float(np.median(of_members)),
+                np.array(list(map(np.median, by_cluster))),
+            )
+        else:
+            clusters[name] = partition.sum_by_cluster(of_members) / partition.sizes
+            scores[name] = float(clusters[name][batched.scored].mean())
+    return BatchMixing(scores, undefined, backend, int(batched.batches.max()) + 1, clusters, rows, row_names)

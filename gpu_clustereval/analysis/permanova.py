@@ -1,0 +1,185 @@
+"""Whether groups that were given beforehand differ, by permutations."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from itertools import combinations
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ..backends.protocol import Backend
+from ..engine.job import Job
+from ..inputs.annotated import Selection
+from ..inputs.data import Data
+from ..inputs.partition import Partition
+from ..inputs.seeds import as_seed
+from ..results.permanova import Permanova
+from ..results.scores import Columns
+from ..statistics.permutations.p_values import Tested, correct_by_holm, run_tests
+from ..statistics.permutations.shuffles import can_shuffle
+from ..statistics.permutations.squares import takes_pairs
+from ..statistics.plan import Need, Request
+from ..support.arrays import Integers
+from ..support.limits import MOST_PAIRWISE_GROUPS, MOST_PERMUTATIONS
+from ..support.notices import counted
+from ..support.progress import part_of, progress_bar
+from .factors import read_factor
+
+DEFAULT_PERMUTATIONS = 999
+
+
+def permanova(
+    X: Any,
+    groups: Any,
+    *,
+    use: str | None = None,
+    dims: int | None = None,
+    metric: str | Callable[..., float] | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    permutations: int = DEFAULT_PERMUTATIONS,
+    strata: Any = None,
+    pairwise: bool = False,
+    random_state: Any = 0,
+    noise: Hashable = -1,
+    backend: str = "auto",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Permanova:
+    """Test whether given groups differ in location, and whether they differ in dispersion.
+
+    The groups must not come from clustering X: those always pass, and take `null_test`.
+
+    Parameters
+    ----------
+    groups : a label for each row. For an AnnData, this and `strata` may name columns of `obs`.
+    permutations : how often to shuffle the labels. The least p-value is 1 / (1 + permutations).
+    strata : a label for each row, such as its site or subject. Rows are shuffled only inside their stratum.
+    pairwise : whether to test each two groups as well.
+    random_state : an integer, a NumPy generator, or None for new permutations each time.
+
+    The others are those of `evaluate`.
+
+    Returns
+    -------
+    A Permanova, with `statistic`, `r_squared`, `p_value`, `dispersion_p_value` and `pairs`.
+
+    Examples
+    --------
+    >>> test = permanova([[0], [2], [10], [12]], ["dry", "dry", "wet", "wet"])
+    >>> test.statistic, round(test.p_value, 1)
+    (50.0, 0.3)
+    """
+    check_permutations(permutations)
+    seed = as_seed(random_state)
+    selection = Selection(use, dims)
+    job = Job(
+        X, metric, metric_params, None, backend, "float64", n_jobs, with_scores=False, selection=selection
+    )
+    partition = job.read(groups, None, noise).partition
+    return run_permanova(job, partition, strata, int(permutations), pairwise, seed, progress)
+
+
+def run_permanova(
+    job: Job,
+    partition: Partition,
+    strata: Any,
+    permutations: int,
+    pairwise: bool,
+    seed: int,
+    progress: bool | None,
+) -> Permanova:
+    blocks = (
+        np.zeros(partition.n, np.intp) if strata is None else read_factor(job, "strata", strata, partition)
+    )
+    _check_design(partition, blocks, pairwise)
+    work = partial(_test, partition, blocks, permutations, pairwise, seed, progress)
+    cost = partition.n**2 // 2 if takes_pairs(job.metric, job.source.sparse) else partition.n
+    return job.on_backend([Request(partition, Need.SQUARES, None, job.metric)], cost * permutations, work)
+
+
+def check_permutations(permutations: Any) -> None:
+    if isinstance(permutations, bool) or not isinstance(permutations, Integral) or int(permutations) < 1:
+        raise ValueError(f"permutations must be a whole number from 1 up, not {permutations!r}.")
+    if int(permutations) > MOST_PERMUTATIONS:
+        raise ValueError(
+            f"permutations is {permutations:,}, above the limit of {MOST_PERMUTATIONS:,}. Ask for fewer."
+        )
+
+
+def _check_design(partition: Partition, strata: Integers, pairwise: bool) -> None:
+    if not 1 < partition.k < partition.n:
+        raise ValueError(
+            "PERMANOVA needs at least two groups, and a group with at least two rows. "
+            f"These labels put {counted(partition.n, 'row')} in {counted(partition.k, 'group')}."
+        )
+    if not can_shuffle(partition, strata):
+        raise ValueError(
+            "No stratum holds rows of two groups, so shuffling inside the strata changes nothing. "
+            "If whole strata belong to a group, test one row for each stratum, such as its mean."
+        )
+    if pairwise and partition.k > MOST_PAIRWISE_GROUPS:
+        raise ValueError(
+            f"Pairwise tests take at most {MOST_PAIRWISE_GROUPS} groups, but there are {partition.k:,}. "
+            "Leave them out, or label the rows of the groups that do not matter as noise."
+        )
+
+
+def _test(
+    partition: Partition,
+    strata: Integers,
+    permutations: int,
+    pairwise: bool,
+    seed: int,
+    progress: bool | None,
+    backend: Backend,
+    data: Data,
+) -> Permanova:
+    pairs = list(combinations(range(partition.k), 2)) if pairwise else []
+    # Spawned streams differ from default_rng(seed), which may well have made the data.
+    first, *generators = np.random.default_rng(seed).spawn(1 + len(pairs))
+    with progress_bar(progress, "permutations") as advance:
+        share = 0.5 if pairwise else 1
+        whole = run_tests(backend, data, partition, strata, permutations, first, part_of(advance, share))
+        of_pairs = [whole] if len(pairs) == 1 else []  # the same test gets the same p-value
+        for pair, generator in list(zip(pairs, generators, strict=True))[len(of_pairs) :]:
+            kept, step = np.isin(partition.codes, pair), part_of(advance, share / len(pairs))
+            of_pairs.append(
+                run_tests(backend, data, partition.keep(kept), strata[kept], permutations, generator, step)
+            )
+    undefined = whole.undefined
+    for pair, each in zip(pairs, of_pairs, strict=True):
+        if math.isnan(each.p_value):
+            undefined = undefined | {
+                " and ".join(map(str, partition.labels[list(pair)])): each.undefined["p_value"]
+            }
+    return Permanova(
+        whole.statistic,
+        whole.r_squared,
+        whole.p_value,
+        whole.dispersion_statistic,
+        whole.dispersion_p_value,
+        undefined,
+        Columns(label=partition.labels, size=partition.sizes, dispersion=whole.dispersions),
+        _pair_table(partition, pairs, of_pairs) if pairwise else None,
+        permutations,
+        int(strata.max()) + 1,
+        len(partition.row_labels) - partition.n,
+        whole.n_negative,
+        backend.name,
+    )
+
+
+def _pair_table(partition: Partition, pairs: list[tuple[int, int]], tests: list[Tested]) -> Columns:
+    label, other = partition.labels[np.array(pairs).T]
+    p_values = np.array([each.p_value for each in tests])
+    return Columns(
+        label=label,
+        other=other,
+        statistic=np.array([each.statistic for each in tests]),
+        r_squared=np.array([each.r_squared for each in tests]),
+        p_value=correct_by_holm(p_values),
+        dispersion_p_value=correct_by_holm(np.array([each.dispersion_p_value for each in tests])),
+        raw_p_value=p_values,
+    )

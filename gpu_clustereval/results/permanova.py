@@ -1,0 +1,121 @@
+"""What a test of given groups returns."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..statistics.permutations.p_values import DISPERSION, LOCATION
+from ..support.notices import counted
+from .findings import Findings, as_cells, as_records, for_json
+from .printing import percent
+from .scores import Columns
+
+LEVEL = 0.05
+MOST_GROUPS_SHOWN = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Permanova(Findings):
+    """Whether given groups differ. It prints as tables with a verdict.
+
+    Attributes
+    ----------
+    statistic : the pseudo-F, which is `calinski_harabasz` from the distances.
+    r_squared : the share of the total sum of squares that lies between the groups.
+    p_value : (1 + permutations with a statistic at least as large) / (1 + permutations).
+    dispersion_statistic, dispersion_p_value : the same test of the rows' distances to their centroids.
+    undefined : the reason for each of those five that is NaN.
+    groups : columns with an entry for each group: label, size, dispersion (the mean of those distances).
+    pairs : None, or columns with an entry for each two groups, tested by themselves: label, other,
+        statistic, r_squared, p_value, dispersion_p_value, raw_p_value. All but the last p-value have Holm's
+        correction.
+    permutations : how many were drawn.
+    n_strata : how many strata the rows were shuffled in, or 1.
+    n_noise : how many rows were left out.
+    n_negative : how many rows have a negative squared distance to their centroid, which counts as 0.
+    backend : "numpy" or "cupy".
+    """
+
+    statistic: float
+    r_squared: float
+    p_value: float
+    dispersion_statistic: float
+    dispersion_p_value: float
+    undefined: dict[str, str]
+    groups: Columns
+    pairs: Columns | None
+    permutations: int
+    n_strata: int
+    n_noise: int
+    n_negative: int
+    backend: str
+
+    @property
+    def heading(self) -> str:
+        sizes = self.groups["size"]
+        rows = counted(int(sizes.sum()), "row") + f" ({self.n_noise:,} more are noise)" * bool(self.n_noise)
+        strata = f" within {self.n_strata:,} strata" * (self.n_strata > 1)
+        permutations = counted(self.permutations, "permutation")
+        return f"PERMANOVA: {rows}, {counted(len(sizes), 'group')}, {permutations}{strata}"
+
+    def text_tables(self) -> list[list[list[str]]]:
+        tests = [
+            ["test", "statistic", "r_squared", "p_value"],
+            ["groups", *(f"{value:.4g}" for value in (self.statistic, self.r_squared, self.p_value))],
+            ["dispersion", f"{self.dispersion_statistic:.4g}", "", f"{self.dispersion_p_value:.4g}"],
+        ]
+        tables = [tests]
+        if len(self.groups["size"]) <= MOST_GROUPS_SHOWN:
+            tables.append(as_cells(self.groups))
+        if self.pairs is not None:
+            tables.append(
+                as_cells({name: each for name, each in self.pairs.items() if name != "raw_p_value"}, 2)
+            )
+        return tables
+
+    def sentences(self) -> list[str]:
+        found = [] if math.isnan(self.p_value) else self._verdict()
+        if self.pairs is not None:
+            found.append("The p-values of the pairs have Holm's correction.")
+            tests = int(np.count_nonzero(~np.isnan(self.pairs["p_value"])))
+            if tests / (1 + self.permutations) > LEVEL:
+                found.append(
+                    f"With {counted(tests, 'pair')}, none can reach {LEVEL} in fewer than "
+                    f"{round(tests / LEVEL) - 1:,} permutations."
+                )
+        if self.n_negative:
+            found.append(
+                "These distances are not Euclidean, and the squared distance to the centroid is negative for "
+                f"{counted(self.n_negative, 'row')}. It counts as 0."
+            )
+        return found + self._reasons()
+
+    def _verdict(self) -> list[str]:
+        if 1 / (1 + self.permutations) > LEVEL:
+            return [f"No verdict: with {counted(self.permutations, 'permutation')}, p cannot reach {LEVEL}."]
+        basis, spread = f"(p = {self.p_value:.3g})", f"(p = {self.dispersion_p_value:.3g})"
+        if self.p_value > LEVEL:
+            unequal = [f"Their dispersions differ {spread}."] * (self.dispersion_p_value <= LEVEL)
+            return [f"There is no evidence that the groups differ in location {basis}.", *unequal]
+        found = [f"The groups differ {basis}, and explain {percent(self.r_squared)} of the variation."]
+        if self.dispersion_p_value <= LEVEL:
+            found.append(f"Their dispersions differ too {spread}, so they may differ in spread alone.")
+        elif self.dispersion_p_value > LEVEL:
+            found.append(f"There is no evidence that their dispersions differ {spread}.")
+        found.append(
+            "This holds for groups that were given beforehand. Groups that a clusterer found in the same "
+            "data always pass: test those with null_test."
+        )
+        return found
+
+    def as_dict(self) -> dict[str, Any]:
+        names = *LOCATION, *DISPERSION, "permutations", "n_strata", "backend"
+        return {
+            **{name: for_json(getattr(self, name)) for name in names},
+            "undefined": self.undefined,
+            "groups": as_records(self.groups),
+            "pairs": None if self.pairs is None else as_records(self.pairs),
+            "notes": self.sentences(),
+        }

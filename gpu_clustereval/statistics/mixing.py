@@ -1,0 +1,112 @@
+"""How well each member is mixed with other batches. `batches` and `clusters` have the same members."""
+
+import math
+
+import numpy as np
+
+from ..backends.protocol import Backend
+from ..inputs.data import Data
+from ..inputs.joint import JointLabelings
+from ..inputs.metrics import TIE
+from ..inputs.partition import Partition
+from ..pairs.blocks import cut_blocks
+from ..pairs.schedules import Wanted, rows_against
+from ..support.arrays import Floats, Integers, numbered
+from ..support.progress import Advance, part_of
+from .centroids import centroids_of
+from .gathering import gather
+from .neighbours.nearest import Neighbours
+from .plan import Need, Request
+from .row_means import silhouette_widths
+
+NEIGHBOURHOOD = 90  # rows, with the row itself
+PERPLEXITY = 30
+STEEPEST = 1000.0  # a decay that leaves no weight at the neighbour of that rank
+
+
+class Batched:
+    """Clusters, each split into its batches."""
+
+    def __init__(self, clusters: Partition, batches: Integers):
+        self.clusters = clusters
+        self.batches = batches
+        self.parts = _regrouped(clusters, clusters.codes * (int(batches.max()) + 1) + batches)
+        self.n_batches = np.bincount(clusters.codes[self.parts.order[self.parts.starts]])  # of each cluster
+        self.scored = (self.n_batches > 1) & (self.n_batches < clusters.sizes)
+
+
+def _regrouped(partition: Partition, keys: Integers, members: Integers | None = None) -> Partition:
+    """All of its members or some, by other labels."""
+    labels, codes, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    rows = partition.members if members is None else partition.rows_of(members)
+    return Partition(labels, codes, sizes, partition.row_labels, rows)
+
+
+def batch_widths(backend: Backend, data: Data, batched: Batched, advance: Advance) -> Floats:
+    """Silhouettes inside each cluster, with batches as labels. NaN in the clusters that are not scored."""
+    clusters, widths = batched.clusters, np.full(batched.clusters.n, np.nan)
+    pairs = np.square(clusters.sizes, dtype=float) * batched.scored
+    for cluster in np.flatnonzero(batched.scored).tolist():
+        members = clusters.members_of(cluster)
+        inside = _regrouped(clusters, batched.batches[members], members)
+        request = Request(inside, Need.SILHOUETTES, None, data.metric)
+        (stats,) = gather(backend, data, [request], part_of(advance, pairs[cluster] / pairs.sum()))
+        widths[members] = stats.silhouettes
+    return widths
+
+
+def pooled_widths(backend: Backend, data: Data, batched: Batched) -> Floats:
+    """The same, against all other batches as one. It takes a metric whose sums have a closed form."""
+    clusters, parts = batched.clusters, batched.parts
+    own, whole = (
+        centroids_of(backend, data.over(each.members), each).row_means(Wanted(True), lambda _: None).own_sums
+        for each in (parts, clusters)
+    )
+    others = backend.xp.asarray(clusters.sizes[clusters.codes] - parts.sizes[parts.codes])
+    widths = silhouette_widths(backend, own, (whole - own) / others, parts.codes, parts.sizes)
+    return np.where(batched.scored[clusters.codes], widths, np.nan)
+
+
+def inverse_simpson(backend: Backend, data: Data, batched: Batched, advance: Advance) -> Floats:
+    """The effective number of batches among each member's neighbours, in whichever cluster they are."""
+    joint, data = JointLabelings([batched.clusters]), data.over(batched.clusters.members)
+    blocks, search = cut_blocks(joint, backend.tile_side), Neighbours(joint, 0, NEIGHBOURHOOD - 1)
+    backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], advance)
+    neighbours, n_batches = search.finish(), int(batched.batches.max()) + 1
+
+    def of_block(span: slice) -> Floats:
+        partners = neighbours[span].astype(np.intp)
+        count, ranks = partners.shape
+        distances = data.paired_distances(np.repeat(numbered(span), ranks), partners.ravel())
+        weights = _weigh(backend.to_host(distances).reshape(count, ranks))
+        places = np.arange(count)[:, None] * n_batches + batched.batches[partners]
+        shares = np.bincount(places.ravel(), weights.ravel(), count * n_batches).reshape(count, -1)
+        return 1 / np.vecdot(shares, shares)
+
+    return np.concatenate(list(backend.map_blocks(of_block, len(neighbours), max(NEIGHBOURHOOD, n_batches))))
+
+
+def _weigh(distances: Floats) -> Floats:
+    """Weights that fall exponentially along each ascending line, just so fast that they have the perplexity.
+
+    Where that many neighbours tie for nearest, no decay is fast enough, and those share the weight.
+    """
+    from scipy.optimize.elementwise import find_root  # slow to import
+
+    gaps = distances - distances.min(axis=1, keepdims=True)
+    gaps[gaps <= TIE * distances] = 0
+    weights = (gaps == 0).astype(np.float64)
+    solvable = np.flatnonzero(gaps[:, PERPLEXITY - 1])
+    gaps = np.minimum(gaps[solvable] / gaps[solvable, PERPLEXITY - 1, None], 1e300)
+
+    def excess_entropy(log_decay: Floats, lines: Integers) -> Floats:
+        exponents = np.exp(log_decay)[:, None] * gaps[lines]
+        terms = np.exp(-exponents)
+        totals = terms.sum(axis=1)
+        return np.log(totals / PERPLEXITY) + np.vecdot(terms, exponents) / totals
+
+    if len(solvable):
+        bracket = -np.log(gaps.max(axis=1)), math.log(STEEPEST)
+        root = find_root(excess_entropy, bracket, args=(np.arange(len(gaps)),), tolerances={"xatol": 1e-12})
+        weights[solvable] = np.exp(-np.exp(root.x)[:, None] * gaps)
+    return weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,1 @@
+"""Sums of squares under shuffled labels, for tests of given groups."""
