@@ -12,9 +12,9 @@ from ...pairs.driver import Reducer, Tile
 from ...pairs.reducers import PerRow
 from ...support.arrays import Array, Floats, Integers, on_host, spans, xp_of
 
-PRODUCT_WIDTH = 640  # contrasts in one product, which then stays in the cache
-PIECE = 256  # the side of a table in one product. Larger ones round more
-RUN = 64  # rows of a product that are added up in float32
+PRODUCT_WIDTH = 1280  # contrasts in one product, which then stays in the cache
+PIECE = 192  # the side of a table in one product. Larger ones round more
+RUN = 32  # rows of a product that are added up in float32
 
 
 class RowSquares(PerRow):
