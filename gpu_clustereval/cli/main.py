@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..analysis.permanova import DEFAULT_PERMUTATIONS
 from ..backends.choice import BACKEND_NAMES
 from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..support.notices import IN_COMMAND, printable
@@ -98,6 +99,13 @@ def main() -> None:
 )
 @click.option("--estimate", is_flag=True, help="Only estimate the silhouette, with a 95% interval.")
 @click.option("--tolerance", type=float, help=f"Half that interval's width.  [default: {DEFAULT_TOLERANCE}]")
+@click.option("--permanova", is_flag=True, help="Test whether the labels, as given groups, differ.")
+@click.option("--strata", metavar="COLUMN_OR_FILE", help="For --permanova: shuffle rows only within these.")
+@click.option(
+    "--permutations", type=int, metavar="N", help=f"For --permanova.  [default: {DEFAULT_PERMUTATIONS}]"
+)
+@click.option("--pairwise", is_flag=True, help="For --permanova: test each two groups as well.")
+@click.option("--batch", metavar="COLUMN_OR_FILE", help="Measure how well these batches mix in the clusters.")
 @click.option(
     "--rows", type=FILE, help="Write each row's cluster, silhouette and runner-up: .csv, .tsv or .xlsx."
 )

@@ -1,7 +1,6 @@
 """What the command prints."""
 
 import json
-import math
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -11,20 +10,23 @@ from ..indices.external.catalogue import EXTERNAL
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
+from ..results.findings import for_json
 from ..results.picking import deciding_indices, recommend
 from ..results.printing import text_table
 
 if TYPE_CHECKING:  # the list of indices does without the readers
     from ..files.loading import Loaded
+    from .additions import Additions
 
 
-def as_json(results: Comparison | Mapping[str, Estimate], loaded: "Loaded") -> str:
+def as_json(results: Comparison | Mapping[str, Estimate], loaded: "Loaded", additions: "Additions") -> str:
     labelings = {
         name: {
             "n_clusters": each.n_clusters,
             "coverage": each.coverage,
             "backend": each.backend,
             **_scores(each),
+            **{key: found.as_dict() for key, found in additions.get(name, {}).items()},
         }
         for name, each in results.items()
     }
@@ -39,10 +41,10 @@ def _scores(result: Evaluation | Estimate) -> dict[str, Any]:
     """An estimate has no "scores", so that a reader of exact ones cannot take it for one."""
     if isinstance(result, Evaluation):
         return {
-            "scores": {name: _strict(value) for name, value in result.items()},
+            "scores": {name: for_json(value) for name, value in result.items()},
             "undefined": result.undefined,
         }
-    interval = {name: _strict(getattr(result, name)) for name in ("value", "low", "high")}
+    interval = {name: for_json(getattr(result, name)) for name in ("value", "low", "high")}
     return {
         "estimate": {**interval, "n_rows": result.n_rows, "exact": result.exact},
         "undefined": {"silhouette": result.undefined} if result.undefined else {},
@@ -56,13 +58,6 @@ def _pick_cautions(results: Comparison) -> list[str]:
         with suppress(ValueError):  # this index cannot pick
             found += (f"{recommend(results, index).name}: {caution}" for caution in results.cautions(index))
     return list(dict.fromkeys(found))
-
-
-def _strict(value: float) -> float | str | None:
-    """JSON has neither NaN nor infinity."""
-    if math.isnan(value):
-        return None
-    return value if math.isfinite(value) else str(value)
 
 
 def catalogue_table() -> str:

@@ -27,6 +27,7 @@ from ..results.picking import labeling_to_show
 from ..results.printing import WIDTH, percent
 from ..support.notices import printable
 from ..support.output_files import write_whole
+from .additions import Additions, GroupOptions, additions_text, check_additions, compute_additions
 from .degrees import to_radians
 from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, split_indices
@@ -45,6 +46,7 @@ def run_score(given: dict[str, Any]) -> None:
 
     options, sources = Options(**take(Options)), Sources(**take(Sources), hints=Hints(**take(Hints)))
     check_estimate(options, sources)
+    check_additions(asked := GroupOptions(**take(GroupOptions)), options, sources)
     metric = resolve_metric(options.metric, options.metric_params)
     if options.scale:
         check_scalable(metric)
@@ -58,6 +60,7 @@ def run_score(given: dict[str, Any]) -> None:
 
     loaded = load(sources, metric)
     _prepare(loaded, metric, options)
+    additions: Additions = {}
     with (
         warnings.catch_warnings(record=True, action="default") as caught,
         _connect(options.scheduler) as client,
@@ -77,9 +80,12 @@ def run_score(given: dict[str, Any]) -> None:
                 client=client,
                 with_scores=internal != [],  # --indices may name only those of agreement
             )
+            additions = compute_additions(job, loaded, asked, options)
             results = _score(job, loaded, external, options, sources.id_name is not None)
     loaded.cautions += [str(warning.message) for warning in caught]
-    _print(results, loaded, options.as_json)
+    _print(results, loaded, options.as_json, additions)
+    if not options.as_json:
+        click.echo(additions_text(additions), nl=False)
     if isinstance(results, Comparison) and options.outputs:
         _write(results, loaded, options, sources.data)
 
@@ -137,9 +143,11 @@ def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_i
     return results
 
 
-def _print(results: Comparison | dict[str, Estimate], loaded: Loaded, json: bool) -> None:
+def _print(
+    results: Comparison | dict[str, Estimate], loaded: Loaded, json: bool, additions: Additions
+) -> None:
     if json:
-        click.echo(as_json(results, loaded))
+        click.echo(as_json(results, loaded, additions))
     elif not isinstance(results, Comparison):
         for name, found in results.items():
             noise = f" ({percent(1 - found.coverage)} of the rows are noise)" * (found.coverage < 1)

@@ -33,6 +33,8 @@ class Sources:
     data: Path
     labels: Sequence[str]
     truth: str | None = None
+    batch: str | None = None
+    strata: str | None = None
     id_name: str | None = None
     features: Sequence[str] = ()
     keep: Sequence[str] = ()
@@ -41,8 +43,14 @@ class Sources:
     dims: int | None = None
     hints: Hints = field(default_factory=Hints)
 
+    @property
+    def factors(self) -> dict[str, str]:
+        """The labels that are not scored, by their option."""
+        given = {"--truth": self.truth, "--batch": self.batch, "--strata": self.strata}
+        return {option: source for option, source in given.items() if source}
+
     def label_files(self) -> list[Path]:
-        found = map(split_source, filter(None, [*self.labels, self.truth]))
+        found = map(split_source, filter(None, [*self.labels, *self.factors.values()]))
         return [each[0] for each in found if each]
 
 
@@ -52,10 +60,14 @@ class Loaded:
     feature_names: list[str] = field(default_factory=list)
     left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
     labelings: dict[str, FileLabeling] = field(default_factory=dict)
-    truth: FileLabeling | None = None
+    factors: dict[str, FileLabeling] = field(default_factory=dict)  # by option
     ids: Ids | None = None
     notes: list[str] = field(default_factory=list)  # what each column was used for
     cautions: list[str] = field(default_factory=list)
+
+    @property
+    def truth(self) -> FileLabeling | None:
+        return self.factors.get("--truth")
 
     @property
     def noise(self) -> NDArray[np.bool_]:
@@ -99,7 +111,7 @@ def load(sources: Sources, metric: Metric) -> Loaded:
 
 def _open(sources: Sources, metric: Metric) -> Contents:
     lists = [*sources.features, *sources.ignore]
-    names = [*sources.labels, sources.truth, sources.id_name, *lists, *",".join(lists).split(",")]
+    names = [*sources.labels, *sources.factors.values(), sources.id_name, *lists, *",".join(lists).split(",")]
     hints = replace(sources.hints, names=list(filter(None, names)), distances=metric.precomputed)
     data = read_file(sources.data, hints)
     names_columns = sources.features or sources.keep or (sources.ignore and not data.table.columns)
@@ -123,7 +135,7 @@ class _Roles:
         if self.id:
             self._taken[self.id] = "id"
         self.ignored = [column for column, role in self._taken.items() if role == "ignored"]
-        named = [(sources.truth, "--truth")] if sources.truth else []
+        named = [(source, option) for option, source in sources.factors.items()]
         named += [(source, "--labels") for source in dict.fromkeys(sources.labels)]
         self.labels = {each: self._claim(*each) for each in named}
         self.free = [column for column in table.columns if column not in self._taken]
@@ -203,9 +215,9 @@ def _read_labels(loaded: Loaded, files: LabelFiles, source: str, option: str, co
         taken = loaded.labelings
         taken |= {f"{source}:{name}" if how and name in taken else name: each for name, each in found.items()}
     elif len(found) > 1:
-        raise ValueError(f"--truth {source} must be one column, not: {', '.join(found)}.")
+        raise ValueError(f"{option} {source} must be one column, not: {', '.join(found)}.")
     else:
-        (loaded.truth,) = found.values()
+        (loaded.factors[option],) = found.values()
     return f"{option[2:].title()}: {', '.join(found)}" + f" (matched {how})" * bool(how)
 
 

@@ -22,9 +22,13 @@ np.savetxt("mixing.csv", np.c_[X, kind, batch], "%.7g", ",", header="a,b,c,d,kin
 distances, indices = NearestNeighbors(n_neighbors=90).fit(X).kneighbors(X)
 neighbours = NeighborsResults(indices=indices, distances=distances)
 lisi = np.asarray(peer.lisi_knn(neighbours, batch))
-found = {"ilisi": [peer.ilisi_knn(neighbours, batch), *((np.median(lisi[kind == at]) - 1) / 2 for at in range(5))]}
+found = {
+    "ilisi": [peer.ilisi_knn(neighbours, batch), *((np.median(lisi[kind == at]) - 1) / 2 for at in range(5))]
+}
 for name, score in {"batch_silhouette": peer.silhouette_batch, "bras": peer.bras}.items():
     each = [score(X[kind == at], kind[kind == at], batch[kind == at]) for at in range(3)]
     found[name] = [score(X, kind, batch), *each, np.nan, np.nan]
-values = {name: {"overall": float(each[0]), "clusters": list(map(float, each[1:]))} for name, each in found.items()}
+values = {
+    name: {"overall": float(each[0]), "clusters": list(map(float, each[1:]))} for name, each in found.items()
+}
 Path("mixing.json").write_text(json.dumps(values, indent=1) + "\n")

@@ -1,0 +1,68 @@
+"""What --permanova and --batch add to each labeling's scores."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ..analysis.mixing import Mixing, select_mixing
+from ..analysis.permanova import DEFAULT_PERMUTATIONS, check_permutations, run_permanova
+from ..api.evaluation import blaming
+from ..engine.job import Job
+from ..files.loading import Loaded, Sources
+from ..results.findings import Findings
+from ..support.notices import printable
+from .options import Options
+
+Additions: TypeAlias = dict[Hashable, dict[str, Findings]]  # by labeling, and by the key in JSON
+
+
+@dataclass(frozen=True)
+class GroupOptions:
+    permanova: bool
+    permutations: int | None
+    pairwise: bool
+
+
+def check_additions(asked: GroupOptions, options: Options, sources: Sources) -> None:
+    details = {
+        "--strata": sources.strata,
+        "--permutations": asked.permutations is not None,
+        "--pairwise": asked.pairwise,
+    }
+    if not asked.permanova and (stray := [option for option, given in details.items() if given]):
+        raise ValueError(f"{stray[0]} is for PERMANOVA. Add --permanova, or leave it out.")
+    if asked.permutations is not None:
+        check_permutations(asked.permutations)
+    unsuited = {
+        "--estimate": options.estimate,
+        "--scheduler": options.scheduler,
+        **{f"--{name}": (vars(sources) | vars(options)).get(name) for name in ("weights", "counts")},
+    }
+    for option, given in (("--permanova", asked.permanova), ("--batch", sources.batch)):
+        if given and (clashing := [other for other, value in unsuited.items() if value]):
+            raise ValueError(f"{option} cannot go with {' or '.join(clashing)}. Leave one of them out.")
+
+
+def compute_additions(job: Job, loaded: Loaded, asked: GroupOptions, options: Options) -> Additions:
+    batch, strata = (loaded.factors.get(option) for option in ("--batch", "--strata"))
+    mixing = batch and Mixing(
+        job, batch.labels, select_mixing(None, job.metric), options.jobs, options.progress
+    )
+    design = strata and strata.labels, asked.permutations or DEFAULT_PERMUTATIONS, asked.pairwise
+    additions: Additions = {}
+    for name, each in loaded.labelings.items() if asked.permanova or mixing else ():
+        found = additions.setdefault(name, {})
+        with blaming(name):
+            labeling = job.read(each.labels, None, each.noise, each.order)
+            if asked.permanova:
+                found["permanova"] = run_permanova(job, labeling.partition, *design, 0, options.progress)
+            if mixing:
+                found["batch_mixing"] = mixing.measure(labeling)
+    return additions
+
+
+def additions_text(additions: Additions) -> str:
+    """Each follows a blank line, and is named after its labeling."""
+    return "".join(
+        f"\n{printable(str(name))}: {each}\n" for name, found in additions.items() for each in found.values()
+    )
