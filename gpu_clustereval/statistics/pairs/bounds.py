@@ -37,7 +37,7 @@ class Contenders(NamedTuple):
 
 @dataclass(frozen=True)
 class Bounds:
-    origin: Floats  # among the clusters, so that an offset of the data takes no digits
+    origin: Floats  # a position among the clusters, so that an offset of the data takes no digits
     positions: Floats  # [cluster][feature], from the origin
     shortfalls: Floats  # for each cluster, the most that D^2 can be under m
     moments: dict[int, Floats]  # of the clusters for which V is cheaper than their distances
@@ -60,6 +60,7 @@ def bound_clusters(centroids: Centroids, with_moments: bool) -> Bounds:
     high, low = map(backend.to_host, (centroids.means.high, centroids.means.low))
     origin, variances = np.median(high[:: 1 + len(high) // 64], axis=0), centroids.within / sizes
     positions = np.column_stack([(high - origin) + low, -np.sqrt(variances)])
+    origin = np.append(origin, 0)
     if not with_moments:
         return Bounds(origin, positions, variances * MARGIN, {})
 
@@ -163,7 +164,8 @@ def _find_contenders(
     def of_block(span: slice) -> Contenders:
         codes, numbers = np.divmod(numbered_codes[order[span]], count)
         rows = xp.zeros((len(codes), points.width + 1))
-        rows[:, :-1] = points.take(order[span]) - origin
+        rows[:, :-1] = points.take(order[span])
+        rows -= origin
         table, errors = backend.squared_distances(positions, rows), rounding(rows)
         places = xp.asarray(codes), xp.arange(len(codes))
         own = table[places]

@@ -30,7 +30,7 @@ from .bounds import ROW_COST, Contenders, bound_clusters
 WORTH_IT = 0.9  # of the full walk's cost
 JOINING_COST = 0.1  # of one more labeling in a shared walk, in walks
 GATHER_COST = 100  # of a row that is measured against one more cluster
-PREPARING_COST = 400  # of a row's share in the centroids, the moments and its own bounds
+PREPARING_COST = 300  # of a row's share in the centroids, and of its bounds
 ENTRY_COST = 2.5  # of the bound for a row and a cluster
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
@@ -69,8 +69,12 @@ def _least_cost(backend: Backend, data: Data, partition: Partition, wanted: Want
 
 
 def preparing_cost(data: Data, partition: Partition) -> float:
-    moments = float(np.minimum(partition.sizes, data.width) @ partition.sizes)
-    return (partition.n * (PREPARING_COST + ENTRY_COST * partition.k) + moments) * (2 if data.narrow else 1)
+    return partition.n * (PREPARING_COST + ENTRY_COST * partition.k) * (2 if data.narrow else 1)
+
+
+def _moments_cost(data: Data, partition: Partition) -> float:
+    products = float(np.minimum(partition.sizes, data.width) @ partition.sizes)
+    return (partition.n * GATHER_COST + products) * (2 if data.narrow else 1)
 
 
 def _tile_cost(backend: Backend) -> float:
@@ -107,11 +111,17 @@ class PrunedWalk:
         between = centroids.between.sum() / (partition.k - 1)
         if between <= CHANCE_RATIO * centroids.within.sum() / max(1, partition.n - partition.k):
             return math.inf
-        self._bounds = bound_clusters(centroids, with_moments=wanted.other_means)
+        self._bounds = bound_clusters(centroids, with_moments=False)
         sample = self._members[np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)]
         if wanted.extremes:
             self._probe_gap(sample)
         found, weight = self._contenders(sample), partition.n / len(sample)
+        preparing, moments = preparing_cost(self._data, partition), _moments_cost(self._data, partition)
+        # Each row keeps one contender in any case. Clusters that lie far apart leave few more.
+        spare = weight * partition.sizes[found.clusters].sum() * (1 - len(sample) / max(1, len(found.rows)))
+        if wanted.other_means and spare > moments:
+            self._bounds = bound_clusters(centroids, with_moments=True)
+            found, preparing = self._contenders(sample), preparing + moments
         self._contenders_a_row = max(1.0, len(found.rows) / len(sample))
         members, bundles = self._meetings(sample, found)
         loads = self._loads(members, bundles, weight)
@@ -120,7 +130,7 @@ class PrunedWalk:
         )
         rows = np.count_nonzero(loads <= 1) * GATHER_COST + found.examined * (self._data.width + ROW_COST)
         tiles = len(self._bundles) * 2 * _tile_cost(self._backend)
-        return pairs + weight * rows + tiles + preparing_cost(self._data, partition)
+        return pairs + weight * rows + tiles + preparing
 
     def _probe_gap(self, sample: Integers) -> None:
         """Measures a few rows that lie close to another cluster. The least gap is at most theirs."""
