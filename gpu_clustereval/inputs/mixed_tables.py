@@ -1,0 +1,187 @@
+"""Encode a table of numbers, categories, booleans and blanks for Gower's distance."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from ..support.arrays import Floats, Integers, on_host
+from ..support.names import join_names
+from ..support.notices import IN_COMMAND
+from .descriptors import BLANK, Categories, Numbers, columns_of_table, read_cells, read_column, spell_cells
+from .foreign import borrow
+from .gower import Gower, find_patterns
+from .lazy import is_lazy
+from .numbers import EXACT_INTEGERS, refuse_unknown
+
+OPTIONS = {"w": "--feature-weights", "asymmetric": "--asymmetric", "categorical": "--categorical"}
+
+
+class Encoded(NamedTuple):
+    values: Floats  # NaN is a blank
+    kind: Literal["numbers", "categories", "booleans"]
+
+
+def encode_table(table: Any, params: Mapping[str, Any], client: Any = None) -> tuple[Floats, Gower]:
+    """Ranges are those of all rows, so that all labelings share one metric."""
+    names, columns = _split(table.compute(scheduler=client) if is_lazy(table) else table)
+    weights = _read_weights(params.get("w"), names)
+    asymmetric, categorical = (_mark(params.get(key, ()), names, key) for key in ("asymmetric", "categorical"))
+    values, ranges = np.zeros((len(columns[0]), len(names))), np.ones(len(names))
+    categories = np.zeros(len(names), bool)
+    for at in np.flatnonzero(weights).tolist():
+        if len(columns[at]) != len(values):
+            raise ValueError(
+                f"The column {names[at]!r} has {len(columns[at]):,} rows, but {names[0]!r} has {len(values):,}."
+            )
+        line, kind = _encode(names[at], columns[at], bool(categorical[at]))
+        if asymmetric[at]:
+            _check_boolean(names[at], line, kind)
+        categories[at] = kind != "numbers" or asymmetric[at]
+        values[:, at], ranges[at] = (line, 1) if categories[at] else _within_one(line)
+    asymmetric &= weights > 0
+    gaps = asymmetric | np.isnan(values).any(axis=0)
+    counts = np.bincount(find_patterns(values, asymmetric)[1]) if gaps.any() else np.array([len(values)])
+    return values, Gower(weights, weights / ranges, categories, asymmetric, gaps, counts)
+
+
+def _split(table: Any) -> tuple[list[Any], list[Any]]:
+    """The names, which are the positions where there are none, and the columns."""
+    if issparse(table):
+        raise TypeError("gower takes a dense table. Pass X.toarray().")
+    if (named := columns_of_table(table)) is None:
+        table = borrow(table)
+        refuse_unknown(table, "X")
+        is_list = isinstance(table, list | tuple)  # NumPy would spell the numbers among words
+        cells = np.array(table, object) if is_list else np.asanyarray(on_host(table))
+        if cells.ndim != 2:
+            raise ValueError(
+                f"gower takes a table whose rows have one length, but X has the shape {cells.shape}. "
+                "Pass X.reshape(-1, 1) for a single column."
+            )
+        named = list(enumerate(cells.T))
+    if not named:
+        raise ValueError("X has no columns.")
+    return [name for name, _ in named], [column for _, column in named]
+
+
+def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
+    if (declared := _declared_codes(column)) is not None:
+        codes, levels, ordered = declared
+        if levels and all(isinstance(level, bool) for level in levels):
+            return Encoded(np.array([*levels, np.nan])[codes], "booleans")
+        return Encoded(_with_blanks(codes), "numbers" if ordered and not categorical else "categories")
+    cells = read_cells(name, _unrounded(column))
+    if cells.dtype.kind in "mM":
+        cells = np.where(np.isnat(cells), None, cells.view(np.int64).astype(object))
+    found = read_column(str(name), cells, True) if cells.dtype.kind not in "biuf" else Numbers(None, cells)
+    if isinstance(found, Numbers):
+        numbers = _exact_numbers(cells, found.values.ravel())
+        if not categorical:
+            return Encoded(numbers, "booleans" if cells.dtype == bool else "numbers")
+        codes = np.unique(numbers, return_inverse=True)[1]
+        return Encoded(np.where(np.isnan(numbers), np.nan, codes), "categories")
+    if isinstance(found, Categories):
+        return Encoded(_with_blanks(found.codes), "categories")
+    if categorical and (spelled := spell_cells(cells)):
+        distinct, codes = spelled
+        return Encoded(np.array([np.nan if cell is None else at for at, cell in enumerate(distinct)])[codes], "categories")
+    remedy = ", or name it in metric_params={'categorical': [...]} to compare its cells" * (cells.dtype.kind in "OUST")
+    raise ValueError(f"The column {name!r} holds {found.reason}, and so is no category. Leave it out{remedy}.")
+
+
+def _declared_codes(column: Any) -> tuple[Integers, list[Any], bool] | None:
+    """Of a categorical of pandas, Arrow or Polars: each row's code, the levels, and whether they are ordered."""
+    if hasattr(categorical := getattr(column, "array", column), "codes"):
+        return categorical.codes, categorical.categories.tolist(), bool(categorical.ordered)
+    if str(getattr(column, "dtype", "")).startswith(("Enum", "Categorical")):
+        column = column.to_arrow()
+    if not hasattr(getattr(column, "type", None), "ordered"):
+        return None
+    whole = column.combine_chunks() if hasattr(column, "chunks") else column
+    codes = np.asarray(whole.indices.cast("int64").fill_null(BLANK))
+    return codes, whole.dictionary.to_pylist(), whole.type.ordered
+
+
+def _unrounded(column: Any) -> Any:
+    """pandas would hand over times with a zone as objects, and nullable integers as rounded floats."""
+    dtype = getattr(column, "dtype", None)
+    if getattr(dtype, "tz", None):
+        return column.values
+    return column.to_numpy(object) if hasattr(dtype, "na_value") and dtype.kind in "iu" else column
+
+
+def _with_blanks(codes: Integers) -> Floats:
+    return np.where(codes == BLANK, np.nan, codes)
+
+
+def _exact_numbers(cells: NDArray[Any], numbers: NDArray[Any]) -> Floats:
+    """Only differences count, so integers beyond float64 are moved."""
+    numbers = numbers.astype(np.float64)
+    if cells.dtype.kind not in "iuO" or not (np.abs(numbers) >= EXACT_INTEGERS).any():
+        return numbers
+    finite = np.isfinite(numbers)
+    exact = cells[finite].astype(object)
+    numbers[finite] = exact - exact.min()
+    return numbers
+
+
+def _within_one(line: Floats) -> tuple[Floats, float]:
+    """The numbers over a power of two, which rounds none of them, and their range then."""
+    finite = line[np.isfinite(line)]
+    if not len(finite) or (low := float(finite.min())) == (high := float(finite.max())):
+        return np.where(np.isfinite(line), 0, line), 1
+    exponent = math.frexp(high - low)[1] if high - low < math.inf else 1025
+    return np.ldexp(line, -exponent), math.ldexp(high, -exponent) - math.ldexp(low, -exponent)
+
+
+def _check_boolean(name: Any, line: Floats, kind: str) -> None:
+    if kind == "categories" or not (np.isin(line, (0, 1)) | np.isnan(line)).all():
+        raise ValueError(
+            f"{_spelled('asymmetric')} names the column {name!r}, which must then hold true and false, or 1 and 0."
+        )
+
+
+def _read_weights(given: Any, names: Sequence[Any]) -> Floats:
+    """Columns that a mapping does not name have the weight 1."""
+    weights = np.ones(len(names), object)
+    by_name = hasattr(given, "items") and not (hasattr(given, "iloc") and given.index.dtype.kind == "i")
+    if by_name:
+        for name, weight in given.items():
+            weights[_mark([name], names, "w")] = weight
+    elif given is not None:
+        weights = np.array(on_host(borrow(given)), object)
+        if weights.shape != (len(names),):
+            raise ValueError(f"w must hold a weight for each of the {len(names):,} columns, or map names to weights.")
+    for name, weight in zip(names, weights, strict=True):
+        if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
+            raise ValueError(f"The weight of the column {name!r} must be a number from 0 up, not {weight!r}.")
+    if not weights.any():
+        raise ValueError("All columns have the weight 0.")
+    shares = weights.astype(np.float64) / float(weights.max())
+    return shares / shares.sum()
+
+
+def _mark(given: Any, names: Sequence[Any], key: str) -> NDArray[np.bool_]:
+    """The columns that are given by name, by position, or by a truth value for each."""
+    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if len(listed) == len(names) and all(isinstance(each, bool | np.bool_) for each in listed):
+        return np.array(listed)
+    marked = np.zeros(len(names), bool)
+    for each in listed:
+        found = [at for at, name in enumerate(names) if name == each]
+        if not found and isinstance(each, Integral) and 0 <= int(each) < len(names):
+            found = [int(each)]
+        if not found or isinstance(each, bool | np.bool_):
+            known = join_names(list(map(str, names)))
+            raise ValueError(f"{_spelled(key)} names {each!r}, but the columns that are scored are: {known}.")
+        marked[found] = True
+    return marked
+
+
+def _spelled(key: str) -> str:
+    return OPTIONS[key] if IN_COMMAND.get() else key
