@@ -80,6 +80,7 @@ class Job:
         self._selection.check(X)
         matrix = selection.matrix_of(X, self.metric) if selection else X
         self.source = Source.read(matrix, self.metric, precision, keep_lazy=client is not None, client=client)
+        self.metric = self.source.metric  # gower has now learnt the columns
         if client is not None and self.source.sparse:
             raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
         self.source.question_kind(metric_named=metric is not None)

@@ -162,7 +162,7 @@ def choose_features(
     metric: Metric,
 ) -> FeatureChoice:
     shifts = metric.preparation in ("scaled", "shifted") or metric.name == "haversine"
-    choice, unsure, words = FeatureChoice(), dict[str, list[Column]](), metric.name == "hamming"
+    choice, unsure, words = FeatureChoice(), dict[str, list[Column]](), metric.name in ("hamming", "gower")
     rest = [each for each in facts if judge(each, Context(words))[0] != LEFT_OUT]
     groups, axes = sum(each.groups for each in rest), sum(each.named(AXIS) for each in rest)
     context = Context(words, not shifts, labelings, 2 * groups > len(rest), 2 * axes > len(rest))

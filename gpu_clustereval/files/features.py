@@ -55,8 +55,8 @@ def _refuse_blanks(
         ignore = as_option("--ignore", list(blanks))
         table.refuse(
             *next(iter(blanks.items())),
-            f"is not a number. There are blanks in: {counts}. Fill them in{words}, pass over blank numbers "
-            f"with --metric nan_euclidean, or leave the columns out with {ignore}",
+            f"is not a number. There are blanks in: {counts}. Fill them in{words}, pass over them "
+            f"with --metric gower or nan_euclidean, or leave the columns out with {ignore}",
         )
 
 

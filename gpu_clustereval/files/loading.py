@@ -22,6 +22,7 @@ from .headers import Hints
 from .ids import Ids
 from .label_files import LabelFiles, distinct_features, guess_ids, split_source
 from .labelings import FileLabeling, holds_measurements, noise_in_all, read_labeling
+from .mixed import read_mixed
 from .numbers import read_numbers
 from .table import Column, Contents, FileTable, list_names
 
@@ -56,7 +57,7 @@ class Sources:
 
 @dataclass
 class Loaded:
-    values: NDArray[Any]
+    values: Any  # a matrix, or under gower an Arrow table
     feature_names: list[str] = field(default_factory=list)
     left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
     labelings: dict[str, FileLabeling] = field(default_factory=dict)
@@ -229,15 +230,18 @@ def _read_values(
         loaded.cautions.append(
             f"These columns of categories were left out, as {metric.name} takes numbers: "
             f"{list_names(categories)}. If the clustering used them, code them as numbers as it did, or "
-            "use --metric hamming, which compares words too. If it did not, --ignore them."
+            "use --metric gower, which takes numbers and categories. If it did not, --ignore them."
         )
     if not columns:
-        remedy = "--metric hamming compares words." if categories else "Name some with --features."
+        remedy = "--metric gower or hamming compares words." if categories else "Name some with --features."
         raise ValueError(". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy]))
     noise = noise_in_all(loaded.labelings.values(), len(table.row_numbers))
     if metric.precomputed:
         values = read_numbers(table, columns, decimal, bool(noise.any()))
         loaded.values = values.ravel() if 1 in values.shape else values
+    elif metric.kernel == "gower":
+        loaded.values, kinds = read_mixed(table, columns, noise, metric, decimal)
+        reasons = [*kinds, *reasons]
     else:
         loaded.values = read_features(table, columns, noise, metric, decimal)
     loaded.feature_names = [column.name for column in columns]

@@ -47,9 +47,11 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
             columns.append(Column(name, True, cells, is_index=True))
         else:
             found = _flatten(path, name, cells, holds_name([name], hints.names))
-            if kinds.get(name) == "categorical" and pa.types.is_dictionary(cells.type):
+            if pa.types.is_dictionary(cells.type) and (
+                cells.type.ordered or kinds.get(name) == "categorical"
+            ):
                 found = [replace(found[0], categories=cells.unify_dictionaries().chunk(0).dictionary)]
-            columns += found
+            columns += [replace(each, ordered=getattr(cells.type, "ordered", False)) for each in found]
     return FileTable(str(path), columns, range(1, grid.num_rows + 1))
 
 

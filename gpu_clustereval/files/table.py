@@ -56,6 +56,7 @@ class Column:
     categorical: bool = False  # if the file says so, though the categories may be numbers
     unreadable: str = ""  # the error to raise if it is used
     categories: Cells = None  # in their order, if the file has one
+    ordered: bool = False  # whether that order is a ranking
     _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
 
     @property

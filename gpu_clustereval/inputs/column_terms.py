@@ -19,6 +19,8 @@ class ColumnTerms:
 
 def column_terms(metric: Metric, width: int) -> ColumnTerms | None:
     """For prepared points, in working units. None if the metric is no such sum."""
+    if metric.gower:
+        return ColumnTerms(metric.gower.factors, metric.gower.categories)
     if metric.kernel == "hamming":
         return ColumnTerms(np.full(width, 1 / width), np.ones(width, bool))
     if metric.kernel == "cityblock" or (

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..support.arrays import Array, Integers, on_host
@@ -61,7 +62,7 @@ def read_descriptors(
         table, names = table.X, table.var_names if names is None else names
     if is_lazy(table) and hasattr(type(table), "columns"):
         raise TypeError("A Dask DataFrame cannot be profiled. Pass its to_dask_array(lengths=True).")
-    if (columns := _columns_of(table)) is None:
+    if (columns := columns_of_table(table)) is None:
         values = _as_matrix(table)
         yield Numbers(_checked(names, values.shape[1]), values, scored)
         return
@@ -70,8 +71,7 @@ def read_descriptors(
         yield read_column(name, column, scored)
 
 
-def read_column(name: str, column: Any, scored: bool) -> Descriptor:
-    declared = str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum"))
+def read_cells(name: str, column: Any) -> NDArray[Any]:
     if isinstance(column, list | tuple):  # NumPy would spell the numbers and blanks among words
         cells = np.fromiter(column, object, len(column))
     elif np.ma.isMaskedArray(column):
@@ -82,16 +82,27 @@ def read_column(name: str, column: Any, scored: bool) -> Descriptor:
         raise ValueError(
             f"The column {name!r} must hold one value for each row, not the shape {cells.shape}."
         )
-    if cells.dtype.kind in "biuf" and not declared:
-        return Numbers([name], cells[:, None], scored)
-    if cells.dtype.kind in "mMcV":
-        return Skipped(name, "neither numbers nor categories")
+    return cells
+
+
+def distinct_cells(cells: NDArray[Any]) -> tuple[list[Any], Integers] | None:
+    """With None for blanks, and each cell's place among them. None if they cannot be told apart."""
     places: dict[Any, int] = {}
     try:
         codes = np.array([places.setdefault(cell, len(places)) for cell in cells.tolist()], np.intp)
     except TypeError:
+        return None
+    return [None if _is_blank(cell) else cell for cell in places], codes
+
+
+def read_column(name: str, column: Any, scored: bool) -> Descriptor:
+    declared = str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum"))
+    cells = read_cells(name, column)
+    if cells.dtype.kind in "biuf" and not declared:
+        return Numbers([name], cells[:, None], scored)
+    if cells.dtype.kind in "mMcV" or not (found := distinct_cells(cells)):
         return Skipped(name, "neither numbers nor categories")
-    distinct = [None if _is_blank(cell) else cell for cell in places]
+    distinct, codes = found
     if not declared and all(isinstance(cell, Real | Decimal | np.bool_ | None) for cell in distinct):
         return Numbers([name], np.array(distinct, np.float64)[codes, None], scored)
     spelled = [cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in distinct]
@@ -109,7 +120,7 @@ def as_categories(name: str, distinct: Sequence[str | None], codes: Integers, sc
     return Categories(name, levels, codes, scored)
 
 
-def _columns_of(table: Any) -> list[tuple[Any, Any]] | None:
+def columns_of_table(table: Any) -> list[tuple[Any, Any]] | None:
     if issparse(table):  # one of SciPy's formats is a dict
         return None
     if hasattr(table, "iloc") and table.ndim == 1:
@@ -117,6 +128,8 @@ def _columns_of(table: Any) -> list[tuple[Any, Any]] | None:
     if isinstance(table, Mapping) or hasattr(table, "iloc"):
         return list(table.items())
     structured = getattr(getattr(table, "dtype", None), "names", None)
+    if hasattr(type(table), "itercolumns"):  # Arrow, whose names may repeat
+        return list(zip(table.column_names, table.columns, strict=True))
     names = structured or getattr(table, "column_names", None) or getattr(table, "columns", None)
     return None if names is None else [(name, table[name]) for name in names]
 

@@ -4,11 +4,14 @@ import numpy as np
 
 from ..support.arrays import Floats, Integers, spans
 from ..support.cancellation import restore_digits
+from .gower import gower_table
 from .points import Points
 
 
 def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
     metric = points.metric
+    if metric.gower:
+        return gower_table(points.device, metric.gower, left, right)
     if points.whitening is not None:
         return _whitened(points, left, right, points.whitening)
     if metric.kernel == "scipy":

@@ -66,11 +66,11 @@ def check_shared_columns(gower: Gower, values: Floats, used: Integers | None) ->
         apart = shared_weights(gower, block[span], block[span.start :]) == 0
         np.fill_diagonal(apart, apart.diagonal() & repeated[span])
         for ours, theirs in span.start + np.argwhere(apart)[:1]:
-            pair = sorted([rows[firsts[ours]], rows[patterns == theirs][-1]])
+            first, second = sorted([rows[firsts[ours]], rows[patterns == theirs][-1]])
+            unset = ", or asymmetric and false in both" * bool(gower.asymmetric.any())
             raise ValueError(
-                f"Rows {pair[0]} and {pair[1]} have no column in common: each is blank in one of them"
-                f"{', or asymmetric and false in both' * bool(gower.asymmetric.any())}. So they have no gower "
-                "distance. Drop one of the rows, label it as noise, or fill a value in."
+                f"Rows {first} and {second} have no column in common: each is blank in one of them{unset}. "
+                "So they have no gower distance. Drop one, label it as noise, or fill a value in."
             )
 
 
@@ -85,7 +85,9 @@ def gower_pairs(device: Device, gower: Gower, left: Array, right: Array) -> Arra
 def _sum_terms(device: Device, gower: Gower, left: Array, right: Array) -> Array:
     xp = xp_of(left)
     differences = xp.abs(left - right)
-    return device.row_sums(xp.where(differences > 0, xp.minimum(differences, 1), 0) * xp.asarray(gower.factors))
+    return device.row_sums(
+        xp.where(differences > 0, xp.minimum(differences, 1), 0) * xp.asarray(gower.factors)
+    )
 
 
 def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Floats:
@@ -94,7 +96,8 @@ def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Fl
         return _sum_filled(gower, left, right)
     blanks = np.isnan(left), np.isnan(right)
     some = np.flatnonzero(blanks[0].any(axis=0) | blanks[1].any(axis=0))
-    filling = np.where(gower.categories, 0, np.nan_to_num(np.fmax.reduce(np.vstack([left, right]))))
+    # The nearer it is to the other numbers, the less is taken off.
+    filling = np.nansum(left, axis=0) / np.maximum((~blanks[0]).sum(axis=0), 1) * ~gower.categories
     ours, theirs = np.where(blanks[0], filling, left), np.where(blanks[1], filling, right)
     table = _sum_filled(gower, ours, theirs)
     if len(some):
@@ -102,7 +105,9 @@ def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Fl
         added = np.hstack([blanks[0][:, some], terms[0]]) @ np.hstack([terms[1], blanks[1][:, some]]).T
         table -= added
         added *= TRUSTED_SHARE
-        restore_digits(device, table, added, lambda i, j: _sum_terms(device, gower, left[i], right[j]), len(filling))
+        restore_digits(
+            device, table, added, lambda i, j: _sum_terms(device, gower, left[i], right[j]), len(filling)
+        )
     shared = shared_weights(gower, left, right)
     if not gower.weights[~gower.gaps].any():
         shared += TINY  # a row may share nothing with itself

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal
 
+from .gower import Gower
+
 # What happens to the rows before they are measured:
 #   shifted  only differences count, so large integers may be moved
 #   scaled   the same, and the data is brought to a safe power of two
@@ -28,14 +30,24 @@ class Metric:
     accepts: tuple[str, ...] = ()
     params: Mapping[str, Any] = field(default_factory=dict)
     function: Callable[..., float] | None = None
+    gower: Gower | None = None  # once the table has been read
 
     @property
     def precomputed(self) -> bool:
         return self.kernel == "precomputed"
 
     @property
+    def own_kernel(self) -> bool:
+        """Whether both backends implement it, and its distances need no check."""
+        return self.kernel in TUNED_KERNELS or self.kernel == "gower"
+
+    @property
     def runs_on_gpu(self) -> bool:
-        return self.precomputed or self.kernel in TUNED_KERNELS
+        return self.precomputed or self.own_kernel
+
+    @property
+    def takes_blanks(self) -> bool:
+        return self.kernel in ("nan_euclidean", "gower")
 
     @property
     def power(self) -> float:
@@ -76,6 +88,7 @@ METRICS = {
         Metric("mahalanobis", "whitened", "shifted", ("VI",)),
         Metric("haversine", "haversine", "raw"),
         Metric("nan_euclidean", "nan_euclidean", "scaled"),
+        Metric("gower", "gower", "raw", ("w", "asymmetric", "categorical")),
         Metric("matching", "hamming", "boolean"),
         Metric("braycurtis", "scipy", "raw", ("w",)),
         Metric("canberra", "scipy", "raw", ("w",)),
@@ -119,7 +132,7 @@ def resolve_metric(metric: str | Callable[..., float] | None, params: Mapping[st
     features = params.get("p", 1) if found.precomputed else 1
     if not (isinstance(features, Real) and float(features).is_integer() and float(features) >= 1):
         raise ValueError(f"With distances, p is the points' number of features, not {features!r}.")
-    if "w" in params:
+    if "w" in params and found.name != "gower":
         return _weighted(found, params)
     return replace(found, params=params)
 

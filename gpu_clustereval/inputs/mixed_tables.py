@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from ..support.arrays import Floats, Integers, on_host
 from ..support.names import join_names
 from ..support.notices import IN_COMMAND
-from .descriptors import BLANK, Categories, Numbers, columns_of_table, read_cells, read_column, spell_cells
+from .descriptors import BLANK, Categories, Numbers, columns_of_table, distinct_cells, read_cells, read_column
 from .foreign import borrow
 from .gower import Gower, find_patterns
 from .lazy import is_lazy
@@ -30,14 +30,14 @@ def encode_table(table: Any, params: Mapping[str, Any], client: Any = None) -> t
     """Ranges are those of all rows, so that all labelings share one metric."""
     names, columns = _split(table.compute(scheduler=client) if is_lazy(table) else table)
     weights = _read_weights(params.get("w"), names)
-    asymmetric, categorical = (_mark(params.get(key, ()), names, key) for key in ("asymmetric", "categorical"))
+    asymmetric, categorical = (
+        _mark(params.get(key, ()), names, key) for key in ("asymmetric", "categorical")
+    )
     values, ranges = np.zeros((len(columns[0]), len(names))), np.ones(len(names))
     categories = np.zeros(len(names), bool)
     for at in np.flatnonzero(weights).tolist():
         if len(columns[at]) != len(values):
-            raise ValueError(
-                f"The column {names[at]!r} has {len(columns[at]):,} rows, but {names[0]!r} has {len(values):,}."
-            )
+            raise ValueError(f"The columns {names[0]!r} and {names[at]!r} differ in length.")
         line, kind = _encode(names[at], columns[at], bool(categorical[at]))
         if asymmetric[at]:
             _check_boolean(names[at], line, kind)
@@ -77,8 +77,8 @@ def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
         return Encoded(_with_blanks(codes), "numbers" if ordered and not categorical else "categories")
     cells = read_cells(name, _unrounded(column))
     if cells.dtype.kind in "mM":
-        cells = np.where(np.isnat(cells), None, cells.view(np.int64).astype(object))
-    found = read_column(str(name), cells, True) if cells.dtype.kind not in "biuf" else Numbers(None, cells)
+        cells = np.where(np.isnat(cells), np.nan, cells.view(np.int64).astype(object))
+    found = read_column(name, cells, True)
     if isinstance(found, Numbers):
         numbers = _exact_numbers(cells, found.values.ravel())
         if not categorical:
@@ -87,15 +87,20 @@ def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
         return Encoded(np.where(np.isnan(numbers), np.nan, codes), "categories")
     if isinstance(found, Categories):
         return Encoded(_with_blanks(found.codes), "categories")
-    if categorical and (spelled := spell_cells(cells)):
+    if categorical and (spelled := distinct_cells(cells)):
         distinct, codes = spelled
-        return Encoded(np.array([np.nan if cell is None else at for at, cell in enumerate(distinct)])[codes], "categories")
-    remedy = ", or name it in metric_params={'categorical': [...]} to compare its cells" * (cells.dtype.kind in "OUST")
-    raise ValueError(f"The column {name!r} holds {found.reason}, and so is no category. Leave it out{remedy}.")
+        return Encoded(
+            np.array([np.nan if cell is None else at for at, cell in enumerate(distinct)])[codes],
+            "categories",
+        )
+    remedy = ", or name it in metric_params={'categorical': [...]} to compare its cells" * (not categorical)
+    raise ValueError(
+        f"The column {name!r} holds {found.reason}, and so is no category. Leave it out{remedy}."
+    )
 
 
 def _declared_codes(column: Any) -> tuple[Integers, list[Any], bool] | None:
-    """Of a categorical of pandas, Arrow or Polars: each row's code, the levels, and whether they are ordered."""
+    """Of a categorical of pandas, Arrow or Polars: the codes, the levels, and whether those are ordered."""
     if hasattr(categorical := getattr(column, "array", column), "codes"):
         return categorical.codes, categorical.categories.tolist(), bool(categorical.ordered)
     if str(getattr(column, "dtype", "")).startswith(("Enum", "Categorical")):
@@ -109,7 +114,7 @@ def _declared_codes(column: Any) -> tuple[Integers, list[Any], bool] | None:
 
 def _unrounded(column: Any) -> Any:
     """pandas would hand over times with a zone as objects, and nullable integers as rounded floats."""
-    dtype = getattr(column, "dtype", None)
+    dtype: Any = getattr(column, "dtype", None)
     if getattr(dtype, "tz", None):
         return column.values
     return column.to_numpy(object) if hasattr(dtype, "na_value") and dtype.kind in "iu" else column
@@ -142,7 +147,7 @@ def _within_one(line: Floats) -> tuple[Floats, float]:
 def _check_boolean(name: Any, line: Floats, kind: str) -> None:
     if kind == "categories" or not (np.isin(line, (0, 1)) | np.isnan(line)).all():
         raise ValueError(
-            f"{_spelled('asymmetric')} names the column {name!r}, which must then hold true and false, or 1 and 0."
+            f"{_spelled('asymmetric')} names {name!r}, which must then hold true and false, or 1 and 0."
         )
 
 
@@ -156,7 +161,9 @@ def _read_weights(given: Any, names: Sequence[Any]) -> Floats:
     elif given is not None:
         weights = np.array(on_host(borrow(given)), object)
         if weights.shape != (len(names),):
-            raise ValueError(f"w must hold a weight for each of the {len(names):,} columns, or map names to weights.")
+            raise ValueError(
+                f"w must hold a weight for each of the {len(names):,} columns, or map names to weights."
+            )
     for name, weight in zip(names, weights, strict=True):
         if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
             raise ValueError(f"The weight of the column {name!r} must be a number from 0 up, not {weight!r}.")

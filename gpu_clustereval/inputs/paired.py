@@ -3,11 +3,14 @@
 import numpy as np
 
 from ..support.arrays import Array, Device
+from .gower import gower_pairs
 from .metrics import Metric
 
 
 def measure_paired(device: Device, metric: Metric, left: Array, right: Array) -> Array:
     xp, kernel = device.xp, metric.kernel
+    if metric.gower:
+        return gower_pairs(device, metric.gower, left, right)
     if kernel in ("hamming", "jaccard"):
         unequal = (left != right).sum(axis=1).astype(np.float64)
         return unequal / (

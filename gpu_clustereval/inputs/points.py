@@ -19,9 +19,11 @@ from ..support.arrays import (
     on_gpu,
     on_host,
     spans,
+    xp_of,
 )
+from ..support.notices import option
 from .data import Data
-from .metrics import TUNED_KERNELS, Metric
+from .metrics import Metric
 from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
 from .paired import measure_paired
 from .whitening import find_centre, fit_whitening
@@ -84,14 +86,14 @@ class Points(Data):
 
     def distances(self, rows: Integers, columns: Integers) -> Array:
         table = self.device.measure(self, self.take(rows), self.take(columns))
-        if self.metric.kernel not in TUNED_KERNELS:
+        if not self.metric.own_kernel:
             table[rows[:, None] == columns] = 0  # not so in some of SciPy's metrics
             self._check_measured(table, rows, columns)
         return table
 
     def paired_distances(self, rows: Integers, partners: Integers) -> Array:
         distances = self.device.xp.empty(len(rows))
-        if self.metric.kernel in TUNED_KERNELS:
+        if self.metric.own_kernel:
             for span in spans(len(rows), self.device.block_size // self.width):
                 distances[span] = measure_paired(
                     self.device, self.metric, self.take(rows[span]), self.take(partners[span])
@@ -161,17 +163,20 @@ class Points(Data):
     def _largest_magnitude(self) -> float:
         def of_block(rows: Rows) -> float:
             block = self._stored(rows)
-            if self.metric.kernel == "nan_euclidean":  # it runs on the CPU only
-                block = np.where(np.isnan(block), 0, block)
+            if self.metric.takes_blanks:
+                block = xp_of(block).where(block != block, 0, block)
             if on_gpu(block):  # CuPy would reduce any other array in one block of threads
                 block = self.device.xp.ascontiguousarray(block)
             low, high = float(block.min()), float(block.max())
             if not (math.isfinite(low) and math.isfinite(high)):
                 block = on_host(block)
                 row, column = np.argwhere(~np.isfinite(block))[0]
+                advice = f", or pass over blanks with {option('metric', 'gower')}" * math.isnan(
+                    block[row, column]
+                )
                 raise ValueError(
                     f"X holds {block[row, column]} at {describe_place((self._number(rows, row), column))}. "
-                    "Drop that row or fill the value in."
+                    f"Drop that row or fill the value in{advice}."
                 )
             return max(-low, high)
 

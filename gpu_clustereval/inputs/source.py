@@ -12,6 +12,7 @@ from .foreign import borrow
 from .lazy import as_lazy_numbers, is_lazy
 from .matrices import DistanceMatrix
 from .metrics import Metric
+from .mixed_tables import encode_table
 from .numbers import as_numbers
 from .points import Points
 from .shapes import count_rows, looks_like_distances
@@ -38,6 +39,9 @@ class Source:
     ) -> "Source":
         if precision not in (None, "float32", "float64"):
             raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")
+        if metric.kernel == "gower":
+            values, gower = encode_table(X, metric.params, client)
+            return Source(values, replace(metric, gower=gower), len(values), False, False, False)
         sparse, lazy = issparse(X), keep_lazy and is_lazy(X)
         values = (
             as_sparse(X, metric) if sparse else as_lazy_numbers(X, client) if lazy else as_numbers(borrow(X))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..backends.protocol import Backend
 from ..inputs.data import Data
+from ..inputs.gower import check_shared_columns
 from ..inputs.joint import joint_members
 from ..inputs.source import Source
 from ..support.progress import Advance, part_of
@@ -32,6 +33,8 @@ def prepare(backend: Backend, source: Source, requests: Sequence[Request]) -> Da
     ranked = any(each.needs & (Need.RANKS | Need.NEIGHBOURS | Need.DENSITY) for each in requests)
     used = joint_members([request.partition for request in requests])
     data = backend.prepare(source, used, medoids=medoids, ranked=ranked)
+    if reading and source.metric.gower:
+        check_shared_columns(source.metric.gower, source.values, used)
     if reading:
         data.check(None if any(request.count_pairs() for request in reading) else medoids)
     return data

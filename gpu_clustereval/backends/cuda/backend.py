@@ -152,7 +152,10 @@ class CupyBackend(Backend):
         return measure_table("sqeuclidean", left, right)
 
     def measure(self, points: Points, left: Array, right: Array) -> Array:
-        return measure_table(points.metric.kernel, left, right, points.metric.power)
+        metric = points.metric
+        return measure_table(
+            metric.kernel, left, right, metric.power, metric.gower and metric.gower.on_device(cupy)
+        )
 
     def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Array:
         return gather(matrix, rows, columns, paired)

@@ -52,6 +52,7 @@ class KernelChain:
         # A copy in float64 is made only once a patch needs it.
         self._held = cache(lambda dtype: HeldPoints(points, columns, dtype))
         fold = fold_of(points.metric.kernel)
+        self._terms = points.metric.gower and points.metric.gower.on_device(cupy)
         self._side = patch_side(fold)
         dtype = "float32" if not direct_float64 and points.narrow and fits_float32(points) else "float64"
         product = not direct_float64 and fold == "sqeuclidean" and points.width >= TUNING.product_from
@@ -94,7 +95,7 @@ class KernelChain:
     def _describe(self, link: _Link, left: Piece, right: Piece) -> tuple[Any, ...]:
         metric = self._points.metric
         centres = self._centres(left.points) if link.fold == "product" else None
-        measuring = self._points.width, metric.power, metric.kernel == "euclidean", centres
+        measuring = self._points.width, metric.power, self._terms, metric.kernel == "euclidean", centres
         trusted = _trusted_share(link.dtype, self._points)
         return left.points, right.points, *measuring, trusted, left.limits, right.limits
 

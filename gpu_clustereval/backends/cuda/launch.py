@@ -87,10 +87,10 @@ def fold_of(kernel: str) -> str:
 
 def patch_side(fold: str) -> int:
     """Two folds over the features take twice the registers, which leaves room for a smaller patch."""
-    return QUAD if fold in ("minkowski", "jaccard") else 2 * QUAD
+    return QUAD if fold in ("minkowski", "jaccard", "gower") else 2 * QUAD
 
 
-FOLDS = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
+FOLDS = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard", "gower")
 ROUNDING_FOLDS = ("product", "sqeuclidean", "cityblock", "minkowski")  # the others count, or take a maximum
 _C_TYPES = {"float32": "float", "float64": "double"}
 _OUTPUTS = "int32* int64* int32* int32 int32 int32 int64 int64 int64 int32" + " float64*" * 5
@@ -99,13 +99,14 @@ _MATRIX = f"{ANY_ARRAY} int32 int32 int64 int64 int64 int64 float64 float64 floa
 WALK_POINTS = {
     (dtype, fold, carries): Kernel(
         f"walk_points<{ctype}, {fold.upper()}, {patch_side(fold) // QUAD}, {str(carries).lower()}>",
-        f"int64 uint32* uint32* {dtype}* {dtype}* int32 float64 int32 "
+        f"int64 uint32* uint32* {dtype}* {dtype}* int32 float64 float64* int32 "
         f"{dtype}* {dtype} float32* float32* {_OUTPUTS}",
     )
     for dtype, ctype in _C_TYPES.items()
     for fold in ("product", *FOLDS)
     for carries in (False, True)
     if not carries or (dtype == "float32" and fold in ROUNDING_FOLDS)
+    if (dtype, fold) != ("float32", "gower")
 }
 PATCH_CENTRES = {
     dtype: Kernel(f"patch_centres<{ctype}>", f"{dtype}* int64 int64 int32 {dtype}*")
@@ -114,7 +115,7 @@ PATCH_CENTRES = {
 MEASURE_TABLE = {
     fold: Kernel(
         f"measure_table<{fold.upper()}>",
-        "int64 float64* int64 float64* int64 int32 int32 float64 int32 float64*",
+        "int64 float64* int64 float64* int64 int32 int32 float64 float64* int32 float64*",
     )
     for fold in ("product", *FOLDS)
 }

@@ -18,11 +18,11 @@ LONGEST_BLOCK = 2**35  # the same: some tenths of a second on one multiprocessor
 # The cost of a pair in such instructions. Consumer cards take 32 or 64 times as long over float64.
 FIXED_COST = 32
 FLOAT64_COST = 32
-POWER_COST = 32
+FEATURE_COSTS = {"minkowski": 32, "gower": 4}
 
 
 def pair_cost(width: int, dtype: str, fold: str) -> int:
-    per_feature = POWER_COST if fold == "minkowski" else 1
+    per_feature = FEATURE_COSTS.get(fold, 1)
     return (width * per_feature + FIXED_COST) * (FLOAT64_COST if dtype == "float64" else 1)
 
 

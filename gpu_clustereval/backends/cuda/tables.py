@@ -10,7 +10,7 @@ from .pacing import Pacer, pair_cost
 PRODUCT_DEPTH = 1024
 
 
-def measure_table(kernel: str, left: Array, right: Array, power: float = 2) -> Array:
+def measure_table(kernel: str, left: Array, right: Array, power: float = 2, terms: Array = None) -> Array:
     fold, width = fold_of(kernel), left.shape[1]
     depth = min(width, PRODUCT_DEPTH) if kernel == "product" else width
     table = (cupy.zeros if depth < width else cupy.empty)((len(left), len(right)))
@@ -18,7 +18,7 @@ def measure_table(kernel: str, left: Array, right: Array, power: float = 2) -> A
     sides = ours, len(left), ours if right is left else _padded(right), len(right)
     blocks = blocks_for(len(left), QUAD) * blocks_for(len(right), QUAD) * blocks_for(width, depth)
     pacer = Pacer(QUAD**2 * pair_cost(depth, "float64", fold))
-    pacer.run(MEASURE_TABLE[fold], blocks, *sides, width, depth, power, kernel == "euclidean", table)
+    pacer.run(MEASURE_TABLE[fold], blocks, *sides, width, depth, power, terms, kernel == "euclidean", table)
     return table
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ...inputs.column_terms import column_terms
 from ...inputs.partition import Partition
 from ...inputs.source import Source
@@ -50,10 +52,23 @@ def cost_in_walks(source: Source, partition: Partition, to_others: bool, on_gpu:
     if column_terms(source.metric, width) is None:
         return math.inf
     n, k = partition.n, partition.k
-    sums = n * k if to_others else n
+    measured = n if to_others else n / max(k, 1)  # to each cluster
     by_column = times.pair_by_bit if _holds_bits(source) else times.pair_by_column
-    cost = n * width * times.sorting + (width + TALLY_COLUMNS) * (sums * times.sum_by_column + k * times.step)
-    return cost / (max(1, n * n / 2) * (times.pair + width * by_column))
+    pair, cost = times.pair + width * by_column, k * _time_of_sums(times, measured, width)
+    if (gower := source.metric.gower) and gower.gaps.any():  # each pattern of blanks goes the quicker way
+        cost = np.minimum(cost, gower.pattern_counts * measured * pair).sum()
+    return (n * width * times.sorting + cost) / (max(1, n * n / 2) * pair)
+
+
+def least_for_closed_form(measured: int, width: int, on_gpu: bool) -> float:
+    """To fewer rows than this, it is quicker to measure directly."""
+    times = ON_GPU if on_gpu else ON_CPU
+    return _time_of_sums(times, measured, width) / (measured * (times.pair + width * times.pair_by_column))
+
+
+def _time_of_sums(times: Times, measured: float, width: int) -> float:
+    """From so many rows to one cluster."""
+    return (width + TALLY_COLUMNS) * (measured * times.sum_by_column + times.step)
 
 
 def _holds_bits(source: Source) -> bool:

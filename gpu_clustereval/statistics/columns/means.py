@@ -14,7 +14,8 @@ from ...support.arrays import Array, Integers, is_mapped, numbered, spans, xp_of
 from ...support.progress import Advance, part_of
 from ..centroids.base import CLOSED_FORM_ERROR
 from ..pairs.batches import in_batches
-from .sums import Column, rank_column, read_columns, sum_to_clusters
+from .gaps import sort_rows
+from .sums import SortedRows
 
 MOST_ROWS = 2**22  # a longer running total could round by more than is promised
 LEAST_TASKS = 6  # for the threads
@@ -79,9 +80,9 @@ def _tally_clusters(
     xp, clusters = backend.xp, np.split(references, np.cumsum(sizes)[:-1])
     tally, on_device = RowTally(xp, len(codes), wanted.runner_up), backend.indices(codes)
 
-    def offer_to_others(span: slice, columns: list[Column]) -> Iterator[float]:
+    def offer_to_others(span: slice, rows: SortedRows) -> Iterator[float]:
         def offer(some: slice) -> float:
-            sums = sum_to_clusters(backend, data, columns, clusters[some])
+            sums = rows.sums_to(clusters[some])
             _offer(tally, span, sums, on_device[span], some, sizes[some], first_cluster)
             return len(sums) / len(clusters) * sums.shape[1] / len(codes)
 
@@ -91,15 +92,15 @@ def _tally_clusters(
 
     if wanted.other_means:
         for span in spans(len(codes), limit):
-            list(map(advance, offer_to_others(span, _rank_columns(backend, data, span))))
+            list(map(advance, offer_to_others(span, sort_rows(backend, data, numbered(span)))))
     else:
         own_rows = np.split(np.argsort(codes), np.cumsum(np.bincount(codes, minlength=len(sizes)))[:-1])
 
         def sum_inside(some: slice) -> float:
             for rows, members in zip(own_rows[some], clusters[some], strict=True):
                 if len(rows):
-                    columns = [rank_column(xp, line) for line in read_columns(backend, data, rows)]
-                    tally.own_sums[xp.asarray(rows)] = sum_to_clusters(backend, data, columns, [members])[0]
+                    own = sort_rows(backend, data, rows, threaded=False)
+                    tally.own_sums[xp.asarray(rows)] = own.sums_to([members])[0]
             return (some.stop - some.start) / len(clusters)
 
         list(map(advance, backend.map_blocks(sum_inside, len(clusters), int(sizes.max()) * data.width)))
@@ -116,17 +117,9 @@ def _sum_part(
 ) -> Passed:
     sums = backend.xp.empty(len(codes))
     for span in spans(len(codes), limit):
-        sums[span] = sum_to_clusters(backend, data, _rank_columns(backend, data, span), [references])[0]
+        sums[span] = sort_rows(backend, data, numbered(span)).sums_to([references])[0]
         advance((span.stop - span.start) / len(codes))
     return 0, [sums]
-
-
-def _rank_columns(backend: Backend, data: Data, rows: slice) -> list[Column]:
-    lines = read_columns(backend, data, numbered(rows))
-    ranked = backend.map_blocks(
-        lambda some: [rank_column(backend.xp, line) for line in lines[some]], *lines.shape
-    )
-    return [column for some in ranked for column in some]
 
 
 def _offer(

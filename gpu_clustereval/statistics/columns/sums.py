@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...backends.protocol import Backend
 from ...inputs.column_terms import column_terms
 from ...inputs.data import Data
@@ -9,42 +11,66 @@ from ...support.arrays import Array, Integers, spans
 
 
 class Column(NamedTuple):
-    """A column of the rows that are measured."""
-
     values: Array  # distinct and ascending
     places: Array  # of each row's value among those
+    has_blanks: bool  # then the last value stands for them
 
 
-def read_columns(backend: Backend, data: Data, rows: Integers) -> Array:
-    """[column][row]"""
-    columns = backend.xp.empty((data.width, len(rows)))
-    for span in spans(len(rows), backend.block_size // data.width):
-        columns[:, span] = data.take(rows[span]).T
-    return columns
+class SortedRows:
+    """The rows that are measured."""
 
+    def __init__(self, backend: Backend, data: Data, rows: Integers, threaded: bool = True):
+        """Work that already runs on one of the threads must not be `threaded`."""
+        self.backend, self.data, self.rows = backend, data, rows
+        terms, lines = column_terms(data.metric, data.width), self._read(rows)
+        assert terms is not None
+        self._terms = terms
 
-def rank_column(xp: Any, line: Array) -> Column:
-    """Reuses the memory of `line`."""
-    values, places = xp.unique(line, return_inverse=True)
-    line[: len(values)] = values
-    return Column(line[: len(values)], places)
+        def rank(some: slice) -> list[Column]:
+            return [self._rank(line) for line in lines[some]]
 
+        ranked = backend.map_blocks(rank, *lines.shape) if threaded else [rank(slice(None))]
+        self._columns = [column for some in ranked for column in some]
 
-def sum_to_clusters(backend: Backend, data: Data, columns: list[Column], clusters: list[Integers]) -> Array:
-    """[cluster][row of the columns]. Several clusters share a column while it is in the cache."""
-    xp, terms = backend.xp, column_terms(data.metric, data.width)
-    assert terms is not None
-    sorted_clusters = [read_columns(backend, data, members) for members in clusters]
-    for cluster in sorted_clusters:
-        cluster.sort()
-    # What the first so many of a cluster's sorted members count for.
-    belows = [xp.arange(len(members) + 1.0) for members in clusters]
-    sums = xp.zeros((len(clusters), len(columns[0].places)))
-    for at, (values, places) in enumerate(columns):
-        of_values, factor = _count_unequal if terms.categories[at] else _sum_differences, terms.factors[at]
-        for total, cluster, below in zip(sums, sorted_clusters, belows, strict=True):
-            total += of_values(xp, values, cluster[at], below, float(factor)).take(places)
-    return sums
+    def _read(self, rows: Integers) -> Array:
+        """[column][row], with infinity for a blank."""
+        xp, data = self.backend.xp, self.data
+        lines = xp.empty((data.width, len(rows)))
+        for span in spans(len(rows), self.backend.block_size // data.width):
+            block = data.take(rows[span])
+            lines[:, span] = (
+                xp.where(block != block, np.inf, block) if data.metric.takes_blanks else block
+            ).T
+        return lines
+
+    def _rank(self, line: Array) -> Column:
+        """Reuses the memory of `line`."""
+        values, places = self.backend.xp.unique(line, return_inverse=True)
+        line[: len(values)] = values
+        return Column(line[: len(values)], places, float(values[-1]) == np.inf)
+
+    def sums_to(self, clusters: list[Integers]) -> Array:
+        """[cluster][row]. A cluster's rows must all have the same blanks, which add nothing.
+
+        Several clusters share a column while it is in the cache.
+        """
+        xp, terms = self.backend.xp, self._terms
+        sorted_clusters = [self._read(members) for members in clusters]
+        for cluster in sorted_clusters:
+            cluster.sort()
+        filled = [self.backend.to_host(cluster[:, 0] < np.inf) for cluster in sorted_clusters]
+        # What the first so many of a cluster's sorted members count for.
+        belows = [xp.arange(len(members) + 1.0) for members in clusters]
+        sums = xp.zeros((len(clusters), len(self.rows)))
+        for at, (values, places, has_blanks) in enumerate(self._columns):
+            sum_column = _count_unequal if terms.categories[at] else _sum_differences
+            for total, cluster, fills, below in zip(sums, sorted_clusters, filled, belows, strict=True):
+                if fills[at]:
+                    of_values = sum_column(xp, values, cluster[at], below, float(terms.factors[at]))
+                    if has_blanks:
+                        of_values[-1] = 0
+                    total += of_values.take(places)
+        return sums
 
 
 def _count_unequal(xp: Any, values: Array, line: Array, below: Array, factor: float) -> Array:

@@ -1,7 +1,7 @@
 // A metric is one or two folds over the features.
 
 // The first two give squared Euclidean distances: by direct differences, and from a product and the lengths.
-enum Metric { SQEUCLIDEAN, PRODUCT, CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, JACCARD };
+enum Metric { SQEUCLIDEAN, PRODUCT, CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, JACCARD, GOWER };
 
 // A step adds one feature of one pair.
 struct Sum {
@@ -9,28 +9,28 @@ struct Sum {
 };
 
 struct Product : Sum {
-    template <class T> __device__ T add(T total, T x, T y, int) const { return fma(x, y, total); }
+    template <class T> __device__ T add(T total, T x, T y, int, int) const { return fma(x, y, total); }
 };
 
 struct SquaredGap : Sum {
-    template <class T> __device__ T add(T total, T x, T y, int) const { return fma(x - y, x - y, total); }
+    template <class T> __device__ T add(T total, T x, T y, int, int) const { return fma(x - y, x - y, total); }
 };
 
 struct Gap : Sum {
-    template <class T> __device__ T add(T total, T x, T y, int) const { return total + fabs(x - y); }
+    template <class T> __device__ T add(T total, T x, T y, int, int) const { return total + fabs(x - y); }
 };
 
 struct Unequal : Sum {
-    template <class T> __device__ T add(T total, T x, T y, int) const { return total + T(x != y); }
+    template <class T> __device__ T add(T total, T x, T y, int, int) const { return total + T(x != y); }
 };
 
 struct Either : Sum {
-    template <class T> __device__ T add(T total, T x, T y, int) const { return total + larger(x, y); }
+    template <class T> __device__ T add(T total, T x, T y, int, int) const { return total + larger(x, y); }
 };
 
 struct WidestGap {
     template <class T> __device__ void merge(T& total, T& part) const { total = part; }
-    template <class T> __device__ T add(T total, T x, T y, int) const { return larger(total, fabs(x - y)); }
+    template <class T> __device__ T add(T total, T x, T y, int, int) const { return larger(total, fabs(x - y)); }
 };
 
 template <class T> __device__ __noinline__ T raised(T base, T over, T power) { return pow(base / over, power); }
@@ -39,14 +39,32 @@ template <class T> __device__ __noinline__ T raised(T base, T over, T power) { r
 template <class T, int COUNT> struct PoweredGap : Sum {
     T widest[COUNT];
     T power;
-    __device__ T add(T total, T x, T y, int pair) const {
+    __device__ T add(T total, T x, T y, int pair, int) const {
         return x == y ? total : total + raised(fabs(x - y), widest[pair], power);
+    }
+};
+
+// Gower's terms hold a factor, a weight and whether it is asymmetric for each feature. NaN is a blank.
+// Numbers span at most 1, and the codes of unequal categories differ by at least 1.
+struct GowerGap : Sum {
+    const double* __restrict__ terms;
+    template <class T> __device__ T add(T total, T x, T y, int, int feature) const {
+        const T gap = fabs(x - y);
+        return fma(T(terms[3 * feature]), gap > 0 ? smaller(gap, T(1)) : T(0), total);
+    }
+};
+
+struct GowerWeight : Sum {
+    const double* __restrict__ terms;
+    template <class T> __device__ T add(T total, T x, T y, int, int feature) const {
+        const T weight = T(terms[3 * feature + 1]), least = T(terms[3 * feature + 2] ? 1 : -infinity());
+        return total + (x + y >= least ? weight : T(0));
     }
 };
 
 // Under PRODUCT this gives the products alone.
 template <int METRIC, class T, int COUNT, class Pairs>
-__device__ __forceinline__ void measure(Pairs& pairs, double power, T (&out)[COUNT]) {
+__device__ __forceinline__ void measure(Pairs& pairs, double power, const double* terms, T (&out)[COUNT]) {
     if constexpr (METRIC == SQEUCLIDEAN) {
         pairs.fold(SquaredGap(), out);
     } else if constexpr (METRIC == PRODUCT) {
@@ -67,6 +85,12 @@ __device__ __forceinline__ void measure(Pairs& pairs, double power, T (&out)[COU
         const T share = T(1) / T(pairs.width);
 #pragma unroll
         for (int pair = 0; pair < COUNT; ++pair) out[pair] *= share;
+    } else if constexpr (METRIC == GOWER) {
+        T shared[COUNT];
+        pairs.fold(GowerWeight{{}, terms}, shared);
+        pairs.fold(GowerGap{{}, terms}, out);
+#pragma unroll
+        for (int pair = 0; pair < COUNT; ++pair) out[pair] /= shared[pair] > 0 ? shared[pair] : T(1);
     } else {
         T either[COUNT];
         pairs.fold(Either(), either);

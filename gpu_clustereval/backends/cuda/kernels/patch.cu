@@ -71,7 +71,7 @@ template <class S, bool CARRIES, bool SHIFTS> struct PatchPairs {
             for (; first < stop; first += FEATURES) {
                 fetch(first + FEATURES);
 #pragma unroll
-                for (int feature = 0; feature < FEATURES; ++feature) add(step, buffer, feature, parts);
+                for (int feature = 0; feature < FEATURES; ++feature) add(step, buffer, first, feature, parts);
                 publish(buffer ^= 1);
             }
             if (more) {
@@ -81,7 +81,7 @@ template <class S, bool CARRIES, bool SHIFTS> struct PatchPairs {
             }
         } while (more);
 #pragma unroll 1
-        for (int feature = 0; feature < width - last; ++feature) add(step, buffer, feature, parts);
+        for (int feature = 0; feature < width - last; ++feature) add(step, buffer, last, feature, parts);
 #pragma unroll
         for (int pair = 0; pair < S::PAIRS; ++pair) {
             if (CARRIES) step.merge(totals[pair], parts[pair]);
@@ -121,7 +121,7 @@ template <class S, bool CARRIES, bool SHIFTS> struct PatchPairs {
     }
 
     template <class Step>
-    __device__ __forceinline__ void add(const Step& step, int buffer, int feature, T (&parts)[S::PAIRS]) const {
+    __device__ __forceinline__ void add(const Step& step, int buffer, int first, int feature, T (&parts)[S::PAIRS]) const {
         Vector<T> x[S::SPAN / V], y[S::SPAN / V];
 #pragma unroll
         for (int group = 0; group < S::SPAN / V; ++group) {
@@ -131,7 +131,7 @@ template <class S, bool CARRIES, bool SHIFTS> struct PatchPairs {
 #pragma unroll
         for (int pair = 0; pair < S::PAIRS; ++pair) {
             const int i = pair / S::SPAN, j = pair % S::SPAN;
-            parts[pair] = step.add(parts[pair], x[i / V].at[i % V], y[j / V].at[j % V], pair);
+            parts[pair] = step.add(parts[pair], x[i / V].at[i % V], y[j / V].at[j % V], pair, first + feature);
         }
     }
 };

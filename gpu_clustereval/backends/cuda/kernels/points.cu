@@ -65,7 +65,7 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
 template <class T, int METRIC, int QUADS, bool CARRIES>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
     walk_points(long long first_patch, const unsigned* listed, unsigned* rejected, const T* left,
-                const T* right, int width, double power, int root,
+                const T* right, int width, double power, const double* terms, int root,
                 const T* centres, T trusted_share, const float* left_limits, const float* right_limits,
                 OUTPUT_PARAMETERS) {
     using S = Shape<T, QUADS>;
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     Pairs pairs(scratch.stages, width, pitch, left + row * pitch, here.rows, right + column * pitch, here.columns,
                 METRIC == PRODUCT ? centres + row / S::SIDE * pitch : centres);
     T distances[S::PAIRS];
-    measure<METRIC>(pairs, power, distances);
+    measure<METRIC>(pairs, power, terms, distances);
 
     bool inexact = false;
     if constexpr (METRIC == PRODUCT) inexact = complete_squares<S>(distances, pairs.lengths, place, trusted_share);
@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(THREADS) patch_centres(const T* points, long l
 template <int METRIC>
 __global__ void __launch_bounds__(THREADS, 1)
     measure_table(long long first_block, const double* left, long long rows, const double* right, long long columns,
-                  int width, int depth, double power, int root, double* table) {
+                  int width, int depth, double power, const double* terms, int root, double* table) {
     using S = Shape<double, 1>;
     using Pairs = PatchPairs<S, false, false>;
     __shared__ Stages<S> stages;
@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(THREADS, 1)
                 clamped(rows - first_row, S::SIDE), right + first_column * pitch + first_feature,
                 clamped(columns - first_column, S::SIDE), nullptr);
     double distances[S::PAIRS];
-    measure<METRIC>(pairs, power, distances);
+    measure<METRIC>(pairs, power, terms, distances);
     if (METRIC == SQEUCLIDEAN && root) take_roots(distances);
 #pragma unroll
     for (int pair = 0; pair < S::PAIRS; ++pair) {

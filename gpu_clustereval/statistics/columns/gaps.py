@@ -1,0 +1,56 @@
+"""Gower's sums where blanks give each pair its own denominator.
+
+To rows that all have the same blanks, a row has just one. So a cluster is split by its patterns of blanks.
+"""
+
+import numpy as np
+
+from ...backends.protocol import Backend
+from ...inputs.data import Data
+from ...inputs.gower import TINY, find_patterns, shared_weights
+from ...support.arrays import Array, Floats, Integers, spans
+from .costs import least_for_closed_form
+from .sums import SortedRows
+
+DIRECT_ROWS = 256  # of a cluster, in one table
+
+
+def sort_rows(backend: Backend, data: Data, rows: Integers, threaded: bool = True) -> SortedRows:
+    gower = data.metric.gower
+    return (RowsWithGaps if gower and gower.gaps.any() else SortedRows)(backend, data, rows, threaded)
+
+
+class RowsWithGaps(SortedRows):
+    def __init__(self, backend: Backend, data: Data, rows: Integers, threaded: bool):
+        assert data.metric.gower
+        self._gower = data.metric.gower
+        self._examples, patterns = self._find_patterns(backend, data, rows)
+        self._patterns = backend.xp.asarray(patterns)
+        super().__init__(backend, data, rows, threaded)
+
+    def _find_patterns(self, backend: Backend, data: Data, rows: Integers) -> tuple[Floats, Integers]:
+        """A row of each pattern, and each row's pattern."""
+        block = backend.to_host(data.take(rows))
+        firsts, patterns = find_patterns(block, self._gower.asymmetric)
+        return block[firsts], patterns
+
+    def sums_to(self, clusters: list[Integers]) -> Array:
+        backend, xp = self.backend, self.backend.xp
+        least = least_for_closed_form(len(self.rows), self.data.width, backend.name == "cupy")
+        sums = xp.zeros((len(clusters), len(self.rows)))
+        for total, members in zip(sums, clusters, strict=True):
+            examples, patterns = self._find_patterns(backend, self.data, members)
+            common = np.bincount(patterns) >= least
+            for pattern in np.flatnonzero(common):
+                shared = shared_weights(self._gower, examples[pattern, None], self._examples)[0]
+                alike = super().sums_to([members[patterns == pattern]])[0]
+                total += alike / xp.asarray(np.maximum(shared, TINY)).take(self._patterns)
+            self._add_directly(total, members[~common[patterns]])
+        return sums
+
+    def _add_directly(self, total: Array, members: Integers) -> None:
+        for some in spans(len(members), DIRECT_ROWS):
+            for span in spans(
+                len(total), self.backend.block_size // max(some.stop - some.start, self.data.width)
+            ):
+                total[span] += self.data.distances(members[some], self.rows[span]).sum(axis=0)
