@@ -25,7 +25,7 @@ from .null_samples import NEEDS_POINTS, SHAPES, SameCovariance, as_given, read_p
 DEFAULT_INDICES = ("silhouette_covered", "calinski_harabasz", "davies_bouldin")
 LEVEL = 0.05
 # Beside those of booleans, the metrics of categories, of counts and of a sphere.
-NOT_FOR_GAUSSIANS = ("hamming", "braycurtis", "jensenshannon", "haversine")
+NOT_FOR_GAUSSIANS = ("gower", "hamming", "braycurtis", "jensenshannon", "haversine")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

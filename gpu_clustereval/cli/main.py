@@ -80,8 +80,14 @@ def main() -> None:
 @click.option(
     "--metric",
     metavar="NAME",
-    help="A SciPy metric, or 'precomputed' if DATA holds distances.  [default: euclidean]",
+    help="A SciPy metric, 'gower' for categories or blanks, or 'precomputed' if DATA holds distances.  "
+    "[default: euclidean]",
 )
+@list_option("--categorical", callback=_names, help="Under gower, every cell of these columns is a category.")
+@list_option(
+    "--asymmetric", callback=_names, help="Under gower, two rows that are false in these are not alike."
+)
+@list_option("--feature-weights", callback=_names, metavar="A=2,B=0.5", help="Under gower.  [default: 1]")
 @click.option(
     "--p",
     "power",

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..api.estimate import check_tolerance
 from ..files.decoding import STANDARD_INPUT
 from ..files.loading import Sources
+from ..files.table import is_number
 from ..indices.external.catalogue import DEFAULTS, EXTERNAL
+from ..inputs.mixed_tables import OPTIONS
 from ..results.picking import DEFAULT_INDEX, is_computed
 from ..support.output_files import check_writable
 from .rows_file import FORMATS
@@ -25,6 +28,9 @@ class Options:
 
     metric: str | None
     power: float | None
+    categorical: Sequence[str]
+    asymmetric: Sequence[str]
+    feature_weights: Sequence[str]
     indices: Sequence[str]
     medoids: Sequence[str]
     estimate: bool
@@ -40,12 +46,29 @@ class Options:
     report: Path | None
 
     @property
-    def metric_params(self) -> dict[str, float] | None:
-        return None if self.power is None else {"p": self.power}
+    def metric_params(self) -> dict[str, Any] | None:
+        given = self.categorical, self.asymmetric, dict(map(_named_weight, self.feature_weights))
+        params = {
+            key: value for key, value in zip(("categorical", "asymmetric", "w"), given, strict=True) if value
+        }
+        if params and str(self.metric).lower() != "gower":
+            raise ValueError(
+                f"{OPTIONS[next(iter(params))]} is for --metric gower. Add that, or leave it out."
+            )
+        return params | ({} if self.power is None else {"p": self.power}) or None
 
     @property
     def outputs(self) -> dict[str, Path]:
         return {option: path for option, path in (("--rows", self.rows), ("--report", self.report)) if path}
+
+
+def _named_weight(text: str) -> tuple[str, float]:
+    name, _, weight = text.rpartition("=")
+    if not (name and is_number(weight.strip())):
+        raise ValueError(
+            f"--feature-weights takes columns with their weights, such as age=2,plan=0.5, not {text!r}."
+        )
+    return name.strip(), float(weight)
 
 
 def split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, list[str]]:

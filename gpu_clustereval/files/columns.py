@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..api.agreement import agreement
+from ..inputs.descriptors import FEW_LEVELS
 from ..inputs.metrics import Metric
 from .labelings import FileLabeling
 from .numbers import holds_fractions, look_like_numbers
@@ -16,6 +17,7 @@ from .table import Column, FileTable, as_floats, as_option, list_names, matching
 FEATURE, LEFT_OUT, UNSURE = "feature", "left out", "unsure"
 SAMPLED_CELLS = 1000
 FEW_GROUPS = 30
+FREE_TEXT_SHARE = 0.9  # of the filled cells are distinct
 AMI, LIKE_A_LABELING = "adjusted_mutual_info", 0.5
 
 # Names are matched in lower case, with spaces between their words and numbers.
@@ -35,6 +37,7 @@ AXIS = r"(x )?(pca?|umap|t ?sne) ?(\d+|x|y)"
 AMOUNT = "(.* )?(age|years|seniority|tenure|score|rating|income|salary|price|amount|total)s?( .*)?"
 # These match cells, such as $3.20, 12 kg and <0.5, but not 1st or 12B.
 ANNOTATED = r"[+-]?\p{Sc} ?\d[\d.,' ]*|[+-]?\d[\d.,' ]*\pZ?[\p{Sc}\pL%‰°/²³]{1,5}|[<>+-]?\d*[.,]\d+"
+DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:[\d:.+Z-]+)?"
 ORDINAL = r"\d+(st|nd|rd|th|[a-f])"
 
 
@@ -50,6 +53,7 @@ class Context(NamedTuple):
     labelings: Mapping[str, FileLabeling] = {}
     mostly_groups: bool = False  # as in a survey
     mostly_axes: bool = False
+    mixed: bool = False  # under gower
 
 
 class ColumnFacts:
@@ -77,6 +81,12 @@ class ColumnFacts:
         self.counts_on = bool(in_runs or (steps == 1).mean() > 0.6)  # or 1, 2, 3, 1, 2, 3
         self.counts_rows = consecutive and self.low % 100 in (0, 1) and (rises or (leads and n >= 10))
 
+    def seldom_repeats(self, share: float) -> bool:
+        """Whether it is text, and more than this share of its filled cells are distinct."""
+        if self.kind != "text" or self.count <= FEW_LEVELS:
+            return False
+        return bool(self.count > share * np.count_nonzero(~self.column.missing))
+
     def named(self, pattern: str) -> bool:
         return re.fullmatch(pattern, self.name) is not None
 
@@ -101,6 +111,13 @@ def kind_of(table: FileTable, column: Column) -> str:
     return "amounts" if (matching(filled, ANNOTATED) & ~matching(filled, ORDINAL)).mean() > 0.25 else "text"
 
 
+def holds_dates(column: Column) -> bool:
+    """Written as 2024-12-31, with or without a time."""
+    if column.numbers is not None or not matching(column.distinct, DATE).any():
+        return False
+    return bool((matching(column.text, DATE) | column.missing).all())
+
+
 def _is_labeling(c: ColumnFacts, s: Context) -> bool:
     if c.named(r"(k|km) \d+"):  # K2 may be the second question, unless it has two groups
         return c.numbering and int(c.name.split()[1]) == c.count - (c.low < 0)
@@ -115,9 +132,10 @@ def _named_like_labeling(c: ColumnFacts, s: Context) -> bool:
 
 def _follows(c: ColumnFacts, s: Context, labeling: FileLabeling) -> bool:
     """The answers of a survey do, so those must be the same partition. Two values may split any clusters."""
-    if not (c.numbering or c.categories) or (labeling.count != c.count and (s.mostly_groups or c.count == 2)):
+    answers = s.mostly_groups or (s.mixed and c.categories)
+    if not (c.numbering or c.categories) or (labeling.count != c.count and (answers or c.count == 2)):
         return False
-    if s.mostly_groups:
+    if answers:
         return len(np.unique(labeling.codes * c.count + c.column.codes)) == c.count
     return agreement(c.column.codes, labeling.codes, indices=AMI, backend="numpy")[AMI] >= LIKE_A_LABELING
 
@@ -133,9 +151,15 @@ RULES: list[tuple[str, str, Callable[[ColumnFacts, Context], bool]]] = [
     (LEFT_OUT, "a silhouette", lambda c, s: c.named("silhouette( score| value| width)?|sil width")),
     (LEFT_OUT, "a constant", lambda c, s: c.constant and c.named(f"num (otus|asvs)|{GROUP}")),
     (UNSURE, "numbers with units or notes", lambda c, s: c.kind == "amounts"),
+    (UNSURE, "a date of the record", lambda c, s: s.mixed and holds_dates(c.column)),
+    (LEFT_OUT, "text", lambda c, s: s.takes_words and c.seldom_repeats(FREE_TEXT_SHARE)),
     (LEFT_OUT, "text", lambda c, s: c.kind == "text" and (c.distinct or not (c.repeats or s.takes_words))),
     (LEFT_OUT, "categories", lambda c, s: c.categories and not s.takes_words),
-    (UNSURE, "text", lambda c, s: c.kind == "text" and c.count > 5 and not c.repeats),
+    (
+        UNSURE,
+        "text",
+        lambda c, s: (c.kind == "text" and c.count > 5 and not c.repeats) or c.seldom_repeats(0.5),
+    ),
     (UNSURE, "another labeling", _named_like_labeling),
     (UNSURE, "a result of clustering", lambda c, s: c.kind != "text" and c.named(RESULT)),
     (UNSURE, "a weight of the rows", lambda c, s: c.named(WEIGHT)),
@@ -161,13 +185,17 @@ def choose_features(
     labelings: Mapping[str, FileLabeling],
     metric: Metric,
 ) -> FeatureChoice:
-    shifts = metric.preparation in ("scaled", "shifted") or metric.name == "haversine"
+    shifts = metric.preparation in ("scaled", "shifted") or metric.name in ("haversine", "gower")
     choice, unsure, words = FeatureChoice(), dict[str, list[Column]](), metric.name in ("hamming", "gower")
     rest = [each for each in facts if judge(each, Context(words))[0] != LEFT_OUT]
     groups, axes = sum(each.groups for each in rest), sum(each.named(AXIS) for each in rest)
-    context = Context(words, not shifts, labelings, 2 * groups > len(rest), 2 * axes > len(rest))
+    mixed = metric.name == "gower"
+    context = Context(words, not shifts, labelings, 2 * groups > len(rest), 2 * axes > len(rest), mixed)
+    described = {name for key in ("w", "asymmetric", "categorical") for name in metric.params.get(key, ())}
     for each in facts:
-        outcome, reason = (FEATURE, "") if each.column in kept else judge(each, context)
+        outcome, reason = (
+            (FEATURE, "") if each.column in kept or each.column.name in described else judge(each, context)
+        )
         among = unsure if outcome == UNSURE else choice.left_out
         (choice.features if outcome == FEATURE else among.setdefault(reason, [])).append(each.column)
     if named := [column for columns in unsure.values() for column in columns]:

@@ -23,7 +23,7 @@ def read_features(
     columns = [
         each if each.numbers is not None else _as_numbers(table, each, noise, metric) for each in columns
     ]
-    if metric.name != "nan_euclidean":
+    if not metric.takes_blanks:
         _refuse_blanks(table, columns, noise, metric)
     values = read_numbers(table, columns, decimal, allow_missing=True)
     if not noise[-1]:

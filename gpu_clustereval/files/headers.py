@@ -49,7 +49,7 @@ def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
 
 
 def make_table(
-    source: str, first: list[str], rest: list[Cells], places: NDArray[Any], hints: Hints, **details: str
+    source: str, first: list[str], rest: list[Cells], places: NDArray[Any], hints: Hints, **details: Any
 ) -> FileTable:
     """From a grid's first row, and the columns below it. `places` begin with that of the first row."""
     blank = np.ones(len(rest[0]), bool)

@@ -240,8 +240,9 @@ def _read_values(
         values = read_numbers(table, columns, decimal, bool(noise.any()))
         loaded.values = values.ravel() if 1 in values.shape else values
     elif metric.kernel == "gower":
-        loaded.values, kinds = read_mixed(table, columns, noise, metric, decimal)
+        loaded.values, kinds, cautions = read_mixed(table, columns, noise, metric, decimal)
         reasons = [*kinds, *reasons]
+        loaded.cautions += cautions
     else:
         loaded.values = read_features(table, columns, noise, metric, decimal)
     loaded.feature_names = [column.name for column in columns]

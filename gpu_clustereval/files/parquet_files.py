@@ -52,7 +52,7 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
             ):
                 found = [replace(found[0], categories=cells.unify_dictionaries().chunk(0).dictionary)]
             columns += [replace(each, ordered=getattr(cells.type, "ordered", False)) for each in found]
-    return FileTable(str(path), columns, range(1, grid.num_rows + 1))
+    return FileTable(str(path), columns, range(1, grid.num_rows + 1), has_nulls=True)
 
 
 def _text_bytes(cells: Cells) -> int:

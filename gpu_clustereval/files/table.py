@@ -124,6 +124,7 @@ class FileTable:
     unit: str = "row"  # what the row numbers count
     separator: str = ""
     decimal_mark: str = ""  # of the columns that were read as numbers
+    has_nulls: bool = False  # whether its format tells a blank from any text
 
     def find(self, name: str) -> Column | None:
         found = [column for column in self.columns if column.name == name]

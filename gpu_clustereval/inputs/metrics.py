@@ -120,7 +120,7 @@ def resolve_metric(metric: str | Callable[..., float] | None, params: Mapping[st
         )
     for key in params:
         if key not in found.accepts:
-            takes = " and ".join(found.accepts) or "none"
+            takes = (" and " if len(found.accepts) < 3 else ", ").join(found.accepts) or "none"
             raise ValueError(f"The metric {found.name} has no parameter {key!r}. It takes {takes}.")
     params = {key: value for key, value in params.items() if value is not None}
     if found.name == "minkowski":

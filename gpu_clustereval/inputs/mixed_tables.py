@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, timedelta
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
@@ -75,9 +76,7 @@ def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
         if levels and all(isinstance(level, bool) for level in levels):
             return Encoded(np.array([*levels, np.nan])[codes], "booleans")
         return Encoded(_with_blanks(codes), "numbers" if ordered and not categorical else "categories")
-    cells = read_cells(name, _unrounded(column))
-    if cells.dtype.kind in "mM":
-        cells = np.where(np.isnat(cells), np.nan, cells.view(np.int64).astype(object))
+    cells = _times_as_numbers(read_cells(name, _unrounded(column)))
     found = read_column(name, cells, True)
     if isinstance(found, Numbers):
         numbers = _exact_numbers(cells, found.values.ravel())
@@ -113,11 +112,23 @@ def _declared_codes(column: Any) -> tuple[Integers, list[Any], bool] | None:
 
 
 def _unrounded(column: Any) -> Any:
-    """pandas would hand over times with a zone as objects, and nullable integers as rounded floats."""
+    """pandas would hand over nullable integers as floats."""
     dtype: Any = getattr(column, "dtype", None)
-    if getattr(dtype, "tz", None):
-        return column.values
     return column.to_numpy(object) if hasattr(dtype, "na_value") and dtype.kind in "iu" else column
+
+
+def _times_as_numbers(cells: NDArray[Any]) -> NDArray[Any]:
+    if cells.dtype.kind in "mM":
+        return np.where(np.isnat(cells), np.nan, cells.view(np.int64).astype(object))
+    telling = (cell for cell in cells if isinstance(cell, str | date | timedelta) and cell == cell)
+    first: Any = next(telling, "") if cells.dtype == object else ""
+    if isinstance(first, str) or not (found := distinct_cells(cells)):
+        return cells
+    try:
+        seconds = [np.nan if cell is None else (cell - first).total_seconds() for cell in found[0]]
+    except TypeError:  # such as words among dates
+        return cells
+    return np.array(seconds)[found[1]]
 
 
 def _with_blanks(codes: Integers) -> Floats:
@@ -180,7 +191,7 @@ def _mark(given: Any, names: Sequence[Any], key: str) -> NDArray[np.bool_]:
         return np.array(listed)
     marked = np.zeros(len(names), bool)
     for each in listed:
-        found = [at for at, name in enumerate(names) if name == each]
+        found = [at for at, name in enumerate(names) if each in (name, str(name))]
         if not found and isinstance(each, Integral) and 0 <= int(each) < len(names):
             found = [int(each)]
         if not found or isinstance(each, bool | np.bool_):
