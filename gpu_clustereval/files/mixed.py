@@ -40,7 +40,7 @@ def read_mixed(
                 blanks = column.missing
             elif not (table.has_nulls or column.name in forced):
                 spelled = column.missing & ~blanks & ~matching(column.text, "none")  # an answer among words
-                doubtful += [column] * bool(spelled.any())
+                doubtful += [column] * bool((spelled & ~matching(column.text, r"\?")).any())
                 blanks = blanks | spelled
             cells[column] = _as_dictionary(column, blanks, ordered=kinds[column] == "Ordered categories")
 

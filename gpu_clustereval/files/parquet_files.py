@@ -25,7 +25,8 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
         declared = sum(max(4 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
         check_expansion(path, path.stat().st_size, declared, REMEDY)
         # A text that many rows share stays one text, until its size is known.
-        grid = parquet.read_table(path, read_dictionary=about.schema.to_arrow_schema().names)
+        schema = about.schema.to_arrow_schema()
+        grid = parquet.read_table(path, read_dictionary=schema.names)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}") from error
     check_expansion(path, path.stat().st_size, sum(map(_text_bytes, grid.columns)), REMEDY)
@@ -34,6 +35,7 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
     from_pandas = grid.schema.pandas_metadata or {}
     index = from_pandas.get("index_columns", [])
     kinds = {each.get("field_name"): each.get("pandas_type") for each in from_pandas.get("columns", [])}
+    ordered = {each.name for each in schema if getattr(each.type, "ordered", False)}
     columns: list[Column] = []
     for level in index:
         if isinstance(level, dict) and level["name"] and level["name"] not in grid.column_names:
@@ -47,11 +49,10 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
             columns.append(Column(name, True, cells, is_index=True))
         else:
             found = _flatten(path, name, cells, holds_name([name], hints.names))
-            if pa.types.is_dictionary(cells.type) and (
-                cells.type.ordered or kinds.get(name) == "categorical"
-            ):
-                found = [replace(found[0], categories=cells.unify_dictionaries().chunk(0).dictionary)]
-            columns += [replace(each, ordered=getattr(cells.type, "ordered", False)) for each in found]
+            if pa.types.is_dictionary(cells.type) and (name in ordered or kinds.get(name) == "categorical"):
+                levels = cells.unify_dictionaries().chunk(0).dictionary
+                found = [replace(found[0], categories=levels, ordered=name in ordered)]
+            columns += found
     return FileTable(str(path), columns, range(1, grid.num_rows + 1), has_nulls=True)
 
 

@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
 from command import error_of, run, save
@@ -71,7 +70,7 @@ def test_options_describe_the_columns(backend):
 
 
 def test_ids_and_free_text_are_left_out():
-    rows = np.arange(90)
+    rows = range(90)
     texts = {
         "ticket": [f"t-{row}" for row in rows],
         "remark": [f"called on day {row}" * (row % 3 == 0) for row in rows],
