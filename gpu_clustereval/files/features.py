@@ -56,7 +56,7 @@ def _refuse_blanks(
         table.refuse(
             *next(iter(blanks.items())),
             f"is not a number. There are blanks in: {counts}. Fill them in{words}, pass over them "
-            f"with --metric gower or nan_euclidean, or leave the columns out with {ignore}",
+            f"with --metric gower or --metric nan_euclidean, or leave the columns out with {ignore}",
         )
 
 

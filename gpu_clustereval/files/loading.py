@@ -233,7 +233,11 @@ def _read_values(
             "use --metric gower, which takes numbers and categories. If it did not, --ignore them."
         )
     if not columns:
-        remedy = "--metric gower or hamming compares words." if categories else "Name some with --features."
+        remedy = (
+            "--metric gower or --metric hamming compares words."
+            if categories
+            else "Name some with --features."
+        )
         raise ValueError(". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy]))
     noise = noise_in_all(loaded.labelings.values(), len(table.row_numbers))
     if metric.precomputed:

@@ -38,30 +38,21 @@ def means_by_column(
         visitors = partition.order[partition.starts[batch.start] :][: sizes[batch].sum()]
         rows = np.arange(partition.n) if wanted.other_means else np.sort(visitors)
         among, codes = data.among(rows), partition.codes[rows] - batch.start
-        found = RowTally(xp, len(rows), wanted.runner_up)
-        parts = spans(len(visitors), limit)
+        references, parts = np.searchsorted(rows, visitors), spans(len(visitors), limit)
         step = part_of(advance, len(visitors) / partition.n / len(parts))
-        references = np.searchsorted(rows, visitors)
         if len(parts) == 1:
             shared = limit, sizes[batch], batch.start, wanted
             _, arrays = backend.across(_tally_clusters, among, codes, references, *shared, advance=step)
-            for ours, theirs in zip(found.finish(0).arrays, arrays, strict=True):
-                ours[:] = xp.asarray(theirs)
+            own_sums, least, second, runner_up = map(xp.asarray, arrays)
+            found = RowMeans(own_sums, least, second, runner_up, 0)
         else:
-            sums = xp.zeros(len(rows))
+            sums, to_one = xp.zeros((1, len(rows))), RowTally(xp, len(rows), wanted.runner_up)
             for part in parts:
                 passed = backend.across(_sum_part, among, codes, references[part], limit, advance=step)
                 sums += xp.asarray(passed[1][0])
-            _offer(
-                found,
-                slice(0, len(rows)),
-                sums[None],
-                xp.asarray(codes),
-                slice(0, 1),
-                sizes[batch],
-                batch.start,
-            )
-        tally.absorb(found.finish(), slice(None) if wanted.other_means else xp.asarray(rows))
+            _offer(to_one, slice(None), sums, xp.asarray(codes), slice(0, 1), sizes[batch], batch.start)
+            found = to_one.finish()
+        tally.absorb(found, slice(None) if wanted.other_means else xp.asarray(rows))
     return tally.finish(CLOSED_FORM_ERROR)
 
 
@@ -104,7 +95,7 @@ def _tally_clusters(
             return (some.stop - some.start) / len(clusters)
 
         list(map(advance, backend.map_blocks(sum_inside, len(clusters), int(sizes.max()) * data.width)))
-    return 0, list(tally.finish(0).arrays)
+    return 0, list(tally.finish().arrays)
 
 
 def _sum_part(
