@@ -15,6 +15,7 @@ from fewer_pairs import a_million_rows, fewer_pairs
 from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, race
+from mixed import mixed
 from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
 from sparse_points import sparse
@@ -125,6 +126,7 @@ def main() -> None:
             fewer_pairs,
             a_million_rows,
             by_column,
+            mixed,
             condensed,
             other_sizes,
             many_labelings,

@@ -54,7 +54,7 @@ def test_arff_declares_codes_as_categories():
     head = "".join(f"@attribute {name} {kinds.get(name, 'numeric')}\n" for name in coded)
     save(f"@relation r\n{head}@data\n{coded.to_csv(index=False, header=False, na_rep='?')}", "data.arff")
     found, notes = score("data.arff")
-    assert (found, "Caution" in notes) == (daisy(), False)
+    assert (found, "read as blanks" in notes) == (daisy(), False)
 
 
 def test_options_describe_the_columns(backend):
