@@ -77,14 +77,14 @@ def describe(descriptors: Iterable[Descriptor], partition: Partition, weights: F
 
 def _joined(parts: list[Means]) -> Means:
     """In the order of the clusters."""
-    none = np.empty(0, np.intp)
-    parts = parts or [Means([], np.empty(0), none, none, np.empty(0), np.empty(0))]
+    numbers, counts = np.empty(0), np.empty(0, np.intp)
+    parts = parts or [Means([], numbers, numbers, counts, counts, numbers, numbers)]
     firsts = np.cumsum([0, *(len(part.features) for part in parts)])
     shifted = [part._replace(places=part.places + first) for part, first in zip(parts, firsts, strict=False)]
-    overall, clusters, places, values, effects = map(np.concatenate, list(zip(*shifted, strict=True))[1:])
-    order = np.argsort(clusters, kind="stable")
+    overall, deviations, *entries = map(np.concatenate, list(zip(*shifted, strict=True))[1:])
+    order = np.argsort(entries[0], kind="stable")
     features = [feature for part in parts for feature in part.features]
-    return Means(features, overall, clusters[order], places[order], values[order], effects[order])
+    return Means(features, overall, deviations, *(column[order] for column in entries))
 
 
 def _read_weights(given: Any, n_rows: int) -> Floats:

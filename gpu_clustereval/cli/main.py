@@ -113,9 +113,23 @@ def main() -> None:
 @click.option("--pairwise", is_flag=True, help="For --permanova: test each two groups as well.")
 @click.option("--batch", metavar="COLUMN_OR_FILE", help="Measure how well these batches mix in the clusters.")
 @click.option(
-    "--rows", type=FILE, help="Write each row's cluster, silhouette and runner-up: .csv, .tsv or .xlsx."
+    "--rows",
+    type=FILE,
+    help="Write each row's cluster, silhouette and runner-up: .csv, .tsv, or .xlsx with profile and scores.",
 )
 @click.option("--report", type=FILE, help="Write a report as one HTML page.")
+@click.option("--title", metavar="TEXT", help="The report's heading.  [default: the name of DATA]")
+@click.option("--pick", metavar="NAME", help="The labeling to describe and export.  [default: the best]")
+@list_option(
+    "--describe",
+    callback=lambda context, option, texts: _names(context, option, texts) if texts else None,
+    help="The columns that describe the clusters beside the features; '' for none.  [default: all that can]",
+)
+@click.option(
+    "--names",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Names for the columns of a matrix, such as terms, one on each line.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
 @click.option("--progress/--no-progress", default=None, help="[default: for long jobs, on a terminal]")
 @click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True)

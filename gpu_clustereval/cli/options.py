@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,10 +16,11 @@ from ..files.table import is_number
 from ..indices.external.catalogue import DEFAULTS, EXTERNAL
 from ..inputs.mixed_tables import OPTIONS
 from ..results.picking import DEFAULT_INDEX, is_computed
+from ..support.names import join_names, plain_name
 from ..support.output_files import check_writable
-from .rows_file import FORMATS
+from .rows_file import FORMATS, is_workbook
 
-SUFFIXES = {"--rows": tuple(FORMATS), "--report": (".html", ".htm")}
+SUFFIXES = {"--rows": FORMATS, "--report": (".html", ".htm")}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class Options:
     as_json: bool
     rows: Path | None
     report: Path | None
+    pick: str | None
+    title: str | None
+    describe: Sequence[str] | None  # None leaves the choice to the command
+    names: Path | None
+
+    @property
+    def takes_profile(self) -> bool:
+        return bool(self.report or (self.rows and is_workbook(self.rows)))
 
     @property
     def metric_params(self) -> dict[str, Any] | None:
@@ -91,6 +100,7 @@ def check_estimate(options: Options, sources: Sources) -> None:
         "--medoids": options.medoids,
         "--truth": sources.truth,
         **options.outputs,
+        "--pick": options.pick,
         "--scheduler": options.scheduler,
     }
     if options.estimate and (clashing := [option for option, value in given.items() if value]):
@@ -105,10 +115,14 @@ def check_estimate(options: Options, sources: Sources) -> None:
 
 def check_outputs(options: Options, sources: Sources) -> None:
     outputs, inputs = options.outputs, []
+    if options.title and not options.report:
+        raise ValueError("--title is the heading of the report. Add --report, or leave it out.")
+    if (options.describe or options.names) and not options.takes_profile:
+        raise ValueError("--describe and --names are for a profile. Add --report, or --rows with .xlsx.")
     medoid_files = [  # a labeling's name and a file's may both hold =
         Path(option[start.end() :]) for option in options.medoids for start in re.finditer("^|=", option)
     ]
-    for path in [sources.data, *sources.label_files(), *medoid_files]:
+    for path in [sources.data, *sources.label_files(), *medoid_files, *filter(None, [options.names])]:
         with suppress(OSError):  # what cannot be found is not the output
             inputs.append(os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else path.stat())
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
@@ -123,6 +137,17 @@ def check_outputs(options: Options, sources: Sources) -> None:
                 f"{option} does not write {path.suffix} files. It writes: {', '.join(SUFFIXES[option])}."
             )
         check_writable(path)
+
+
+def find_labeling(pick: str, names: Collection[str]) -> str:
+    """For --pick. A column of a file may go by its own name."""
+    found = [name for name in names if name == pick]
+    found = found or [
+        name for name in names if plain_name(pick) in map(plain_name, (name, name.rpartition(":")[2]))
+    ]
+    if len(found) != 1:
+        raise ValueError(f"--pick {pick} must name one of the labelings: {join_names(list(names))}.")
+    return found[0]
 
 
 def check_scheduler(address: str) -> None:

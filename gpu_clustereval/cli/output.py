@@ -1,22 +1,133 @@
 """What the command prints."""
 
 import json
+import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from ..indices.catalogue import CATALOGUE
+import click
+
+from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
+from ..results.cautions import own_cautions
 from ..results.comparison import Comparison
+from ..results.comparison_text import summary_text
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
 from ..results.findings import for_json
-from ..results.picking import deciding_indices, recommend
-from ..results.printing import text_table
+from ..results.picking import deciding_indices, labeling_to_show, recommend
+from ..results.printing import GAP, WIDTH, percent, shorten, text_table
+from ..results.strength import describe_strength
+from ..support.notices import counted, printable
 
 if TYPE_CHECKING:  # the list of indices does without the readers
     from ..files.loading import Loaded
     from .additions import Additions
+    from .options import Options
+
+
+COMPACT = "silhouette", "adjusted_rand", "calinski_harabasz", "davies_bouldin"  # beside the one that picks
+NAME_WIDTH = 30
+
+
+def say(line: str, err: bool = False) -> None:
+    click.echo(textwrap.fill(printable(line), WIDTH, subsequent_indent=GAP, break_on_hyphens=False), err=err)
+
+
+def print_results(
+    results: Comparison | Mapping[str, Estimate], loaded: "Loaded", additions: "Additions", options: "Options"
+) -> None:
+    """The verdict and the cautions lead. Beside JSON, they go to standard error."""
+    aside = options.as_json
+    if isinstance(results, Comparison):
+        if len(results) == 1 and not aside:
+            ((only, result),) = results.items()
+            say(f"{only}: {repr(result).splitlines()[0]}")
+        for line in _verdict(results, options.pick):
+            click.echo(line, err=aside)
+    elif not aside:
+        for name, found in results.items():
+            noise = f" ({percent(1 - found.coverage)} of the rows are noise)" * (found.coverage < 1)
+            say(f"{name}: {found}{noise}")
+    for caution in loaded.cautions:
+        say(f"Caution: {caution}", err=aside)
+    if options.as_json:
+        click.echo(as_json(results, loaded, additions))
+    elif isinstance(results, Comparison):
+        click.echo()
+        _print_table(results, named=bool(options.indices))
+
+
+def _verdict(results: Comparison, pick: str | None) -> list[str]:
+    lines, name = summary_text(results, {}, with_reasons=False).splitlines(), labeling_to_show(results)
+    if len(results) == 1:
+        return [*textwrap.wrap(describe_strength(results[name]), WIDTH), *lines]
+    if pick not in (None, name):
+        about = [
+            describe_strength(results[pick]),
+            *(f"Caution: {each}" for each in own_cautions(results[pick])),
+        ]
+        lines += textwrap.wrap(
+            printable(f"Picked instead: {pick}. {' '.join(about)}"), WIDTH, subsequent_indent=GAP
+        )
+    return lines
+
+
+def _print_table(results: Comparison, named: bool) -> None:
+    """Of the indices that were named, or else of a few."""
+    first = next(iter(results.values()))
+    if len(results) == 1:
+        click.echo(repr(first).partition("\n")[2])
+        return
+    wanted = [*deciding_indices(results)[:1], *COMPACT]
+    indices = list(first) if named else [index for index in dict.fromkeys(wanted) if index in first]
+    while not named and indices[3:] and _width(_cells(results, indices)) > WIDTH:
+        indices.pop()
+    cells = _cells(results, indices)
+    rows = counted(len(first.rows["label"]), "row")
+    say(f"{counted(len(results), 'labeling')} of {rows}, on {first.backend}")
+    click.echo("\n\n".join(map(text_table, _fitted(cells))))
+    shown = {
+        name: [each.undefined[index] for index in indices if index in each.undefined]
+        for name, each in results.items()
+    }
+    for reason in dict.fromkeys(chain(*shown.values())):
+        say(f"nan for {'; '.join(str(name) for name in shown if reason in shown[name])}: {reason}.")
+    if len(indices) < len(first):
+        say(f"--json gives all {len(first)} scores, and --indices prints those that you name.")
+
+
+def _cells(results: Comparison, indices: list[str]) -> list[list[str]]:
+    noisy = any(each.coverage < 1 for each in results.values())
+    lines = [["labeling", "k", *["coverage"] * noisy, "smallest", *indices]]
+    for name, each in results.items():
+        facts = f"{each.n_clusters:,}", *[percent(each.coverage)] * noisy, f"{each.smallest_cluster:,}"
+        lines.append([shorten(name, NAME_WIDTH, "..."), *facts, *(f"{each[index]:.6g}" for index in indices)])
+    directions = [f"({which_is_better(index)})" for index in indices]
+    lines.insert(1, [""] * (len(lines[0]) - len(indices)) + directions)
+    return lines
+
+
+def _fitted(cells: list[list[str]]) -> list[list[list[str]]]:
+    """One table, on its side if that is narrower. Only what fits neither way goes on in another."""
+    if _width(cells) <= WIDTH:
+        return [cells]
+    tables: list[list[list[str]]] = []
+    for line in cells[2:]:
+        if not tables or _width(_turned([*tables[-1], line])) > WIDTH:
+            tables.append(cells[:2])
+        tables[-1].append(line)
+    return list(map(_turned, tables))
+
+
+def _turned(cells: list[list[str]]) -> list[list[str]]:
+    return list(map(list, zip(*cells, strict=True)))
+
+
+def _width(cells: list[list[str]]) -> int:
+    return len(GAP.join(max(column, key=len) for column in _turned(cells)))
 
 
 def as_json(results: Comparison | Mapping[str, Estimate], loaded: "Loaded", additions: "Additions") -> str:
@@ -33,8 +144,24 @@ def as_json(results: Comparison | Mapping[str, Estimate], loaded: "Loaded", addi
     left_out = [{"name": each.name, "reason": why} for why, them in loaded.left_out.items() for each in them]
     columns = {"features": loaded.feature_names, "id": loaded.ids and loaded.ids.name, "left_out": left_out}
     cautions = _pick_cautions(results) if isinstance(results, Comparison) else []
-    report = {"labelings": labelings, "columns": columns, "cautions": [*cautions, *loaded.cautions]}
+    report: dict[str, Any] = {
+        "labelings": labelings,
+        "columns": columns,
+        "cautions": [*cautions, *loaded.cautions],
+    }
+    if isinstance(results, Comparison) and len(results) > 1:
+        report["verdict"] = _verdict_as_dict(results)
     return json.dumps(report, indent=2, allow_nan=False)
+
+
+def _verdict_as_dict(results: Comparison) -> dict[str, Any] | None:
+    with suppress(ValueError):  # the scores cannot rank them
+        verdict = results.verdict()
+        told = {
+            each: getattr(verdict, each) for each in ("index", "runner_up", "too_close", "strength", "reason")
+        }
+        return {"best": verdict.name, **told}
+    return None
 
 
 def _scores(result: Evaluation | Estimate) -> dict[str, Any]:

@@ -3,17 +3,19 @@
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ..files.table import is_number
 from ..results.evaluation import Evaluation
 
 Row: TypeAlias = tuple[str, str, float | None, str]
 
+FORMATS = ".csv", ".txt", ".tsv", ".xlsx"
+WIDTHS = {"description": 140, "feature": 36, "labeling": 24}  # of a sheet's columns, in letters
 HEADER = ("id", "cluster", "silhouette", "runner_up")
 FORMULA = "[=+@\uff1d\uff0b\uff0d\uff20-]"  # how one begins, also in full width
 SHEET_ROWS = 2**20 - 1  # below the header
@@ -22,12 +24,25 @@ WHOLE_IN_A_SHEET = "0|-?[1-9][0-9]{0,14}"  # it would round longer numbers, and 
 ESCAPED_IN_A_SHEET = r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
 
 
-def render_rows(path: Path, result: Evaluation, ids: Sequence[str] | None) -> bytes:
-    return FORMATS.get(path.suffix.lower(), FORMATS[".csv"])(_rows(result, ids))
+class Sheet(NamedTuple):
+    name: str
+    header: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def render_rows(path: Path, result: Evaluation, ids: Sequence[str] | None, others: Iterable[Sheet]) -> bytes:
+    """Only a workbook holds the other sheets."""
+    if is_workbook(path):
+        return _as_workbook(chain([Sheet("Rows", HEADER, _rows(result, ids))], others))
+    return _as_text("\t" if path.suffix.lower() == ".tsv" else ",", _rows(result, ids))
 
 
 def check_room(path: Path, n_rows: int) -> None:
-    if path.suffix.lower() == ".xlsx" and n_rows > SHEET_ROWS:
+    if is_workbook(path) and n_rows > SHEET_ROWS:
         raise ValueError(f"A sheet holds {SHEET_ROWS:,} rows, not {n_rows:,}. Give --rows a .csv file.")
 
 
@@ -36,9 +51,7 @@ def _rows(result: Evaluation, ids: Sequence[str] | None) -> Iterator[Row]:
     rows = result.rows
     labels, widths = rows["label"].tolist(), rows["silhouette"].tolist()
     runners_up = rows.get("runner_up", rows["label"]).tolist()
-    spelled = {
-        each: each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in set(labels)
-    }
+    spelled = {each: _spelled(each) for each in set(labels)}
     names = map(str, range(len(labels))) if ids is None else ids
     for name, label, width, runner_up in zip(names, labels, widths, runners_up, strict=True):
         scored = not math.isnan(width)
@@ -64,35 +77,39 @@ def _cell(text: str) -> str:
     return text if re.fullmatch(r"[\w.'+-]*", text) else '"' + text.replace('"', '""') + '"'
 
 
-def _as_workbook(rows: Iterable[Row]) -> bytes:
+def _as_workbook(sheets: Iterable[Sheet]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
-    def typed(cell: str | float | None) -> Any:
-        if not isinstance(cell, str) or not cell:
-            return None if cell == "" else cell
+    def typed(cell: Any) -> Any:
+        if cell is None or isinstance(cell, bool) or (isinstance(cell, float) and not math.isinf(cell)):
+            return cell if cell == cell else None
+        if not (cell := _spelled(cell)):
+            return None
         if re.fullmatch(WHOLE_IN_A_SHEET, cell):
             return int(cell)
         escaped = re.sub(ESCAPED_IN_A_SHEET, lambda found: f"_x{ord(found[0]):04X}_", cell)
         if len(escaped) > SHEET_LETTERS:
-            sheet.close()
+            book.save(content)  # removes the sheets' temporary files
             raise ValueError(f"The text {cell[:20]!r}... is too long for a sheet. Give --rows a .csv file.")
         text = WriteOnlyCell(sheet, escaped)
         text.data_type = "s"  # or =1+1 would be a formula, and #N/A an error
         return text
 
     book, content = Workbook(write_only=True), io.BytesIO()
-    sheet = book.create_sheet("Rows")
-    sheet.freeze_panes = "A2"
-    for row in chain([HEADER], rows):
-        sheet.append(list(map(typed, row)))
+    for name, header, rows in sheets:
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "A2"
+        for number, title in enumerate(header, 1):
+            sheet.column_dimensions[get_column_letter(number)].width = WIDTHS.get(
+                title, max(12, len(title) + 2)
+            )
+        for row in chain([header], rows):
+            sheet.append(list(map(typed, row)))
     book.save(content)
     return content.getvalue()
 
 
-FORMATS: dict[str, Callable[[Iterable[Row]], bytes]] = {
-    ".csv": partial(_as_text, ","),
-    ".txt": partial(_as_text, ","),
-    ".tsv": partial(_as_text, "\t"),
-    ".xlsx": _as_workbook,
-}
+def _spelled(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

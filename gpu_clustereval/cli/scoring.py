@@ -1,10 +1,9 @@
 """The work of `score`: load, score, print and write."""
 
-import textwrap
 import warnings
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields
-from pathlib import Path
+from dataclasses import fields, replace
 from typing import Any
 
 import click
@@ -19,21 +18,18 @@ from ..files.headers import Hints
 from ..files.loading import Loaded, Sources, load
 from ..indices.catalogue import select_indices
 from ..inputs.metrics import Metric, resolve_metric
-from ..report.page import render_report
 from ..results.comparison import Comparison
-from ..results.comparison_text import summary_text
 from ..results.estimate import Estimate
-from ..results.picking import labeling_to_show
-from ..results.printing import WIDTH, percent
-from ..support.notices import printable
-from ..support.output_files import write_whole
+from ..results.evaluation import Evaluation
 from .additions import Additions, GroupOptions, additions_text, check_additions, compute_additions
 from .degrees import to_radians
+from .describing import Description
 from .medoids import read_medoids
-from .options import Options, check_estimate, check_outputs, check_scheduler, split_indices
-from .output import as_json
-from .rows_file import check_room, render_rows
+from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
+from .output import print_results, say
+from .rows_file import check_room
 from .scaling import check_scalable, find_swamping, standardise
+from .writing import write_files
 
 CONNECT_SECONDS = 10
 
@@ -59,6 +55,9 @@ def run_score(given: dict[str, Any]) -> None:
     check_outputs(options, sources)
 
     loaded = load(sources, metric)
+    if options.pick is not None:
+        options = replace(options, pick=find_labeling(options.pick, loaded.labelings))
+    description = Description(loaded, sources, options, metric) if options.takes_profile else None
     _prepare(loaded, metric, options)
     additions: Additions = {}
     with (
@@ -83,11 +82,11 @@ def run_score(given: dict[str, Any]) -> None:
             additions = compute_additions(job, loaded, asked, options)
             results = _score(job, loaded, external, options, sources.id_name is not None)
     loaded.cautions += [str(warning.message) for warning in caught]
-    _print(results, loaded, options.as_json, additions)
+    print_results(results, loaded, additions, options)
     if not options.as_json:
         click.echo(additions_text(additions), nl=False)
     if isinstance(results, Comparison) and options.outputs:
-        _write(results, loaded, options, sources.data)
+        write_files(results, loaded, description, additions, options, sources.data)
 
 
 def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
@@ -102,7 +101,7 @@ def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
     elif not metric.precomputed:
         loaded.cautions += find_swamping(loaded.values, loaded.feature_names, metric, loaded.noise)
     for note in loaded.notes:
-        _say(note, err=True)
+        say(note, err=True)
 
 
 def _connect(address: str | None) -> AbstractContextManager[Any]:
@@ -136,51 +135,11 @@ def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_i
             read.append(job.read(each.labels, medoids.get(name), each.noise, each.order))
             if truth:
                 agreements[name] = agreement(truth.labels, each.labels, indices=external, backend=backend)
-    results = Comparison(dict(zip(loaded.labelings, job.run(read, options.progress), strict=True)))
+    evaluations = dict[Hashable, Evaluation](
+        zip(loaded.labelings, job.run(read, options.progress), strict=True)
+    )
+    results = Comparison(evaluations, truth=truth and truth.labels)
     for name, found in agreements.items():
         results[name].scores.update(found.scores)
         results[name].undefined.update(found.undefined)
     return results
-
-
-def _print(
-    results: Comparison | dict[str, Estimate], loaded: Loaded, json: bool, additions: Additions
-) -> None:
-    if json:
-        click.echo(as_json(results, loaded, additions))
-    elif not isinstance(results, Comparison):
-        for name, found in results.items():
-            noise = f" ({percent(1 - found.coverage)} of the rows are noise)" * (found.coverage < 1)
-            _say(f"{name}: {found}{noise}")
-    elif len(results) > 1:
-        click.echo(results)
-    else:
-        ((only, result),) = results.items()
-        heading, _, table = repr(result).partition("\n")
-        _say(f"{only}: {heading}")
-        click.echo(table)
-    if isinstance(results, Comparison) and (json or len(results) == 1):  # a table of several has its own
-        for line in summary_text(results, {}, with_reasons=False).splitlines():
-            click.echo(line, err=json)
-    for caution in loaded.cautions:
-        _say(f"Caution: {caution}", err=json)
-
-
-def _write(results: Comparison, loaded: Loaded, options: Options, data: Path) -> None:
-    """Nothing is written until all is ready."""
-    ids = loaded.ids.text.to_pylist() if loaded.ids else None
-    files: list[tuple[Path, str | bytes, str]] = []
-    if options.rows:
-        name = labeling_to_show(results)
-        files.append((options.rows, render_rows(options.rows, results[name], ids), f"the rows of {name}"))
-    if options.report:
-        title, notes, cautions = data.name.strip("-"), loaded.notes, loaded.cautions
-        page = render_report(results, loaded.values, title=title, ids=ids, notes=notes, cautions=cautions)
-        files.append((options.report, page, "the report"))
-    for path, content, what in files:
-        write_whole(path, content)
-        _say(f"Wrote {what} to {path}", err=True)
-
-
-def _say(line: str, err: bool = False) -> None:
-    click.echo(textwrap.fill(printable(line), WIDTH, subsequent_indent="  ", break_on_hyphens=False), err=err)

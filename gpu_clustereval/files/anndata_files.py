@@ -1,5 +1,7 @@
 """Read an AnnData file: one of its matrices, and its table `obs`."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +45,33 @@ def read_anndata(path: Path, use: str | None) -> Contents:
             values = _read_sparse(stored, source)
         columns = [Column(names.name, False, names.cells), *_read_frame(obs, f"obs in {path}", n_rows)]
         return Contents(FileTable(str(path), columns, range(1, n_rows + 1)), values, use)
+
+
+@dataclass(frozen=True)
+class Genes:
+    path: Path
+    names: list[str]
+    scored: bool  # whether they are the columns of the matrix that was chosen
+    n_bytes: int  # of X
+
+    def read(self) -> Any:
+        return read_anndata(self.path, "X").matrix
+
+
+def find_genes(path: Path, use: str | None) -> Genes | None:
+    """Of a file that has been read. None if it has no X, or no names for it."""
+    import h5py
+
+    with h5py.File(path) as file, suppress(*ERRORS):
+        matrices, var = _name_matrices(file), file["var"]
+        names = _read_column(var, var.attrs["_index"], f"var in {path}").text.to_pylist()
+        scored = not matrices[choose_matrix(path, list(matrices), use)].name.startswith("/obsm/")
+        stored = matrices["X"]
+        if np.ravel(stored.attrs["shape"] if hasattr(stored, "keys") else stored.shape)[1:].tolist() == [
+            len(names)
+        ]:
+            return Genes(path, names, scored, _declared_bytes(stored))
+    return None
 
 
 def _name_matrices(file: Any) -> dict[str, Any]:

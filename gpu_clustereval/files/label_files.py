@@ -1,13 +1,14 @@
 """Read labelings from another file than the data's, in the order of the data's rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..support.arrays import Integers
 from .columns import ColumnFacts, Context, judge
+from .descriptions import ColumnGroup
 from .formats import read_table
 from .headers import Hints
 from .ids import Ids, join
@@ -52,6 +53,9 @@ class LabelFiles:
     id_name: str | None  # what the user named
     noise: str
     encoding: str | None
+    opened: list[ColumnGroup] = field(
+        default_factory=list
+    )  # the columns of each file that were not asked for
 
     def read(self, source: str, path: Path, wanted: str | None) -> tuple[dict[str, FileLabeling], str]:
         """The labelings by name, and how they were matched to the rows."""
@@ -79,6 +83,8 @@ class LabelFiles:
         if not labelings:
             raise ValueError(f"{table.source} has no column of labels beside its ids.")
         rows, how = self._match(table, ours, key)
+        others = [each for each in table.columns if each is not key and each not in labelings]
+        self.opened.append(ColumnGroup(table, others, rows))
         how += ", below the header 0" * numbered
         named = {source if len(labelings) == 1 else column.name: each for column, each in labelings.items()}
         return {name: replace(each, labels=each.labels[rows]) for name, each in named.items()}, how

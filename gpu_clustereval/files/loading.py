@@ -16,6 +16,7 @@ from ..inputs.annotated import check_dims, first_columns
 from ..inputs.metrics import Metric
 from ..support.notices import counted
 from .columns import ColumnFacts, Context, FeatureChoice, choose_features, judge
+from .descriptions import ColumnGroup
 from .features import choose_distances, read_features
 from .formats import read_file
 from .headers import Hints
@@ -60,6 +61,8 @@ class Loaded:
     values: Any  # a matrix, or under gower an Arrow table
     feature_names: list[str] = field(default_factory=list)
     left_out: dict[str, list[Column]] = field(default_factory=dict)  # by reason
+    features: ColumnGroup | None = None  # if they come from a table
+    spare: list[ColumnGroup] = field(default_factory=list)  # neither features, labels nor the id
     labelings: dict[str, FileLabeling] = field(default_factory=dict)
     factors: dict[str, FileLabeling] = field(default_factory=dict)  # by option
     ids: Ids | None = None
@@ -81,6 +84,7 @@ def load(sources: Sources, metric: Metric) -> Loaded:
     loaded.ids = Ids.of(table, roles.id) if roles.id else None
     if data.matrix is not None:
         _match_rows(loaded, data, sources, roles, [])
+        loaded.spare.insert(0, ColumnGroup(table, [*roles.free, *roles.ignored]))
         kind = "Distances" if metric.precomputed else "Features"
         part = ""
         if sources.dims:
@@ -106,6 +110,8 @@ def load(sources: Sources, metric: Metric) -> Loaded:
         choice.features, rest = choice.features[: sources.dims], choice.features[sources.dims :]
         choice.left_out |= {"beyond --dims": rest} if rest else {}
     loaded.left_out = choice.left_out | ({"ignored": roles.ignored} if roles.ignored else {})
+    loaded.features = ColumnGroup(table, choice.features)
+    loaded.spare.insert(0, ColumnGroup(table, [each for them in loaded.left_out.values() for each in them]))
     _read_values(loaded, table, choice.features, metric, sources.hints.decimal)
     return loaded
 
@@ -191,6 +197,7 @@ def _match_rows(
             candidates += distinct_features(table, reasons | dict.fromkeys(roles.ignored, ""))
     files = LabelFiles(data, loaded.ids, candidates, sources.id_name, sources.noise, sources.hints.encoding)
     loaded.notes = [_read_labels(loaded, files, *each, columns) for each, columns in roles.labels.items()]
+    loaded.spare = files.opened
     unnamed_ids = loaded.ids is not None and not loaded.ids.name
     if sources.id_name and not roles.id and not (has_files and (unnamed_ids or not table.columns)):
         table.select([sources.id_name])  # raises, with the names that there are

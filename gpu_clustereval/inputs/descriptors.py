@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..support.arrays import Array, Integers, on_host
+from .annotated import Selection, is_anndata
 from .foreign import borrow
 from .lazy import is_lazy
 from .metrics import resolve_metric
@@ -19,6 +20,7 @@ from .numbers import as_numbers
 from .sparse_matrices import as_sparse
 
 BLANK = -1
+CATEGORICAL = "categor", "enum", "dictionary"  # as pandas, Polars and Arrow name the type
 FEW_LEVELS = 20  # more than these have to repeat
 
 
@@ -58,8 +60,9 @@ def read_descriptors(
     table: Any, names: Iterable[Any] | None = None, scored: bool = True
 ) -> Iterator[Descriptor]:
     """Of a DataFrame, a mapping from names to columns, an AnnData's X, or a matrix."""
-    if hasattr(table, "var_names"):
-        table, names = table.X, table.var_names if names is None else names
+    if is_anndata(table):
+        names = table.var_names if names is None else names
+        table = Selection("X").matrix_of(table, resolve_metric(None, None))
     if is_lazy(table) and hasattr(type(table), "columns"):
         raise TypeError("A Dask DataFrame cannot be profiled. Pass its to_dask_array(lengths=True).")
     if (columns := columns_of_table(table)) is None:
@@ -96,7 +99,7 @@ def distinct_cells(cells: NDArray[Any]) -> tuple[list[Any], Integers] | None:
 
 
 def read_column(name: str, column: Any, scored: bool) -> Descriptor:
-    declared = str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum"))
+    declared = str(getattr(column, "dtype", getattr(column, "type", ""))).lower().startswith(CATEGORICAL)
     cells = read_cells(name, column)
     if cells.dtype.kind in "biuf" and not declared:
         return Numbers([name], cells[:, None], scored)

@@ -44,6 +44,15 @@ class Partition:
         """Where each cluster begins in `order`."""
         return np.cumsum(self.sizes) - self.sizes
 
+    @cached_property
+    def codes_with_noise(self) -> Integers:
+        """The cluster of every row, with k for noise."""
+        if self.members is None:
+            return self.codes
+        codes = np.full(len(self.row_labels), self.k)
+        codes[self.members] = self.codes
+        return codes
+
     def noise_rows(self) -> Integers:
         if self.members is None:
             return np.empty(0, np.intp)

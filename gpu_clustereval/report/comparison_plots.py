@@ -9,27 +9,31 @@ import numpy as np
 from ..analysis.null import NullTest
 from ..indices.catalogue import which_is_better
 from ..results.comparison import Comparison
-from ..results.picking import DEFAULT_INDEX, defined_scores, is_computed, recommend
+from ..results.picking import DEFAULT_INDEX, deciding_indices, defined_scores, is_computed, recommend
 from .drawing import (
     BLUE,
     GREY,
+    INK,
     LARGEST,
+    MOST_TICKS,
     ORANGE,
     VERBATIM,
     NothingToPlot,
     add_legend,
+    method_colour,
     one_at_a_time,
     set_ticks,
     shorten,
     start,
 )
+from .methods import Method, find_methods
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Places = Mapping[Hashable, tuple[float, float]]  # of each labeling's mark
 
-MOST_NAMED = 8
+MOST_METHODS = 12  # in a legend
 ADVICE = {
     "higher": "higher is better",
     "lower": "lower is better",
@@ -41,36 +45,44 @@ ADVICE = {
 @one_at_a_time
 def plot_index(
     comparison: Comparison,
-    index: str = DEFAULT_INDEX,
+    index: str | None = None,
     null: NullTest | Iterable[NullTest] | Mapping[Any, NullTest] | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw an index against the number of clusters, and star its pick. Returns the Axes.
+    """Draw an index of each labeling, and star its pick. Returns the Axes.
+
+    A line over the number of clusters joins the labelings of one method, such as "ward, k=2" and
+    "ward, k=3". If no two labelings are of one method, each gets a named bar.
 
     `null` is a result of `null_test`, or a list or mapping of them. Each gives a band at its own k only,
     from the 5th to the 95th percentile of the scores of data without clusters.
     """
+    index = index or _leading_index(comparison)
     scores, bands = _finite_scores(comparison, index), _null_bands(null, index)
+    methods = find_methods(comparison)
+    if not (bands or any(method.is_sweep for method in methods)):
+        return _draw_bars(ax, comparison, index, scores)
     ax = _start_scores(ax, comparison, index, scores, "number of clusters")
     if bands:
         ks, low, high = np.array(bands).T
         ax.vlines(ks, low, high, color=GREY, linewidth=7, label="without clusters (5% to 95%)")
         ax.fill_between(ks, low, high, color=GREY, alpha=0.35, linewidth=0)
     places = {name: (comparison[name].n_clusters, score) for name, score in scores.items()}
-    _draw_scores(ax, comparison, index, places, joined=len({k for k, _ in places.values()}) == len(places))
+    _draw_scores(ax, comparison, index, places, methods, joined=True)
     ax.locator_params("x", steps=None, integer=True, min_n_ticks=1)
     return ax
 
 
 @one_at_a_time
-def plot_coverage(comparison: Comparison, index: str = DEFAULT_INDEX, ax: "Axes | None" = None) -> "Axes":
+def plot_coverage(comparison: Comparison, index: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """Draw an index against the share of rows that are not noise, and star its pick. Returns the Axes."""
     from matplotlib.ticker import PercentFormatter
 
+    index = index or _leading_index(comparison)
     scores = _finite_scores(comparison, index)
     ax = _start_scores(ax, comparison, index, scores, "coverage")
     places = {name: (comparison[name].coverage, score) for name, score in scores.items()}
-    _draw_scores(ax, comparison, index, places, joined=False)
+    _draw_scores(ax, comparison, index, places, find_methods(comparison), joined=False)
     ax.set_xlim(min(0.9, *(x for x, _ in places.values())) - 0.03, 1.02)
     ax.set_xlabel("rows that are in a cluster")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
@@ -79,25 +91,39 @@ def plot_coverage(comparison: Comparison, index: str = DEFAULT_INDEX, ax: "Axes 
 
 @one_at_a_time
 def plot_sums_of_squares(comparison: Comparison, ax: "Axes | None" = None) -> "Axes":
-    """Draw the total sum of squares, split into `sse` and `ssb`, by number of clusters. Returns the Axes."""
+    """Draw the total sum of squares, split into `sse` and `ssb`. Returns the Axes.
+
+    The bars of one method stand over its numbers of clusters. Those of several lie beside their names.
+    """
     within, between = _finite_scores(comparison, "sse"), _finite_scores(comparison, "ssb")
-    names = sorted((name for name in within if name in between), key=lambda name: comparison[name].n_clusters)
+    methods = find_methods(comparison)
+    names = [name for method in methods for name in method.labelings if name in within and name in between]
     if not names:
         raise NothingToPlot("No labeling has both a finite sse and a finite ssb.")
     ax = start(ax, "Total sum of squares (tss), split in two", _left_out(comparison, len(names)))
     counts = np.array([comparison[name].n_clusters for name in names])
-    distinct = len(set(counts)) == len(counts)
-    # Bars at equal k would hide each other, and at far-flung k they would be hairlines.
-    places = counts if distinct and np.ptp(counts) < 3 * len(counts) else np.arange(len(counts))
     lower, upper = ([part[name] for name in names] for part in (within, between))
     width = 0.8 if len(names) <= 50 else 1
-    ax.bar(places, lower, width, color=BLUE, label="within clusters (sse)")
-    ax.bar(places, upper, width, bottom=lower, color=GREY, label="between clusters (ssb)")
-    ticks = [k if distinct else f"{k} ({shorten(name, 13)})" for name, k in zip(names, counts, strict=True)]
-    set_ticks(ax.xaxis, places, ticks, int(np.ptp(places)) + 1)
-    ax.set(xlabel="number of clusters", ylabel="sum of squares")
+    inside: dict[str, Any] = {"color": BLUE, "label": "within clusters (sse)"}
+    outside: dict[str, Any] = {"color": GREY, "label": "between clusters (ssb)"}
+    if len(methods) == 1 and len(set(counts)) == len(counts):
+        # At far-flung k, the bars would be hairlines.
+        places = counts if np.ptp(counts) < 3 * len(counts) else counts.argsort().argsort()
+        ax.bar(places, lower, width, **inside)
+        ax.bar(places, upper, width, bottom=lower, **outside)
+        set_ticks(ax.xaxis, np.sort(places), sorted(counts), int(np.ptp(places)) + 1)
+        ax.set(xlabel="number of clusters", ylabel="sum of squares")
+    else:
+        ax.barh(range(len(names)), lower, width, **inside)
+        ax.barh(range(len(names)), upper, width, left=lower, **outside)
+        _name_bars(ax, comparison, names)
+        ax.set_xlabel("sum of squares")
     add_legend(ax)
     return ax
+
+
+def _leading_index(comparison: Comparison) -> str:
+    return next(iter(deciding_indices(comparison)), DEFAULT_INDEX)
 
 
 def _finite_scores(comparison: Comparison, index: str) -> dict[Hashable, float]:
@@ -141,26 +167,73 @@ def _start_scores(
     return ax
 
 
-def _draw_scores(ax: "Axes", comparison: Comparison, index: str, places: Places, joined: bool) -> None:
-    line, size = "-" if joined else "", 5 if len(places) <= 50 else 2.5
-    ax.plot(*np.array(sorted(places.values())).T, marker="o", color=BLUE, linestyle=line, markersize=size)
-    with suppress(ValueError):  # this index cannot pick
-        if (pick := recommend(comparison, index).name) in places:
+def _fair_pick(comparison: Comparison, index: str) -> list[Hashable]:
+    """The one, or none if this index cannot pick."""
+    with suppress(ValueError):
+        return [recommend(comparison, index).name]
+    return []
+
+
+def _draw_bars(
+    ax: "Axes | None", comparison: Comparison, index: str, scores: Mapping[Hashable, float]
+) -> "Axes":
+    better = which_is_better(index)
+    ranked = sorted(scores, key=lambda name: -scores[name] if better == "higher" else scores[name])
+    names, colours = ranked[:MOST_TICKS], {name: method_colour(at) for at, name in enumerate(comparison)}
+    cut = f"the first {len(names)} of {len(ranked):,}" * (len(names) < len(ranked))
+    ax = start(ax, f"{index} of each labeling", _left_out(comparison, len(scores)), cut)
+    bars = ax.barh(
+        range(len(names)), [scores[name] for name in names], 0.7, color=[colours[n] for n in names]
+    )
+    best = _fair_pick(comparison, index)
+    texts = [f"{scores[name]:.3g}" + " \N{BLACK STAR} best" * (name in best) for name in names]
+    ax.bar_label(bars, texts, padding=3, fontsize="small")
+    ax.axvline(0, color=INK, linewidth=0.6)
+    ax.margins(x=0.3)
+    ax.set_xlabel(ADVICE[better].replace(ADVICE["elbow"], "it improves with k by itself"))
+    _name_bars(ax, comparison, names)
+    return ax
+
+
+def _name_bars(ax: "Axes", comparison: Comparison, names: list[Hashable]) -> None:
+    ticks = [f"{shorten(name)} (k = {comparison[name].n_clusters:,})" for name in names]
+    set_ticks(ax.yaxis, np.arange(len(names)), ticks, len(names), longest=32)
+    ax.invert_yaxis()
+
+
+def _draw_scores(
+    ax: "Axes", comparison: Comparison, index: str, places: Places, methods: list[Method], joined: bool
+) -> None:
+    """Sweeps are named in the legend, and lone labelings beside their marks."""
+    size = 5 if len(places) <= 50 else 2.5
+    lone: list[Hashable] = []
+    for at, method in enumerate(methods):
+        if not (drawn := {name: places[name] for name in method.labelings if name in places}):
+            continue
+        style: dict[str, Any] = {"color": method_colour(at), "markersize": size}
+        if method.is_sweep:
+            # matplotlib hides a label that begins with an underscore.
+            label = "\N{ZERO WIDTH SPACE}" * method.name.startswith("_") + shorten(method.name, 24)
+            style |= {"marker": "o", "linestyle": "-" * joined, "label": label * (at < MOST_METHODS)}
+        else:
+            style |= {"marker": "s", "linestyle": ""}
+            lone += drawn
+        ax.plot(*np.array(list(drawn.values())).T, **style)
+    for pick in _fair_pick(comparison, index):
+        if pick in places:
             ax.plot(*places[pick], "*", color=ORANGE, markersize=14, label=f"best: {shorten(pick, 24)}")
-    # Names such as "k=3" would only repeat the axis.
-    if len(places) <= MOST_NAMED and not all(str(name).endswith(str(x)) for name, (x, _) in places.items()):
-        _name_places(ax, places)
+    _name_places(ax, places, lone[:MOST_TICKS])
     add_legend(ax)
 
 
-def _name_places(ax: "Axes", places: Places) -> None:
+def _name_places(ax: "Axes", places: Places, names: list[Hashable]) -> None:
     """Less those whose names would overlap."""
     points = np.array(list(places.values()))
     extent = np.ptp(points, axis=0)
     relative = (points - points.min(axis=0)) / np.where(extent > 0, extent, 1)
     named: list[Any] = []
     for (name, place), spot in zip(places.items(), relative, strict=True):
-        if all((np.abs(spot - other) > (0.3, 0.07)).any() for other in named):
+        if name in names and all((np.abs(spot - other) > (0.3, 0.07)).any() for other in named):
             named.append(spot)
             side, shift = ("right", -7) if spot[0] > 0.6 else ("left", 7)
             text = ax.annotate(shorten(name), place, (shift, 4), textcoords="offset points", **VERBATIM)

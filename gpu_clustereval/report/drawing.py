@@ -21,6 +21,8 @@ MOST_CLUSTERS = 200  # more would be thinner than a pixel
 MOST_TICKS = 20
 LARGEST = 1e305  # beyond it, matplotlib's own arithmetic overflows
 BLUE, ORANGE, GREY, INK = "#2b6ca3", "#d95f02", "#b8bec6", "#1f2933"
+HUES = "#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#bcbd22", "#17becf"
+METHOD_HUES = BLUE, "#1b9e77", "#b0589f", "#c99700", "#56b4e9", "#8a5a44", "#6a5acd", "#66a61e"
 # Keeps $, _ and \ in the user's text from being read as a formula.
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -58,7 +60,7 @@ def start(ax: "Axes | None", title: str, *details: str) -> "Axes":
     return ax
 
 
-def add_legend(ax: "Axes") -> None:
+def add_legend(ax: "Axes", columns: int = 2) -> None:
     """Under the axes, where it hides nothing."""
     from matplotlib.transforms import ScaledTranslation
 
@@ -68,30 +70,46 @@ def add_legend(ax: "Axes") -> None:
     points_down = 34 + 5 * max(upright, default=0) if ax.get_xlabel() else 2
     shift = ScaledTranslation(0, -points_down / 72, ax.figure.dpi_scale_trans)
     place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + shift}
-    for text in ax.legend(**place, ncols=2, frameon=False, fontsize="small").get_texts():
+    for text in ax.legend(**place, ncols=columns, frameon=False, fontsize="small").get_texts():
         text.set(**VERBATIM)
 
 
-def set_ticks(axis: Any, places: Floats | Integers, names: Sequence[Any], extent: float) -> None:
+def set_ticks(
+    axis: Any, places: Floats | Integers, names: Sequence[Any], extent: float, longest: int = 18
+) -> None:
     """Names at ascending places, less those that would crowd the last."""
     kept = [0]
     for at in range(1, len(places)):
         if places[at] - places[kept[-1]] >= extent / MOST_TICKS:
             kept.append(at)
-    texts = [shorten(names[at]) for at in kept]
+    texts = [shorten(names[at], longest) for at in kept]
     upright = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 40
     axis.set_ticks(places[kept], texts, fontsize="small", rotation=90 * upright, **VERBATIM)
 
 
+def cluster_colour(cluster: int) -> str:
+    """The same in every plot and on the page. None is grey, which stands for noise."""
+    rounds, hue = divmod(cluster, len(HUES))
+    return blend(HUES[hue], 0.5 if rounds % 2 else 1)
+
+
 def cluster_colours(clusters: Integers) -> Floats:
-    """The same in every plot. None is grey, which stands for noise."""
-    from matplotlib import color_sequences
+    from matplotlib.colors import to_rgba_array
 
-    palette = np.delete(np.array(color_sequences["tab20"]), [14, 15], axis=0)
-    return np.concatenate([palette[::2], palette[1::2]])[clusters % len(palette)]
+    palette = to_rgba_array([cluster_colour(cluster) for cluster in range(2 * len(HUES))])
+    return palette[clusters % len(palette)]
 
 
-def largest_clusters(sizes: Integers) -> tuple[Integers, str]:
+def method_colour(method: int) -> str:
+    return METHOD_HUES[method % len(METHOD_HUES)]
+
+
+def blend(colour: str, depth: float) -> str:
+    """From white at 0 to this colour at 1."""
+    return "#" + bytes(round(255 - depth * (255 - part)) for part in bytes.fromhex(colour[1:])).hex()
+
+
+def largest_clusters(sizes: Integers | Floats, most: int = MOST_CLUSTERS) -> tuple[Integers, str]:
     """Those to show, in label order, and a remark if they are not all."""
-    shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLUSTERS])
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
     return shown, f"the {len(shown)} largest of {len(sizes):,} clusters" if len(shown) < len(sizes) else ""

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
-from ..results.picking import deciding_indices, same_noise
-from .comparison_plots import plot_coverage, plot_index, plot_sums_of_squares
+from ..results.picking import deciding_indices
+from .comparison_plots import plot_index, plot_sums_of_squares
 from .drawing import NothingToPlot, one_at_a_time
-from .heat_map import plot_cluster_distances
+from .methods import find_methods
 from .projection import plot_projection
 from .silhouette_plot import plot_silhouettes
 
@@ -20,24 +20,20 @@ from .silhouette_plot import plot_silhouettes
 SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "report"}
 INCHES = 5.0, 4.1
 
-BY_K = "Each dot is a clustering. A clear best stands out, and a flat run leaves the choice open."
-SECOND = "A second opinion, which sets the spread between clusters against that inside them."
+BY_K = (
+    "A line joins one method's clusterings. A clear best stands out, and a flat run leaves the choice open."
+)
 SQUARES = (
     "Each bar is the whole spread of the clustered rows, and the blue part is what stays inside the "
     "clusters. That shrinks with more clusters on any data, so look for where it stops falling quickly."
 )
-COVERAGE = "Clusterings further left call more rows noise. Most scores gain from leaving the hard rows out."
 SILHOUETTES = (
     "Each band is a cluster, with its rows from the best fit down to the worst. Long bands are distinct "
     "clusters. Rows left of 0 are closer to another cluster."
 )
 PROJECTION = (
-    "Each dot is a row, and similar rows lie close. A medoid is a cluster's most central row. A flat picture "
-    "loses some of the spread, so clusters that overlap here may still be apart."
-)
-DISTANCES = (
-    "The diagonal is the mean distance inside a cluster, and should be the darkest cell of its row. "
-    "A dark cell elsewhere marks two clusters that are alike."
+    "Each dot is a row, and similar rows lie close. A flat map loses some of the differences between "
+    "rows, so clusters that overlap here may still be apart."
 )
 
 
@@ -50,38 +46,32 @@ Plot = tuple[Callable[..., Any], str]  # how to draw it, and its caption
 Figures = tuple[list[tuple[Image, str]], list[str]]  # images with their captions, and why any are missing
 
 
-def comparison_figures(comparison: Comparison) -> Figures:
-    first = next(iter(comparison.values()))
-    indices = deciding_indices(comparison) or list(first)[:1]
+def rival_figures(comparison: Comparison) -> Figures:
+    """Only sweeps are drawn over k. The page itself has a bar for each rival."""
+    methods, first = find_methods(comparison), next(iter(comparison.values()))
+    if not any(method.is_sweep for method in methods):
+        return [], []
     plots: list[Plot] = [
-        (partial(plot_index, comparison, index), caption)
-        for index, caption in zip(indices, (BY_K, SECOND), strict=False)
+        (partial(plot_index, comparison, index), BY_K) for index in deciding_indices(comparison)[:1]
     ]
-    if "sse" in first and "ssb" in first:
+    if len(methods) == 1 and "sse" in first and "ssb" in first:
         plots.append((partial(plot_sums_of_squares, comparison), SQUARES))
-    if not same_noise(comparison.values()):
-        plots += [(partial(plot_coverage, comparison, index), COVERAGE) for index in indices[:1]]
     return _draw_all(plots)
 
 
 def labeling_figures(result: Evaluation, X: Any) -> Figures:
-    plots: list[Plot] = [(partial(plot_silhouettes, result), SILHOUETTES)]
-    if X is None:
-        advice = "A map of the rows and a heat map of the clusters need the data: call save_report(path, X)."
-        return _draw_all(plots, advice)
-    plots.append((partial(plot_projection, X, result), PROJECTION))
-    plots.append((partial(plot_cluster_distances, X, result), DISTANCES))
-    return _draw_all(plots)
+    plots: list[Plot] = [] if X is None else [(partial(plot_projection, X, result), PROJECTION)]
+    return _draw_all([*plots, (partial(plot_silhouettes, result), SILHOUETTES)])
 
 
-def _draw_all(plots: list[Plot], *remarks: str) -> Figures:
+def _draw_all(plots: list[Plot]) -> Figures:
     figures, reasons = [], []
     for draw, caption in plots:
         try:
             figures.append((_image(draw), caption))
         except NothingToPlot as reason:
             reasons.append(f"A plot is left out. {reason}")
-    return figures, list(dict.fromkeys([*reasons, *remarks]))
+    return figures, list(dict.fromkeys(reasons))
 
 
 @one_at_a_time

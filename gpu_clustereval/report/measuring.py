@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from ..backends.choice import choose_backend, pair_work
 from ..backends.protocol import Backend
 from ..inputs.data import Data
-from ..inputs.labels import encode_labels
 from ..inputs.partition import Partition
 from ..inputs.source import Source
 from ..results.evaluation import Evaluation
+from ..results.partitions import partition_of
 from ..support.arrays import Floats, Integers, numbered, on_host, spans
 from .drawing import NothingToPlot
 
@@ -24,21 +23,11 @@ MOST_PAIRS_BY_FUNCTION = 300**2
 MOST_WORK = 10**9
 
 
-def partition_of(evaluation: Evaluation) -> Partition:
-    labels, order = evaluation.rows["label"], evaluation.clusters["label"]
-    if not evaluation.n_clusters:
-        return replace(encode_labels(np.zeros(len(labels), int), 0), row_labels=labels)
-    if not len(evaluation.noise_rows):
-        return encode_labels(labels, None, order)
-    members = np.delete(np.arange(len(labels)), evaluation.noise_rows)
-    return replace(encode_labels(labels[members], None, order), row_labels=labels, members=members)
-
-
 class Measurer:
     """Its rows are the user's."""
 
     def __init__(self, backend: Backend, source: Source, partition: Partition):
-        self._backend = backend
+        self.backend = backend
         self._source = source
         self._data = None
         if not source.lazy:
@@ -56,7 +45,7 @@ class Measurer:
 
     def among(self, rows: Integers) -> Data:
         """With these rows as its members. Of a Dask array, no others are fetched."""
-        return self._data.over(rows) if self._data else self._source.fetch(rows).prepare(self._backend, None)
+        return self._data.over(rows) if self._data else self._source.fetch(rows).prepare(self.backend, None)
 
 
 @contextmanager

@@ -1,25 +1,40 @@
 """The report: one HTML page that needs no other file. Its words are in the templates."""
 
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
+from ..inputs.labels import encode_labels
+from ..inputs.partition import Partition
 from ..results.cautions import own_cautions
+from ..results.cluster_doubts import ClusterDoubts
 from ..results.comparison import Comparison
 from ..results.comparison_text import undefined_by_reason
-from ..results.picking import Pick, deciding_indices, labeling_to_show, recommend
-from ..results.printing import shorten, templates
+from ..results.evaluation import Evaluation
+from ..results.findings import Findings
+from ..results.partitions import partition_of
+from ..results.picking import labeling_to_show
+from ..results.printing import shorten, templates, whole_percent
+from ..results.profile import Profile
+from ..results.strength import describe_strength, strength_of
+from ..results.verdict import Verdict
 from ..support.notices import printable
 from .comparison_plots import ADVICE
-from .drawing import largest_clusters
-from .figures import comparison_figures, labeling_figures
+from .crossing import cross
+from .drawing import BLUE, NothingToPlot, blend, cluster_colour, largest_clusters
+from .figures import labeling_figures, rival_figures
+from .portraits import Portraits, profile_of
 from .projection import DOUBTFUL_ROWS
+from .ranking import rank, rival_of
+from .sampling import SampledDistances, sample_distances
 
-MOST_LABELINGS = 500  # with every index, they take about 1 MB
-LONGEST_NAME = 80
+MOST_LABELINGS = 200  # with every index, they take about 0.4 MB
+LONGEST_NAME = 60
+FLAG = re.compile(r"(?<!\S)--[a-z]")
 
 
 def render_report(
@@ -30,71 +45,150 @@ def render_report(
     ids: Iterable[Any] | None = None,
     notes: Sequence[str] = (),
     cautions: Sequence[str] = (),
+    pick: Hashable | None = None,
+    table: Any = None,
+    names: Iterable[Any] | None = None,
+    extra: Any = None,
+    checks: Sequence[Findings] = (),
 ) -> str:
-    """The page that `save_report` writes for an Evaluation or a Comparison."""
-    from importlib.metadata import PackageNotFoundError, version  # slow to import
+    """The page that `save_report` writes for an Evaluation or a Comparison.
 
+    `table` may also be the Profile of the labeling that is shown.
+    """
     comparison = result if isinstance(result, Comparison) else Comparison({"": result})
-    focus, several = labeling_to_show(comparison), len(comparison) > 1
-    detailed = comparison[focus]
-    n_rows = len(detailed.rows["label"])
-    row_names = range(n_rows) if ids is None else list(ids)
-    if len(row_names) != n_rows:
-        raise ValueError(
-            f"{n_rows} rows were scored, but there are {len(row_names)} ids. Give one for each row."
-        )
-    program = "gpu-clustereval"
-    with suppress(PackageNotFoundError):
-        program += f" {version(program)}"
+    focus, several = labeling_to_show(comparison) if pick is None else pick, len(comparison) > 1
+    shown = comparison[focus]
+    partition = partition_of(shown)
+    n_rows, ids = len(partition.row_labels), _row_names(shown, ids)
+    figures = labeling_figures(shown, X)  # first, as it checks X
+    doubts, sampled = _doubt(X, shown, partition)
+    profile = table if isinstance(table, Profile) else profile_of(shown, X, table, names, extra)
+    portraits = Portraits(shown, partition, profile) if partition.k else None
+    verdict, refusal = _ask(comparison) if several else (None, "")
+    warnings = [
+        *(verdict.cautions if verdict and verdict.name == focus else _own(comparison, shown)),
+        *_sentences(cautions),
+    ]
+    if doubts and len(doubts.loose):  # the page says more of those
+        warnings = [each for each in warnings if "holds together badly" not in each]
+    rival = rival_of(comparison, verdict, focus) if verdict else None
 
-    pick, refusal = _ask(comparison) if several else (None, "")
-    deciding = deciding_indices(comparison)
-    second, second_refusal = _ask(comparison, deciding[1]) if pick and deciding[1:] else (None, "")
-    doubts = comparison.cautions() if pick else own_cautions(detailed) if not several else []
+    def crossed_with(other: Partition) -> Any:
+        return cross(partition, other, portraits.shown) if portraits and other.k else None
+
     pages = templates("gpu_clustereval.report")
-    pages.filters.update(number=_number, short=lambda name: shorten(name, LONGEST_NAME))
+    pages.filters.update(
+        number=_number,
+        short=lambda name: shorten(name, LONGEST_NAME),
+        share=whole_percent,
+        colour=cluster_colour,
+        shade=lambda share: blend(BLUE, 0.55 * share),
+    )
     pages.globals.update(CATALOGUE=CATALOGUE, EXTERNAL=EXTERNAL, ADVICE=ADVICE, better=which_is_better)
     return pages.get_template("page.html").render(
         title=printable(title or "Clustering report"),
-        program=program,
+        program=_program(),
         comparison=comparison,
         is_named=result is comparison,
         several=several,
         listed=list(dict.fromkeys([*list(comparison)[:MOST_LABELINGS], focus])),
         undefined_scores=undefined_by_reason(comparison),
-        deciding=deciding[:1],
-        pick=pick,
+        verdict=verdict,
+        reasons=[_with_curly_quotes(each, comparison) for each in _reasons(verdict)] if verdict else [],
         refusal=refusal,
-        second=second,
-        second_refusal=second_refusal,
-        doubts=list(doubts) if detailed.n_clusters else [],
+        is_chosen=pick is not None,
         focus=focus,
-        result=detailed,
+        result=shown,
+        labels=partition.labels,
+        strength=strength_of(shown),
+        strength_in_words=describe_strength(shown),
         n_rows=n_rows,
-        row_names=row_names,
+        row_names=range(n_rows) if ids is None else ids,
         numbered=ids is None,
-        largest=largest_clusters(detailed.clusters["size"]),
-        doubtful=detailed.doubtful(DOUBTFUL_ROWS) if "runner_up" in detailed.rows else None,
-        labeling_figures=labeling_figures(detailed, X),
-        comparison_figures=comparison_figures(comparison) if several else None,
-        notes=_sentences(notes),
-        cautions=_sentences(cautions),
+        has_data=X is not None,
+        portraits=portraits,
+        doubts=doubts,
+        sampled=sampled,
+        largest=largest_clusters(partition.sizes),
+        doubtful=shown.doubtful(DOUBTFUL_ROWS) if doubts else None,
+        ranking=rank(comparison, verdict, focus) if verdict else None,
+        rival=rival,
+        with_rival=None if rival is None else crossed_with(partition_of(comparison[rival])),
+        with_truth=None if comparison.truth is None else crossed_with(encode_labels(comparison.truth, None)),
+        checks=checks,
+        labeling_figures=figures,
+        rival_figures=rival_figures(comparison),
+        cautions=list(filter(None, map(_without_flags, warnings))),
+        notes=[*_sentences(notes), *filter(FLAG.search, warnings)],
     )
 
 
-def _ask(comparison: Comparison, index: str | None = None) -> tuple[Pick | None, str]:
+def _row_names(result: Evaluation, ids: Iterable[Any] | None) -> list[Any] | None:
+    """The ids, or else the index of the input, unless that only counts the rows."""
+    n_rows = len(result.rows["label"])
+    if ids is None:
+        names = None if result.row_names is None else list(result.row_names)
+        return None if names == list(range(n_rows)) else names
+    if len(names := list(ids)) != n_rows:
+        raise ValueError(f"{n_rows} rows were scored, but there are {len(names)} ids. Give one for each row.")
+    return names
+
+
+def _doubt(
+    X: Any, result: Evaluation, partition: Partition
+) -> tuple[ClusterDoubts | None, SampledDistances | None]:
+    if "runner_up" not in result.rows:
+        return None, None
+    if X is not None:
+        with suppress(NothingToPlot):  # the page gives the reason in place of the map
+            sampled = sample_distances(X, result)
+            return ClusterDoubts(partition, result, sampled.distances, sampled.clusters), sampled
+    return ClusterDoubts(partition, result), None
+
+
+def _ask(comparison: Comparison) -> tuple[Verdict | None, str]:
     """The recommendation, or why there is none."""
     try:
-        return recommend(comparison, index), ""
+        return comparison.verdict(), ""
     except ValueError as refusal:
         return None, str(refusal)
+
+
+def _reasons(verdict: Verdict) -> list[str]:
+    """The page has its own place for the strength."""
+    return [verdict.reason, *(each for each in verdict.sentences[1:] if "little structure" not in each)]
+
+
+def _own(comparison: Comparison, result: Evaluation) -> list[str]:
+    return [*(own_cautions(result) if result.n_clusters else ()), *comparison.data_cautions]
+
+
+def _with_curly_quotes(sentence: str, names: Iterable[Hashable]) -> str:
+    for name in names:
+        sentence = sentence.replace(f'"{name}"', f"“{name}”")
+    return sentence
+
+
+def _without_flags(caution: str) -> str:
+    """Advice on options is for whoever ran the command, and goes with the method."""
+    return " ".join(each for each in re.split(r"(?<=\.) (?=[A-Z])", caution) if not FLAG.search(each))
 
 
 def _sentences(given: Sequence[str]) -> list[str]:
     return list(map(printable, [given] if isinstance(given, str) else given))
 
 
-def _number(value: float) -> str:
+def _program() -> str:
+    from importlib.metadata import PackageNotFoundError, version  # slow to import
+
+    with suppress(PackageNotFoundError):
+        return f"gpu-clustereval {version('gpu-clustereval')}"
+    return "gpu-clustereval"
+
+
+def _number(value: float, digits: int = 4) -> str:
     if math.isnan(value):
         return "\N{EN DASH}"
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.4g}".replace("inf", "∞")
+    return (
+        f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.{digits}g}".replace("inf", "∞").rstrip(".")
+    )

@@ -4,8 +4,8 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..inputs.joint import NOISE
 from ..inputs.partition import Partition
 from ..results.evaluation import Evaluation
 from ..results.printing import percent
@@ -57,21 +57,19 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
     n_rows = len(partition.row_labels)
     ax = start(
         ax,
-        f"Rows laid flat by their {shorten(distance_name(evaluation), 24)} distances",
-        f"classical scaling, which keeps {percent(kept)} of the spread" if kept else "all rows coincide",
+        f"Map of the rows by their {shorten(distance_name(evaluation), 24)} distances",
+        f"it shows {percent(kept)} of their spread" if kept else "all rows coincide",
         f"a sample of {len(rows):,} of {n_rows:,} rows" if len(rows) < n_rows else "",
         f"axes estimated from {n_landmarks:,} rows" if n_landmarks < len(rows) else "",
     )
-    codes = np.full(n_rows, NOISE)
-    codes[partition.rows_of(np.arange(partition.n))] = partition.codes
-    codes = codes[rows]
-    _draw_rows(ax, codes, places)
+    codes = partition.codes_with_noise[rows]
+    _draw_rows(ax, codes, codes == partition.k, places)
     if partition.k <= MOST_NAMED:
         centres = places[np.searchsorted(rows, medoids)] if len(medoids) else None
         _name_clusters(ax, partition, codes, places, centres)
     if len(medoids):
         label, size = (
-            f"medoids ({len(shown)} largest clusters)" if remark else "medoid",
+            f"medoids ({len(shown)} largest clusters)" if remark else "medoid (most central row)",
             45 if len(shown) <= 30 else 9,
         )
         x, y = places[np.searchsorted(rows, medoids)].T
@@ -116,8 +114,8 @@ def _project(measurer: Measurer, pool: Integers, marked: Integers) -> tuple[Inte
     return rows, places, round(kept, 9), n_landmarks
 
 
-def _draw_rows(ax: "Axes", codes: Integers, places: Floats) -> None:
-    (x, y), noise, size = places.T, codes == NOISE, float(np.clip(6000 / len(codes), 3, 20))
+def _draw_rows(ax: "Axes", codes: Integers, noise: NDArray[np.bool_], places: Floats) -> None:
+    (x, y), size = places.T, float(np.clip(6000 / len(codes), 3, 20))
     style: dict[str, Any] = {"linewidths": 0, "alpha": 0.8, "rasterized": len(codes) > 1000}
     if noise.any():
         ax.scatter(x[noise], y[noise], size, GREY, label="noise", **style)

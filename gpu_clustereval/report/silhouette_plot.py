@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..results.evaluation import Evaluation
+from ..results.partitions import partition_of
 from .drawing import (
     INK,
     NothingToPlot,
@@ -15,7 +16,6 @@ from .drawing import (
     set_ticks,
     start,
 )
-from .measuring import partition_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

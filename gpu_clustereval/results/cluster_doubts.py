@@ -11,17 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.labels import encode_labels
 from ..inputs.partition import Partition
 from ..statistics.pairs.cluster_distances import ClusterDistances
 from ..support.arrays import Floats, Integers
 from .evaluation import Evaluation
+from .partitions import cluster_numbers
 
 # A row's margin is how much farther its runner-up is than its own cluster. It is on the border if that is
 # under this part of the median. One Gaussian or uniform group that is cut in two has about 13% of its rows
 # there, and two Gaussians four deviations apart have about 6%.
 BORDER_WIDTH = 0.25
 BORDER_SHARE = 0.09
+DISTINCT_MARGIN = 0.65  # a median above this shows a cluster of its own, though its neighbour reaches it
 LEAST_BORDER_ROWS = 3
 NEIGHBOURLY = 0.25  # the share of a cluster's rows whose runner-up is the other
 TOUCHING = 2.5  # the least distance between them, in steps from a row to its nearest
@@ -50,9 +51,7 @@ class ClusterDoubts:
     @cached_property
     def runners_up(self) -> Integers:
         """The cluster that is each member's."""
-        named = encode_labels(np.delete(self.result.rows["runner_up"], self.result.noise_rows), None)
-        places = {label: place for place, label in enumerate(self.partition.labels.tolist())}
-        return np.array([places[label] for label in named.labels.tolist()], np.int64)[named.codes]
+        return cluster_numbers(self.result, "runner_up")
 
     @cached_property
     def misplaced(self) -> Floats:
@@ -83,11 +82,26 @@ class ClusterDoubts:
         spacings = self.distances.spacings
         return self.distances.least / TOUCHING <= np.maximum.outer(spacings, spacings)
 
-    def _may_touch(self, pair: list[int]) -> bool:
-        if self.distances is None or not (self.measured is None or np.isin(pair, self.measured).all()):
-            return True
-        first, second = pair if self.measured is None else self.measured.searchsorted(pair)
-        return bool(self._touching[first, second])
+    def alike_to(self, cluster: int) -> list[int]:
+        return sorted(pair.first + pair.second - cluster for pair in self.alike if cluster in pair[:2])
+
+    def farther(self, pair: Alike) -> float | None:
+        """By what share their mean distance exceeds that inside them, if that is known."""
+        if self.distances is None or (places := self._places(pair.first, pair.second)) is None:
+            return None
+        inside = self.distances.means.diagonal()[list(places)].mean()
+        return float(self.distances.means[places] / inside - 1) if 0 < inside < np.inf else None
+
+    def _places(self, *pair: int) -> tuple[int, ...] | None:
+        """In `distances`."""
+        if self.measured is None:
+            return None if self.distances is None else pair
+        return (
+            tuple(self.measured.searchsorted(pair).tolist()) if np.isin(pair, self.measured).all() else None
+        )
+
+    def _may_touch(self, *pair: int) -> bool:
+        return (places := self._places(*pair)) is None or bool(self._touching[places])
 
     def _find_alike(self) -> Iterator[Alike]:
         k, sizes = self.partition.k, self.partition.sizes
@@ -105,10 +119,15 @@ class ClusterDoubts:
             sides = margins[order[there]], margins[order[back]]
             if max(len(sides[0]) / sizes[first], len(sides[1]) / sizes[second]) < NEIGHBOURLY:
                 continue
-            on_border = [np.count_nonzero(side <= BORDER_WIDTH * np.median(side).clip(0)) for side in sides]
+            usual = [max(0.0, float(np.median(side))) for side in sides]
+            if max(usual) > DISTINCT_MARGIN:
+                continue
+            on_border = [
+                np.count_nonzero(side <= BORDER_WIDTH * each) for side, each in zip(sides, usual, strict=True)
+            ]
             # A border has two sides: a wide cluster's rows may reach a tight one that is distinct.
             thinnest = min(count / len(side) for count, side in zip(on_border, sides, strict=True))
             share = sum(on_border) / sum(map(len, sides))
             crowded = share >= BORDER_SHARE and thinnest >= BORDER_SHARE / 4
-            if crowded and sum(on_border) >= LEAST_BORDER_ROWS and self._may_touch([first, second]):
+            if crowded and sum(on_border) >= LEAST_BORDER_ROWS and self._may_touch(first, second):
                 yield Alike(first, second, float(share))

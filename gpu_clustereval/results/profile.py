@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from .scores import Columns
 from .traits import Trait, in_words
 
 LEAST_CONTRAST = 0.3  # with the other rows, in standard deviations
-FAINTEST = 0.25  # beside the cluster's largest effect
+FAINTEST = 0.2  # beside the cluster's largest effect
 ABSENCE = 0.7  # the category that a cluster has says more than those that it lacks
 MOST_TRAITS = 3
 MOST_TERMS = 6
@@ -81,11 +82,14 @@ class Profile:
         share = f"{whole_percent(self.shares[cluster])} of rows"
         if not scored and other:
             return f"{share}. Outside the score: {other}."
-        return f"{share}: {scored or 'close to the average'}." + f" Outside the score: {other}." * bool(other)
+        return (
+            f"{share}: {scored or 'nothing sets it clearly apart'}."
+            + f" Outside the score: {other}." * bool(other)
+        )
 
     def traits(self, cluster: int, scored: bool) -> list[Trait]:
         """The few features that set it apart, the most telling first, and one at most for each column."""
-        means, entries = self.means, self.entries_of(cluster)
+        means, entries = self.means, self._entries_of(cluster)
         places, effects, rest = means.places[entries], means.effects[entries], 1 - self.shares[cluster]
         # Among many features, a small cluster would otherwise stand out in some by chance.
         by_chance = math.sqrt(2 * math.log(10 * max(1, len(means.features))) * rest / self.sizes[cluster])
@@ -96,18 +100,43 @@ class Profile:
             self._kinds[places[found]], (Kind.TERM, Kind.LEVEL, Kind.BLANK)
         )
         order = np.argsort(-np.abs(effects[found]) * np.where(lacks, ABSENCE, 1), kind="stable")
+        found, is_term = found[order], self._kinds[places[found[order]]] == Kind.TERM
         traits: dict[str, Trait] = {}
-        for is_term, most in ((True, MOST_TERMS), (False, MOST_TRAITS)):
+        # The terms that a cluster lacks are those of the others, unless it has none of its own.
+        terms = (
+            found[is_term & (effects[found] > 0)]
+            if (effects[found[is_term][:1]] > 0).all()
+            else found[is_term]
+        )
+        for candidates, most in ((terms, MOST_TERMS), (found[~is_term], MOST_TRAITS)):
             most += len(traits)
-            for at in found[order][(self._kinds[places[found[order]]] == Kind.TERM) == is_term]:
-                feature: Feature = means.features[places[at]]
-                trait = Trait(int(places[at]), feature, means.values[entries][at], means.overall[places[at]])
-                traits.setdefault(feature.column, trait)
+            for at in candidates:
+                place, value = int(places[at]), means.values[entries][at]
+                trait = Trait(
+                    place, means.features[place], value, means.overall[place], means.deviations[place]
+                )
+                traits.setdefault(trait.feature.column, trait)
                 if len(traits) == most:
                     break
         return list(traits.values())
 
-    def entries_of(self, cluster: int) -> slice:
+    def figures(self, cluster: int, places: Integers) -> tuple[Floats, Floats]:
+        """Its values and effects in these features, whether it lists them or lacks them."""
+        means, entries = self.means, self._entries_of(cluster)
+        with np.errstate(all="ignore"):
+            values, effects = np.zeros(len(means.features)), -means.overall / means.deviations
+        values[means.places[entries]], effects[means.places[entries]] = (
+            means.values[entries],
+            means.effects[entries],
+        )
+        return values[places], effects[places]
+
+    @property
+    def spoken_of(self) -> list[Feature]:
+        """The features that the sentences draw on."""
+        return list(compress(self.means.features, self._spoken_of))
+
+    def _entries_of(self, cluster: int) -> slice:
         return slice(self._starts[cluster], self._starts[cluster + 1])
 
     @cached_property

@@ -1,6 +1,6 @@
 """What all results share: scores by name, tables that print, and the report."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -58,15 +58,25 @@ class Reportable:
         ids: Iterable[Any] | None = None,
         notes: Sequence[str] = (),
         cautions: Sequence[str] = (),
+        pick: Hashable | None = None,
+        table: Any = None,
+        names: Iterable[Any] | None = None,
+        extra: Any = None,
+        checks: Sequence[Any] = (),
     ) -> None:
         """Write one self-contained HTML page, for readers who do not know the indices.
 
-        X, the data that was scored, adds the heat map and the projection. `ids` names the rows.
+        X, the data that was scored, adds the clusters' profiles and a map. `ids` names the rows.
         `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
+        `pick` names the labeling to describe, in place of the best. `table`, `names` and `extra` are those
+        of `profile`, where `table` is X unless you give the features in their own units.
+        `checks` are results of `permanova` or `batch_mixing`, to be shown as well.
         """
         from ..report.page import render_report  # the one import that reaches up a layer
 
-        write_whole(Path(path), render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions))
+        described = {"pick": pick, "table": table, "names": names, "extra": extra, "checks": checks}
+        page = render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions, **described)
+        write_whole(Path(path), page)
 
 
 class Columns(dict[str, NDArray[Any]]):

@@ -16,6 +16,7 @@ class Trait(NamedTuple):
     feature: Feature
     value: float
     overall: float
+    deviation: float
 
 
 def in_words(traits: Sequence[Trait]) -> str:
@@ -36,7 +37,7 @@ def phrases(traits: Sequence[Trait]) -> list[tuple[str, str]]:
 
 
 def _phrase(trait: Trait) -> tuple[str, str]:
-    _, feature, value, overall = trait
+    _, feature, value, overall, deviation = trait
     column = shorten(feature.column, LONGEST_NAME)
     if feature.is_share:
         level = {Kind.FLAG: "true", Kind.BLANK: "blank"}.get(
@@ -44,7 +45,7 @@ def _phrase(trait: Trait) -> tuple[str, str]:
         )
         share = "none" if value == 0 else "only " * bool(value < overall) + whole_percent(value)
         return f"{column} is {level} for {share}", f" ({whole_percent(overall)} overall)"
-    ours, theirs = spelled_alike([value, overall], abs(value - overall))
+    ours, theirs = spelled_alike([value, overall], min(deviation, 5 * abs(float(value) - float(overall))))
     figures = f" ({ours} against {theirs})"
     if feature.kind == Kind.AMOUNT and value >= LEAST_RATIO * overall > 0:
         ratio = value / overall

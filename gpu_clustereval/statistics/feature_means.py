@@ -49,6 +49,7 @@ class Feature:
 class Means(NamedTuple):
     features: list[Feature]
     overall: Floats
+    deviations: Floats  # among all rows
     # These have an entry for each pair of a cluster and a feature that is listed.
     clusters: Integers
     places: Integers  # in `features`
@@ -63,14 +64,9 @@ class Groups:
     partition: Partition
     weights: Floats = field(repr=False)  # of every row
 
-    @cached_property
+    @property
     def codes(self) -> Integers:
-        partition = self.partition
-        if partition.members is None:
-            return partition.codes
-        codes = np.full(len(self.weights), partition.k)
-        codes[partition.members] = partition.codes
-        return codes
+        return self.partition.codes_with_noise
 
     @cached_property
     def totals(self) -> Floats:
@@ -128,13 +124,14 @@ def _of_dense(columns: Numbers, groups: Groups) -> Iterator[Means]:
         Kind.NUMBER,
     )
     features = [_feature(columns, place, Kind(kind)) for place, kind in enumerate(kinds.tolist())]
-    effects = (means - overall) / np.sqrt(squares / filled.sum(axis=0))
+    deviations = np.sqrt(squares / filled.sum(axis=0))
     yield Means(
         features,
         (overall + origin) / factors,
+        deviations / factors,
         *np.divmod(np.arange(k * width), width),
         ((means + origin) / factors).ravel(),
-        effects.ravel(),
+        ((means - overall) / deviations).ravel(),
     )
     if len(gappy := np.flatnonzero(blanks.any(axis=0))):
         absent = [_feature(columns, place, Kind.BLANK, "(blank)") for place in gappy.tolist()]
@@ -188,6 +185,7 @@ def _of_sparse(columns: Numbers, groups: Groups) -> Means:
     return Means(
         [_feature(columns, place, Kind.TERM) for place in used.tolist()],
         np.ldexp(overall, exponent),
+        np.ldexp(deviations, exponent),
         clusters,
         places,
         np.ldexp(means, exponent),
@@ -216,7 +214,8 @@ def _of_shares(features: list[Feature], totals: Any, groups: Groups) -> Means:
         )
     shares = np.minimum(listed / groups.totals[clusters], 1)
     deviations = np.sqrt(np.where(overall < 1 - 1e-12, overall * (1 - overall), np.nan))
-    return Means(features, overall, clusters, places, shares, (shares - overall[places]) / deviations[places])
+    effects = (shares - overall[places]) / deviations[places]
+    return Means(features, overall, deviations, clusters, places, shares, effects)
 
 
 def _stored(sums: Any, k: int) -> tuple[Integers, Integers, Floats]:

@@ -122,7 +122,7 @@ def test_sentences_name_what_was_planted():
 
 def test_chance_sets_few_clusters_apart():
     said = ce.profile(RANDOM.normal(size=(400, 2000)), np.arange(400) % 40).sentences().values()
-    assert sum("close to the average" in sentence for sentence in said) >= 36
+    assert sum("nothing sets it" in sentence for sentence in said) >= 36
 
 
 def test_top_keeps_the_largest_effects_and_marks_extra_columns():

@@ -21,7 +21,7 @@ def test_the_wine_example():
     result = run(["score", str(WINE), "--labels", "cultivar"])
     lines = result.stdout.splitlines()
     assert lines[0] == "cultivar: 178 rows, 3 clusters, on numpy"
-    assert lines[2].split() == ["silhouette", "0.200083", "higher"]
+    assert ["silhouette", "0.200083", "higher"] in map(str.split, lines)
     assert result.stderr.startswith("Features (13): alcohol,")
 
 

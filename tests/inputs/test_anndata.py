@@ -16,7 +16,7 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import silhouette_samples, silhouette_score
 
 import gpu_clustereval as ce
-from gpu_clustereval.cli import scoring
+from gpu_clustereval.cli import writing
 
 try:
     import anndata
@@ -36,6 +36,7 @@ class StandIn:
 
     def __init__(self, X=None, obs=None, obsm=(), layers=()):
         self.X, self.obs, self.obsm, self.layers = X, obs, dict(obsm), dict(layers)
+        self.var_names = [] if X is None else list(map(str, range(X.shape[1])))
 
 
 AnnData = anndata.AnnData if anndata else StandIn
@@ -133,7 +134,8 @@ def test_dims_cuts_any_points(form):
 
 def test_a_report_reads_the_matrix_that_was_scored(adata):
     ce.evaluate(adata, "stage", use="X_pca", dims=2).save_report("whole.html", adata)
-    ce.evaluate(POINTS[:, :2], adata.obs.stage).save_report("cut.html", POINTS[:, :2])
+    cut = ce.evaluate(POINTS[:, :2], adata.obs.stage)
+    cut.save_report("cut.html", POINTS[:, :2], extra=adata)  # the genes describe the clusters
     assert Path("whole.html").read_bytes() == Path("cut.html").read_bytes()
 
 
@@ -160,7 +162,7 @@ def test_the_command_takes_dims(cells, source):
 @pytest.mark.parametrize("source", ["cells.h5ad --use X_pca", "cells.parquet"])
 def test_the_command_keeps_the_order_of_categories(cells, source, monkeypatch):
     reported = []
-    monkeypatch.setattr(scoring, "render_report", lambda result, *_, **__: reported.append(result) or "")
+    monkeypatch.setattr(writing, "render_report", lambda result, *_, **__: reported.append(result) or "")
     assert run(f"score {source} --labels kind --report out.html").exit_code == 0
     assert reported[0]["kind"].clusters["label"].tolist() == ["T", "NK", "B"]
 

@@ -63,5 +63,5 @@ def test_the_report_and_the_estimate(metric, value, tmp_path):
     points = changed(X, NOISE, value)
     result = ce.evaluate(points, LABELS, metric=metric)
     result.save_report(tmp_path / "report.html", points)
-    assert "Rows laid flat" in ce.plot_projection(points, result).get_title()
+    assert "Map of the rows" in ce.plot_projection(points, result).get_title()
     assert ce.estimate_silhouette(points, LABELS, metric=metric).value == pytest.approx(result["silhouette"])

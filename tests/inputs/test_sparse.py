@@ -208,7 +208,7 @@ def test_the_command():
         assert scores(f"x.npz --labels y.npy {options}") == pytest.approx(dense, rel=1e-9)
     assert "column 41 swamps" in run("score x.npz --labels y.npy --rows rows.csv --report x.html").stdout
     assert len(Path("rows.csv").read_text(encoding="utf-8").splitlines()) == N + 1
-    assert Path("x.html").read_text(encoding="utf-8").count("<figure>") == 3
+    assert Path("x.html").read_text(encoding="utf-8").count("<img") == 2
     assert "fills them in" in error_of("x.npz --labels y.npy --scale --metric cosine")
     assert "not zeros" in error_of("x.npz --labels y.npy --metric precomputed")
 

@@ -13,6 +13,7 @@ from sklearn.metrics import silhouette_samples
 
 import gpu_clustereval as ce
 from gpu_clustereval.report import measuring
+from gpu_clustereval.report.methods import find_methods
 
 GROUPS = np.arange(60) % 3
 X = np.random.default_rng(0).normal(size=(60, 4)) + 4 * np.eye(4)[GROUPS] + 5
@@ -71,14 +72,45 @@ def test_of_very_many_clusters_the_largest_are_shown():
         assert len(ax.get_yticks()) <= 21
 
 
-def test_an_index_is_drawn_in_order_of_k_with_its_pick():
-    result = ce.compare(X, CUTS)
+def test_a_line_joins_only_one_methods_labelings():
+    ward = {f"ward, k={each.max() + 1}": each for each in CUTS.values()}
+    result = ce.compare(X, ward | {"pam_4": np.arange(60) % 4, "pam_5": np.arange(60) % 5, "dbscan": NOISY})
+    ax = draw(ce.plot_index, result, "silhouette_covered")
+    expected = [[k, result[f"ward, k={k}"]["silhouette_covered"]] for k in (2, 3, 6)]
+    assert marked(ax, "ward").get_xydata().tolist() == expected
+    assert marked(ax, "pam").get_xdata().tolist() == [4, 5]
+    assert [line.get_linestyle() for line in ax.lines] == ["-", "-", "None", "None"]
+    assert len({line.get_color() for line in ax.lines}) == 4
+    assert [text.get_text() for text in ax.texts] == ["dbscan"]
+    assert marked(ax, "best: ward, k=3").get_xydata().tolist() == [expected[1]]
+    assert "1 of 7 left out" in ax.get_title()
+    assert not any("best" in line.get_label() for line in draw(ce.plot_index, result, "sse").lines)
+
+
+@pytest.mark.parametrize("names", [("gmm", "pam", "ward"), (0, 1, 2), ("run1", "run2", "run3")])
+def test_unrelated_methods_get_named_bars(names):
+    result = ce.compare(X, dict(zip(names, (CUTS["two"], GROUPS, CUTS["six"]), strict=True)))
     ax = draw(ce.plot_index, result, "davies_bouldin")
-    expected = [[result[name].n_clusters, result[name]["davies_bouldin"]] for name in ("two", "three", "six")]
-    assert ax.lines[0].get_xydata().tolist() == expected
-    assert marked(ax, "best: three").get_xydata().tolist() == [expected[1]]
-    assert "1 of 4 left out" in ax.get_title()
-    assert draw(ce.plot_index, result, "sse").get_legend() is None  # it cannot pick among different k
+    assert list(ax.containers[0].datavalues) == sorted(each["davies_bouldin"] for each in result.values())
+    assert ax.get_yticklabels()[0].get_text() == f"{names[1]} (k = 3)"
+    assert ["best" in text.get_text() for text in ax.texts] == [True, False, False]
+    ticks = [tick.get_text() for tick in draw(ce.plot_sums_of_squares, result).get_yticklabels()]
+    assert ticks == [f"{name} (k = {k})" for name, k in zip(names, (2, 3, 6), strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ({2: 2, 3: 3, 6: 6}, {"…": [2, 3, 6]}),
+        ({"leiden_1.0": 6, "leiden_0.25": 2, "leiden_0.5": 3}, {"leiden": [2, 3, 6]}),
+        ({"k=2, seed=7": 2, "k=2, seed=8": 2, "k=3, seed=7": 3}, {"k=…, seed=7": [2, 3], "k=2, seed=8": [2]}),
+        ({"try5": 3, "try7": 6, "try9": 2}, {"try5": [3], "try7": [6], "try9": [2]}),
+    ],
+)
+def test_methods_are_told_by_their_names(counts, expected):
+    result = ce.compare(X, {name: np.arange(60) % k for name, k in counts.items()}, indices="sse")
+    found = {each.name: [counts[name] for name in each.labelings] for each in find_methods(result)}
+    assert found == expected
 
 
 def test_a_null_band_lies_at_its_own_k():
@@ -95,10 +127,10 @@ def test_a_null_band_lies_at_its_own_k():
 
 
 def test_sums_of_squares_stack_up_to_the_total():
-    result = ce.compare(X, CUTS)
+    result = ce.compare(X, {each.max() + 1: each for each in CUTS.values()})
     within, between = draw(ce.plot_sums_of_squares, result).containers
     assert [bar.get_center()[0] for bar in within] == pytest.approx([1, 2, 3, 6])
-    assert list(within.datavalues) == [result[name]["sse"] for name in ("one", "two", "three", "six")]
+    assert list(within.datavalues) == [result[name]["sse"] for name in (1, 2, 3, 6)]
     assert [bar.get_y() + bar.get_height() for bar in between] == pytest.approx(
         [60 * X.var(axis=0).sum()] * 4
     )
@@ -108,7 +140,7 @@ def test_coverage_stars_only_a_fair_pick():
     result = ce.compare(X, {"all": GROUPS, "some": NOISY})
     ax = draw(ce.plot_coverage, result, "silhouette")
     expected = [[53 / 60, result["some"]["silhouette"]], [1, result["all"]["silhouette"]]]
-    assert ax.lines[0].get_xydata().tolist() == expected
+    assert sorted(line.get_xydata()[0].tolist() for line in ax.lines) == expected
     assert ax.get_legend() is None
     assert marked(draw(ce.plot_coverage, result), "best: all").get_xdata() == [1]
 
@@ -193,7 +225,7 @@ def test_dollar_signs_are_not_formulas():
         draw(ce.plot_index, comparison),
     ):
         ax.figure.savefig(io.BytesIO(), format="svg")  # either name would fail to parse
-        assert names[0] in [text.get_text() for text in (*ax.get_yticklabels(), *ax.texts)]
+        assert any(names[0] in text.get_text() for text in (*ax.get_yticklabels(), *ax.texts))
 
 
 def test_a_result_pickles_without_its_function():

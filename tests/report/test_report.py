@@ -11,8 +11,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from markupsafe import Markup
+from scipy import sparse
+from scipy.spatial.distance import pdist
+from sklearn.datasets import make_circles
 
 import gpu_clustereval as ce
 from gpu_clustereval.report import figures
@@ -32,6 +36,7 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.text, self.rows, self._section, self._in_cell = [], {"": ""}, {}, "", False
         self.feed(html)
+        self.text = {section: " ".join(text.split()) for section, text in self.text.items()}
         self.images = [attributes for tag, attributes in self.tags if tag == "img"]
 
     def handle_starttag(self, tag, attributes):
@@ -73,9 +78,9 @@ def test_the_manual_page_runs_and_its_report_stands_alone(tmp_path):
     subprocess.run([sys.executable, "-W", "error", "-c", start + code], cwd=tmp_path, check=True)
     html = (tmp_path / "wine.html").read_text("utf-8")
     page = Page(html)
-    assert list(page.text)[1:] == ["verdict", "plots", "scores", "clusters", "doubtful", "method"]
+    assert list(page.text)[1:] == ["verdict", "clusters", "doubts", "rivals", "scores", "method"]
     assert page.text["verdict"].startswith("Recommended: “ward, k=3”, with 3 clusters")
-    assert len(page.images) == 6
+    assert len(page.images) == 4
     assert all(image["src"].startswith("data:") and len(image["alt"]) > 20 for image in page.images)
     assert not re.search(r"<script|<link|href=|url\(|@import|https?:", html)
     assert (tmp_path / "silhouettes.png").stat().st_size
@@ -88,23 +93,99 @@ def test_the_tables_hold_the_results(undrawn):
     dunn = [float(row[titles.index("dunn\xa0↑")]) for row in rows]
     assert [row[0] for row in rows] == list(CUTS)
     assert dunn == pytest.approx([each["dunn"] for each in result.values()], rel=1e-3)
-    assert [row[3] for row in page.rows["clusters"][1:]] == [ids[row] for row in best.medoids]
-    assert [row[0] for row in page.rows["doubtful"][1:]] == [ids[row] for row in best.doubtful()["row"]]
-    assert "calinski_harabasz, agrees" in page.text["verdict"]
-    assert "does not show that the clusters are real" in page.text["verdict"]
-    assert "save_report(path, X)" in page.text["plots"]
+    assert [row[3] for row in page.rows["scores"][-3:]] == [ids[row] for row in best.medoids]
+    assert [row[0] for row in page.rows["doubts"][1:]] == [ids[row] for row in best.doubtful()["row"]]
+    assert ids[np.where(GROUPS == 1, best.rows["silhouette"], -1).argmax()] in page.text["clusters"]
+    assert "does not show that they are real" in page.text["verdict"]
+    assert "save_report(path, X)" in page.text["method"]
     with pytest.raises(ValueError, match="60 rows were scored, but there are 59 ids"):
         render_report(result, ids=ids[1:])
 
 
-def test_cautions_and_a_dissenting_opinion_come_first(undrawn):
-    points = np.r_[X, [[20, 20, 20, 20]]]
-    result = ce.compare(points, {"outlier": np.arange(61) // 60, "true": np.r_[GROUPS, 0]})
-    result.evaluations["outlier"].scores["calinski_harabasz"] *= 10
-    verdict = page_of(result, cautions=["Income swamps the rest."]).text["verdict"]
-    assert result.best() == "true"
-    for said in ("tiny cluster", "Income swamps the rest.", "disagrees: it prefers “outlier”"):
-        assert said in verdict
+def test_the_opening_has_the_cautions_but_no_jargon(undrawn):
+    caution = "Income swamps the rest. If the clustering was standardised, add --scale."
+    page = page_of(ce.compare(X, {"some": NOISY, "two": GROUPS % 2, "all": GROUPS}), cautions=[caution])
+    assert "Income swamps the rest." in page.text["verdict"]
+    assert not re.search("_|--", page.text["verdict"])
+    assert caution in page.text["method"]
+
+
+@pytest.mark.parametrize(("gap", "said"), [(0, "weak"), (20, "strong")])
+def test_the_strength_is_said_outright(undrawn, gap, said):
+    points = np.random.default_rng(0).normal(size=(300, 8))
+    labels = points[:, 0] > 0
+    result = ce.compare(points + gap * labels[:, None], {"halves": labels, "other": points[:, 1] > 0})
+    page = page_of(result, pick="halves")
+    assert f"The clusters are {said}." in page.text["verdict"]
+    assert ("Clusters False and True may be one" in page.text["doubts"]) == (gap == 0)
+
+
+def test_clusters_are_described_in_the_users_units(undrawn):
+    table = pd.DataFrame(100 + 10 * X, columns=["age", "spend", "visits", "calls"])
+    extra = {"plan": np.array(["prepaid", "family", "basic"])[GROUPS]}
+    page = page_of(ce.evaluate(X, GROUPS), X, table=table, extra=extra)
+    means, lines = table.groupby(GROUPS).mean(), {row[0]: row[1:] for row in page.rows["clusters"]}
+    assert (
+        f"33% of rows: high spend ({means.spend[1]:.0f} against {table.spend.mean():.0f})"
+        in page.text["clusters"]
+    )
+    assert "Outside the score: plan is family for 100% (33% overall)." in page.text["clusters"]
+    assert lines["age"] == [f"{value:.0f}" for value in (*means.age, table.age.mean())]
+    assert lines["plan = basic"] == ["0%", "0%", "100%", "33%"]
+    assert (
+        list(lines).index("calls")
+        < list(lines).index("Outside the score")
+        < list(lines).index("plan = basic")
+    )
+
+
+def test_terms_describe_sparse_points_and_members_describe_distances(undrawn):
+    terms, names = sparse.csr_array(np.where(X > 3, X, 0)), ["orbit", "goal", "senate", "the"]
+    assert "high in goal." in page_of(ce.evaluate(terms, GROUPS), terms, names=names).text["clusters"]
+    page = page_of(ce.evaluate(pdist(X), GROUPS, metric="precomputed"), pdist(X))
+    assert "known by their members" in page.text["clusters"]
+    assert "For example: rows " in page.text["clusters"]
+
+
+def test_the_runner_up_is_tabulated_against_the_pick(undrawn):
+    rival = np.where(GROUPS == 2, 1 + np.arange(60) % 2, 0)
+    rival[:3] = -1
+    page = page_of(ce.compare(X, {"three": GROUPS, "rival": rival}), pick="three")
+    assert "It splits cluster 2. It merges clusters 0 and 1." in page.text["rivals"]
+    assert page.rows["rivals"][1:5] == [
+        ["0", "1", "2", "noise"],
+        ["0", "19", "", "", "1"],
+        ["1", "19", "", "", "1"],
+        ["2", "", "9", "10", "1"],
+    ]
+
+
+def test_another_labeling_can_be_described(undrawn):
+    page = page_of(ce.compare(X, CUTS), X, pick="six")
+    assert page.text["verdict"].startswith("Chosen: “six”, with 6 clusters")
+    assert "The scores' favourite is “three”" in page.text["rivals"]
+    assert page.text["clusters"].count("17% of rows") == 6
+    with pytest.raises(KeyError, match="No labeling is named 'five'"):
+        render_report(ce.compare(X, CUTS), pick="five")
+
+
+def test_known_groups_get_a_section_only_if_given(undrawn):
+    truth = np.array(["cat", "dog", "eel"])[GROUPS]
+    result = replace(ce.compare(X, CUTS), truth=truth)
+    for name, labels in CUTS.items():
+        result[name].scores.update(ce.agreement(truth, labels))
+    page = page_of(result)
+    assert "“three” matches them almost perfectly: 1.00" in page.text["truth"]
+    assert page.rows["truth"][1:3] == [["cat", "dog", "eel"], ["0", "20", "", ""]]
+    assert "Known group: 100% dog." in page.text["clusters"]
+    assert "truth" not in page_of(ce.compare(X, CUTS)).text
+
+
+def test_rings_are_not_doubted(undrawn):
+    points, rings = make_circles(600, noise=0.04, factor=0.4, random_state=0)
+    doubts = page_of(ce.evaluate(points, rings), points).text["doubts"]
+    assert "none holds together badly" in doubts
+    assert "an empty gap parts them" in doubts
 
 
 def test_one_labeling_gets_its_cautions_and_no_recommendation(undrawn):
@@ -119,30 +200,30 @@ def test_one_labeling_gets_its_cautions_and_no_recommendation(undrawn):
 @pytest.mark.parametrize(
     ("labelings", "indices", "said"),
     [
-        (CUTS, "sse", "No recommendationsse improves by itself"),
-        (CUTS, "tss", "No recommendationNone of these scores"),
-        ({"a": GROUPS, "b": NOISY}, "dunn", "No recommendationThe noise rows differ"),
-        ({"a": 0 * GROUPS, "b": 0 * GROUPS - 1}, None, "No recommendationsilhouette_covered is undefined"),
+        (CUTS, "sse", "No recommendation.*sse improves by itself"),
+        (CUTS, "tss", "No recommendation.*None of these scores"),
+        ({"a": GROUPS, "b": NOISY}, "dunn", "No recommendation.*The noise rows differ"),
+        ({"a": 0 * GROUPS, "b": 0 * GROUPS - 1}, None, "No recommendation.*is undefined"),
         ({"a": np.arange(60) // 20, "b": GROUPS}, "sse", "Recommended: “b”"),
         ({"a": GROUPS, "b": NOISY}, "silhouette", "Recommended: “a”"),
-        ({"a": GROUPS, "b": NOISY}, None, "There is no second opinion"),
         ({"a": GROUPS, "b": 2 - GROUPS}, None, "It ties with “b”"),
-        ({"a": 0 * GROUPS, "b": GROUPS}, None, "the only one of the 2"),
+        ({"a": 0 * GROUPS, "b": GROUPS}, None, "Recommended: “b”"),
     ],
 )
 def test_the_verdict_claims_no_more_than_the_scores_show(undrawn, labelings, indices, said):
-    assert said in page_of(ce.compare(X, labelings, indices=indices)).text["verdict"]
+    text = page_of(ce.compare(X, labelings, indices=indices)).text
+    assert re.search(said, text["verdict"] + text["method"])
 
 
 @pytest.mark.parametrize(
     ("points", "labels", "plots", "said"),
     [
         (X, 0 * GROUPS - 1, 0, "Every row is noise"),
-        (X, 0 * GROUPS, 2, "only one cluster"),
-        (X[:5], range(5), 2, "a cluster of its own"),
-        (X[:1], [0], 2, "only one cluster"),
-        (0 * X, GROUPS, 3, "not above 0"),
-        (X * 1e300, GROUPS, 3, "3 clusters"),
+        (X, 0 * GROUPS, 1, "only one cluster"),
+        (X[:5], range(5), 1, "a cluster of its own"),
+        (X[:1], [0], 1, "only one cluster"),
+        (0 * X, GROUPS, 2, "not above 0"),
+        (X * 1e300, GROUPS, 2, "3 clusters"),
         (X * 2e307, GROUPS, 2, "3 clusters"),
     ],
 )
@@ -155,7 +236,7 @@ def test_degenerate_data_still_gets_a_page(points, labels, plots, said):
 def test_every_index_and_agreement_is_explained(undrawn):
     result, match = ce.evaluate(X, GROUPS, indices="all"), ce.agreement(GROUPS, NOISY, indices="all")
     both = replace(result, scores=result.scores | match.scores)
-    rows = page_of(both).rows["scores"][1:]
+    rows = page_of(both).rows["scores"][1:-4]
     assert [row[0] for row in rows] == list(both)
     assert all(all(row) for row in rows)
 
@@ -172,7 +253,9 @@ def test_the_users_text_stays_text():
     text = '<i x="$_$">酒&lt;'
     labels = np.array([text, "b\x00\ud800", "c"], object)[GROUPS]
     result = ce.compare(X, {text: labels, "other": GROUPS % 2}, indices=["silhouette", "energy"])
-    html = render_report(result, X, title=text, ids=[text] * 60, notes=[text], cautions=[text])
+    html = render_report(
+        result, X, title=text, ids=[text] * 60, notes=[text], cautions=[text], extra={text: labels}
+    )
     page = Page(html.encode().decode())
     assert "i" not in [tag for tag, _ in page.tags]
     assert all(text in section for section in page.text.values())
@@ -188,12 +271,20 @@ def test_text_that_calls_itself_markup_stays_text(undrawn):
     assert "<i>" not in html + result._repr_html_()
 
 
-def test_many_labelings_clusters_and_letters_stay_under_five_megabytes():
+def test_many_labelings_clusters_and_letters_stay_under_two_megabytes():
     points = np.random.default_rng(0).normal(size=(6000, 2))
     labels = np.array([f"{'&' * 2000}{number}" for number in range(3000)], object).repeat(2)
     one = ce.evaluate(points, labels, metric="sqeuclidean", indices=["silhouette", "energy"])
     wide = replace(one, scores=ce.evaluate(X, GROUPS, indices="all").scores)
     html = render_report(ce.Comparison(dict.fromkeys(labels[:1200], wide)), points)
-    assert len(html.encode()) < 5_000_000
-    assert "500 of 600 clusterings" in html
-    assert "200 largest of 3,000 clusters" in html
+    assert len(html.encode()) < 2_000_000
+    assert "200 of 600 clusterings" in html
+    assert "12 largest of 3,000 clusters" in html
+
+
+def test_of_many_columns_the_telling_ones_are_shown(undrawn):
+    points = np.random.default_rng(0).normal(size=(60, 2000))
+    points[:, [7, 700, 1999]] += 9 * np.eye(3)[GROUPS]
+    page = page_of(ce.evaluate(points, GROUPS), points, names=[f"gene{number}" for number in range(2000)])
+    assert [row[0] for row in page.rows["clusters"][2:]] == ["gene7", "gene700", "gene1999"]
+    assert "Of 2,000 columns, the 3 that matter most are shown." in page.text["clusters"]

@@ -1,0 +1,78 @@
+"""The files that `score` writes."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..api.profile import describe
+from ..files.loading import Loaded
+from ..inputs.descriptors import Descriptor
+from ..report.page import render_report
+from ..results.comparison import Comparison
+from ..results.partitions import partition_of
+from ..results.picking import labeling_to_show
+from ..results.profile import Profile
+from ..support.output_files import write_whole
+from .additions import Additions
+from .options import Options
+from .output import say
+from .rows_file import Sheet, render_rows
+
+MOST_PROFILE_LINES = 20_000
+
+
+def write_files(
+    results: Comparison,
+    loaded: Loaded,
+    descriptors: Iterable[Descriptor] | None,
+    additions: Additions,
+    options: Options,
+    data: Path,
+) -> None:
+    """Nothing is written until all is ready."""
+    name = labeling_to_show(results) if options.pick is None else options.pick
+    ids = loaded.ids.text.to_pylist() if loaded.ids else None
+    profile = None if descriptors is None else describe(descriptors, partition_of(results[name]), None)
+    files: list[tuple[Path, str | bytes, str]] = []
+    if options.rows:
+        sheets = () if profile is None else _sheets(results, profile)
+        files.append(
+            (options.rows, render_rows(options.rows, results[name], ids, sheets), f"the rows of {name}")
+        )
+    if options.report:
+        page = render_report(
+            results,
+            loaded.values,
+            title=options.title or data.name.strip("-"),
+            ids=ids,
+            notes=loaded.notes,
+            cautions=loaded.cautions,
+            pick=options.pick,
+            table=profile,
+            checks=list(additions.get(name, {}).values()),
+        )
+        files.append((options.report, page, "the report"))
+    for path, content, what in files:
+        write_whole(path, content)
+        say(f"Wrote {what} to {path}", err=True)
+
+
+def _sheets(results: Comparison, profile: Profile) -> Iterator[Sheet]:
+    sentences = map(profile.sentence, range(len(profile.labels)))
+    clusters = zip(
+        profile.labels.tolist(), profile.sizes.tolist(), profile.shares.tolist(), sentences, strict=True
+    )
+    yield Sheet("Clusters", ("cluster", "size", "share", "description"), clusters)
+
+    top = max(1, MOST_PROFILE_LINES // max(1, len(profile.labels)))
+    is_cut = len(profile.means.values) > max(MOST_PROFILE_LINES, len(profile.labels))
+    columns = profile.to_columns(top if is_cut else None)
+    lines = zip(*(column.tolist() for column in columns.values()), strict=True)
+    if is_cut:
+        say(f"The sheet Profile holds each cluster's {top:,} largest effects", err=True)
+    yield Sheet("Profile", ("cluster", *list(columns)[1:]), lines)
+
+    facts = "n_clusters", "coverage", "smallest_cluster"
+    scores = (
+        (name, *(getattr(each, fact) for fact in facts), *each.values()) for name, each in results.items()
+    )
+    yield Sheet("Scores", ("labeling", *facts, *next(iter(results.values()))), scores)

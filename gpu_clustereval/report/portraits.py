@@ -1,0 +1,133 @@
+"""Who the clusters are: a card for each, and a grid of the features that tell them apart."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..api.profile import describe
+from ..inputs.annotated import is_anndata
+from ..inputs.descriptors import Descriptor, read_descriptors
+from ..inputs.labels import check_same_row_order
+from ..inputs.lazy import is_lazy
+from ..inputs.partition import Partition
+from ..results.evaluation import Evaluation
+from ..results.partitions import partition_of
+from ..results.printing import whole_percent
+from ..results.profile import Profile
+from ..results.traits import Trait, phrases, spelled_alike
+from ..statistics.feature_means import Feature, Kind, Means
+from ..support.arrays import Floats, Integers
+from .drawing import ORANGE, blend, largest_clusters
+
+MOST_DESCRIBED = 24
+FEW_DESCRIBED = 12  # of more clusters than those
+MOST_LINES = 24
+CLEAREST_ROWS = 3
+FULL_EFFECT = 2.0  # takes the deepest colour
+CATEGORIES = Kind.LEVEL, Kind.BLANK
+BELOW = "#2f7fc1"
+
+
+class Card(NamedTuple):
+    cluster: int
+    scored: list[tuple[str, str]]  # claims, each with its figures
+    unscored: list[tuple[str, str]]
+    clearest: Integers  # rows
+
+
+class Line(NamedTuple):
+    feature: Feature
+    cells: list[tuple[str, str]]  # each cluster's value and colour
+    overall: str
+
+
+def profile_of(result: Evaluation, X: Any, table: Any, names: Iterable[Any] | None, extra: Any) -> Profile:
+    """By `table`, or else by the points that were scored."""
+    descriptors: list[Iterator[Descriptor]] = []
+    for each in (table, extra):
+        check_same_row_order(each, result.to_frame() if hasattr(each, "iloc") else None)
+    if table is not None:
+        descriptors.append(read_descriptors(table, names))
+    elif not (X is None or result.metric.precomputed or is_lazy(X)):
+        descriptors.append(_of_points(result, X, names))
+    if extra is not None:
+        descriptors.append(read_descriptors(extra, scored=False))
+    return describe(chain(*descriptors), partition_of(result), None)
+
+
+def _of_points(result: Evaluation, X: Any, names: Iterable[Any] | None) -> Iterator[Descriptor]:
+    """Of an embedding of cells, the genes say more than the axes."""
+    selection = result.selection
+    embedded = is_anndata(X) and str(selection.use).removeprefix("obsm/") in X.obsm
+    if is_anndata(X) and not embedded and names is None:
+        names = X.var_names[: selection.dims]
+    yield from read_descriptors(selection.matrix_of(X, result.metric), names)
+    if embedded and X.X is not None:
+        yield from read_descriptors(X, scored=False)
+
+
+class Portraits:
+    def __init__(self, result: Evaluation, partition: Partition, profile: Profile):
+        self.profile = profile
+        most = MOST_DESCRIBED if partition.k <= MOST_DESCRIBED else FEW_DESCRIBED
+        self.shown, self.remark = largest_clusters(profile.shares, most)
+        traits = [[profile.traits(cluster, scored) for scored in (True, False)] for cluster in self.shown]
+        self.cards = [
+            Card(cluster, phrases(scored), phrases(unscored), _clearest(result, partition, cluster))
+            for cluster, (scored, unscored) in zip(self.shown.tolist(), traits, strict=True)
+        ]
+        self.lines = self._lines(self._choose_features(traits))
+        self.all_unscored = not any(each.scored for each in profile.spoken_of)
+        self.n_columns = len({feature.column for feature in profile.spoken_of})
+        self.n_shown_columns = len({line.feature.column for line in self.lines})
+
+    def _choose_features(self, traits: list[list[list[Trait]]]) -> list[int]:
+        """Each cluster's most telling, then its next. A short table shows its other numbers as well."""
+        ranked = zip_longest(*(each for both in traits for each in both))
+        chosen = [trait.place for rank in ranked for trait in rank if trait]
+        features = self.profile.means.features
+        numbers = [at for at, each in enumerate(features) if each.named and each.kind not in CATEGORIES]
+        if len(numbers) <= MOST_LINES:
+            chosen += numbers
+        return list(dict.fromkeys(chosen))[:MOST_LINES]
+
+    def _lines(self, places: list[int]) -> list[Line]:
+        means, chosen = self.profile.means, np.array(places, np.intp)
+        values, effects = np.stack([self.profile.figures(cluster, chosen) for cluster in self.shown], axis=2)
+
+        def order(line: int) -> tuple[bool, int, int]:
+            """Terms go by the cluster that has most of them, and columns keep the table's order."""
+            feature = means.features[places[line]]
+            if feature.kind == Kind.TERM:
+                return not feature.scored, int(values[line].argmax()), line
+            return not feature.scored, len(self.shown), places[line]
+
+        return [
+            _line(means, places[at], values[at], effects[at]) for at in sorted(range(len(places)), key=order)
+        ]
+
+
+def _line(means: Means, place: int, values: Floats, effects: Floats) -> Line:
+    feature, overall = means.features[place], means.overall[place]
+    figures = [*values.tolist(), overall]
+    if feature.is_share:
+        texts = ["\N{EN DASH}" if np.isnan(share) else f"{share:.0%}" for share in figures]
+        texts[-1] = whole_percent(overall)
+    else:
+        texts = spelled_alike(figures, means.deviations[place])
+    if feature.kind == Kind.TERM:  # most are absent from most clusters
+        texts = [text if text.strip("0.") else "0" for text in texts]
+    depths = np.minimum(np.abs(np.nan_to_num(effects)) / FULL_EFFECT, 1) * 0.8
+    colours = [
+        blend(ORANGE if effect > 0 else BELOW, depth) for effect, depth in zip(effects, depths, strict=True)
+    ]
+    return Line(feature, list(zip(texts, colours, strict=False)), texts[-1])
+
+
+def _clearest(result: Evaluation, partition: Partition, cluster: int) -> Integers:
+    rows = partition.rows_of(partition.members_of(cluster))
+    if "runner_up" not in result.rows:
+        return rows[:0] if result.medoids is None else result.medoids[[cluster]]
+    return rows[np.argsort(-result.rows["silhouette"][rows], kind="stable")[:CLEAREST_ROWS]]
