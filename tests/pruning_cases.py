@@ -71,7 +71,7 @@ def assert_pruning_changes_nothing(points, labels, most_contenders=2**21, **opti
             )
             patch.setattr(pruning, "CHANCE_RATIO", -1)
             patch.setattr(pruning, "SAMPLE_ROWS", 20)
-            patch.setattr(pruning, "_moments_cost", lambda *_: -1)
+            patch.setattr(pruning.PrunedWalk, "_moments_pay", lambda *_: len(labels) % 5)
             patch.setattr(pruning, "MOST_CONTENDERS", most_contenders)
             return ce.evaluate(points, labels, **(options if prune else options | on_the_cpu))
 

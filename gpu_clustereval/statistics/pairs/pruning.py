@@ -30,8 +30,8 @@ from .bounds import ROW_COST, Contenders, bound_clusters
 WORTH_IT = 0.9  # of the full walk's cost
 JOINING_COST = 0.1  # of one more labeling in a shared walk, in walks
 GATHER_COST = 100  # of a row that is measured against one more cluster
-PREPARING_COST = 300  # of a row's share in the centroids, and of its bounds
-ENTRY_COST = 2.5  # of the bound for a row and a cluster
+PREPARING_COST = 200  # of a row, before its bounds
+ENTRY_COST = 2  # of the bound for a row and a cluster
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
 
@@ -115,22 +115,32 @@ class PrunedWalk:
         sample = self._members[np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)]
         if wanted.extremes:
             self._probe_gap(sample)
-        found, weight = self._contenders(sample), partition.n / len(sample)
-        preparing, moments = preparing_cost(self._data, partition), _moments_cost(self._data, partition)
-        # Each row keeps one contender in any case. Clusters that lie far apart leave few more.
-        spare = weight * partition.sizes[found.clusters].sum() * (1 - len(sample) / max(1, len(found.rows)))
-        if wanted.other_means and spare > moments:
+        found = self._contenders(sample)
+        if wanted.other_means and self._moments_pay(sample, found):
             self._bounds = bound_clusters(centroids, with_moments=True)
-            found, preparing = self._contenders(sample), preparing + moments
+            found = self._contenders(sample)
         self._contenders_a_row = max(1.0, len(found.rows) / len(sample))
+        return self._cost_of(sample, found)
+
+    def _moments_pay(self, sample: Integers, found: Contenders) -> bool:
+        """They spare at most all contenders but one for each row, and none that the least gap needs."""
+        partition = self._partition
+        spare = partition.sizes[found.clusters].sum() * (1 / len(sample) - 1 / len(found.rows)) * partition.n
+        if spare <= _moments_cost(self._data, partition):
+            return False
+        for_the_gap = self._cost_of(sample, self._contenders(sample, means=False))
+        return for_the_gap < WORTH_IT * partition.n**2 / 2 - _moments_cost(self._data, partition)
+
+    def _cost_of(self, sample: Integers, found: Contenders) -> float:
+        """Of what is still to do, if all rows are like these."""
         members, bundles = self._meetings(sample, found)
+        weight = self._partition.n / len(sample)
         loads = self._loads(members, bundles, weight)
-        pairs = (
-            np.square(self._sizes).sum() / 2 + weight * (self._sizes[bundles] / np.maximum(loads, 1)).sum()
-        )
+        pairs = (self._sizes[bundles] / np.maximum(loads, 1)).sum()
         rows = np.count_nonzero(loads <= 1) * GATHER_COST + found.examined * (self._data.width + ROW_COST)
         tiles = len(self._bundles) * 2 * _tile_cost(self._backend)
-        return pairs + weight * rows + tiles + preparing
+        inside = np.square(self._sizes).sum() / 2
+        return inside + weight * (pairs + rows) + tiles + preparing_cost(self._data, self._partition)
 
     def _probe_gap(self, sample: Integers) -> None:
         """Measures a few rows that lie close to another cluster. The least gap is at most theirs."""
@@ -143,13 +153,14 @@ class PrunedWalk:
         schedule = rows_against_clusters(parts, wanted=Wanted(extremes=True))
         self._backend.run(self._data, schedule, [self.extremes], lambda _: None)
 
-    def _contenders(self, members: Integers) -> Contenders:
+    def _contenders(self, members: Integers, means: bool = True) -> Contenders:
         gap = float(self.extremes.gaps[0]) if self._wanted.extremes else 0
         gap = math.sqrt(gap) if self._data.metric.squared else gap
-        if not (gap or self._wanted.other_means):  # nothing is closer than equal rows
+        means &= self._wanted.other_means
+        if not (gap or means):  # nothing is closer than equal rows
             return Contenders(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), 0)
         points, codes = self._data.among(members), self._partition.codes[members]
-        return self._bounds.contenders(self._backend, points, codes, self._wanted.other_means, gap)
+        return self._bounds.contenders(self._backend, points, codes, means, gap)
 
     def _meetings(
         self, given: Integers, found: Contenders, with_own: bool = False
