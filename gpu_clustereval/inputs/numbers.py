@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.arrays import Array, on_gpu
-from ..support.notices import option
 
 EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
 ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__buffer__")
@@ -103,7 +102,7 @@ def _from_objects(cells: NDArray[Any], origin: Any) -> NDArray[np.float64]:
         if cell is None or cell is pandas_blank:
             cells[position] = np.nan
         elif not isinstance(cell, Real | np.bool_):
-            advice = f" For a table with categories, use {option('metric', 'gower')}." * isinstance(cell, str)
+            advice = " For categories, use evaluate with metric='gower'." * isinstance(cell, str)
             raise TypeError(
                 f"X holds {cell!r} at {describe_place(np.add(position, origin))}, which is not a real "
                 f"number. Fill it in, convert it, or leave that row or column out.{advice}"

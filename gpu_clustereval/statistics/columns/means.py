@@ -85,7 +85,9 @@ def _tally_clusters(
         for span in spans(len(codes), limit):
             list(map(advance, offer_to_others(span, sort_rows(backend, data, numbered(span)))))
     else:
-        own_rows = np.split(np.argsort(codes), np.cumsum(np.bincount(codes, minlength=len(sizes)))[:-1])
+        own_rows = np.split(
+            np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=len(sizes)))[:-1]
+        )
 
         def sum_inside(some: slice) -> float:
             for rows, members in zip(own_rows[some], clusters[some], strict=True):

@@ -1,5 +1,6 @@
 """The sums of distances from any rows to whole clusters, from the sorted columns of both."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,16 @@ class Column(NamedTuple):
     has_blanks: bool  # then the last value stands for them
 
 
+class Line(NamedTuple):
+    """A column of a cluster."""
+
+    values: Array  # ascending
+    places: Array  # where each would stand among the values of the rows' Column
+    below: Array  # what the first so many of them count for, from none to all
+
+
 class SortedRows:
-    """The rows that are measured."""
+    """The rows that are measured, whose numbers ascend."""
 
     def __init__(self, backend: Backend, data: Data, rows: Integers, threaded: bool = True):
         """Work that already runs on one of the threads must not be `threaded`."""
@@ -55,41 +64,54 @@ class SortedRows:
         Several clusters share a column while it is in the cache.
         """
         xp, terms = self.backend.xp, self._terms
-        sorted_clusters = [self._read(members) for members in clusters]
-        for cluster in sorted_clusters:
-            cluster.sort()
-        filled = [self.backend.to_host(cluster[:, 0] < np.inf) for cluster in sorted_clusters]
-        # What the first so many of a cluster's sorted members count for.
-        belows = [xp.arange(len(members) + 1.0) for members in clusters]
-        sums = xp.zeros((len(clusters), len(self.rows)))
-        for at, (values, places, has_blanks) in enumerate(self._columns):
-            sum_column = _count_unequal if terms.categories[at] else _sum_differences
-            for total, cluster, fills, below in zip(sums, sorted_clusters, filled, belows, strict=True):
-                if fills[at]:
-                    of_values = sum_column(xp, values, cluster[at], below, float(terms.factors[at]))
-                    if has_blanks:
-                        of_values[-1] = 0
-                    total += of_values.take(places)
+        sums, sorted_clusters = xp.zeros((len(clusters), len(self.rows))), list(map(self._sort, clusters))
+        for column, factor, category in zip(
+            self._columns, terms.factors.tolist(), terms.categories, strict=True
+        ):
+            for total, line in zip(sums, map(next, sorted_clusters), strict=True):
+                if self.data.metric.takes_blanks and float(line.values[0]) == np.inf:
+                    continue
+                of_values = (_count_unequal if category else _sum_differences)(
+                    xp, column.values, line, factor
+                )
+                if column.has_blanks:
+                    of_values[-1] = 0
+                total += of_values.take(column.places)
         return sums
 
+    def _sort(self, members: Integers) -> Iterator[Line]:
+        """A cluster's columns, one by one."""
+        xp, at = self.backend.xp, np.minimum(np.searchsorted(self.rows, members), len(self.rows) - 1)
+        below = xp.arange(len(members) + 1.0)
+        if np.array_equal(self.rows[at], members):  # their places are known, which spares the search
+            among_rows = xp.asarray(at)
+            for column in self._columns:
+                places = column.places.take(among_rows)
+                places.sort()
+                yield Line(column.values.take(places), places, below)
+        else:
+            for column, values in zip(self._columns, self._read(members), strict=True):
+                values.sort()
+                yield Line(values, xp.searchsorted(column.values, values), below)
 
-def _count_unequal(xp: Any, values: Array, line: Array, below: Array, factor: float) -> Array:
-    """For each value, how many of the sorted line differ from it."""
-    first, stop = xp.searchsorted(line, values), xp.searchsorted(line, values, side="right")
-    return factor * (below.take(first) + (below[-1] - below.take(stop)))
+
+def _count_unequal(xp: Any, values: Array, line: Line, factor: float) -> Array:
+    """For each value, how many of the line's differ from it."""
+    first, stop = xp.searchsorted(line.values, values), xp.searchsorted(line.values, values, side="right")
+    return factor * (line.below.take(first) + (line.below[-1] - line.below.take(stop)))
 
 
-def _sum_differences(xp: Any, values: Array, line: Array, below: Array, factor: float) -> Array:
-    """For each value, the sum of its distances to the sorted line: straight between two of the line's.
+def _sum_differences(xp: Any, values: Array, line: Line, factor: float) -> Array:
+    """For each value, the sum of its distances to the line's. It is straight between two of those.
 
     About the median, no term exceeds twice that sum, so nothing cancels at any offset.
     """
-    median = line[len(line) // 2]
+    median, below = line.values[len(line.values) // 2], line.below
     totals = xp.zeros(len(below))
-    totals[1:] = (line - median).cumsum()
+    totals[1:] = (line.values - median).cumsum()
     counts = xp.full(len(below), len(values))  # of the values on each straight piece
-    counts[:-1] = bounds = xp.searchsorted(values, line)
-    counts[1:] -= bounds
+    counts[:-1] = line.places
+    counts[1:] -= line.places
     sums = values - median
     sums *= (2 * factor * (below - below[-1] / 2)).repeat(counts)
     sums += (2 * factor * (totals[-1] / 2 - totals)).repeat(counts)
