@@ -6,7 +6,8 @@ from importlib.util import find_spec
 
 import numpy as np
 from measure import race
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import pdist
+from sklearn.datasets import make_blobs
 from tables import Settings, header, row, versus
 
 import gpu_clustereval as ce
@@ -18,7 +19,8 @@ def permanova(settings: Settings) -> Iterator[str]:
         return
     from skbio.stats import distance
 
-    def peer(matrix: object, groups: np.ndarray) -> float:
+    def peer(condensed: np.ndarray, groups: np.ndarray) -> float:
+        matrix = distance.DistanceMatrix(condensed)
         return distance.permanova(matrix, groups, seed=0, engine="numba")["test statistic"]
 
     def ours(X: np.ndarray, groups: np.ndarray, metric: str) -> float:
@@ -27,12 +29,12 @@ def permanova(settings: Settings) -> Iterator[str]:
     rng, n = np.random.default_rng(0), max(5000 // settings.shrink, 150)
     groups, noise = rng.integers(6, size=n), rng.normal(size=(n, 32))
     yield header(f"{n:,} x 32, 6 groups, 999 permutations", "scikit-bio, numba", "Ours", "Ratio", "Target")
+    # The peer is not charged for the distances between the points.
     # Where the groups are alike, some permutations come too close to call in float32.
     for name, points in (("groups differ", noise + 0.1 * groups[:, None]), ("groups alike", noise)):
         condensed = pdist(points)
-        matrix = distance.DistanceMatrix(squareform(condensed))  # the peer is quickest on a square one
         theirs, from_distances, from_points = race(
-            partial(peer, matrix, groups),
+            partial(peer, condensed, groups),
             partial(ours, condensed, groups, "precomputed"),
             partial(ours, points, groups, "euclidean"),
             rounds=min(settings.rounds, 3),
@@ -47,16 +49,17 @@ def batch_mixing(settings: Settings) -> Iterator[str]:
         return
     from scib_metrics import bras, silhouette_batch
 
-    points, types = settings.blobs(50_000, 50, 10, "float32")
+    # Cell types are of unequal size, and the peer compiles its code anew for each size.
+    sizes = np.array([14_000, 10_000, 7_000, 5_000, 4_000, 3_500, 2_500, 2_000, 1_200, 800]) // settings.shrink
+    points, types = make_blobs(sizes, 50, random_state=0)
     rng = np.random.default_rng(0)
     batch = rng.integers(4, size=len(types))
-    points += rng.normal(scale=0.3, size=(4, 50)).astype(np.float32)[batch]
-    theirs, ours = race(
-        lambda: [silhouette_batch(points, types, batch), bras(points, types, batch)],
-        lambda: list(ce.batch_mixing(points, batch, types, indices=["batch_silhouette", "bras"]).values()),
-        rounds=min(settings.rounds, 2),  # the peer compiles in the first
-    )
-    yield header(
-        f"{len(types):,} x 50, float32, 10 types, 4 batches", "scib-metrics", "Ours", "Ratio", "Target"
-    )
-    yield row("`batch_silhouette` and `bras`", *versus(ours, theirs, 15, "float32"))
+    points = (points + rng.normal(scale=0.3, size=(4, 50))[batch]).astype(np.float32)
+    yield header(f"{len(types):,} x 50, float32, 10 types, 4 batches", "scib-metrics", "Ours", "Ratio", "Target")
+    for name, rounds in (("first call", 1), ("the peer already compiled", min(settings.rounds, 2))):
+        theirs, ours = race(
+            lambda: [silhouette_batch(points, types, batch), bras(points, types, batch)],
+            lambda: list(ce.batch_mixing(points, batch, types, indices=["batch_silhouette", "bras"]).values()),
+            rounds=rounds,
+        )
+        yield row(f"`batch_silhouette` and `bras`, {name}", *versus(ours, theirs, 15, "float32"))
