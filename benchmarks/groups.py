@@ -50,16 +50,22 @@ def batch_mixing(settings: Settings) -> Iterator[str]:
     from scib_metrics import bras, silhouette_batch
 
     # Cell types are of unequal size, and the peer compiles its code anew for each size.
-    sizes = np.array([14_000, 10_000, 7_000, 5_000, 4_000, 3_500, 2_500, 2_000, 1_200, 800]) // settings.shrink
+    sizes = (
+        np.array([14_000, 10_000, 7_000, 5_000, 4_000, 3_500, 2_500, 2_000, 1_200, 800]) // settings.shrink
+    )
     points, types = make_blobs(sizes, 50, random_state=0)
     rng = np.random.default_rng(0)
     batch = rng.integers(4, size=len(types))
     points = (points + rng.normal(scale=0.3, size=(4, 50))[batch]).astype(np.float32)
-    yield header(f"{len(types):,} x 50, float32, 10 types, 4 batches", "scib-metrics", "Ours", "Ratio", "Target")
+    yield header(
+        f"{len(types):,} x 50, float32, 10 types, 4 batches", "scib-metrics", "Ours", "Ratio", "Target"
+    )
     for name, rounds in (("first call", 1), ("the peer already compiled", min(settings.rounds, 2))):
         theirs, ours = race(
             lambda: [silhouette_batch(points, types, batch), bras(points, types, batch)],
-            lambda: list(ce.batch_mixing(points, batch, types, indices=["batch_silhouette", "bras"]).values()),
+            lambda: list(
+                ce.batch_mixing(points, batch, types, indices=["batch_silhouette", "bras"]).values()
+            ),
             rounds=rounds,
         )
         yield row(f"`batch_silhouette` and `bras`, {name}", *versus(ours, theirs, 15, "float32"))

@@ -12,6 +12,7 @@ from catalogue import catalogue
 from cluster import cluster
 from columns import by_column
 from fewer_pairs import a_million_rows, fewer_pairs
+from groups import batch_mixing, permanova
 from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, race
@@ -127,6 +128,8 @@ def main() -> None:
             a_million_rows,
             by_column,
             mixed,
+            permanova,
+            batch_mixing,
             condensed,
             other_sizes,
             many_labelings,
