@@ -23,7 +23,7 @@ class Scorer:
     sign: int
     options: dict[str, Any]  # for `evaluate`
 
-    def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
+    def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         metric = resolve_metric(self.options["metric"], self.options["metric_params"])
         at_last_step = self.name not in EXTERNAL and scored_at_last_step(estimator, X, metric)
         if at_last_step:
@@ -40,13 +40,25 @@ class Scorer:
         if self.name not in EXTERNAL:
             options = dict(self.options)
             noise = options.pop("noise")
-            job = Job(X, indices=self.name, with_runner_up=False, with_tables=False, **options)
+            job = Job(
+                X,
+                indices=self.name,
+                with_runner_up=False,
+                with_tables=False,
+                sample_weight=sample_weight,
+                **options,
+            )
             labeling = job.read(labels, noise=noise)
             (result,) = job.run([labeling.within(measurable_rows(job)) if at_last_step else labeling], False)
             return self.sign * result[self.name]
         if y is None:
             raise ValueError(f"{self.name} compares with true labels. Pass them to fit as y.")
-        return self.sign * agreement(y, labels, indices=self.name, backend=self.options["backend"])[self.name]
+        return (
+            self.sign
+            * agreement(
+                y, labels, indices=self.name, sample_weight=sample_weight, backend=self.options["backend"]
+            )[self.name]
+        )
 
 
 def scorer(
@@ -64,6 +76,7 @@ def scorer(
     It scores the labels that the estimator predicts for the rows it is given. One that cannot predict
     clusters those rows afresh. An undefined score is NaN, which a search ranks last.
     Where X is not numbers, such as texts, a pipeline is scored on what its last step sees.
+    It weighs the rows by the `sample_weight` that the search's `fit` was given.
     An index of `agreement` compares with y. The keywords are those of `evaluate`.
 
     >>> class Threshold:

@@ -1,19 +1,29 @@
 """From two labelings, to their table, to the indices asked for."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..backends.choice import requested_backend
-from ..indices.catalogue import select_external
+from ..indices.catalogue import listed, select_external
+from ..indices.external.record import ExternalIndex
+from ..inputs.labels import check_same_row_order
+from ..inputs.weights import Weights, read_weights
 from ..results.agreement import Agreement
-from ..statistics.contingency.counting import count_table
+from ..statistics.contingency.counting import count_table, read_sides
+from ..support.arrays import Array
 
 
 def agreement(
-    truth: Any, labels: Any, *, indices: str | Iterable[str] | None = None, backend: str = "auto"
+    truth: Any,
+    labels: Any,
+    *,
+    indices: str | Iterable[str] | None = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    backend: str = "auto",
 ) -> Agreement:
     """Score how well two labelings of the same rows agree, exactly.
 
@@ -22,6 +32,7 @@ def agreement(
     truth, labels : n labels each, of any hashable kind, matched by position. -1 is an ordinary label.
     indices : a name, a list of names, or "all". Default: adjusted_rand, normalized_mutual_info,
         adjusted_mutual_info, homogeneity, completeness and fowlkes_mallows.
+    sample_weight, counts : as in `evaluate`. adjusted_mutual_info takes only counts.
     backend : "numpy", "cupy" or "auto", which counts integer labels on the GPU if they are there.
         GPU_CLUSTEREVAL_BACKEND takes the place of "auto".
 
@@ -35,9 +46,27 @@ def agreement(
     >>> round(result["adjusted_rand"], 6), result["homogeneity"]
     (0.571429, 1.0)
     """
-    selected = select_external(indices)
-    table, counted_on = count_table(truth, labels, requested_backend(backend))
+    names = None if indices is None else listed(indices)
+    selected, sides = select_external(names), read_sides(truth, labels)
+    for side in (truth, labels):
+        check_same_row_order(side, sample_weight if counts is None else counts)
+    weights = read_weights(sample_weight, counts, len(sides[0]))
+    for index in selected if names not in (None, ["all"]) else ():
+        if reason := index.why_refused(weights):
+            raise ValueError(f"{index.name} is refused: {reason}.")
+    return score_sides(sides, selected, weights, backend)
+
+
+def score_sides(
+    sides: tuple[Array, Array], selected: Sequence[ExternalIndex], weights: Weights | None, backend: str
+) -> Agreement:
+    """An index that refuses the weights is NaN."""
+    table, counted_on = count_table(sides, weights, requested_backend(backend))
+    scores, undefined = {}, {}
     with np.errstate(under="ignore"):  # far tails vanish, whatever the caller has told NumPy
-        scores = {index.name: index.score(table) for index in selected}
-    undefined = {index.name: index.why_undefined for index in selected if math.isnan(scores[index.name])}
-    return Agreement(scores, undefined, counted_on, table.n, *table.shape)
+        for index in selected:
+            reason = index.why_refused(weights)
+            scores[index.name] = math.nan if reason else index.score(table)
+            if math.isnan(scores[index.name]):
+                undefined[index.name] = reason or index.why_undefined
+    return Agreement(scores, undefined, counted_on, table.n_rows, *table.shape)

@@ -23,6 +23,8 @@ def evaluate(
     indices: str | Iterable[str] | None = None,
     medoids: Any = None,
     noise: Hashable = -1,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -44,6 +46,8 @@ def evaluate(
     indices : a name, a list of names, or "all". Default: those that suit the input.
     medoids : row numbers, one in each cluster, in any order. Default: found exactly.
     noise : the label of rows that belong to no cluster. None makes every label a cluster.
+    sample_weight : a weight for each row, of which only the ratios matter. A row of weight 0 is absent.
+    counts : in its place, how many equal rows each row stands for.
     backend : "numpy", "cupy" or "auto". GPU_CLUSTEREVAL_BACKEND takes the place of "auto".
     precision : "float32" or "float64". Default: float32 for float32 and float16 points only.
     n_jobs : threads on the CPU. Default: all cores.
@@ -61,7 +65,17 @@ def evaluate(
     (0.865657, 4.0, [1, 4])
     """
     running = backend, precision, n_jobs
-    job = Job(X, metric, metric_params, indices, *running, client=client, selection=Selection(use, dims))
+    job = Job(
+        X,
+        metric,
+        metric_params,
+        indices,
+        *running,
+        client=client,
+        selection=Selection(use, dims),
+        sample_weight=sample_weight,
+        counts=counts,
+    )
     return job.run([job.read(labels, medoids, noise)], progress)[0]
 
 
@@ -76,6 +90,8 @@ def compare(
     indices: str | Iterable[str] | None = None,
     medoids: Mapping[Any, Any] | None = None,
     noise: Hashable = -1,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -105,7 +121,17 @@ def compare(
     ('halves', 4.0)
     """
     running = backend, precision, n_jobs
-    job = Job(X, metric, metric_params, indices, *running, client=client, selection=Selection(use, dims))
+    job = Job(
+        X,
+        metric,
+        metric_params,
+        indices,
+        *running,
+        client=client,
+        selection=Selection(use, dims),
+        sample_weight=sample_weight,
+        counts=counts,
+    )
     named = name_labelings(computed(columns_of(X, labelings), client), job.n_rows)
     medoids = {} if medoids is None else medoids
     if not isinstance(medoids, Mapping):

@@ -1,6 +1,6 @@
 """One-call functions. Each returns a number or raises, and treats -1 as an ordinary label.
 
-`backend`, `precision` and `n_jobs` mean what they do in `evaluate`.
+`sample_weight`, `counts`, `backend`, `precision` and `n_jobs` mean what they do in `evaluate`.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +17,16 @@ from ..results.evaluation import Evaluation
 from ..support.notices import counted, warn
 
 MetricArgument: TypeAlias = str | Callable[..., float]
-Resources: TypeAlias = tuple[str, str | None, int | None]  # backend, precision, n_jobs
+
+
+class Common(NamedTuple):
+    """The keywords that all of them take."""
+
+    sample_weight: Any
+    counts: Any
+    backend: str
+    precision: str | None
+    n_jobs: int | None
 
 
 class SumsOfSquares(NamedTuple):
@@ -33,6 +42,8 @@ def silhouette_score(
     metric: MetricArgument = "euclidean",
     sample_size: int | None = None,
     random_state: int | np.random.RandomState | None = None,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -46,9 +57,13 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1]), 6)
     0.865657
     """
-    job = _drop_in("silhouette", X, (backend, precision, n_jobs), metric, kwds)
+    job = _drop_in("silhouette", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
     labeling = job.read(labels)
     if sample_size is not None:
+        if counts is not None:
+            raise ValueError(
+                "sample_size does not take counts, as it would draw all copies of a row or none."
+            )
         sample = _sample(job.n_rows, sample_size, random_state)
         whole, labeling = labeling.partition, labeling.within(sample)
         _check_sample(whole, labeling.partition)
@@ -60,6 +75,8 @@ def silhouette_samples(
     labels: Any,
     *,
     metric: MetricArgument = "euclidean",
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -70,31 +87,45 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [2], [10]], [0, 0, 1]).tolist()
     [0.8, 0.75, 0.0]
     """
-    job = _drop_in("silhouette", X, (backend, precision, n_jobs), metric, kwds)
+    job = _drop_in("silhouette", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
     return _run(job, job.read(labels)).rows["silhouette"]
 
 
 def calinski_harabasz_score(
-    X: Any, labels: Any, *, backend: str = "auto", precision: str | None = None, n_jobs: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    sample_weight: Any = None,
+    counts: Any = None,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
 ) -> float:
     """Variance between clusters over that within; higher is better (Calinski and Harabasz, 1974).
 
     >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     50.0
     """
-    job = _drop_in("calinski_harabasz", X, (backend, precision, n_jobs))
+    job = _drop_in("calinski_harabasz", X, Common(sample_weight, counts, backend, precision, n_jobs))
     return _run(job, job.read(labels))["calinski_harabasz"]
 
 
 def davies_bouldin_score(
-    X: Any, labels: Any, *, backend: str = "auto", precision: str | None = None, n_jobs: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    sample_weight: Any = None,
+    counts: Any = None,
+    backend: str = "auto",
+    precision: str | None = None,
+    n_jobs: int | None = None,
 ) -> float:
     """The mean worst ratio of spreads to centroid gap; lower is better (Davies and Bouldin, 1979).
 
     >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
     """
-    job = _drop_in("davies_bouldin", X, (backend, precision, n_jobs))
+    job = _drop_in("davies_bouldin", X, Common(sample_weight, counts, backend, precision, n_jobs))
     return _run(job, job.read(labels))["davies_bouldin"]
 
 
@@ -103,6 +134,8 @@ def dunn_score(
     labels: Any,
     *,
     metric: MetricArgument | None = None,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -113,7 +146,7 @@ def dunn_score(
     >>> dunn_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     4.0
     """
-    job = _job("dunn", X, (backend, precision, n_jobs), metric, kwds)
+    job = _job("dunn", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
     return _run(job, job.read(labels))["dunn"]
 
 
@@ -122,6 +155,8 @@ def sums_of_squares(
     labels: Any,
     *,
     metric: MetricArgument | None = None,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -132,7 +167,9 @@ def sums_of_squares(
     >>> sums_of_squares([[0], [2], [10], [12]], [0, 0, 1, 1])
     SumsOfSquares(tss=104.0, sse=4.0, ssb=100.0)
     """
-    job = _job(SumsOfSquares._fields, X, (backend, precision, n_jobs), metric, kwds)
+    job = _job(
+        SumsOfSquares._fields, X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds
+    )
     return SumsOfSquares(**_run(job, job.read(labels)))
 
 
@@ -141,6 +178,8 @@ def energy(
     medoids: Any,
     labels: Any,
     *,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -153,7 +192,9 @@ def energy(
     >>> energy([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     4.0
     """
-    return _medoid_index("energy", distances, medoids, labels, (backend, precision, n_jobs))
+    return _medoid_index(
+        "energy", distances, medoids, labels, Common(sample_weight, counts, backend, precision, n_jobs)
+    )
 
 
 def dunn_medoid(
@@ -161,6 +202,8 @@ def dunn_medoid(
     medoids: Any,
     labels: Any,
     *,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -170,7 +213,9 @@ def dunn_medoid(
     >>> dunn_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     5.0
     """
-    return _medoid_index("dunn_medoid", distances, medoids, labels, (backend, precision, n_jobs))
+    return _medoid_index(
+        "dunn_medoid", distances, medoids, labels, Common(sample_weight, counts, backend, precision, n_jobs)
+    )
 
 
 def davies_bouldin_medoid(
@@ -178,6 +223,8 @@ def davies_bouldin_medoid(
     medoids: Any,
     labels: Any,
     *,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -187,7 +234,13 @@ def davies_bouldin_medoid(
     >>> davies_bouldin_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     0.2
     """
-    return _medoid_index("davies_bouldin_medoid", distances, medoids, labels, (backend, precision, n_jobs))
+    return _medoid_index(
+        "davies_bouldin_medoid",
+        distances,
+        medoids,
+        labels,
+        Common(sample_weight, counts, backend, precision, n_jobs),
+    )
 
 
 def silhouette_at_medoids(
@@ -195,6 +248,8 @@ def silhouette_at_medoids(
     medoids: Any,
     labels: Any,
     *,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -204,33 +259,39 @@ def silhouette_at_medoids(
     >>> round(silhouette_at_medoids([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1]), 6)
     0.79798
     """
-    return _medoid_index("silhouette_at_medoids", distances, medoids, labels, (backend, precision, n_jobs))
+    return _medoid_index(
+        "silhouette_at_medoids",
+        distances,
+        medoids,
+        labels,
+        Common(sample_weight, counts, backend, precision, n_jobs),
+    )
 
 
-def _medoid_index(name: str, distances: Any, medoids: Any, labels: Any, resources: Resources) -> float:
-    job = _job(name, distances, resources, "precomputed")
+def _medoid_index(name: str, distances: Any, medoids: Any, labels: Any, common: Common) -> float:
+    job = _job(name, distances, common, "precomputed")
     return _run(job, job.read(labels, medoids))[name]
 
 
 def _job(
     names: str | Iterable[str],
     X: Any,
-    resources: Resources,
+    common: Common,
     metric: MetricArgument | None,
     params: Mapping[str, Any] | None = None,
 ) -> Job:
-    return Job(X, metric, params, names, *resources, with_runner_up=False, with_tables=False)
+    return Job(X, metric, params, names, with_runner_up=False, with_tables=False, **common._asdict())
 
 
 def _drop_in(
     name: str,
     X: Any,
-    resources: Resources,
+    common: Common,
     metric: MetricArgument = "euclidean",
     params: Mapping[str, Any] | None = None,
 ) -> Job:
     """scikit-learn accepts a distance matrix as points, so its stand-ins only warn."""
-    job = _job(name, X, resources, metric, params)
+    job = _job(name, X, common, metric, params)
     if job.metric.name == "euclidean" and job.source.looks_like_distances:
         warn(
             f"{LOOKS_LIKE_DISTANCES} It is scored as points. "

@@ -12,14 +12,19 @@ from ..pairs.blocks import Block, cut_blocks
 from ..pairs.driver import Reducer
 from ..pairs.schedules import Schedule, Wanted, all_pairs, inside_clusters
 from ..pairs.sums import ClusterSums
-from ..support.arrays import Array, Device, Integers
+from ..support.arrays import Array, Device, Floats, Integers
 from ..support.progress import Advance
 
 # A pass over members. It takes a backend, data, the members' clusters, the references and what is shared.
 # It returns a total that adds up over any split of the members, and arrays with a value for each.
+# One that sums over members also takes their weights, as the keyword `weights`.
 Passed: TypeAlias = tuple[Any, list[Array]]
 Pass: TypeAlias = Callable[..., Passed]
 Plan: TypeAlias = tuple[Schedule, ClusterSums]
+
+
+def as_keyword(weights: Floats | None) -> dict[str, Floats]:
+    return {} if weights is None else {"weights": weights}
 
 
 class GpuMemoryError(MemoryError):
@@ -70,12 +75,15 @@ class Backend(Device, ABC):
         references: Integers | None,
         *shared: Any,
         advance: Advance | None = None,
+        weights: Floats | None = None,
     ) -> Passed:
         """Runs a pass where the rows lie. `references` are the members to which all others are measured.
 
         A pass that runs in this process gets `advance`, if there is one, as its last argument.
         """
-        return work(self, data, codes, references, *shared, *([advance] if advance else []))
+        return work(
+            self, data, codes, references, *shared, *([advance] if advance else []), **as_keyword(weights)
+        )
 
     @abstractmethod
     def product(self, left: Array, right: Array) -> Array:

@@ -24,6 +24,7 @@ from ..inputs.partition import Partition
 from ..inputs.row_names import row_names
 from ..inputs.shapes import implied_metric
 from ..inputs.source import Source
+from ..inputs.weights import name_given, read_weights
 from ..results.evaluation import Evaluation
 from ..statistics.collection import Statistics
 from ..statistics.columns.costs import choose_closed_forms
@@ -66,11 +67,15 @@ class Job:
         with_tables: bool = True,
         with_scores: bool = True,
         selection: Selection | None = None,  # only callers that give one take an AnnData
+        sample_weight: Any = None,
+        counts: Any = None,
     ):
         metric = implied_metric(X, metric)
         self.metric: Metric = resolve_metric(metric, metric_params)
         names = None if indices is None else listed(indices)
-        self.indices = select_indices(names, self.metric) if with_scores else []
+        self.indices = (
+            select_indices(names, self.metric, name_given(sample_weight, counts)) if with_scores else []
+        )
         self.by_name = names != ["all"]
         self._client = client
         if client is not None:
@@ -80,12 +85,14 @@ class Job:
         self._selection.check(X)
         matrix = selection.matrix_of(X, self.metric) if selection else X
         self.source = Source.read(matrix, self.metric, precision, keep_lazy=client is not None, client=client)
-        self.metric = self.source.metric  # gower has now learnt the columns
         if client is not None and self.source.sparse:
             raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
         self.source.question_kind(metric_named=metric is not None)
         self.n_rows = self.source.n_rows
         self._given = X
+        self.weights = read_weights(self.column(sample_weight), self.column(counts), self.n_rows)
+        self.source = self.source.weighed(self.weights)
+        self.metric = self.source.metric  # gower has now learnt the columns
         self._backend = requested_backend(backend)
         self._n_jobs = n_jobs
         self._with_runner_up = with_runner_up
@@ -116,6 +123,7 @@ class Job:
                 f"X describes {self.n_rows} rows, but there are {len(partition.row_labels)} labels. "
                 "Give one label for each row."
             )
+        partition = partition.weighed(self.weights)
         for index in self.indices:
             if self.by_name and (reason := index.why_too_large(partition)):
                 raise ValueError(
@@ -199,6 +207,7 @@ class Job:
             precision,
             self._selection,
             labeling.row_names,
+            self.weights,
         )
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inputs.metrics import TIE
+from ..inputs.partition import Partition
 from ..statistics.collection import Statistics
 from ..statistics.plan import Need
 from ..support.arrays import Integers
@@ -35,30 +37,35 @@ def row_silhouettes(stats: Statistics) -> NDArray[np.float64]:
 
 def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
     partition, needs = stats.partition, stats.needs
-    table = {"label": partition.labels, "size": partition.sizes}
+    table = {"label": partition.labels, "size": partition.headcounts}
+    if partition.row_weights is not None and not partition.row_weights.counts:
+        table["weight"] = np.ldexp(partition.masses, partition.row_weights.exponent)
     if Need.MEDOIDS in needs:
         table["medoid"] = partition.rows_of(stats.medoids)
     if Need.SILHOUETTES in needs:
-        table["silhouette"] = partition.sum_by_cluster(stats.silhouettes) / partition.sizes
+        table["silhouette"] = partition.sum_by_cluster(stats.silhouettes) / partition.masses
     elif Need.SILHOUETTES in asked:
         table["silhouette"] = np.full(partition.k, np.nan)
     if Need.EXTREMES in needs:
         table["diameter"] = stats.in_user_units(stats.walked.pairs.diameters, 1)
     if Need.RUNNER_UP in needs:
-        table["nearest"] = partition.labels[_most_often(stats.runner_up, partition.codes, partition.k)]
+        table["nearest"] = partition.labels[_most_often(stats.runner_up, partition)]
     if Need.SQUARES in needs:
-        table["sse"] = stats.in_user_units(stats.within_squares, 2)
-        table["ssb"] = stats.in_user_units(stats.between_squares, 2)
+        table["sse"] = stats.total_in_user_units(stats.within_squares, 2)
+        table["ssb"] = stats.total_in_user_units(stats.between_squares, 2)
     if Need.MEDOIDS in needs:
-        table["energy"] = stats.in_user_units(stats.energies, 1)
+        table["energy"] = stats.total_in_user_units(stats.energies, 1)
     return table
 
 
-def _most_often(others: Integers, codes: Integers, k: int) -> Integers:
-    """For each cluster, the one that its rows name most often. The first of a tie wins."""
-    keys = codes.astype(np.int64) * k + others
+def _most_often(others: Integers, partition: Partition) -> Integers:
+    """For each cluster, the one that its rows name most often, by weight. The first of a tie wins."""
+    k = partition.k
+    keys = partition.codes.astype(np.int64) * k + others
     if k * k <= len(keys):
-        return np.bincount(keys, minlength=k * k).reshape(k, k).argmax(axis=1)
-    keys, counts = np.unique(keys, return_counts=True)
-    keys = keys[np.lexsort((-counts, keys // k))]
-    return keys[np.diff(keys // k, prepend=-1) > 0] % k
+        votes = np.bincount(keys, partition.weights, k * k).reshape(k, k)
+        return (votes * (1 + TIE) >= votes.max(axis=1, keepdims=True)).argmax(axis=1)
+    keys, places = np.unique(keys, return_inverse=True)
+    votes, starts = np.bincount(places, partition.weights), keys.searchsorted(np.arange(k) * k)
+    leading = keys[votes * (1 + TIE) >= np.maximum.reduceat(votes, starts)[keys // k]]
+    return leading[np.diff(leading // k, prepend=-1) > 0] % k

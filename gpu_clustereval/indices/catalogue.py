@@ -30,14 +30,15 @@ _BY_FAMILY: dict[str, Index] = {index.name: index for family in FAMILIES for ind
 CATALOGUE = {name: _BY_FAMILY[name] for name in DEFAULT_NAMES} | _BY_FAMILY  # the defaults come first
 
 
-def select_indices(names: str | Iterable[str] | None, metric: Metric) -> list[Index]:
+def select_indices(names: str | Iterable[str] | None, metric: Metric, weighed_by: str = "") -> list[Index]:
+    """`weighed_by` names the argument that gave the rows weights, if one did."""
     if names is None:
         return [CATALOGUE[name] for name in DEFAULT_NAMES if is_default(name, metric)]
     names = listed(names)
     if names == ["all"]:
-        return [index for index in CATALOGUE.values() if not index.why_unsuited(metric)]
+        return [index for index in CATALOGUE.values() if not index.why_unsuited(metric, weighed_by)]
     for name in names:
-        if reason := look_up(name).why_unsuited(metric):
+        if reason := look_up(name).why_unsuited(metric, weighed_by):
             raise ValueError(reason)
     return [CATALOGUE[name] for name in names]
 

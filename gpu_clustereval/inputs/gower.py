@@ -1,6 +1,6 @@
 """Gower's distance between encoded rows: the weighted mean of a term for each column that both rows fill."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,14 @@ class Gower:
     asymmetric: NDArray[np.bool_]  # whether two zeros count as blanks
     gaps: NDArray[np.bool_]  # whether some pairs pass over the column
     pattern_counts: Integers  # of the rows with each of the `find_patterns`
+
+    def ranged_over(self, block: Floats) -> "Gower":
+        """With the ranges that these rows span."""
+        finite = np.isfinite(block)
+        ranges = block.max(axis=0, where=finite, initial=-np.inf) - block.min(
+            axis=0, where=finite, initial=np.inf
+        )
+        return replace(self, factors=self.weights / np.where(self.categories | (ranges <= 0), 1, ranges))
 
     def on_device(self, xp: Any) -> Array:
         """A line for each column: factor, weight and asymmetric."""

@@ -20,6 +20,7 @@ class JointLabelings:
         self.firsts: Integers = np.cumsum([0, *counts])  # each labeling's first cluster, and the end
         self.owners: Integers = np.repeat(np.arange(len(counts)), counts)  # each cluster's labeling
         self.sizes: Integers = np.concatenate([partition.sizes for partition in partitions])
+        self.masses = np.concatenate([partition.masses for partition in partitions])
         # The subclusters of all rows that some labeling keeps, and their clusters: [labeling][subcluster].
         self.labels: Integers
         self.partition, self.labels = (
@@ -50,7 +51,8 @@ class JointLabelings:
         subclusters[order] = np.cumsum(begins) - 1
         sizes, codes = np.bincount(subclusters), codes[:, order[begins]]
         labels = np.where(codes == counts[:, None], NOISE, codes + self.firsts[:-1, None]).astype(np.int32)
-        return Partition(np.arange(len(sizes)), subclusters, sizes, row_labels, members), labels
+        weights = self.partitions[0].row_weights
+        return Partition(np.arange(len(sizes)), subclusters, sizes, row_labels, members, weights), labels
 
     def clusters_of(self, labeling: int) -> slice:
         return slice(int(self.firsts[labeling]), int(self.firsts[labeling + 1]))

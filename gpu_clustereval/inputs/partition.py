@@ -1,5 +1,6 @@
 """A labeling, encoded as cluster numbers."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,19 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.arrays import Integers, on_host
+from ..support.arrays import Floats, Integers, Rows, on_host
 from .numbers import refuse_unknown
+from .weights import Weights, weigh_others
 
 
 @dataclass(frozen=True)
 class Partition:
-    """Clusters are numbered from 0 in label order, and none is empty."""
+    """Clusters are numbered from 0 in label order, and none is empty.
+
+    `sizes` and `n` count members. Sums and means take `masses` and `mass`, which are those without weights.
+    """
 
     labels: NDArray[Any]  # the user's label of each cluster
     codes: Integers  # the cluster of each member
     sizes: Integers
     row_labels: NDArray[Any]  # the user's label of every row, noise included
     members: Integers | None  # the user's row of each member; None when every row is one
+    row_weights: Weights | None = None  # no member's is 0
 
     @property
     def n(self) -> int:
@@ -31,7 +37,66 @@ class Partition:
 
     @property
     def coverage(self) -> float:
-        return self.n / len(self.row_labels)
+        if self.row_weights is None or self.members is None:
+            return self.n / len(self.row_labels)
+        return self.mass / (self.mass + float(self.row_weights.working[self.noise_rows()].sum()))
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Of the members, in working units."""
+        if self.row_weights is None:
+            return None
+        return self.row_weights.working if self.members is None else self.row_weights.working[self.members]
+
+    @cached_property
+    def masses(self) -> NDArray[Any]:
+        """Each cluster's sum of weights."""
+        return self.sizes if self.weights is None else np.bincount(self.codes, self.weights, self.k)
+
+    @property
+    def mass(self) -> float:
+        return self.n if self.weights is None else float(self.masses.sum())
+
+    @cached_property
+    def headcounts(self) -> Integers:
+        """How many rows each cluster stands for. Only counts make that more than its size."""
+        if self.row_weights is None or not self.row_weights.counts:
+            return self.sizes
+        return np.ldexp(self.masses, self.row_weights.exponent).astype(np.int64)
+
+    @property
+    def headcount(self) -> int:
+        return self.n if self.row_weights is None else int(self.headcounts.sum())
+
+    @property
+    def mass_to_rows(self) -> float:
+        """The factor that turns a sum under working weights into one under counts, or weights of mean 1."""
+        return 1 if self.weights is None else self.headcount / self.mass
+
+    def weights_of(self, members: Rows) -> Floats | None:
+        return None if self.weights is None else self.weights[members]
+
+    def others(self, members: Rows) -> NDArray[Any]:
+        """For these members, the mass of the other rows of their cluster. It is 0 for a row that is alone."""
+        if self.row_weights is None:
+            return (self.sizes - 1.0)[self.codes[members]]
+        if self.row_weights.counts:
+            return (self.masses - math.ldexp(1, -self.row_weights.exponent))[self.codes[members]]
+        return self._others[members]
+
+    @cached_property
+    def _others(self) -> Floats:
+        assert self.weights is not None
+        return weigh_others(self.weights, self.codes, self.masses)
+
+    def weighed(self, weights: Weights | None) -> "Partition":
+        """Rows of weight 0 cease to be members."""
+        if weights is None:
+            return self
+        weighed = replace(self, row_weights=weights)
+        return (
+            weighed.keep(weights.values[self.rows_of(np.arange(self.n))] > 0) if weights.n_absent else weighed
+        )
 
     @cached_property
     def order(self) -> Integers:
@@ -67,7 +132,17 @@ class Partition:
         return members if self.members is None else self.members[members]
 
     def sum_by_cluster(self, values: NDArray[Any]) -> NDArray[Any]:
-        return np.bincount(self.codes, values, self.k)
+        return np.bincount(self.codes, self._times_weights(values), self.k)
+
+    def total(self, values: NDArray[Any]) -> Any:
+        """Like all sums and means over the members, it is weighted."""
+        return self._times_weights(values).sum()
+
+    def mean(self, values: NDArray[Any]) -> Any:
+        return self.total(values) / self.mass
+
+    def _times_weights(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if self.weights is None else values * self.weights
 
     def keep(self, members: NDArray[np.bool_]) -> "Partition":
         """The same labeling with only the marked members, and without clusters left empty."""
@@ -76,7 +151,7 @@ class Partition:
         present = sizes > 0
         codes = (np.cumsum(present) - 1)[codes]
         rows = self.rows_of(np.flatnonzero(members))
-        return Partition(self.labels[present], codes, sizes[present], self.row_labels, rows)
+        return Partition(self.labels[present], codes, sizes[present], self.row_labels, rows, self.row_weights)
 
     def reordered(self, clusters: Integers) -> "Partition":
         """The same labeling, with its clusters in this order."""
@@ -101,7 +176,9 @@ class Partition:
         if self.members is not None:
             noise = rows[~np.isin(rows, self.members)]
             if noise.size:
-                raise ValueError(f"Medoid {noise[0]} is a noise row. Give one row of each cluster.")
+                absent = self.row_weights is not None and not self.row_weights.values[noise[0]]
+                fault = "has the weight 0" if absent else "is a noise row"
+                raise ValueError(f"Medoid {noise[0]} {fault}. Give one row of each cluster.")
             members = np.searchsorted(self.members, rows)
         clusters = self.codes[members]
         counts = np.bincount(clusters, minlength=self.k)

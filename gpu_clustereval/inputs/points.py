@@ -26,6 +26,7 @@ from .data import Data
 from .metrics import Metric
 from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
 from .paired import measure_paired
+from .weights import Weights
 from .whitening import find_centre, fit_whitening
 
 # The largest value is brought just under these powers of two. That leaves the most room below it,
@@ -47,9 +48,11 @@ class Points(Data):
         outline: Array = None,
         used: Integers | None = None,
         row_numbers: Integers | None = None,
+        weights: Weights | None = None,
     ):
         """If the values are a part of the data, `outline` holds rows that span the range of all, and
         `row_numbers` are the user's. Rows other than the `used` ones are noise, and may hold anything.
+        `weights` serve only to fit a metric.
         """
         self.values = values
         self.row_major = values.flags.c_contiguous
@@ -78,7 +81,7 @@ class Points(Data):
             self._row_factors = self._fit_unit_length()
             self.unit_exponent = -1  # 1 - cos is half the squared chord
         elif metric.whitens:
-            self._fit_whitening()
+            self._fit_whitening(weights)
         elif metric.kernel == "haversine":
             self._check_radians()
         elif metric.function is not None:
@@ -268,16 +271,24 @@ class Points(Data):
         list(self._scan(fit_block))
         return factors
 
-    def _fit_whitening(self) -> None:
+    def _fit_whitening(self, weights: Weights | None) -> None:
         """On noise rows too, so that all labelings share one metric, unless they hold a NaN or infinity."""
         blocks = spans(len(self.values), HOST_STEP // self.width)
         rows = np.flatnonzero(np.concatenate([np.isfinite(self.values[span]).all(axis=1) for span in blocks]))
+        copies: Floats = np.ones(len(rows))
+        if weights is not None:
+            rows = rows[weights.values[rows] > 0]
+            copies = (
+                weights.values[rows]
+                if weights.counts
+                else weights.working[rows] / weights.working[rows].mean()
+            )
         shape = len(rows), self.width
 
         def read(span: slice) -> Floats:
             return self._read(span if len(rows) == len(self.values) else rows[span])
 
-        self.whitening, self.unit_exponent = fit_whitening(read, shape, self.metric, self.values.dtype)
+        self.whitening, self.unit_exponent = fit_whitening(read, copies, self.metric, self.values.dtype)
         self.centre = find_centre(read, shape)
 
     def _fit_units(self, function: Callable[..., float]) -> None:

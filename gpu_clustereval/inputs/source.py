@@ -18,6 +18,7 @@ from .points import Points
 from .shapes import count_rows, looks_like_distances
 from .sparse_matrices import as_sparse, question_graph
 from .sparse_points import SparsePoints
+from .weights import Weights
 
 LOOKS_LIKE_DISTANCES = "X is square and symmetric with a zero diagonal, like a distance matrix."
 
@@ -32,6 +33,7 @@ class Source:
     narrow: bool  # whether float32 arithmetic is allowed
     sparse: bool
     lazy: bool  # a Dask array, whose values are not in this process
+    weights: Weights | None = None
 
     @staticmethod
     def read(
@@ -70,6 +72,18 @@ class Source:
                 f"or {option('metric', 'euclidean')} if it holds points."
             )
 
+    def weighed(self, weights: Weights | None) -> "Source":
+        if weights is None:
+            return self
+        if weights.counts and self.metric.name.endswith("russellrao"):
+            raise ValueError(
+                f"russellrao puts equal rows at a distance, so it refuses {weights.name}. Repeat the rows."
+            )
+        metric = self.metric
+        if metric.gower and weights.n_absent:
+            metric = replace(metric, gower=metric.gower.ranged_over(self.values[weights.values > 0]))
+        return replace(self, metric=metric, weights=weights, narrow=self.narrow and weights.suit_float32)
+
     def fetch(self, rows: Integers) -> "Source":
         """These rows of a lazy one."""
         return replace(self, values=self.values[rows].compute(), n_rows=len(rows), lazy=False)
@@ -86,4 +100,4 @@ class Source:
             return DistanceMatrix(values, self.metric, self.narrow, device, reader, used, medoids)
         if self.sparse:
             return SparsePoints(values, self.metric, device, ranked, used)
-        return Points(values, self.metric, device, self.narrow, used=used)
+        return Points(values, self.metric, device, self.narrow, used=used, weights=self.weights)

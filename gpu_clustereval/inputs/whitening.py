@@ -19,30 +19,34 @@ def find_centre(read: Reader, shape: tuple[int, int]) -> Floats:
     return np.quantile(sample, 0.5, axis=0, method="lower")
 
 
-def fit_whitening(
-    read: Reader, shape: tuple[int, int], metric: Metric, stored: np.dtype[Any]
-) -> tuple[Floats, int]:
+def fit_whitening(read: Reader, copies: Floats, metric: Metric, stored: np.dtype[Any]) -> tuple[Floats, int]:
     """Column weights (seuclidean) or a matrix (mahalanobis) to apply to differences of rows.
 
     They come divided by a power of two that keeps squares in range, and with its exponent.
+    `copies` says how many rows each one counts as.
     """
     first = read(slice(0, 1))[0]
+    shape = len(copies), len(first)
     # A short block would cost as much to factor as a square one.
     step = max(HOST_STEP // shape[1], shape[1] * (metric.name == "mahalanobis"))
 
-    def shifted() -> Iterator[Floats]:
-        return (read(span) - first for span in spans(shape[0], step))
+    def shifted() -> Iterator[tuple[Floats, Floats]]:
+        return ((read(span) - first, copies[span, None]) for span in spans(shape[0], step))
 
     low, high = np.zeros((2, shape[1]))
-    for block in shifted():
+    for block, _ in shifted():
         low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
-    whitening = _fit(shifted, shape[0], np.maximum(high, -low), metric, stored)
+    whitening = _fit(shifted, float(copies.sum()), np.maximum(high, -low), metric, stored)
     exponent = int(np.frexp(np.abs(whitening.T * (high - low)).max())[1])
     return np.ldexp(whitening, -exponent), exponent
 
 
 def _fit(
-    shifted: Callable[[], Iterator[Floats]], n_rows: int, peaks: Floats, metric: Metric, stored: np.dtype[Any]
+    shifted: Callable[[], Iterator[tuple[Floats, Floats]]],
+    n_rows: float,
+    peaks: Floats,
+    metric: Metric,
+    stored: np.dtype[Any],
 ) -> Floats:
     width = len(peaks)
     if "V" in metric.params:
@@ -52,8 +56,8 @@ def _fit(
 
     varying = peaks > 0
     units = np.where(varying, peaks, 1)
-    mean = sum((block / units).sum(axis=0) for block in shifted()) / n_rows
-    squares = sum(np.square(block / units - mean).sum(axis=0) for block in shifted())
+    mean = sum((copies * block / units).sum(axis=0) for block, copies in shifted()) / n_rows
+    squares = sum((copies * np.square(block / units - mean)).sum(axis=0) for block, copies in shifted())
     deviations = np.sqrt(squares / max(1, n_rows - 1))
     weights = np.zeros(width)  # a constant column adds nothing to any distance
     weights[varying] = 1 / deviations[varying] / peaks[varying]
@@ -63,11 +67,12 @@ def _fit(
     if varying.all() and n_rows > width:
         # Forming the covariance first would square the condition number.
         triangle = np.empty((0, width))
-        for block in shifted():
-            stacked = np.vstack([triangle, (block / units - mean) / deviations])
+        for block, copies in shifted():
+            stacked = np.vstack([triangle, np.sqrt(copies) * (block / units - mean) / deviations])
             triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
         _, singular, axes = np.linalg.svd(triangle)
-        if singular[-1] > singular[0] * (1e-5 if stored in (np.float16, np.float32) else 1e-7):
+        least = singular[0] * (1e-5 if stored in (np.float16, np.float32) else 1e-7)
+        if len(singular) == width and singular[-1] > least:
             return weights[:, None] * axes.T * (np.sqrt(n_rows - 1) / singular)
     raise ValueError(
         "The covariance of X is singular, so mahalanobis distances are undefined: a column is constant "

@@ -62,6 +62,8 @@ class Block:
         # Blocks that are pieces of one subcluster share this.
         self.first_subcluster = int(present.start if isinstance(present, slice) else present[0])
         self.cluster_sizes = joint.sizes
+        self.cluster_masses = joint.masses
+        self.weights = joint.partition.weights_of(members)
         self._subclusters = subclusters
         self._runs: dict[int, Runs] = {}
 

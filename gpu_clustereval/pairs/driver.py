@@ -12,7 +12,10 @@ from .schedules import Schedule
 
 
 class Tile:
-    """The distances between two blocks. A backend may give the reductions without ever holding `values`."""
+    """The distances between two blocks. A backend may give the reductions without ever holding `values`.
+
+    In a sum, each distance counts by the weight of the row that is summed over. In `squares`, by both.
+    """
 
     # Bounds on relative errors, with room to spare: of two single distances, and of two means.
     error_bound = mean_error = 0.0
@@ -37,7 +40,10 @@ class Tile:
 
     def sums_of_rows(self) -> Array:
         """[cluster of the columns][row]. This serves one labeling."""
-        return self.data.device.sum_by(self.values.T, self.columns.subclusters, len(self.columns.sizes))
+        columns = self.columns
+        return self.data.device.sum_by(
+            self.values.T, columns.subclusters, len(columns.sizes), columns.weights
+        )
 
     def sums_of_columns(self) -> Array:
         """[cluster of the rows][column]"""

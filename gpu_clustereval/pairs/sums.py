@@ -135,7 +135,7 @@ class _BlockTallies:
             rows = xp.flatnonzero(lines >= 0)
             own = lines[rows], rows
         sizes, codes = (
-            xp.asarray(block.cluster_sizes[clusters]),
+            xp.asarray(block.cluster_masses[clusters]),
             xp.asarray(clusters - self._firsts[labeling]),
         )
         self.tallies[labeling].offer(slice(None), sums, sizes, codes, own)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..indices.catalogue import CATALOGUE
 from ..inputs.annotated import Selection
 from ..inputs.metrics import Metric
+from ..inputs.weights import Weights
 from ..statistics.plan import Need
 from ..support.notices import describe_clustering
 from .scores import Columns, Reportable, Scores, pandas_for_frames
@@ -25,7 +26,7 @@ class Evaluation(Scores, Reportable):
     backend : "numpy" or "cupy".
     n_clusters : how many clusters there are, without noise.
     coverage : the share of rows that are not noise.
-    noise_rows : the numbers of those that are.
+    noise_rows : the numbers of those that are, and of those that are left out for their weight of 0.
     medoids : each cluster's medoid row in label order, or None if none was given or needed.
     rows : columns with an entry for each row: label, silhouette, runner_up.
     clusters : columns with an entry for each cluster: label, size, medoid, silhouette,
@@ -34,6 +35,7 @@ class Evaluation(Scores, Reportable):
     precision : "float64", or "float32" if the arithmetic was allowed to be that narrow.
     selection : the `use` and `dims` that were given.
     row_names : the index of the input, or None if it had none.
+    weights : None, or a record with the rows' weights as `values`, and whether those are `counts`.
 
     `rows` and `clusters` hold only the columns that the requested indices produced.
     """
@@ -48,6 +50,7 @@ class Evaluation(Scores, Reportable):
     precision: str
     selection: Selection
     row_names: Any
+    weights: Weights | None
 
     @property
     def smallest_cluster(self) -> int:
@@ -81,6 +84,8 @@ class Evaluation(Scores, Reportable):
         return vars(self) | {"metric": replace(self.metric, function=None, params={})}
 
     def __repr__(self) -> str:
-        return self._as_table(
-            describe_clustering(len(self.rows["label"]), len(self.noise_rows), self.n_clusters)
+        absent = self.weights.n_absent if self.weights else 0
+        heading = describe_clustering(
+            len(self.rows["label"]) - absent, len(self.noise_rows) - absent, self.n_clusters
         )
+        return self._as_table(f"{heading}, {self.weights.describe()}" if self.weights else heading)

@@ -22,6 +22,7 @@ def sum_by_group(
     width: int,
     cost: int = 1,
     any_order: bool = False,
+    weights: Floats | None = None,
 ) -> Array:
     """The (count, width) sums by group of rows that `block_of` makes a span at a time.
 
@@ -38,11 +39,12 @@ def sum_by_group(
         )  # short keys go by radix
 
     def sum_block(span: slice) -> tuple[Array, Array]:
-        if order is None and count <= span.stop - span.start:
-            return slice(None), backend.sum_by(block_of(span), on_device[span], count)
         rows = span if order is None else order[span]
+        factors = None if weights is None else weights[rows]
+        if order is None and count <= span.stop - span.start:
+            return slice(None), backend.sum_by(block_of(span), on_device[span], count, factors)
         present, places = np.unique(groups[rows], return_inverse=True)
-        return backend.xp.asarray(present), backend.sum_by(block_of(rows), places, len(present))
+        return backend.xp.asarray(present), backend.sum_by(block_of(rows), places, len(present), factors)
 
     total = backend.xp.zeros((count, width))
     for present, sums in backend.map_blocks(sum_block, len(groups), max(width, cost)):

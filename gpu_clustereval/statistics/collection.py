@@ -37,7 +37,10 @@ class Walked:
 
 
 class Statistics:
-    """All values are in the data's working units, and per-row ones are over the members."""
+    """All values are in the data's working units, and per-row ones are over the members.
+
+    Sums over members are under the working weights, like the partition's masses.
+    """
 
     def __init__(self, backend: Backend, data: Data, request: Request, walked: Walked, advance: Advance):
         """`advance` counts in walks."""
@@ -53,6 +56,11 @@ class Statistics:
     def in_user_units(self, values: Floats | float | np.floating, degree: int) -> Floats:
         """For a value that scales with the `degree`th power of the distances."""
         return np.ldexp(values, degree * self._data.unit_exponent)
+
+    def total_in_user_units(self, values: Floats | float | np.floating, degree: int) -> Floats:
+        """For a sum over members, which also scales with their weights."""
+        mantissa, exponent = math.frexp(self.partition.mass_to_rows)
+        return np.ldexp(np.multiply(values, mantissa), exponent + degree * self._data.unit_exponent)
 
     def log_in_user_units(self, values: Floats, degree: int) -> Floats:
         """Also where the value itself would overflow."""
@@ -77,19 +85,20 @@ class Statistics:
     @cached_property
     def own_means(self) -> Floats:
         """Each cluster's mean distance between two of its rows, or 0 if it has just one."""
-        sizes, sums = self.partition.sizes, self._backend.to_host(self._means.own_sums)
-        return self.partition.sum_by_cluster(sums) / np.maximum(sizes * (sizes - 1.0), 1)
+        partition, sums = self.partition, self._backend.to_host(self._means.own_sums)
+        pairs = partition.sum_by_cluster(partition.others(slice(None)))
+        return partition.sum_by_cluster(sums) / np.where(pairs > 0, pairs, 1)
 
     @cached_property
     def within_squares(self) -> Floats:
         if self._request.walk.squares:
-            return self.walked.pairs.squares[0] / (2 * self.partition.sizes)
+            return self.walked.pairs.squares[0] / (2 * self.partition.masses)
         return self.centroids.within
 
     @cached_property
     def total_squares(self) -> float:
         if self._request.walk.squares:
-            return float(self.walked.pairs.squares[1].sum() / (2 * self.partition.n))
+            return float(self.walked.pairs.squares[1].sum() / (2 * self.partition.mass))
         return self.centroids.total
 
     @cached_property
@@ -100,13 +109,12 @@ class Statistics:
         if not self._request.walk.squares:
             return self.centroids.between
         # A row's squared distances to all rows sum to n * |row - mean|^2 + tss.
-        about_mean = (self.walked.pairs.squares[1] - partition.sizes * self.total_squares) / partition.n
+        about_mean = (self.walked.pairs.squares[1] - partition.masses * self.total_squares) / partition.mass
         return about_mean - self.within_squares
 
     @cached_property
     def silhouettes(self) -> Floats:
-        means, partition = self._means, self.partition
-        return silhouette_widths(self._backend, means.own_sums, means.least, partition.codes, partition.sizes)
+        return silhouette_widths(self._backend, self._means.own_sums, self._means.least, self.partition)
 
     @cached_property
     def runner_up(self) -> Integers:
@@ -139,7 +147,7 @@ class Statistics:
     @cached_property
     def _between_medoids(self) -> ClusterGaps:
         backend, data, medoids = self._backend, self._data, self.medoids
-        spreads = self.energies / self.partition.sizes
+        spreads = self.energies / self.partition.masses
         return compare_clusters(
             backend,
             spreads,
@@ -163,7 +171,7 @@ class Statistics:
         own_sums, least, _ = map(
             backend.xp.asarray, direct_means(backend, self._data, partition, self.medoids)
         )
-        return silhouette_widths(backend, own_sums, least, np.arange(partition.k), partition.sizes)
+        return silhouette_widths(backend, own_sums, least, partition, self.medoids)
 
     @cached_property
     def _inside(self) -> Inside:

@@ -19,7 +19,12 @@ def find_medoids(backend: Backend, data: Data, partition: Partition, means: RowM
     sums = backend.to_host(means.own_sums)[order]
     least = np.minimum.reduceat(sums, starts)
     contending = sums <= np.repeat(least, partition.sizes) * (1 + max(means.error_bound, TIE))
-    contending |= np.repeat(partition.sizes == 2, partition.sizes)  # two rows always tie
+    if partition.weights is None:
+        contending |= np.repeat(partition.sizes == 2, partition.sizes)  # two rows always tie
+    else:  # of two rows that differ, the heavier wins
+        first = starts[(partition.sizes == 2) & (least > 0)]
+        ours, theirs = partition.weights[order[first]], partition.weights[order[first + 1]]
+        contending[first], contending[first + 1] = ours * (1 + TIE) >= theirs, True
     medoids = np.minimum.reduceat(np.where(contending, order, partition.n), starts)
     if means.error_bound:
         rivals = np.add.reduceat(contending, starts, dtype=np.intp)
@@ -27,12 +32,16 @@ def find_medoids(backend: Backend, data: Data, partition: Partition, means: RowM
             members = partition.members_of(cluster)
             contenders = np.flatnonzero(contending[starts[cluster] : starts[cluster] + len(members)])
             medoids[cluster] = members[
-                _best_by_direct_sums(backend, data.among(members), contenders, len(members))
+                _best_by_direct_sums(
+                    backend, data.among(members), contenders, len(members), partition.weights_of(members)
+                )
             ]
     return medoids
 
 
-def _best_by_direct_sums(backend: Backend, cluster: Data, contenders: Integers, size: int) -> int:
+def _best_by_direct_sums(
+    backend: Backend, cluster: Data, contenders: Integers, size: int, weights: Floats | None
+) -> int:
     # Copies of the first contender cannot beat it, and there may be many.
     first = np.zeros_like(contenders)
     apart = distances_to(backend, cluster.among(contenders), first[:1], first) > 0
@@ -42,7 +51,7 @@ def _best_by_direct_sums(backend: Backend, cluster: Data, contenders: Integers, 
     codes = np.zeros(size, np.intp)
     sums = np.concatenate(
         [
-            backend.across(sums_to_clusters, cluster, codes, contenders[span], 1)[0][0]
+            backend.across(sums_to_clusters, cluster, codes, contenders[span], 1, weights=weights)[0][0]
             for span in spans(len(contenders), 256)
         ]
     )

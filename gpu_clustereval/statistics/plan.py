@@ -1,6 +1,6 @@
 """What the indices need, and which walks over the pairs that takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property
 
@@ -86,7 +86,5 @@ class Request:
 
     def for_overall_medoid(self) -> "Request":
         own = self.partition
-        whole = Partition(
-            own.labels[:1], np.zeros_like(own.codes), np.array([own.n]), own.row_labels, own.members
-        )
+        whole = replace(own, labels=own.labels[:1], codes=np.zeros_like(own.codes), sizes=np.array([own.n]))
         return Request(whole, Need.MEDOIDS, None, self.metric, self.column_cost / own.k)

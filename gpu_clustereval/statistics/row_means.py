@@ -17,17 +17,21 @@ def direct_means(
     """For these rows: the sum inside their cluster, the least mean to another, and that cluster."""
     own_sums, least, runner_up = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), np.intp)
     for span in spans(len(rows), min(256, 2**21 // partition.k)):
-        sums = backend.across(sums_to_clusters, data, partition.codes, rows[span], partition.k)[0]
+        sums = backend.across(
+            sums_to_clusters, data, partition.codes, rows[span], partition.k, weights=partition.weights
+        )[0]
         own = partition.codes[rows[span]], np.arange(sums.shape[1])
         own_sums[span] = sums[own]
-        means = sums / partition.sizes[:, None]
+        means = sums / partition.masses[:, None]
         means[own] = np.inf
         least[span] = means.min(axis=0)
         runner_up[span] = (means <= least[span] * (1 + TIE)).argmax(axis=0)
     return own_sums, least, runner_up
 
 
-def sums_to_clusters(backend: Backend, data: Data, codes: Integers, references: Integers, k: int) -> Passed:
+def sums_to_clusters(
+    backend: Backend, data: Data, codes: Integers, references: Integers, k: int, weights: Floats | None = None
+) -> Passed:
     """[cluster][reference]"""
     sums = sum_by_group(
         backend,
@@ -36,6 +40,7 @@ def sums_to_clusters(backend: Backend, data: Data, codes: Integers, references: 
         k,
         len(references),
         data.width,
+        weights=weights,
     )
     return backend.to_host(sums), []
 
@@ -43,7 +48,7 @@ def sums_to_clusters(backend: Backend, data: Data, codes: Integers, references: 
 def close_calls(backend: Backend, partition: Partition, means: RowMeans) -> Integers:
     """The rows whose two least means tie, or may be in the wrong order."""
     own_sums, least, second = map(backend.to_host, (means.own_sums, means.least, means.second))
-    scale = np.maximum(least, own_sums / partition.sizes[partition.codes])
+    scale = np.maximum(least, own_sums / partition.masses[partition.codes])
     return np.flatnonzero(second - least <= max(means.error_bound, 2 * TIE) * scale)
 
 
@@ -55,14 +60,13 @@ def settle_runner_up(backend: Backend, data: Data, partition: Partition, means: 
 
 
 def silhouette_widths(
-    backend: Backend, own_sums: Array, least: Array, codes: Integers, sizes: Integers
+    backend: Backend, own_sums: Array, least: Array, partition: Partition, members: Integers | None = None
 ) -> Floats:
-    """`codes` are the rows' clusters. A row alone in its cluster scores 0, as does 0/0."""
-    xp, widths = backend.xp, backend.xp.empty(len(codes))
-    others, on_device = xp.asarray(sizes - 1.0), backend.indices(codes)
-    for span in spans(len(codes), backend.block_size):
-        count = others[on_device[span]]
-        own = own_sums[span] / xp.maximum(count, 1.0)
+    """Of these members, or of all. A row alone in its cluster scores 0, as does 0/0."""
+    xp, widths = backend.xp, backend.xp.empty(len(own_sums))
+    for span in spans(len(widths), backend.block_size):
+        others = xp.asarray(partition.others(span if members is None else members[span]))
+        own = own_sums[span] / xp.where(others > 0, others, 1.0)
         larger = xp.maximum(own, least[span])
-        widths[span] = xp.where((count > 0) & (larger > 0), (least[span] - own) / larger, 0.0)
+        widths[span] = xp.where((others > 0) & (larger > 0), (least[span] - own) / larger, 0.0)
     return backend.to_host(widths)

@@ -40,8 +40,8 @@ class Device(Protocol):
         Each row is then taken over its first of three `factors`, less the second, times the third.
         """
 
-    def sum_by(self, block: Array, groups: Array, count: int) -> Array:
-        """The sums of the block's rows, or of a vector's values, by their group."""
+    def sum_by(self, block: Array, groups: Array, count: int, weights: Array = None) -> Array:
+        """The sums of the block's rows, or of a vector's values, by their group and times their weight."""
 
     def reduce_by(self, table: Array, runs: Any, reductions: Sequence[Any]) -> list[Array]:
         """For each `Reduction`, the table with a column for each cluster of the `Runs`."""

@@ -16,3 +16,8 @@ SHEET_ALLOWANCE = 512 * 10**6  # bytes
 
 MOST_ROW_BYTES = 16 * 10**6  # of a text file
 MOST_COLUMNS = 1_000_000  # of a table; a matrix may have any number
+
+# Of counts and weights.
+MOST_AGREEING_ROWS = 3 * 10**9  # a product of two counts fits 64 bits
+MOST_COUNTED_ROWS = 1e15  # float64 adds up whole numbers exactly this far
+WIDEST_WEIGHT_RATIO = 1e40

@@ -94,10 +94,10 @@ class NumpyBackend(Backend):
     def row_sums(self, block: Floats, squared: bool = False) -> Floats:
         return np.einsum("ij,ij->i", block, block) if squared else np.einsum("ij->i", block)
 
-    def sum_by(self, block: Floats, groups: Integers, count: int) -> Array:
+    def sum_by(self, block: Floats, groups: Integers, count: int, weights: Array = None) -> Array:
         if block.ndim == 1:
-            return np.bincount(groups, block, count)
-        return membership(groups, count, block.dtype) @ block
+            return np.bincount(groups, block if weights is None else block * weights, count)
+        return membership(groups, count, block.dtype, weights) @ block
 
     def reduce_by(self, table: Floats, runs: Runs, reductions: Sequence[Reduction]) -> list[Floats]:
         ordered = table if runs.in_order else table.take(runs.order, axis=1)

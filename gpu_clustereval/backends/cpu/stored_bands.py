@@ -73,7 +73,7 @@ class _BandTile(Tile):
     def _read_later(self, ours: Integers) -> None:
         reader = self._reader
         columns = slice(int(ours[0]) + 1, reader.matrix.n_rows)
-        adder = membership(reader.codes[columns], len(self._sums), np.float64)
+        adder = membership(reader.codes[columns], len(self._sums), np.float64, reader.weights[columns])
         for span in spans(int(np.searchsorted(ours, columns.stop - 1)), ROWS_ALONG):
             self._sums[:, span] = adder @ reader.read(ours[span], columns)[0].T
 
@@ -84,7 +84,9 @@ class _BandTile(Tile):
             piece = piece.take(ours - ours[0], axis=1)
         codes = self._reader.codes[rows]
         clusters = slice(codes[0], codes[-1] + 1)
-        adder = membership(codes - codes[0], clusters.stop - clusters.start, np.float64)
+        adder = membership(
+            codes - codes[0], clusters.stop - clusters.start, np.float64, self._reader.weights[rows]
+        )
         if self._wanted.own_sums:
             self._sums[clusters, places] += adder @ piece
         if self._wanted.squares:
@@ -104,7 +106,7 @@ class _BandTile(Tile):
         return self._sums
 
     def squares(self) -> tuple[Floats, Block, Block]:
-        adder = membership(self.rows.subclusters, len(self.rows.sizes), np.float64)
+        adder = membership(self.rows.subclusters, len(self.rows.sizes), np.float64, self.rows.weights)
         return adder @ self._squares.T, self.rows, self.columns
 
     def search_extremes(self, found: Extremes) -> None:

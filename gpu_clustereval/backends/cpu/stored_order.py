@@ -82,12 +82,14 @@ class _Reader(StoredReader):
     def __init__(self, matrix: DistanceMatrix, everyone: Block):
         super().__init__(matrix, everyone)
         self._k = len(everyone.sizes)
-        self._membership = np.eye(self._k)[self.codes] if self._k <= DENSE_SUBCLUSTERS else None
+        self._membership = None
+        if self._k <= DENSE_SUBCLUSTERS:
+            self._membership = np.eye(self._k)[self.codes] * self.weights[:, None]
 
     def sum_by_subcluster(self, piece: Floats, columns: slice) -> Floats:
         if self._membership is not None:
             return (self._membership[columns].T @ piece.T).T  # BLAS is quicker this way round
-        return (membership(self.codes[columns], self._k, piece.dtype) @ piece.T).T
+        return (membership(self.codes[columns], self._k, piece.dtype, self.weights[columns]) @ piece.T).T
 
 
 class _StoredTile(Tile):
@@ -98,14 +100,18 @@ class _StoredTile(Tile):
         n_rows, ours = reader.matrix.n_rows, reader.matrix.rows_of(rows.members)
         self.by_subcluster = np.zeros((len(ours), len(columns.sizes)))
         sums, squares, farthest = np.zeros((3, n_rows))
-        closest = np.full(n_rows, np.inf)
+        closest, weights = np.full(n_rows, np.inf), reader.weights[ours]
         for span in spans(n_rows, PIECE_SIZE // len(ours), start=int(ours[0]) + 1):
             piece, lower = reader.read(ours[: np.searchsorted(ours, span.stop - 1)], span)
             if wanted.own_sums:
-                sums[span] = np.ones(len(piece)) @ piece
+                sums[span] = weights[: len(piece)] @ piece
                 self.by_subcluster[: len(piece)] += reader.sum_by_subcluster(piece, span)
-            if wanted.squares:
+            if wanted.squares and rows.weights is None:
                 squares[span] = np.einsum("ij,ij->j", piece, piece)
+            elif wanted.squares:
+                squares[span] = (
+                    np.einsum("ij,ij,i->j", piece, piece, weights[: len(piece)]) * reader.weights[span]
+                )
             if wanted.extremes:
                 farthest[span] = piece.max(axis=0)
                 np.copyto(piece[:, : lower.shape[1]], np.inf, where=lower)

@@ -19,6 +19,9 @@ class StoredReader:
         self.members = matrix.rows_of(slice(None))
         self.codes, self._noise = np.zeros(matrix.n_rows, np.intp), np.ones(matrix.n_rows, bool)
         self.codes[self.members], self._noise[self.members] = everyone.subclusters, False
+        self.weights = np.ones(matrix.n_rows)
+        if everyone.weights is not None:
+            self.weights[self.members] = everyone.weights
         self._windows = lru_cache(16)(partial(sliding_window_view, matrix.values))
 
     def read(self, rows: Integers, columns: slice) -> tuple[Floats, Any]:

@@ -134,12 +134,12 @@ class CupyBackend(Backend):
         SUM_ROWS(blocks_for(rows * LANES), cupy.ascontiguousarray(block), rows, width, squared, sums)
         return sums
 
-    def sum_by(self, block: Array, groups: Array, count: int) -> Array:
+    def sum_by(self, block: Array, groups: Array, count: int, weights: Array = None) -> Array:
         if block.ndim == 1:
-            return self.sum_by(block[:, None], groups, count)[:, 0]
+            return self.sum_by(block[:, None], groups, count, weights)[:, 0]
         on_device = cupy.asarray(groups, dtype=np.int64)
         order = cupy.argsort(on_device)
-        return merge_lines(block, order, on_device[order], count)
+        return merge_lines(block, order, on_device[order], count, weights=weights)
 
     def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
         columns = cupy.ascontiguousarray(table.T)

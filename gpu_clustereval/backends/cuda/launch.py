@@ -100,7 +100,7 @@ WALK_POINTS = {
     (dtype, fold, carries): Kernel(
         f"walk_points<{ctype}, {fold.upper()}, {patch_side(fold) // QUAD}, {str(carries).lower()}>",
         f"int64 uint32* uint32* {dtype}* {dtype}* int32 float64 float64* int32 "
-        f"{dtype}* {dtype} float32* float32* {_OUTPUTS}",
+        f"{dtype}* {dtype} float32* float32* float64* {_OUTPUTS}",
     )
     for dtype, ctype in _C_TYPES.items()
     for fold in ("product", *FOLDS)
@@ -120,20 +120,21 @@ MEASURE_TABLE = {
     for fold in ("product", *FOLDS)
 }
 WALK_MATRIX = {
-    (dtype, beyond_sums): Kernel(
-        f"walk_matrix<{storage}, {str(beyond_sums).lower()}>",
+    (dtype, beyond_sums, weighted): Kernel(
+        f"walk_matrix<{storage}, {str(beyond_sums).lower()}, {str(weighted).lower()}>",
         f"int64 {_MATRIX} int32 int32"
         + " int32*" * 4
-        + " int64"
+        + " float64* int64"
         + " int32" * 4
         + " int32* int32"
         + " float64*" * 4,
     )
     for dtype, storage in (("float32", "FLOAT32"), ("float64", "FLOAT64"), ("other", "-1"))
     for beyond_sums in (False, True)
+    for weighted in (False, True)
 }
 GATHER_MATRIX = Kernel("gather_matrix", f"{_MATRIX} int64* int64* int64 int64 float64*")
-MERGE_LINES = Kernel("merge_lines", "float64* int64 int64* int64* int64 int32 float64*")
+MERGE_LINES = Kernel("merge_lines", "float64* int64 int64* int64* int64 float64* int32 float64*")
 SUM_ROWS = Kernel("sum_rows", "float64* int64 int64 int32 float64*")
 WIDEN = Kernel("widen", f"{ANY_ARRAY} int32 int64 int64 int64 int64 float64 float64* float64*")
 

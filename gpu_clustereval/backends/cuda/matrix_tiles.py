@@ -51,6 +51,8 @@ class MatrixTiles:
         self.places[self.order] = cupy.arange(n)
         self.sorted_codes = codes[self.order]
 
+        self.weights = None if everyone.weights is None else cupy.asarray(everyone.weights)[self.order]
+
         # The kernel's `sorted_rows`, `members` and `ranked_codes`.
         rows = cupy.arange(n) if matrix.members is None else cupy.asarray(matrix.members)
         numbers = cupy.arange(blocks_for(n, CHUNK) * CHUNK)
@@ -60,7 +62,14 @@ class MatrixTiles:
         ranks[in_chunks] = numbers % CHUNK
         members = cupy.empty((4, n), dtype=np.int32)
         members[0], members[1], members[2], members[3] = rows, codes, self.places, ranks[:n]
-        self._orders = rows[self.order].astype(np.int32), members, padded[in_chunks].astype(np.int32), n, k
+        self._orders = (
+            rows[self.order].astype(np.int32),
+            members,
+            padded[in_chunks].astype(np.int32),
+            self.weights,
+            n,
+            k,
+        )
 
     def __call__(self, rows: Block) -> Callable[[Block], Tile]:
         return lambda columns: _MatrixTile(self, rows, columns)
@@ -68,7 +77,7 @@ class MatrixTiles:
     def read(self, *outputs: object) -> None:
         matrix, n = self.matrix, len(self._everyone)
         dtype = matrix.values.dtype.name if matrix.values.dtype.name in ("float32", "float64") else "other"
-        kernel = WALK_MATRIX[dtype, self.wanted.extremes or self.wanted.squares]
+        kernel = WALK_MATRIX[dtype, self.wanted.extremes or self.wanted.squares, self.weights is not None]
         for rows in cut_rows(matrix, matrix.device.block_size):
             first, stop = rows.start, rows.stop
             if matrix.members is not None:
@@ -112,7 +121,7 @@ class _MatrixTile(Tile):
 
     def squares(self) -> tuple[Floats, Block, Block]:
         squares = squares_by_cluster(
-            self.columns, self._squares, self._tiles.sorted_codes, len(self.rows.sizes)
+            self.columns, self._squares, self._tiles.sorted_codes, len(self.rows.sizes), self._tiles.weights
         )
         return squares, self.columns, self.rows
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import cast
 
 import cupy
 import numpy as np
@@ -76,7 +77,10 @@ class _FusedTile(Tile):
             self._records = cupy.zeros((len(labels), 2, blocks_for(len(rows), GROUP)))
             self._records[:, 0] = np.inf
         tables = self._of_rows, self._of_columns, self._squares, self._diameters, self._records
-        outputs = subclusters, starts, cupy.asarray(labels), *shape, flags_of(wanted), *tables
+        weights = None
+        if rows.weights is not None:
+            weights = cupy.asarray(np.concatenate([cast(Floats, side.weights) for side in sides]))
+        outputs = weights, subclusters, starts, cupy.asarray(labels), *shape, flags_of(wanted), *tables
         chain.measure(pieces, pieces if self.diagonal else chain.pieces(columns), outputs, advance)
         return self
 
@@ -88,7 +92,9 @@ class _FusedTile(Tile):
 
     def squares(self) -> tuple[Floats, Block, Block]:
         columns = self.columns
-        squares = squares_by_cluster(self.rows, self._squares, columns.subclusters, len(columns.sizes))
+        squares = squares_by_cluster(
+            self.rows, self._squares, columns.subclusters, len(columns.sizes), columns.weights
+        )
         return squares, self.rows, columns
 
     def search_extremes(self, found: Extremes) -> None:

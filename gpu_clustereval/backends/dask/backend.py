@@ -15,7 +15,7 @@ from ...inputs.source import Source
 from ...pairs.blocks import Block
 from ...pairs.driver import Reducer
 from ...pairs.schedules import Schedule, Wanted
-from ...support.arrays import Array, Integers
+from ...support.arrays import Array, Floats, Integers
 from ...support.progress import Advance
 from ..choice import repays_a_gpu
 from ..cpu.backend import NumpyBackend
@@ -71,6 +71,7 @@ class DaskBackend(NumpyBackend):
         references: Integers | None,
         *shared: Any,
         advance: Advance | None = None,
+        weights: Floats | None = None,
     ) -> Passed:
         tasks = self._tasks
         common, visiting = tasks.hold((data.setting, shared)), None
@@ -78,7 +79,17 @@ class DaskBackend(NumpyBackend):
             visiting = tasks.submit(References, data.rows_of(references), data.collect(references))
         parts = list(data.by_shard(np.arange(len(codes))))
         results = [
-            tasks.submit(run_pass, work, held, first_row, rows, codes[places], visiting, common)
+            tasks.submit(
+                run_pass,
+                work,
+                held,
+                first_row,
+                rows,
+                codes[places],
+                None if weights is None else weights[places],
+                visiting,
+                common,
+            )
             for held, first_row, places, rows in parts
         ]
         total = tasks.merge(_add_totals, results)

@@ -11,10 +11,10 @@ import numpy as np
 from ...inputs.metrics import Metric
 from ...inputs.points import UNIT_SAMPLE, Points
 from ...inputs.source import Source
-from ...support.arrays import Array, Device, Integers, T, on_host
+from ...support.arrays import Array, Device, Floats, Integers, T, on_host
 from ..choice import choose_backend, gpu_or_cpu
 from ..cpu.backend import NumpyBackend
-from ..protocol import Backend, Pass, Passed
+from ..protocol import Backend, Pass, Passed, as_keyword
 
 # A task sizes its tables by the GPU's free memory, so a worker's threads take turns.
 _GPU_TURN = threading.Lock()
@@ -85,6 +85,7 @@ def run_pass(
     first_row: int,
     rows: Integers,
     codes: Integers,
+    weights: Floats | None,
     references: References | None,
     common: tuple[Setting, Any],
 ) -> Passed:
@@ -97,7 +98,7 @@ def run_pass(
         values, rows = np.concatenate([values, references.values]), np.concatenate([rows, references.rows])
 
     def on_backend(backend: Backend, points: Points) -> Passed:
-        total, of_members = work(backend, points, codes, places, *shared)
+        total, of_members = work(backend, points, codes, places, *shared, **as_keyword(weights))
         return on_host(total), list(map(on_host, of_members))
 
     return setting.run(values, rows, on_backend)

@@ -39,6 +39,7 @@ INFORMATION_INDICES = (
         _adjusted_mutual_info,
         "The information that clusters and classes share, scaled so that chance is 0 and a match is 1.",
         bounds=(-math.inf, 1),
+        takes_sample_weight=False,
     ),
     ExternalIndex(
         "homogeneity",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
+from ...inputs.weights import Weights, name_of
 from ...statistics.contingency.table import Contingency
 
 
@@ -18,6 +19,12 @@ class ExternalIndex:
     bounds: tuple[float, float] = (0, 1)
     normalized: bool = True  # then equal partitions score 1, also where the formula gives 0/0
     why_undefined: str = ""  # why the formula can divide by 0 otherwise
+    takes_sample_weight: bool = True  # all take counts
+
+    def why_refused(self, weights: Weights | None) -> str:
+        if self.takes_sample_weight or weights is None or weights.whole:
+            return ""
+        return f"it shuffles whole rows to find chance, so it takes {name_of(True)} but not {weights.name}"
 
     def score(self, table: Contingency) -> float:
         if self.normalized and table.same_partition:

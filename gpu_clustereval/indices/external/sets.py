@@ -11,7 +11,7 @@ from .record import ExternalIndex
 def _purity(table: Contingency) -> float:
     largest = np.zeros_like(table.column_sums)
     np.maximum.at(largest, table.columns, table.counts)
-    return int(largest.sum()) / table.n
+    return largest.sum().item() / table.n
 
 
 def _normalized_pivoted_accuracy(table: Contingency) -> float:
@@ -32,7 +32,7 @@ def _pair_sets(table: Contingency, chance: Fraction) -> Fraction:
 
 def _pair_sets_index(table: Contingency) -> Fraction:
     largest = [np.sort(sums)[-min(table.shape) :] for sums in (table.row_sums, table.column_sums)]
-    return _pair_sets(table, Fraction(int(np.minimum(*largest).sum()), table.n))
+    return _pair_sets(table, Fraction(np.minimum(*largest).sum().item()) / Fraction(table.n))
 
 
 SET_INDICES = (

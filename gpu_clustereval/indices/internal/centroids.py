@@ -14,7 +14,7 @@ _AND_SQUARES = Need.CENTROIDS | Need.SQUARES
 
 def _pbm(stats: Statistics) -> Number:
     centroids = stats.centroids
-    gain = ratio(centroids.to_overall_mean, stats.partition.k * centroids.to_own.sum())
+    gain = ratio(centroids.to_overall_mean, stats.partition.k * stats.partition.total(centroids.to_own))
     return np.square(stats.in_user_units(centroids.gaps.greatest, 1) * gain)
 
 
@@ -23,13 +23,13 @@ def _over_squared(variance: Number, gap: Number) -> Number:
 
 
 def _variance(stats: Statistics) -> Number:
-    return stats.within_squares.sum() / stats.partition.n
+    return stats.within_squares.sum() / stats.partition.mass
 
 
 def _wemmert_gancarski(stats: Statistics) -> Number:
     partition = stats.partition
     ratios = partition.sum_by_cluster(np.divide(*stats.centroids.to_own_and_other))
-    return np.maximum(partition.sizes - ratios, 0).sum() / partition.n
+    return np.maximum(partition.masses - ratios, 0).sum() / partition.mass
 
 
 def _sd_scat(stats: Statistics) -> Number:
@@ -55,12 +55,13 @@ _RAY_TURI = Index(
     "The variance within clusters, divided by the squared distance of the two closest centroids.",
     "Ray and Turi (1999)",
     why_nan=COINCIDING,
+    takes_weights=True,
 )
 
 INDICES = (
     Index(
         "d_index",
-        lambda stats: stats.in_user_units(stats.centroids.to_own.mean(), 1),
+        lambda stats: stats.in_user_units(stats.partition.mean(stats.centroids.to_own), 1),
         Need.CENTROIDS,
         "elbow",
         "The mean distance from a row to the centroid of its cluster.",
@@ -69,6 +70,7 @@ INDICES = (
         at_equal_k="lower",
         takes_one_cluster=True,
         takes_singletons=True,
+        takes_weights=True,
     ),
     Index(
         "davies_bouldin",
@@ -78,6 +80,7 @@ INDICES = (
         "How spread out each cluster and its most similar neighbour are, relative to their distance.",
         "Davies and Bouldin (1979)",
         why_nan=SAME_POINT,
+        takes_weights=True,
     ),
     Index(
         "davies_bouldin_rms",
@@ -87,6 +90,7 @@ INDICES = (
         "Like davies_bouldin, but a cluster's spread is its root-mean-square distance to the centroid.",
         "Davies and Bouldin (1979)",
         why_nan=SAME_POINT,
+        takes_weights=True,
     ),
     Index(
         "dunn_centroid",
@@ -95,6 +99,7 @@ INDICES = (
         "higher",
         "The distance between the two closest centroids, divided by the largest radius of a cluster.",
         why_nan=COINCIDING,
+        takes_weights=True,
     ),
     Index(
         "pbm",
@@ -104,19 +109,21 @@ INDICES = (
         "A score that grows as the farthest centroids part and the clusters tighten, and falls with k.",
         "Pakhira, Bandyopadhyay and Maulik (2004)",
         degree=2,
+        takes_weights=True,
     ),
     _RAY_TURI,
     _RAY_TURI.alias("xie_beni", "Xie and Beni (1991)"),
     Index(
         "xie_beni_star",
         lambda stats: _over_squared(
-            (stats.within_squares / stats.partition.sizes).max(), stats.centroids.gaps.least
+            (stats.within_squares / stats.partition.masses).max(), stats.centroids.gaps.least
         ),
         _AND_SQUARES,
         "lower",
         "The largest cluster variance, divided by the squared distance of the two closest centroids.",
         "Kim and Ramakrishna (2005)",
         why_nan=COINCIDING,
+        takes_weights=True,
     ),
     Index(
         "xie_beni_points",
@@ -125,6 +132,7 @@ INDICES = (
         "lower",
         "The variance within clusters, divided by the square of the smallest gap between two clusters.",
         why_nan=COINCIDING,
+        takes_weights=True,
     ),
     Index(
         "simplified_silhouette",
@@ -134,6 +142,7 @@ INDICES = (
         "How much nearer rows are to their own centroid than to the next one, from -1 to 1.",
         "Hruschka, Campello and de Castro (2006)",
         bounds=(-1, 1),
+        takes_weights=True,
     ),
     Index(
         "wemmert_gancarski",
@@ -143,6 +152,7 @@ INDICES = (
         "One minus the mean ratio of a row's distances to its own centroid and to the nearest other.",
         bounds=(0, 1),
         why_nan="0/0: a row lies on its own centroid and on another",
+        takes_weights=True,
     ),
     Index(
         "sd_scat",
@@ -163,6 +173,7 @@ INDICES = (
         "Halkidi, Vazirgiannis and Batistakis (2000)",
         degree=-1,
         why_nan="0/0: all centroids coincide",
+        takes_weights=True,
     ),
     Index(
         "s_dbw",

@@ -12,19 +12,19 @@ from .record import COINCIDING, Index, Number, mean_contrast, ratio
 
 def _medoid_silhouette(stats: Statistics) -> Number:
     nearest, second, _ = np.sort([stats.to_own_medoid, *stats.to_other_medoids], axis=0)
-    return np.where(nearest > 0, 1 - nearest / second, 1).mean()
+    return stats.partition.mean(np.where(nearest > 0, 1 - nearest / second, 1))
 
 
 def _calinski_harabasz_medoid(stats: Statistics) -> Number:
-    n, k, own = stats.partition.n, stats.partition.k, stats.to_own_medoid
-    overall = stats.to_overall_medoid
-    return ratio((overall - own) @ (overall + own) / (k - 1), own @ own / (n - k))
+    partition, own, overall = stats.partition, stats.to_own_medoid, stats.to_overall_medoid
+    between, within = partition.total((overall - own) * (overall + own)), partition.total(own * own)
+    return ratio(between / (partition.k - 1), within / (partition.headcount - partition.k))
 
 
 INDICES = (
     Index(
         "energy",
-        lambda stats: stats.in_user_units(stats.energies.sum(), 1),
+        lambda stats: stats.total_in_user_units(stats.energies.sum(), 1),
         Need.MEDOIDS,
         "elbow",
         "The sum of each row's distance to its cluster's most central row, the medoid.",
@@ -32,15 +32,17 @@ INDICES = (
         at_equal_k="lower",
         takes_one_cluster=True,
         takes_singletons=True,
+        takes_weights=True,
     ),
     Index(
         "dunn_medoid",
-        lambda stats: ratio(stats.least_medoid_gap, stats.energies.max()),
+        lambda stats: ratio(stats.least_medoid_gap, stats.energies.max()) / stats.partition.mass_to_rows,
         Need.MEDOIDS,
         "higher",
         "The distance between the two closest medoids, divided by the largest cluster energy.",
         at_equal_k="higher",
         why_nan=COINCIDING,
+        takes_weights=True,
     ),
     Index(
         "silhouette_at_medoids",
@@ -49,6 +51,7 @@ INDICES = (
         "higher",
         "The mean silhouette of the medoids, which are the most central row of each cluster.",
         bounds=(-1, 1),
+        takes_weights=True,
     ),
     Index(
         "medoid_silhouette",
@@ -58,6 +61,7 @@ INDICES = (
         "How much nearer rows are to their nearest medoid than to the second nearest, from 0 to 1.",
         "Van der Laan, Pollard and Bryan (2003)",
         bounds=(0, 1),
+        takes_weights=True,
     ),
     Index(
         "medoid_silhouette_labelled",
@@ -66,6 +70,7 @@ INDICES = (
         "higher",
         "How much nearer rows are to their own cluster's medoid than to the next one, from -1 to 1.",
         bounds=(-1, 1),
+        takes_weights=True,
     ),
     Index(
         "davies_bouldin_medoid",
@@ -74,6 +79,7 @@ INDICES = (
         "lower",
         "Like davies_bouldin, but measured from each cluster's most central row instead of its mean.",
         why_nan=SAME_POINT,
+        takes_weights=True,
     ),
     Index(
         "calinski_harabasz_medoid",
@@ -82,5 +88,6 @@ INDICES = (
         "higher",
         "Like calinski_harabasz, but measured from each cluster's most central row instead of its mean.",
         bounds=(-math.inf, math.inf),
+        takes_weights=True,
     ),
 )

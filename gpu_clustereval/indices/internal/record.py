@@ -44,6 +44,7 @@ class Index:
     counts_noise: bool = False  # then leaving rows out does not pay
 
     # Where it is defined.
+    takes_weights: bool = False  # or else it refuses sample_weight and counts
     takes_one_cluster: bool = False
     takes_singletons: bool = False  # k = n
     objection: Callable[[Partition], str | None] = lambda partition: None
@@ -72,7 +73,9 @@ class Index:
     def needs_points(self) -> bool:
         return Need.CENTROIDS in self.needs
 
-    def why_unsuited(self, metric: Metric) -> str | None:
+    def why_unsuited(self, metric: Metric, weighed_by: str = "") -> str | None:
+        if weighed_by and not self.takes_weights:
+            return f"{self.name} does not take {weighed_by}. Choose another index, such as the defaults."
         if self.needs_points and metric.name != "euclidean":
             return (
                 f"{self.name} measures to centroids, so it takes points under the euclidean metric, "
@@ -98,7 +101,7 @@ class Index:
             return "every row is noise"
         if partition.k == 1 and not self.takes_one_cluster:
             return "there is only one cluster, and it takes at least 2"
-        if partition.k == partition.n and not self.takes_singletons:
+        if partition.k == partition.headcount and not self.takes_singletons:
             return "every row is a cluster of its own"
         return self.why_too_large(partition) or self.objection(partition)
 
@@ -125,4 +128,4 @@ def contrast(near: Floats, far: Floats) -> Floats:
 def mean_contrast(stats: Statistics, near: Floats, far: Floats) -> Number:
     """Over the members. A row alone in its cluster scores 0."""
     partition = stats.partition
-    return np.where(partition.sizes[partition.codes] > 1, contrast(near, far), 0).mean()
+    return partition.mean(np.where(partition.headcounts[partition.codes] > 1, contrast(near, far), 0))

@@ -59,6 +59,7 @@ def _generalised_dunn(name: str, separation: Measure, diameter: Measure, origin:
         f"The smallest {separation.words}, divided by the largest {diameter.words} inside a cluster.",
         origin,
         prefers_true_partition=separates,
+        takes_weights=separation in (SEPARATIONS["1", ""], SEPARATIONS["4", ""]),
         why_nan=COINCIDING if separates else "0/0: every cluster is a single point",
     )
 
@@ -87,6 +88,7 @@ INDICES = (
         degree=1,
         at_equal_k="higher",
         favours_few=True,
+        takes_weights=True,
     ),
     Index(
         "max_diameter",
@@ -97,6 +99,7 @@ INDICES = (
         degree=1,
         takes_one_cluster=True,
         at_equal_k="lower",
+        takes_weights=True,
     ),
     Index(
         "separation_index",

@@ -9,11 +9,11 @@ from ...statistics.collection import Statistics
 from ...statistics.plan import Need
 from .record import Index, Number, ratio
 
-_at_any_k = partial(Index, takes_one_cluster=True, takes_singletons=True)
+_at_any_k = partial(Index, takes_one_cluster=True, takes_singletons=True, takes_weights=True)
 
 
 def _calinski_harabasz(stats: Statistics) -> Number:
-    n, k = stats.partition.n, stats.partition.k
+    n, k = stats.partition.headcount, stats.partition.k
     return ratio(stats.between_squares.sum() / (k - 1), stats.within_squares.sum() / (n - k))
 
 
@@ -23,14 +23,16 @@ def _r_squared(stats: Statistics) -> Number:
 
 
 def _banfeld_raftery(stats: Statistics) -> Number:
-    sizes, within = stats.partition.sizes, stats.within_squares
-    return sizes @ stats.log_in_user_units(within / sizes, 2) if within.all() else math.nan
+    masses, within = stats.partition.masses, stats.within_squares
+    if not within.all():
+        return math.nan
+    return stats.total_in_user_units(masses @ stats.log_in_user_units(within / masses, 2), 0)
 
 
 INDICES = (
     _at_any_k(
         "sse",
-        lambda stats: stats.in_user_units(stats.within_squares.sum(), 2),
+        lambda stats: stats.total_in_user_units(stats.within_squares.sum(), 2),
         Need.SQUARES,
         "elbow",
         "The sum of squares within clusters, which is what k-means tries to make small.",
@@ -39,7 +41,7 @@ INDICES = (
     ),
     _at_any_k(
         "tss",
-        lambda stats: stats.in_user_units(stats.total_squares, 2),
+        lambda stats: stats.total_in_user_units(stats.total_squares, 2),
         Need.SQUARES,
         "neither",
         "The total sum of squares, which measures how much the rows vary regardless of their clusters.",
@@ -47,7 +49,7 @@ INDICES = (
     ),
     _at_any_k(
         "ssb",
-        lambda stats: stats.in_user_units(stats.between_squares.sum(), 2),
+        lambda stats: stats.total_in_user_units(stats.between_squares.sum(), 2),
         Need.SQUARES,
         "elbow",
         "The sum of squares between clusters, which is the part of the total that they explain.",
@@ -70,6 +72,7 @@ INDICES = (
         "higher",
         "The variance between the clusters, divided by the variance within them.",
         "Calinski and Harabasz (1974)",
+        takes_weights=True,
     ),
     Index(
         "log_ss_ratio",
@@ -82,10 +85,11 @@ INDICES = (
         at_equal_k="higher",
         takes_one_cluster=True,
         why_nan="all rows are identical, or ssb from these distances is negative",
+        takes_weights=True,
     ),
     _at_any_k(
         "ball_hall",
-        lambda stats: stats.in_user_units((stats.within_squares / stats.partition.sizes).mean(), 2),
+        lambda stats: stats.in_user_units((stats.within_squares / stats.partition.masses).mean(), 2),
         Need.SQUARES,
         "elbow",
         "The variance inside a cluster, averaged over the clusters.",
@@ -105,5 +109,6 @@ INDICES = (
         takes_one_cluster=True,
         why_nan="a cluster is a single point, and has no variance",
         at_equal_k="lower",
+        takes_weights=True,
     ),
 )

@@ -36,7 +36,7 @@ class Centroids(ABC):
 
     @abstractmethod
     def _mean_of_centroids(self) -> passes.Means:
-        """Weighted by the clusters' sizes."""
+        """Weighted by the clusters' masses."""
 
     @abstractmethod
     def _sum_exactly(self, clusters: Integers) -> None:
@@ -47,14 +47,28 @@ class Centroids(ABC):
         """The sums of squares within and between, and the length of each cluster's vector of the first."""
 
     def across(
-        self, work: Pass, *shared: Any, among: Integers | None = None, advance: Advance | None = None
+        self,
+        work: Pass,
+        *shared: Any,
+        among: Integers | None = None,
+        advance: Advance | None = None,
+        weighted: bool = False,
     ) -> Passed:
         """Runs a pass over all members or some. It gets the means in place of references."""
         points, codes = self.points, self.partition.codes
         if among is not None:
             points, codes = points.among(among), codes[among]
+        weights = self.partition.weights_of(slice(None) if among is None else among) if weighted else None
         return self.backend.across(
-            passes.with_means, points, codes, None, work, self.means, *shared, advance=advance
+            passes.with_means,
+            points,
+            codes,
+            None,
+            work,
+            self.means,
+            *shared,
+            advance=advance,
+            weights=weights,
         )
 
     def _make_exact(self, marked: Array) -> bool:
@@ -72,24 +86,25 @@ class Centroids(ABC):
     @cached_property
     def spreads(self) -> Floats:
         """Each cluster's mean distance to its centroid."""
-        return self._sum_by_cluster(self.backend.xp.sqrt) / self.partition.sizes
+        return self._sum_by_cluster(self.backend.xp.sqrt) / self.partition.masses
 
     def _sum_by_cluster(self, term: Callable[[Array], Array]) -> Floats:
         backend, k = self.backend, self.partition.k
         total, codes = np.zeros(k), backend.indices(self.partition.codes)
         for span in spans(len(codes), max(backend.block_size, k)):
-            total += backend.to_host(backend.sum_by(term(self.squares[span]), codes[span], k))
+            weights = self.partition.weights_of(span)
+            total += backend.to_host(backend.sum_by(term(self.squares[span]), codes[span], k, weights))
         return total
 
     @cached_property
     def _overall(self) -> tuple[Any, Floats]:
-        """The mean of all members, and each cluster's size times its centroid's squared distance to it."""
+        """The mean of all members, and each cluster's mass times its centroid's squared distance to it."""
         backend, k = self.backend, self.partition.k
 
         def measure() -> tuple[Any, Floats]:
             mean = self._mean_of_centroids()
             squares = mean.paired(backend, backend.xp.zeros(k, np.intp), self.means.high, self.means.low)
-            return mean, self.partition.sizes * backend.to_host(squares)
+            return mean, self.partition.masses * backend.to_host(squares)
 
         found = measure()
         close = k > 1 and found[1].sum() < CLOSE_CENTROIDS**2 * self.within.sum()
@@ -101,12 +116,16 @@ class Centroids(ABC):
 
     @property
     def total(self) -> float:
-        return float(self._squares_to_overall().sum())
+        return self._sum_over_members(self._squares_to_overall())
 
     @property
     def to_overall_mean(self) -> float:
         """The sum over the members."""
-        return float(self.backend.xp.sqrt(self._squares_to_overall()).sum())
+        return self._sum_over_members(self.backend.xp.sqrt(self._squares_to_overall()))
+
+    def _sum_over_members(self, terms: Array) -> float:
+        weights = self.partition.weights
+        return float((terms if weights is None else terms * self.backend.xp.asarray(weights)).sum())
 
     def _squares_to_overall(self) -> Array:
         together, shared = np.zeros_like(self.partition.codes), (passes.measure_own, self._overall[0])
@@ -123,7 +142,7 @@ class Centroids(ABC):
 
     @property
     def worst_rms_ratios(self) -> Floats:
-        return self._compare(np.sqrt(self.within / self.partition.sizes)).worst_ratios
+        return self._compare(np.sqrt(self.within / self.partition.masses)).worst_ratios
 
     def _compare(self, spreads: Floats) -> ClusterGaps:
         backend, means = self.backend, self.means
@@ -146,15 +165,15 @@ class Centroids(ABC):
         return self.to_own, np.sqrt(self.backend.to_host(least))
 
     def row_means(self, wanted: Wanted, advance: Advance) -> RowMeans:
-        """The squared distances from x to a cluster sum to size * |x - centroid|^2 + its scatter."""
+        """The squared distances from x to a cluster sum to mass * |x - centroid|^2 + its scatter."""
         backend, partition, xp = self.backend, self.partition, self.backend.xp
         own_sums, codes = xp.empty(partition.n), backend.indices(partition.codes)
-        sizes, within = xp.asarray(partition.sizes), xp.asarray(self.within)
+        masses, within = xp.asarray(partition.masses), xp.asarray(self.within)
         for span in spans(partition.n, backend.block_size):
-            own_sums[span] = sizes[codes[span]] * self.squares[span] + within[codes[span]]
+            own_sums[span] = masses[codes[span]] * self.squares[span] + within[codes[span]]
         least = second = runner_up = xp.empty(0)
         if wanted.other_means:
-            shared = self.within / partition.sizes, wanted.runner_up
+            shared = self.within / partition.masses, wanted.runner_up
             _, (least, second, runner_up) = self.across(passes.measure_others, *shared, advance=advance)
         return RowMeans(own_sums, least, second, runner_up, CLOSED_FORM_ERROR)
 

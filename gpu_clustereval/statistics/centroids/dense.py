@@ -9,7 +9,7 @@ from ...support.arrays import Array, Floats, Integers, Rows
 from ..blocks import sum_by_group
 from .base import Centroids
 from .dense_means import DenseMeans
-from .exact import add_exactly, as_fractions, layers_of, remainder, round_to_two
+from .exact import add_exactly, as_fractions, exact_products, exact_sums, layers_of, remainder, round_to_two
 from .passes import measure_own
 
 TRUSTED_MEAN = 1e-12  # the error of a plain mean, beside the cluster's spread
@@ -20,15 +20,18 @@ class DenseCentroids(Centroids):
 
     def __init__(self, backend: Backend, points: Points, partition: Partition):
         super().__init__(backend, points, partition)
-        sizes = backend.xp.asarray(partition.sizes)[:, None]
-        sums, _ = backend.across(_sum_rows, points, partition.codes, None, partition.k)
+        sizes = backend.xp.asarray(partition.masses)[:, None]
+        sums, _ = backend.across(
+            _sum_rows, points, partition.codes, None, partition.k, weights=partition.weights
+        )
         self.means = DenseMeans(sums / sizes)
-        if points.narrow and points.values.dtype.char in "ef" and points.metric.preparation == "scaled":
+        short = points.narrow and points.values.dtype.char in "ef" and points.metric.preparation == "scaled"
+        if short and partition.weights is None:
             # Values of 24 bits sum exactly, unless they differ so much in size that the rounding is harmless.
             self.squares = self.across(measure_own)[1][0]
             self.means.low = error = remainder(sums, self.means.high, sizes) / sizes
         else:
-            sums, (self.squares,) = self.across(_sum_differences, False)
+            sums, (self.squares,) = self.across(_sum_differences, False, weighted=True)
             error = sums / -sizes
             self.means = DenseMeans(*add_exactly(self.means.high, error))
         # Far from the origin, or where a cluster's rows are equal, the plain mean's error shows.
@@ -43,25 +46,36 @@ class DenseCentroids(Centroids):
         return within.sum(axis=0), between, np.hypot.reduce(within, axis=1)
 
     def _mean_of_centroids(self) -> DenseMeans:
-        backend, sizes, high, low = self.backend, self.partition.sizes, self.means.high, self.means.low
+        backend, sizes, high, low = self.backend, self.partition.masses, self.means.high, self.means.low
         largest = int(sizes.argmax())
         offsets = backend.to_host((high - high[largest]) + (low - low[largest]))
-        offset = backend.xp.asarray(sizes @ offsets / self.partition.n)
+        offset = backend.xp.asarray(sizes @ offsets / self.partition.mass)
         return DenseMeans(high[largest][None].copy(), (low[largest] + offset)[None])
 
     def _sum_exactly(self, clusters: Integers) -> None:
         for cluster in clusters.tolist():
             members = self.partition.members_of(cluster)
-            parts = round_to_two(self.across(_sum_fractions, among=members)[0] / len(members))
+            weights, n = self.partition.weights_of(members), len(members)
+            mass = n if weights is None else exact_sums(np.zeros_like(members), weights, 1, n)
+            parts = round_to_two(self.across(_sum_fractions, among=members, weighted=True)[0] / mass)
             self.means.high[cluster], self.means.low[cluster] = map(self.backend.xp.asarray, parts)
 
 
-def _sum_rows(backend: Backend, points: Points, codes: Integers, _: None, k: int) -> Passed:
-    return sum_by_group(backend, points.take, codes, k, points.width, any_order=points.row_major), []
+def _sum_rows(
+    backend: Backend, points: Points, codes: Integers, _: None, k: int, weights: Floats | None = None
+) -> Passed:
+    return sum_by_group(
+        backend, points.take, codes, k, points.width, any_order=points.row_major, weights=weights
+    ), []
 
 
 def _sum_differences(
-    backend: Backend, points: Points, codes: Integers, means: DenseMeans, squared: bool
+    backend: Backend,
+    points: Points,
+    codes: Integers,
+    means: DenseMeans,
+    squared: bool,
+    weights: Floats | None = None,
 ) -> Passed:
     """By cluster and feature. It also gives each row's squared distance to its mean."""
     own, squares = backend.indices(codes), backend.xp.empty(len(codes))
@@ -73,15 +87,22 @@ def _sum_differences(
         return differences**2 if squared else differences
 
     return sum_by_group(
-        backend, of_block, codes, len(means.high), points.width, any_order=points.row_major
+        backend, of_block, codes, len(means.high), points.width, any_order=points.row_major, weights=weights
     ), [squares]
 
 
-def _sum_fractions(backend: Backend, points: Points, codes: Integers, _: DenseMeans) -> Passed:
+def _sum_fractions(
+    backend: Backend, points: Points, codes: Integers, _: DenseMeans, weights: Floats | None = None
+) -> Passed:
     def of_block(span: slice) -> Array:
         block = points.take(span)
         together = backend.xp.zeros(len(block), dtype=np.int64)
-        layers = layers_of(block, len(block), backend.xp)
+        factors = None if weights is None else backend.xp.asarray(weights[span])[:, None]
+        layers = (
+            each
+            for part in exact_products(block, factors)
+            for each in layers_of(part, len(block), backend.xp)
+        )
         return sum(as_fractions(backend.to_host(backend.sum_by(layer, together, 1))[0]) for layer in layers)
 
     return sum(

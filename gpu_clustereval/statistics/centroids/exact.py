@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Array, Floats
+from ...support.arrays import Array, Floats, Integers
 
 as_fractions: Any = np.frompyfunc(Fraction, 1, 1)
 
@@ -24,6 +24,26 @@ def remainder(total: Array, quotient: Array, count: Array) -> Array:
     head = quotient * (2.0**29 + 1)
     head -= head - quotient
     return (total - head * count) - (quotient - head) * count
+
+
+def exact_products(values: Array, factors: Array) -> list[Array]:
+    """Parts that add up to the products without rounding. Without factors, just the values."""
+    if factors is None:
+        return [values]
+    return [ours * theirs for ours in _halves(values) for theirs in _halves(factors)]
+
+
+def _halves(values: Array) -> tuple[Array, Array]:
+    """Of at most 26 bits each."""
+    head = values * (2.0**27 + 1)
+    head -= head - values
+    return head, values - head
+
+
+def exact_sums(groups: Integers, values: Floats, count: int, most_terms: int) -> Array:
+    """By group, as fractions."""
+    layers = (as_fractions(np.bincount(groups, layer, count)) for layer in layers_of(values, most_terms))
+    return sum(layers, as_fractions(np.zeros(count)))
 
 
 def round_to_two(fractions: Array) -> tuple[Floats, Floats]:

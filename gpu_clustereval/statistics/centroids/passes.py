@@ -21,9 +21,16 @@ MIDPOINT_ERROR = 1e-9  # of the squared distances that one to a midpoint is made
 
 
 def with_means(
-    backend: Backend, points: Points, codes: Integers, _: None, work: Pass, means: Means, *shared: Any
+    backend: Backend,
+    points: Points,
+    codes: Integers,
+    _: None,
+    work: Pass,
+    means: Means,
+    *shared: Any,
+    **weights: Floats,
 ) -> Passed:
-    return work(backend, points, codes, means.on(backend), *shared)
+    return work(backend, points, codes, means.on(backend), *shared, **weights)
 
 
 def cluster_spans(means: Means) -> list[slice]:

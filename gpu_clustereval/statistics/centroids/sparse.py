@@ -25,7 +25,8 @@ class SparseCentroids(Centroids):
 
     @cached_property
     def means(self) -> SparseMeans:  # type: ignore[override]
-        return SparseMeans(self.points.whole(), self.partition.codes, self.partition.sizes)
+        partition = self.partition
+        return SparseMeans(self.points.whole(), partition.codes, partition.masses, weights=partition.weights)
 
     @cached_property
     def squares(self) -> Floats:
@@ -40,8 +41,10 @@ class SparseCentroids(Centroids):
         return within.sum(axis=0), between.sum(axis=0), reduce_rows(within, within.data, np.hypot)
 
     def _mean_of_centroids(self) -> SparseMeans:
-        sizes = self.partition.sizes
-        return SparseMeans(self.means.high, np.zeros_like(sizes), sizes.sum()[None], self.means.low, sizes)
+        masses = self.partition.masses
+        return SparseMeans(
+            self.means.high, np.zeros(len(masses), np.intp), masses.sum()[None], self.means.low, masses
+        )
 
     def _sum_exactly(self, clusters: Integers) -> None:
         self.means.make_exact(clusters)
@@ -52,12 +55,14 @@ class SparseCentroids(Centroids):
         Only if that cancels does it take the centroids, which cost several times as much.
         """
         partition, rows = self.partition, self.points.whole()
-        codes, sizes, k = partition.codes, partition.sizes, partition.k
+        codes, masses, weights, k = partition.codes, partition.masses, partition.weights, partition.k
         owners = for_entries(rows, codes.astype(rows.indices.dtype))
-        entries = coo_array((rows.data, (rows.indices, owners)), shape=(rows.shape[1], k))
+        terms = rows.data if weights is None else rows.data * for_entries(rows, weights)
+        entries = coo_array((terms, (rows.indices, owners)), shape=(rows.shape[1], k))
         sums = entries.toarray() if math.prod(entries.shape) <= DENSE_TABLE else entries.tocsr()
         lengths = squared_lengths(rows)
-        mean_lengths = np.add.reduceat(lengths[partition.order], partition.starts) / sizes
+        weighted_lengths = lengths if weights is None else lengths * weights
+        mean_lengths = np.add.reduceat(weighted_lengths[partition.order], partition.starts) / masses
         tally, ones, clusters = (
             RowTally(self.backend.xp, partition.n, wanted.runner_up),
             np.ones(k),
@@ -67,10 +72,10 @@ class SparseCentroids(Centroids):
         def offer_block(span: slice) -> float:
             """The share of the rows that it settles."""
             terms = mean_lengths[:, None] + lengths[span]
-            means = terms - 2 * (dense_product(rows[span], sums) / sizes).T
-            own, own_sizes = (codes[span], np.arange(means.shape[1])), sizes[codes[span]]
+            means = terms - 2 * (dense_product(rows[span], sums) / masses).T
+            own, own_sizes = (codes[span], np.arange(means.shape[1])), partition.sizes[codes[span]]
             tally.offer(span, means, ones, clusters, own)
-            tally.own_sums[span] *= np.where(own_sizes > 1, own_sizes, 0)
+            tally.own_sums[span] *= np.where(own_sizes > 1, masses[codes[span]], 0)
             lost = means < TRUSTED_MEAN * terms
             lost[own] &= own_sizes > 1
             return 0 if lost.any() else len(own_sizes) / partition.n

@@ -5,27 +5,29 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ...backends.protocol import Backend
 from ...support.arrays import Floats, Integers
 from ...support.cancellation import restore_digits
 from ...support.csr import Csr, dense_product, for_entries, reduce_rows, squared_lengths
-from .exact import add_exactly, as_fractions, layers_of, round_to_two
+from .exact import add_exactly, exact_products, exact_sums, layers_of, round_to_two
 
 DENSE_TABLE = 2**22  # values; up to here, a table of groups by columns is held whole
 TRUSTED_PRODUCT = 1e-2  # a squared distance beside the squared lengths, whose sums can be very long
+TRUSTED_ABSENT = 1e-3  # the weight of a group's rows that lack a column, beside that of all its rows
 
 
 class SparseMeans:
-    """Of the rows of `block + block_low`, each of which may count as several.
+    """Of the rows of `block + block_low`, which may have weights. `sizes` are the groups' sums of those.
 
     A key names a group's column. Vectors have a place for each key with entries, and a last one, of 0,
     for all other keys.
     """
 
     def __init__(
-        self, block: Csr, groups: Integers, sizes: Integers, block_low: Csr = None, weights: Any = None
+        self, block: Csr, groups: Integers, sizes: NDArray[Any], block_low: Csr = None, weights: Any = None
     ):
         self._block, self._block_low, self._shape = block, block_low, (len(sizes), int(block.shape[1]))
         self._weights = None if weights is None else for_entries(block, weights)
@@ -42,7 +44,10 @@ class SparseMeans:
         starts = np.searchsorted(self._keys, np.arange(len(sizes) + 1) * self._shape[1])
         self._layout = [part.astype(block.indices.dtype) for part in (self._keys % self._shape[1], starts)]
         self._sizes = np.append(np.repeat(sizes, np.diff(starts)), 1)
+        self._groups, self._row_weights = groups, weights
         self._absent = self._sizes - np.bincount(self._places, self._weights, len(self._sizes))
+        if sizes.dtype.kind == "f" and (self._absent < TRUSTED_ABSENT * self._sizes).any():
+            self._absent = self._weigh_absent_exactly()
 
         self._high, self._low = self._sum(block.data) / self._sizes, np.zeros(len(self._sizes))
         for _ in range(1 if block_low is None else 2):  # the second brings equal rows to their last bit
@@ -87,15 +92,29 @@ class SparseMeans:
         return self._as_rows(self._sum_residuals(power=2))
 
     def make_exact(self, groups: Integers) -> None:
-        """For plain rows, without a low part or weights."""
+        """For plain rows, without a low part."""
         marked = np.isin(self._keys // self._shape[1], groups)
         chosen, entries = np.flatnonzero(marked), marked[self._places]
-        places, totals = np.searchsorted(chosen, self._places[entries]), as_fractions(np.zeros(len(chosen)))
-        for layer in layers_of(self._block.data[entries], self._block.shape[0]):
-            totals += as_fractions(np.bincount(places, layer, len(chosen)))
-        self._high[chosen], self._low[chosen] = round_to_two(totals / self._sizes[chosen])
+        places, n = np.searchsorted(chosen, self._places[entries]), self._block.shape[0]
+        sizes, weights = self._sizes[chosen], None
+        if self._weights is not None:
+            sizes = exact_sums(self._groups, self._row_weights, self._shape[0], n)[
+                self._keys[chosen] // self._shape[1]
+            ]
+            weights = self._weights[entries]
+        parts = exact_products(self._block.data[entries], weights)
+        totals = sum(exact_sums(places, part, len(chosen), n) for part in parts)
+        self._high[chosen], self._low[chosen] = round_to_two(totals / sizes)
         self.high, self.low, self._factors = self._as_rows(self._high), self._as_rows(self._low), {}
         vars(self).pop("_square_layers", None)
+
+    def _weigh_absent_exactly(self) -> Floats:
+        """Each layer of the weights sums without rounding, so its differences do not cancel."""
+        absent, owners = np.zeros(len(self._sizes)), self._keys // self._shape[1]
+        for layer in layers_of(self._row_weights, len(self._groups)):
+            present = np.bincount(self._places, for_entries(self._block, layer), len(owners))
+            absent[:-1] += np.bincount(self._groups, layer)[owners] - present
+        return absent
 
     @cached_property
     def _square_layers(self) -> list[tuple[Floats, Floats]]:

@@ -10,7 +10,7 @@ from ...inputs.data import Data
 from ...inputs.gower import TINY, find_patterns, shared_weights
 from ...support.arrays import Array, Floats, Integers, spans
 from .costs import least_for_closed_form
-from .sums import SortedRows
+from .sums import Cluster, SortedRows
 
 DIRECT_ROWS = 256  # of a cluster, in one table
 
@@ -34,23 +34,27 @@ class RowsWithGaps(SortedRows):
         firsts, patterns = find_patterns(block, self._gower.asymmetric)
         return block[firsts], patterns
 
-    def sums_to(self, clusters: list[Integers]) -> Array:
+    def sums_to(self, clusters: list[Cluster]) -> Array:
         backend, xp = self.backend, self.backend.xp
         least = least_for_closed_form(len(self.rows), self.data.width, backend.name == "cupy")
         sums = xp.zeros((len(clusters), len(self.rows)))
-        for total, members in zip(sums, clusters, strict=True):
-            examples, patterns = self._find_patterns(backend, self.data, members)
+        for total, cluster in zip(sums, clusters, strict=True):
+            examples, patterns = self._find_patterns(backend, self.data, cluster.members)
             common = np.bincount(patterns) >= least
             for pattern in np.flatnonzero(common):
                 shared = shared_weights(self._gower, examples[pattern, None], self._examples)[0]
-                alike = super().sums_to([members[patterns == pattern]])[0]
+                alike = super().sums_to([cluster.only(patterns == pattern)])[0]
                 total += alike / xp.asarray(np.maximum(shared, TINY)).take(self._patterns)
-            self._add_directly(total, members[~common[patterns]])
+            self._add_directly(total, cluster.only(~common[patterns]))
         return sums
 
-    def _add_directly(self, total: Array, members: Integers) -> None:
+    def _add_directly(self, total: Array, cluster: Cluster) -> None:
+        members, weights = cluster
         for some in spans(len(members), DIRECT_ROWS):
             for span in spans(
                 len(total), self.backend.block_size // max(some.stop - some.start, self.data.width)
             ):
-                total[span] += self.data.distances(members[some], self.rows[span]).sum(axis=0)
+                table = self.data.distances(members[some], self.rows[span])
+                if weights is not None:
+                    table *= self.backend.xp.asarray(weights[some])[:, None]
+                total[span] += table.sum(axis=0)

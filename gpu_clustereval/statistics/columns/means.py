@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from ...inputs.data import Data
 from ...inputs.partition import Partition
 from ...pairs.row_tally import RowMeans, RowTally
 from ...pairs.schedules import Wanted
-from ...support.arrays import Array, Integers, is_mapped, numbered, spans, xp_of
+from ...support.arrays import Array, Floats, Integers, is_mapped, numbered, spans, xp_of
 from ...support.progress import Advance, part_of
 from ..centroids.base import CLOSED_FORM_ERROR
 from ..pairs.batches import in_batches
 from .gaps import sort_rows
-from .sums import SortedRows
+from .sums import Cluster, SortedRows
 
 MOST_ROWS = 2**22  # a longer running total could round by more than is promised
 LEAST_TASKS = 6  # for the threads
@@ -33,7 +34,7 @@ def means_by_column(
 ) -> RowMeans:
     """The clusters visit the rows, as many at a time as fit. One that does not fit comes in parts."""
     xp, limit, sizes = backend.xp, rows_at_once(backend, data), partition.sizes
-    tally = RowTally(xp, partition.n, wanted.runner_up)
+    tally, masses = RowTally(xp, partition.n, wanted.runner_up), partition.masses
     for batch in in_batches(sizes.tolist(), limit):
         visitors = partition.order[partition.starts[batch.start] :][: sizes[batch].sum()]
         rows = np.arange(partition.n) if wanted.other_means else np.sort(visitors)
@@ -41,16 +42,17 @@ def means_by_column(
         references, parts = np.searchsorted(rows, visitors), spans(len(visitors), limit)
         step = part_of(advance, len(visitors) / partition.n / len(parts))
         if len(parts) == 1:
-            shared = limit, sizes[batch], batch.start, wanted
+            shared = limit, sizes[batch], masses[batch], partition.weights_of(visitors), batch.start, wanted
             _, arrays = backend.across(_tally_clusters, among, codes, references, *shared, advance=step)
             own_sums, least, second, runner_up = map(xp.asarray, arrays)
             found = RowMeans(own_sums, least, second, runner_up, 0)
         else:
             sums, to_one = xp.zeros((1, len(rows))), RowTally(xp, len(rows), wanted.runner_up)
             for part in parts:
-                passed = backend.across(_sum_part, among, codes, references[part], limit, advance=step)
+                of_part = references[part], limit, partition.weights_of(visitors[part])
+                passed = backend.across(_sum_part, among, codes, *of_part, advance=step)
                 sums += xp.asarray(passed[1][0])
-            _offer(to_one, slice(None), sums, xp.asarray(codes), slice(0, 1), sizes[batch], batch.start)
+            _offer(to_one, slice(None), sums, xp.asarray(codes), slice(0, 1), masses[batch], batch.start)
             found = to_one.finish()
         tally.absorb(found, slice(None) if wanted.other_means else xp.asarray(rows))
     return tally.finish(CLOSED_FORM_ERROR)
@@ -63,18 +65,21 @@ def _tally_clusters(
     references: Integers,
     limit: int,
     sizes: Integers,
+    masses: Floats,
+    weights: Floats | None,
     first_cluster: int,
     wanted: Wanted,
     advance: Advance = lambda share: None,
 ) -> Passed:
     """The references are whole clusters of these sizes, and `codes` count from the first of them."""
-    xp, clusters = backend.xp, np.split(references, np.cumsum(sizes)[:-1])
+    xp, everyone = backend.xp, Cluster(references, weights)
+    clusters = [everyone.only(slice(*ends)) for ends in pairwise([0, *np.cumsum(sizes).tolist()])]
     tally, on_device = RowTally(xp, len(codes), wanted.runner_up), backend.indices(codes)
 
     def offer_to_others(span: slice, rows: SortedRows) -> Iterator[float]:
         def offer(some: slice) -> float:
             sums = rows.sums_to(clusters[some])
-            _offer(tally, span, sums, on_device[span], some, sizes[some], first_cluster)
+            _offer(tally, span, sums, on_device[span], some, masses[some], first_cluster)
             return len(sums) / len(clusters) * sums.shape[1] / len(codes)
 
         fitting = backend.block_size // (span.stop - span.start)
@@ -90,10 +95,10 @@ def _tally_clusters(
         )
 
         def sum_inside(some: slice) -> float:
-            for rows, members in zip(own_rows[some], clusters[some], strict=True):
+            for rows, cluster in zip(own_rows[some], clusters[some], strict=True):
                 if len(rows):
                     own = sort_rows(backend, data, rows, threaded=False)
-                    tally.own_sums[xp.asarray(rows)] = own.sums_to([members])[0]
+                    tally.own_sums[xp.asarray(rows)] = own.sums_to([cluster])[0]
             return (some.stop - some.start) / len(clusters)
 
         list(map(advance, backend.map_blocks(sum_inside, len(clusters), int(sizes.max()) * data.width)))
@@ -106,20 +111,21 @@ def _sum_part(
     codes: Integers,
     references: Integers,
     limit: int,
+    weights: Floats | None,
     advance: Advance = lambda share: None,
 ) -> Passed:
     sums = backend.xp.empty(len(codes))
     for span in spans(len(codes), limit):
-        sums[span] = sort_rows(backend, data, numbered(span)).sums_to([references])[0]
+        sums[span] = sort_rows(backend, data, numbered(span)).sums_to([Cluster(references, weights)])[0]
         advance((span.stop - span.start) / len(codes))
     return 0, [sums]
 
 
 def _offer(
-    tally: RowTally, span: slice, sums: Array, codes: Array, some: slice, sizes: Integers, first_cluster: int
+    tally: RowTally, span: slice, sums: Array, codes: Array, some: slice, masses: Floats, first_cluster: int
 ) -> None:
     xp = xp_of(sums)
     clusters = xp.arange(some.start, some.stop)
     tally.offer(
-        span, sums, xp.asarray(sizes), first_cluster + clusters, xp.nonzero(clusters[:, None] == codes)
+        span, sums, xp.asarray(masses), first_cluster + clusters, xp.nonzero(clusters[:, None] == codes)
     )

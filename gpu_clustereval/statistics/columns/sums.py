@@ -8,7 +8,7 @@ import numpy as np
 from ...backends.protocol import Backend
 from ...inputs.column_terms import column_terms
 from ...inputs.data import Data
-from ...support.arrays import Array, Integers, spans
+from ...support.arrays import Array, Floats, Integers, spans
 
 
 class Column(NamedTuple):
@@ -17,12 +17,21 @@ class Column(NamedTuple):
     has_blanks: bool  # then the last value stands for them
 
 
+class Cluster(NamedTuple):
+    members: Integers
+    weights: Floats | None
+
+    def only(self, some: Any) -> "Cluster":
+        return Cluster(self.members[some], None if self.weights is None else self.weights[some])
+
+
 class Line(NamedTuple):
     """A column of a cluster."""
 
     values: Array  # ascending
     places: Array  # where each would stand among the values of the rows' Column
     below: Array  # what the first so many of them count for, from none to all
+    weights: Array = None
 
 
 class SortedRows:
@@ -58,7 +67,7 @@ class SortedRows:
         line[: len(values)] = values
         return Column(line[: len(values)], places, float(values[-1]) == np.inf)
 
-    def sums_to(self, clusters: list[Integers]) -> Array:
+    def sums_to(self, clusters: list[Cluster]) -> Array:
         """[cluster][row]. A cluster's rows must all have the same blanks, which add nothing.
 
         Several clusters share a column while it is in the cache.
@@ -79,26 +88,54 @@ class SortedRows:
                 total += of_values.take(column.places)
         return sums
 
-    def _sort(self, members: Integers) -> Iterator[Line]:
-        """A cluster's columns, one by one."""
-        xp, at = self.backend.xp, np.minimum(np.searchsorted(self.rows, members), len(self.rows) - 1)
-        below = xp.arange(len(members) + 1.0)
+    def _sort(self, cluster: Cluster) -> Iterator[Line]:
+        """Its columns, one by one."""
+        xp, members = self.backend.xp, cluster.members
+        at, numbers = (
+            np.minimum(np.searchsorted(self.rows, members), len(self.rows) - 1),
+            xp.arange(len(members)),
+        )
+        weights, ranks = (
+            None if cluster.weights is None else xp.asarray(cluster.weights),
+            xp.arange(len(members) + 1.0),
+        )
+
+        def line(values: Array, places: Array, order: Array) -> Line:
+            if weights is None:
+                return Line(values, places, ranks)
+            in_order = weights.take(order)
+            return Line(values, places, _running_totals(xp, in_order), in_order)
+
         if np.array_equal(self.rows[at], members):  # their places are known, which spares the search
-            among_rows = xp.asarray(at)
+            among_rows, bits = xp.asarray(at), len(members).bit_length()
             for column in self._columns:
-                places = column.places.take(among_rows)
-                places.sort()
-                yield Line(column.values.take(places), places, below)
+                places = order = column.places.take(among_rows)
+                if weights is None:
+                    places.sort()
+                else:  # each carries its number along, which is much quicker than argsort
+                    keys = places * 2**bits + numbers
+                    keys.sort()
+                    places, order = keys // 2**bits, keys & (2**bits - 1)
+                yield line(column.values.take(places), places, order)
         else:
             for column, values in zip(self._columns, self._read(members), strict=True):
+                order = None if weights is None else xp.argsort(values)
                 values.sort()
-                yield Line(values, xp.searchsorted(column.values, values), below)
+                yield line(values, xp.searchsorted(column.values, values), order)
+
+
+def _running_totals(xp: Any, terms: Array) -> Array:
+    totals = xp.zeros(len(terms) + 1)
+    totals[1:] = terms.cumsum()
+    return totals
 
 
 def _count_unequal(xp: Any, values: Array, line: Line, factor: float) -> Array:
     """For each value, how many of the line's differ from it."""
     first, stop = xp.searchsorted(line.values, values), xp.searchsorted(line.values, values, side="right")
-    return factor * (line.below.take(first) + (line.below[-1] - line.below.take(stop)))
+    # A difference of running totals would lose the light rows beside a heavy one.
+    above = line.below if line.weights is None else _running_totals(xp, line.weights[::-1])
+    return factor * (line.below.take(first) + above.take(len(line.values) - stop))
 
 
 def _sum_differences(xp: Any, values: Array, line: Line, factor: float) -> Array:
@@ -106,9 +143,13 @@ def _sum_differences(xp: Any, values: Array, line: Line, factor: float) -> Array
 
     About the median, no term exceeds twice that sum, so nothing cancels at any offset.
     """
-    median, below = line.values[len(line.values) // 2], line.below
-    totals = xp.zeros(len(below))
-    totals[1:] = (line.values - median).cumsum()
+    below = line.below
+    if line.weights is None:
+        median = line.values[len(line.values) // 2]
+        totals = _running_totals(xp, line.values - median)
+    else:
+        median = line.values.take(xp.searchsorted(below[1:], below[-1:] / 2))
+        totals = _running_totals(xp, (line.values - median) * line.weights)
     counts = xp.full(len(below), len(values))  # of the values on each straight piece
     counts[:-1] = line.places
     counts[1:] -= line.places

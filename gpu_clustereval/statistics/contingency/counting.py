@@ -9,29 +9,36 @@ from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
 from ...inputs.foreign import borrow
 from ...inputs.labels import check_same_row_order, number_clusters
+from ...inputs.weights import Weights, name_of
 from ...support.arrays import Array, Integers, on_gpu, on_host
+from ...support.limits import MOST_AGREEING_ROWS
 from .table import Contingency
+from .weighted import WeightedContingency, weigh_pairs
 
 WIDEST_SPAN = 2**31  # of a side's labels, so that a pair of them makes one 64-bit key
 
 
-def count_table(truth: Any, labels: Any, backend: str) -> tuple[Contingency, str]:
+def count_table(sides: tuple[Array, Array], weights: Weights | None, backend: str) -> tuple[Contingency, str]:
     """The table, and the name of the backend that counted it."""
-    sides = _read_both(truth, labels)
+    if weights is not None and weights.counts and weights.values.sum() > MOST_AGREEING_ROWS:
+        raise ValueError(
+            f"{weights.name} adds up to more than {MOST_AGREEING_ROWS:,} rows, the limit for agreement. "
+            f"Use {name_of(False)}."
+        )
     leading = next(filter(on_gpu, sides), sides[0])
 
     def count_on(name: str) -> tuple[Contingency, str]:
         chosen = gpu_or_cpu(name, leading, NumpyBackend(1, threadable=False))
         if chosen.name == "cupy":
             with chosen.session():
-                return _count_on_gpu(chosen, *sides), chosen.name
+                return _count_on_gpu(chosen, *sides, weights), chosen.name
         rows, columns = (number_clusters(side) if on_gpu(side) else side for side in sides)
-        return _count_on_host(rows, columns), chosen.name
+        return _count_on_host(rows, columns, weights), chosen.name
 
     return with_cpu_in_reserve(backend, count_on)
 
 
-def _read_both(truth: Any, labels: Any) -> tuple[Array, Array]:
+def read_sides(truth: Any, labels: Any) -> tuple[Array, Array]:
     try:
         check_same_row_order(truth, labels)
     except ValueError:
@@ -63,9 +70,12 @@ def _read(labels: Any, argument: str) -> Array:
         raise kind(f"In the argument {argument}: {error}") from None
 
 
-def _count_on_host(rows: Integers, columns: Integers) -> Contingency:
+def _count_on_host(rows: Integers, columns: Integers, weights: Weights | None) -> Contingency:
     height, width = int(rows.max()) + 1, int(columns.max()) + 1
     keys = rows * width + columns
+    if weights is not None:
+        filled, cells = np.unique(keys, return_inverse=True) if height * width > len(keys) else (None, keys)
+        return _from_weighed_rows(cells, filled, width, weights)
     if height * width > len(keys):
         return _from_cells(*np.unique(keys, return_counts=True), width)
     counts = np.bincount(keys)
@@ -73,12 +83,15 @@ def _count_on_host(rows: Integers, columns: Integers) -> Contingency:
     return _from_cells(filled, counts[filled], width)
 
 
-def _count_on_gpu(gpu: Backend, truth: Array, labels: Array) -> Contingency:
+def _count_on_gpu(gpu: Backend, truth: Array, labels: Array, weights: Weights | None) -> Contingency:
     keys, _ = _number_from_zero(gpu.xp, truth)
     columns, width = _number_from_zero(gpu.xp, labels)
     keys *= width
     keys += columns
     del columns  # the sort needs the room
+    if weights is not None:  # they lie on the host
+        filled, cells = map(gpu.to_host, gpu.xp.unique(keys, return_inverse=True))
+        return _from_weighed_rows(cells, filled, width, weights)
     filled, counts = gpu.xp.unique(keys, return_counts=True)
     return _from_cells(gpu.to_host(filled), gpu.to_host(counts), width)
 
@@ -92,6 +105,22 @@ def _number_from_zero(xp: Any, labels: Array) -> tuple[Array, int]:
         return numbers, len(distinct)
     numbers -= low
     return numbers, high - low + 1
+
+
+def _from_weighed_rows(cells: Integers, keys: Integers | None, width: int, weights: Weights) -> Contingency:
+    """Each row's cell is its place among the `keys`, or without those its key."""
+    totals = np.bincount(
+        cells, weights.values if weights.counts else weights.values > 0 if weights.whole else weights.working
+    )
+    filled = np.flatnonzero(totals)
+    keys = filled if keys is None else keys[filled]
+    if weights.whole:
+        return _from_cells(keys, totals[filled].astype(np.int64), width)
+    rows, columns = (number_clusters(side) for side in np.divmod(keys, width))
+    sums: Any = totals[filled], *(np.bincount(side, totals[filled]) for side in (rows, columns))
+    return WeightedContingency(
+        rows, columns, sums[0], sums[1], sums[2], weights, weigh_pairs(weights.working, cells, totals)
+    )
 
 
 def _from_cells(keys: Integers, counts: Integers, width: int) -> Contingency:

@@ -10,7 +10,7 @@ import numpy as np
 from ...support.arrays import Integers
 from .matching import heaviest_matching
 
-# A pairing is chosen by shares rounded to this many steps, which costs an index less than 1e-10.
+# A pairing is chosen by shares rounded up to this many steps, which costs an index less than 1e-10.
 SHARE_STEPS = 2**35
 
 
@@ -48,7 +48,11 @@ class Contingency:
 
     @cached_property
     def n(self) -> int:
-        return int(self.row_sums.sum())
+        return self.row_sums.sum().item()
+
+    @property
+    def n_rows(self) -> int:
+        return self.n
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -84,7 +88,11 @@ class Contingency:
 
     @cached_property
     def matched_rows(self) -> int:
-        return int(self.counts[heaviest_matching(self.rows, self.columns, self.counts)].sum())
+        return self.counts[heaviest_matching(self.rows, self.columns, self._whole_counts)].sum().item()
+
+    @property
+    def _whole_counts(self) -> Integers:
+        return self.counts
 
     @cached_property
     def matched_class_shares(self) -> Fraction:
@@ -100,8 +108,10 @@ class Contingency:
 
     def _match_shares(self, wholes: Integers) -> Fraction:
         """The greatest sum of counts over `wholes` among the pairings."""
-        weights = np.rint(self.counts / wholes * SHARE_STEPS).astype(np.int64)
-        cells = heaviest_matching(self.rows, self.columns, weights)
+        weights = np.ceil(self.counts / wholes * SHARE_STEPS).astype(np.int64)
+        return self._sum_shares(heaviest_matching(self.rows, self.columns, weights), wholes)
+
+    def _sum_shares(self, cells: Integers, wholes: Integers) -> Fraction:
         distinct, groups = np.unique(wholes[cells], return_inverse=True)
         parts = np.bincount(groups, self.counts[cells]).astype(np.int64)
         return sum(map(Fraction, parts.tolist(), distinct.tolist()), Fraction(0))

@@ -5,7 +5,8 @@ row the position [row, 0]. With a as their difference, m = |a|^2 is the row's me
 cluster. The variance of those squared distances is V = v a'Ma, for the cluster's matrix of moments M.
 
 The mean distance D lies in m / (1 + V / m^2) <= D^2 <= m, by Hoelder's and Jensen's inequalities. So D^2 is
-also at least m - v min(1, the top eigenvalue of M), which takes nothing more for a row.
+also at least m - v min(1, the top eigenvalue of M), which takes nothing more for a row. All of this holds
+as well where the means are weighted.
 """
 
 import math
@@ -57,8 +58,9 @@ class Bounds:
 
 def bound_clusters(centroids: Centroids, with_moments: bool) -> Bounds:
     backend, sizes, width = centroids.backend, centroids.partition.sizes, centroids.points.width
+    masses = centroids.partition.masses
     high, low = map(backend.to_host, (centroids.means.high, centroids.means.low))
-    origin, variances = np.median(high[:: 1 + len(high) // 64], axis=0), centroids.within / sizes
+    origin, variances = np.median(high[:: 1 + len(high) // 64], axis=0), centroids.within / masses
     positions = np.column_stack([(high - origin) + low, -np.sqrt(variances)])
     origin = np.append(origin, 0)
     if not with_moments:
@@ -66,15 +68,21 @@ def bound_clusters(centroids: Centroids, with_moments: bool) -> Bounds:
 
     largest = np.argsort(-sizes, kind="stable")[: backend.room // (width + 1) ** 2]
     kept = largest[sizes[largest] >= 2 * (width + ROW_COST)].tolist()
-    sums = centroids.across(_sum_moments, variances, kept)[0]
-    tops, matrices = sums[: len(sizes)] / sizes, sums[len(sizes) :].reshape(-1, width + 1, width + 1)
-    matrices /= sizes[kept, None, None]
+    sums = centroids.across(_sum_moments, variances, kept, weighted=True)[0]
+    tops, matrices = sums[: len(sizes)] / masses, sums[len(sizes) :].reshape(-1, width + 1, width + 1)
+    matrices /= masses[kept, None, None]
     shortfalls = variances * np.minimum(1, tops) * MARGIN
     return Bounds(origin, positions, shortfalls, dict(zip(kept, matrices, strict=True)))
 
 
 def _sum_moments(
-    backend: Backend, points: Data, codes: Integers, means: DenseMeans, variances: Floats, kept: list[int]
+    backend: Backend,
+    points: Data,
+    codes: Integers,
+    means: DenseMeans,
+    variances: Floats,
+    kept: list[int],
+    weights: Floats | None = None,
 ) -> Passed:
     """A bound on the top eigenvalue of each cluster's sum of products, and then the `kept` clusters' sums.
 
@@ -93,6 +101,8 @@ def _sum_moments(
         terms[:, -1] = backend.row_sums(deviations, squared=True) / variances[cluster] - 1
         deviations *= -2 / math.sqrt(variances[cluster])
         terms[:, :-1] = deviations
+        if weights is not None:
+            terms *= xp.asarray(np.sqrt(weights[members]))[:, None]
         return terms
 
     def measure(span: slice) -> None:

@@ -35,6 +35,4 @@ class SampledWidths:
         sums = ClusterSums(joint, WANTED)
         backend.run(self._data, schedule, [sums], advance)
         means = next(sums.finish()).at(members)
-        return silhouette_widths(
-            backend, means.own_sums, means.least, partition.codes[members], partition.sizes
-        )
+        return silhouette_widths(backend, means.own_sums, means.least, partition, members)

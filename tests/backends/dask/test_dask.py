@@ -358,3 +358,17 @@ def test_the_graph_stays_under_100000_tasks(k, monkeypatch):
 @pytest.mark.parametrize("kind", [stretched, ties])
 def test_a_pruned_walk_on_the_workers(kind, client):
     assert_pruning_changes_nothing(*kind(np.random.default_rng(0)), client=client)
+
+
+@pytest.mark.parametrize(
+    ("metric", "indices"), [("euclidean", "all"), ("cosine", None), ("cityblock", "silhouette")]
+)
+def test_weights_reach_the_workers(client, metric, indices):
+    random, labels = np.random.default_rng(0), np.arange(3000) % 3 - (np.arange(3000) % 50 == 0)
+    points, weights = random.normal(size=(3000, 3)) + labels[:, None], random.integers(4, size=3000) / 3
+    options = {"metric": metric, "indices": indices, "sample_weight": weights}
+    found, expected = (
+        ce.evaluate(points, labels, client=client, **options),
+        ce.evaluate(points, labels, **options),
+    )
+    assert found.scores == pytest.approx(expected.scores, rel=1e-9)

@@ -71,24 +71,26 @@ template <> struct Entry<FLOAT32> {
 // Walks the matrix along its stored rows. A block takes a task (some rows of one subcluster) and a chunk of columns.
 // A column's sum to that subcluster builds up in a register. For the rows' sums, entries pass through shared
 // memory in the order of their columns' subclusters. Only the tables' lines of the subclusters [first, end) are kept.
-template <int STORAGE, bool BEYOND_SUMS>
-__global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLOAT64 && !BEYOND_SUMS) ? 2 : 1)
+template <int STORAGE, bool BEYOND_SUMS, bool WEIGHTED>
+__global__ void __launch_bounds__(THREADS, (STORAGE == FLOAT32 && !WEIGHTED) || (STORAGE == FLOAT64 && !BEYOND_SUMS) ? 2 : 1)
     walk_matrix(long long first_block, MATRIX_PARAMETERS, int first_chunk, int chunks,
                 const int* tasks,         // [task][first position, rows, subcluster]
                 const int* sorted_rows,   // [position]: the user's row. Positions are members in subcluster order
                 const int* members,       // [the user's row, subcluster, position, rank by subcluster in its chunk][member]
                 const int* ranked_codes,  // each chunk's subclusters in order, padded with k
+                const double* weights,    // [position], if WEIGHTED
                 long long n, int k, int first, int end, int wanted,
                 const int* labels,  // [labeling][subcluster]: the cluster, or negative for noise
                 int labelings,
                 double* sums,       // [subcluster - first][position]
                 double* gaps,       // [labeling]
                 double* diameters,  // [cluster]
-                double* squares) {  // like `sums`, with each pair in just one column
+                double* squares) {  // like `sums`, with each pair in just one column, and not yet times its weight
     __shared__ Vector<double> staged[CHUNK / SHARE][SHARE + 1][STEP / 2];  // the spare rank spreads the banks
     __shared__ unsigned lines[CHUNK / SHARE][SHARE + 1];               // of `sums`, for each rank
     __shared__ int rows[THREADS + 2 * STEP];
     __shared__ long long bases[THREADS + 2 * STEP];
+    __shared__ double row_weights[WEIGHTED ? THREADS + 2 * STEP : 1];
     __shared__ int subcluster;  // waits here, since the loop needs all registers
 
     const Matrix matrix = {MATRIX_FIELDS};
@@ -102,16 +104,19 @@ __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLO
     for (int row = threadIdx.x; row < count + 2 * STEP; row += THREADS) {
         rows[row] = row < count ? sorted_rows[first_position + row] : NO_ROW;
         bases[row] = row < count ? matrix.base(rows[row]) : 0;
+        if (WEIGHTED) row_weights[row] = row < count ? weights[first_position + row] : 0;
     }
     int columns[HELD];
     long long offsets[HELD];
     Vector<double>* targets[HELD];
+    double column_weights[HELD];
 #pragma unroll
     for (int held = 0; held < HELD; ++held) {
         const int at = held * THREADS + threadIdx.x;
         const bool present = first_member + at < n;
         columns[held] = present ? members[first_member + at] : -1;
         offsets[held] = columns[held] * column_stride;
+        column_weights[held] = WEIGHTED && present ? weights[members[2 * n + first_member + at]] : 1;
         const unsigned rank = present ? members[3 * n + first_member + at] : at;
         targets[held] = staged[rank / SHARE][rank % SHARE];
         lines[at / SHARE][at % SHARE] = ranked_codes[first_member + at] - first;
@@ -162,10 +167,11 @@ __global__ void __launch_bounds__(THREADS, STORAGE == FLOAT32 || (STORAGE == FLO
 #pragma unroll
             for (int row = 0; row < STEP; ++row) {
                 const double distance = distances[held][row];
-                totals[held] += distance;
-                if (row % 2) targets[held][row / 2] = {distances[held][row / 2 * 2], distance};
+                const double term = WEIGHTED ? distance * row_weights[top + row] : distance, weight = column_weights[held];
+                totals[held] += term;
+                if (row % 2) targets[held][row / 2] = {distances[held][row / 2 * 2] * weight, distance * weight};
                 if (!BEYOND_SUMS) continue;
-                squared[held] += distance * distance;
+                squared[held] += distance * term;
                 greatest[held] = larger(greatest[held], distance);
                 if (rows[top + row] < columns[held]) least[held] = smaller(least[held], distance);
             }

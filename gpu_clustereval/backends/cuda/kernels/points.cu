@@ -61,13 +61,13 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
 // Measures and reduces the patches of a tile between rows (`left`) and columns (`right`).
 // No distance is written to global memory. A patch that fails a guard adds nothing: its number joins
 // `rejected`, which starts with their count, and a more exact kernel then takes that as `listed`.
-// Without `listed` it takes all patches. Only points that were rounded come with limits.
+// Without `listed` it takes all patches. Only points that were rounded come with limits. `weights` is by position, or null.
 template <class T, int METRIC, int QUADS, bool CARRIES>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
     walk_points(long long first_patch, const unsigned* listed, unsigned* rejected, const T* left,
                 const T* right, int width, double power, const double* terms, int root,
                 const T* centres, T trusted_share, const float* left_limits, const float* right_limits,
-                OUTPUT_PARAMETERS) {
+                const double* weights, OUTPUT_PARAMETERS) {
     using S = Shape<T, QUADS>;
     using Pairs = PatchPairs<S, CARRIES, METRIC == PRODUCT>;
     constexpr bool SQUARED = METRIC == SQEUCLIDEAN || METRIC == PRODUCT;
@@ -77,6 +77,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
         Quad<S> quad;
     } scratch;
     __shared__ Subclusters<S> patch_subclusters;
+    __shared__ Weights<S> patch_weights;
     __shared__ Place place;  // waits here, since the fold needs all registers
 
     // Patches are numbered down a stripe of rows first, so that those which run together share their points.
@@ -92,7 +93,9 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     if (threadIdx.x == 0) place = here;
     if (threadIdx.x < 2 * S::SIDE) {
         const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
-        patch_subclusters[side][line] = subclusters[here.first(side) + clamped(line, here.count(side) - 1)];
+        const long long position = here.first(side) + clamped(line, here.count(side) - 1);
+        patch_subclusters[side][line] = subclusters[position];
+        patch_weights[side][line] = weights ? T(weights[position]) : T(1);
     }
 
     const long long pitch = Pairs::pitch(width);
@@ -118,9 +121,9 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     const int row_subcluster = patch_subclusters[0][0], column_subcluster = patch_subclusters[1][0];
     const bool full = place.rows == S::SIDE && place.columns == S::SIDE && !place.crosses_diagonal();
     if (full && row_subcluster == patch_subclusters[0][S::SIDE - 1] && column_subcluster == patch_subclusters[1][S::SIDE - 1] && !(wanted & SQUARES))
-        reduce_uniform<S>(distances, place, outputs, row_subcluster, column_subcluster, scratch.partials);
+        reduce_uniform<S>(distances, place, outputs, row_subcluster, column_subcluster, patch_weights, scratch.partials);
     else
-        reduce_mixed<S>(distances, place, outputs, patch_subclusters, scratch.quad);
+        reduce_mixed<S>(distances, place, outputs, patch_subclusters, patch_weights, scratch.quad);
 }
 
 // The mean of each `side` rows of a block. Any point near them would do, so rounding does no harm.

@@ -13,7 +13,7 @@ struct Outputs {
     int wanted;
     double* of_rows;     // sums: [subcluster of the columns][row]
     double* of_columns;  // sums: [subcluster of the rows][column], or null
-    double* squares;     // like `of_columns`, with each pair once
+    double* squares;     // like `of_columns`, with each pair once, and not yet times the column's weight
     double* diameters;   // [cluster]
     double* records;     // [labeling][least between clusters, greatest inside one][row / GROUP]
 
@@ -61,6 +61,8 @@ struct Place {
 };
 
 template <class S> using Subclusters = int[2][S::SIDE];  // of the rows, and of the columns
+// Likewise. They are 1 where the rows have none, since a fused product costs what a plain addition does.
+template <class S> using Weights = typename S::T[2][S::SIDE];
 
 template <class S> struct Partials {
     Vector<typename S::T> sums[2][ACROSS][S::SIDE / S::V + 1];
@@ -74,27 +76,25 @@ template <class T> __device__ __forceinline__ T more_extreme(bool greatest, T fi
 // For a full patch between two subclusters, or inside one: each thread first reduces its own registers.
 template <class S, class T>
 __device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], const Place& place, const Outputs& outputs,
-                                               int row_subcluster, int column_subcluster, Partials<S>& partials) {
+                                               int row_subcluster, int column_subcluster, const Weights<S>& weights,
+                                               Partials<S>& partials) {
     constexpr int V = S::V, SPAN = S::SPAN;
     const int down = threadIdx.x / ACROSS, across = threadIdx.x % ACROSS;
     const bool inside = outputs.only_inside(row_subcluster, column_subcluster);
     if (outputs.wanted & SUMS) {
 #pragma unroll
-        for (int group = 0; group < SPAN / V; ++group) {
-            Vector<T> of_rows, of_columns;
+        for (int side = 0; side < 2; ++side) {  // in turn, since the weights of both would take too many registers
+            Vector<T> sums[SPAN / V] = {};
 #pragma unroll
-            for (int item = 0; item < V; ++item) {
-                const int line = group * V + item;
-                of_rows.at[item] = distances[line * SPAN];
-                of_columns.at[item] = distances[line];
+            for (int other = 0; other < SPAN; ++other) {
+                const T weight = weights[!side][side ? S::row(other * SPAN) : S::column(other)];
 #pragma unroll
-                for (int other = 1; other < SPAN; ++other) {
-                    of_rows.at[item] += distances[line * SPAN + other];
-                    of_columns.at[item] += distances[other * SPAN + line];
-                }
+                for (int line = 0; line < SPAN; ++line)
+                    sums[line / V].at[line % V] += distances[side ? other * SPAN + line : line * SPAN + other] * weight;
             }
-            partials.sums[0][across][group * ACROSS + down] = of_rows;
-            partials.sums[1][down][group * ACROSS + across] = of_columns;
+#pragma unroll
+            for (int group = 0; group < SPAN / V; ++group)
+                partials.sums[side][side ? down : across][group * ACROSS + (side ? across : down)] = sums[group];
         }
     }
     if (outputs.wanted & EXTREMES) {
@@ -137,6 +137,7 @@ template <class T> struct Line {
     const T* distances;
     int stride, from, to;
     const int *subclusters, *ends;  // of the places that it runs across
+    const T* weights;               // likewise
     int origin;               // where those begin in the patch
     long long position;
     int subcluster;
@@ -149,7 +150,7 @@ template <class T> struct Line {
             const int other = subclusters[at], end = end_of_subcluster(at);
             T sum = 0;
 #pragma unroll 4
-            for (; at < end; ++at) sum += (*this)[at];
+            for (; at < end; ++at) sum += (*this)[at] * weights[at];
             outputs.add_sum(position, other, sum);
         }
     }
@@ -172,7 +173,7 @@ template <class T> struct Line {
             const int other = subclusters[at], end = end_of_subcluster(at);
             double sum = 0;
 #pragma unroll 1
-            for (; at < end; ++at) sum += double((*this)[at]) * (*this)[at];
+            for (; at < end; ++at) sum += double((*this)[at]) * (*this)[at] * weights[at];
             atomicAdd(outputs.squares + outputs.at_column(position, other), sum);
         }
     }
@@ -181,7 +182,8 @@ template <class T> struct Line {
 // Two threads serve each row and each column of the quad: one for sums, and one for the rest.
 template <class S>
 __device__ __forceinline__ void reduce_quad(const Quad<S>& quad, int top, int left, const Place& place,
-                                            const Outputs& outputs, const Subclusters<S>& subclusters) {
+                                            const Outputs& outputs, const Subclusters<S>& subclusters,
+                                            const Weights<S>& weights) {
     const int index = threadIdx.x % QUAD, side = threadIdx.x / QUAD % 2;
     const int own = (side ? left : top) + index, origin = side ? top : left;
     if (own >= place.count(side)) return;
@@ -193,6 +195,7 @@ __device__ __forceinline__ void reduce_quad(const Quad<S>& quad, int top, int le
                                       side ? clamped(diagonal, length) : length,
                                       subclusters[!side] + origin,
                                       quad.ends[!side] + origin,
+                                      weights[!side] + origin,
                                       origin,
                                       position,
                                       subclusters[side][own]};
@@ -208,7 +211,7 @@ __device__ __forceinline__ void reduce_quad(const Quad<S>& quad, int top, int le
 // For any other patch: it passes through shared memory a quad at a time.
 template <class S, class T>
 __device__ __forceinline__ void reduce_mixed(const T (&distances)[S::PAIRS], const Place& place, const Outputs& outputs,
-                                             const Subclusters<S>& subclusters, Quad<S>& quad) {
+                                             const Subclusters<S>& subclusters, const Weights<S>& weights, Quad<S>& quad) {
     if (threadIdx.x < 2 * S::SIDE) {
         const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
         quad.ends[side][line] = clamped(outputs.starts[subclusters[side][line] + 1] - place.first(side), S::SIDE);
@@ -223,7 +226,7 @@ __device__ __forceinline__ void reduce_mixed(const T (&distances)[S::PAIRS], con
                 quad.distances[S::row(pair) % QUAD][S::column(pair) % QUAD] = distances[pair];
         }
         __syncthreads();
-        reduce_quad(quad, top, left, place, outputs, subclusters);
+        reduce_quad(quad, top, left, place, outputs, subclusters, weights);
         __syncthreads();
     }
 }

@@ -5,17 +5,17 @@ constexpr int LANES = 32;  // threads that share a row
 
 enum Merge { ADD, LEAST, GREATEST };  // extremes are of values from +0 upwards
 
-// The block's row places[i] goes into the row lines[i] of `merged`.
+// The block's row places[i] goes into the row lines[i] of `merged`, times weights[places[i]] if there are any.
 // Lines are sorted, so an atomic is needed only where a run or a line ends.
 extern "C" __global__ void __launch_bounds__(THREADS)
     merge_lines(const double* block, long long width, const long long* places, const long long* lines,
-                long long count, int how, double* merged) {
+                long long count, const double* weights, int how, double* merged) {
     const long long first = thread_number() / width * RUN, column = thread_number() % width;
     const long long end = first + RUN < count ? first + RUN : count;
     const double nothing = how == LEAST ? infinity() : 0.0;
     double total = nothing;
     for (long long at = first; at < end; ++at) {
-        const double value = block[places[at] * width + column];
+        const double value = block[places[at] * width + column] * (weights ? weights[places[at]] : 1.0);
         total = how == ADD ? total + value : more_extreme(how == GREATEST, total, value);
         if (total == nothing || (at + 1 < end && lines[at + 1] == lines[at])) continue;
         double* const target = merged + lines[at] * width + column;
