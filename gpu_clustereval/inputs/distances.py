@@ -5,6 +5,7 @@ import numpy as np
 from ..support.arrays import Floats, Integers, spans
 from ..support.cancellation import restore_digits
 from .gower import gower_table
+from .haversine import haversine_table
 from .points import Points
 
 
@@ -16,6 +17,8 @@ def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
         return _whitened(points, left, right, points.whitening)
     if metric.kernel == "scipy":
         if metric.preparation == "boolean":
+            if not metric.params:
+                return _from_counts(metric.name, left, right)
             left, right = left.astype(bool), right.astype(bool)
         if metric.function is not None:
             function = metric.function
@@ -73,14 +76,19 @@ def _jaccard(left: Floats, right: Floats) -> Floats:
     return unequal
 
 
-def _haversine(left: Floats, right: Floats) -> Floats:
-    latitude, longitude = left[:, :1], left[:, 1:]
-    cosines = np.abs(np.cos(latitude) * np.cos(right[:, 0]))
-    half_turn = (longitude - right[:, 1]) / 2
-    near = np.sin((latitude - right[:, 0]) / 2) ** 2 + cosines * np.sin(half_turn) ** 2
-    # 1 - near, in a form that keeps its digits between opposite points.
-    far = np.sin((latitude + right[:, 0]) / 2) ** 2 + cosines * np.cos(half_turn) ** 2
-    return 2 * np.arctan2(np.sqrt(near), np.sqrt(far))
+def _from_counts(name: str, left: Floats, right: Floats) -> Floats:
+    shared, unequal = _shared_and_unequal(left, right)
+    width = left.shape[1]
+    if name == "dice":
+        return unequal / (2 * shared + unequal)
+    if name == "rogerstanimoto":
+        return 2 * unequal / (width + unequal)
+    if name == "russellrao":
+        return (width - shared) / width
+    if name == "sokalsneath":
+        return 2 * unequal / (shared + 2 * unequal)
+    apart = (left.sum(axis=1)[:, None] - shared) * (right.sum(axis=1) - shared)
+    return 2 * apart / np.maximum(shared * (width - shared - unequal) + apart, 1)  # yule
 
 
 def _nan_euclidean(left: Floats, right: Floats) -> Floats:
@@ -94,7 +102,7 @@ def _nan_euclidean(left: Floats, right: Floats) -> Floats:
 OWN_KERNELS = {
     "hamming": _hamming,
     "jaccard": _jaccard,
-    "haversine": _haversine,
+    "haversine": haversine_table,
     "nan_euclidean": _nan_euclidean,
 }
 

@@ -163,11 +163,15 @@ class DistanceMatrix(Data):
         list(self.reader.map_blocks(check_band, self.n_rows if some is None else len(some), side))
 
     def _compare_with_mirror(self, index: Any, rows: Integers, columns: slice) -> None:
-        upper, lower = self.values[index, columns], self.values[columns, index].T
+        xp = self.reader.xp
+        upper, lower = self.values[index, columns], xp.ascontiguousarray(self.values[columns, index].T)
         if not bool((upper != lower).any()):
             return
+        if upper.dtype.kind == "f":  # as a rule the two differ by rounding alone
+            differences = upper - lower
+            if float(differences.max()) <= -self.floor and float(differences.min()) >= self.floor:
+                return
         upper, lower = self.reader.widen(upper), self.reader.widen(lower)
-        xp = self.reader.xp
         close = xp.abs(upper - lower) <= ROUNDING * xp.minimum(xp.abs(upper), xp.abs(lower)) - self.floor
         if not bool((~close).any()):
             return

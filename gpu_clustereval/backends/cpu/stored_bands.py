@@ -24,7 +24,9 @@ from .stored_reader import StoredReader
 BAND_ROWS = 512
 BAND_SUMS = 2**21  # float64 values
 PIECE_SIZE = 2**17  # entries of earlier rows that are read at once
-ROWS_ALONG = 16  # of a band, which are read at once. They are transposed, and should stay in the cache
+ROWS_ALONG = (
+    16  # of a band, which are read at once at least. They are transposed, and should stay in the cache
+)
 
 
 class Bands(Schedule):
@@ -74,7 +76,8 @@ class _BandTile(Tile):
         reader = self._reader
         columns = slice(int(ours[0]) + 1, reader.matrix.n_rows)
         adder = membership(reader.codes[columns], len(self._sums), np.float64, reader.weights[columns])
-        for span in spans(int(np.searchsorted(ours, columns.stop - 1)), ROWS_ALONG):
+        at_once = max(ROWS_ALONG, PIECE_SIZE // columns.stop)
+        for span in spans(int(np.searchsorted(ours, columns.stop - 1)), at_once):
             self._sums[:, span] = adder @ reader.read(ours[span], columns)[0].T
 
     def _read_earlier(self, rows: Integers, ours: Integers, places: slice) -> None:

@@ -44,9 +44,9 @@ def sums_fit(data: Data, partition: Partition) -> bool:
 
 
 def suits_bands(data: Data, partition: Partition) -> bool:
-    """They are quicker for many clusters, but a file is better read from front to back."""
+    """They are quicker for many or small clusters, but a file is better read from front to back."""
     if sums_fit(data, partition):
-        return partition.k > MOST_TABLED and not is_mapped(data.values)
+        return partition.k > min(MOST_TABLED, partition.n / TASK_ROWS) and not is_mapped(data.values)
     return reads_most_rows(data, partition)
 
 

@@ -12,6 +12,7 @@ from ...pairs.reducers import Extremes
 from ...pairs.schedules import Schedule, Wanted
 from ...support.arrays import Floats
 from .adders import Adder
+from .blank_product import tile_with_blanks
 from .product import Product, ProductRows
 from .threads import Workers
 from .tile_extremes import ExtremesSearch
@@ -54,7 +55,12 @@ class _Tile(Tile):
             self.error_bound, self.mean_error = tiles.product.error_bounds
 
     def measure(self) -> Floats:
-        return self._product_rows.against(self.columns) if self._product_rows else super().measure()
+        if self._product_rows:
+            return self._product_rows.against(self.columns)
+        schedule = self._tiles.schedule
+        if self.data.metric.kernel == "nan_euclidean" and schedule.wanted and not schedule.direct:
+            return tile_with_blanks(self.data, self.rows.members, self.columns.members)
+        return super().measure()
 
     def sums_of_rows(self) -> Floats:
         if self.diagonal:  # it is symmetric, and adding whole rows is quicker
