@@ -1,4 +1,4 @@
-"""Angles between places, from the chords between their unit vectors. A pair gets the same bits in any table."""
+"""Angles between places, from the chords of their unit vectors. A pair gets the same bits in any table."""
 
 import numpy as np
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..support.arrays import Floats, Integers
+from ..support.arrays import Floats, Integers, spans
 from ..support.cancellation import restore_digits
 from ..support.csr import Csr, dense_product, for_entries, reduce_rows, spans_by_cost
 
@@ -27,9 +27,12 @@ def sparse_table(points: SparsePoints, rows: Integers, columns: Integers) -> Flo
         pairs = np.repeat(rows, len(columns)), np.tile(columns, len(rows))  # the product would part ties
         return sparse_pairs(points, *pairs).reshape(len(rows), len(columns))
     cityblock = points.metric.kernel == "cityblock"
-    left, right = split.rare[ours], split.rare[theirs].T.tocsr()
-    table = _lesser_sums(left, right, points.device.block_size) if cityblock else dense_product(left, right)
+    if cityblock:
+        table = _lesser_sums(split.rare[ours], split.rare[theirs].T.tocsr(), points.device.block_size)
+    else:
+        table = _products(*split.factors, ours, theirs, points.device.block_size)
     lengths = split.lengths[ours][:, None] + split.lengths[theirs]
+    longest = split.lengths[ours].max(initial=0) + split.lengths[theirs].max(initial=0)
     table *= -2
     table += lengths
     if split.common.size:
@@ -37,7 +40,8 @@ def sparse_table(points: SparsePoints, rows: Integers, columns: Integers) -> Flo
 
         table += cdist(split.common[ours], split.common[theirs], "cityblock" if cityblock else "sqeuclidean")
 
-    if 2 * lengths.max(initial=0) >= split.exact_below:
+    all_apart = not split.exact_below and table.min(initial=np.inf) >= TRUSTED * longest
+    if 2 * longest >= split.exact_below and not all_apart:
         if split.exact_below:  # whole numbers keep their ties wherever direct differences would
             floor = np.maximum(TRUSTED * lengths, 2 * split.exact_below) * (2 * lengths >= split.exact_below)
         else:
@@ -65,6 +69,19 @@ def _sum_differences(points: SparsePoints, rows: Integers, partners: Integers) -
         differences = matrix[rows[span]] - matrix[partners[span]]
         sums[span] = reduce_rows(differences, term(differences.data))
     return sums
+
+
+def _products(frequent: Csr, rest: Csr, ours: Integers, theirs: Integers, budget: int) -> Floats:
+    """Either part adds a pair's terms in the order of the columns."""
+    if rest.nnz:
+        table = dense_product(rest[ours], rest[theirs].T.tocsr())
+    else:
+        table = np.zeros((len(ours), len(theirs)))
+    if frequent.nnz:
+        left = frequent[ours]
+        for span in spans(len(theirs), budget // frequent.shape[1]):
+            table[:, span] += left @ frequent[theirs[span]].T.toarray(order="C")
+    return table
 
 
 def _lesser_sums(left: Csr, right: Csr, budget: int) -> Floats:

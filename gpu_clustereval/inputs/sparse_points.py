@@ -16,6 +16,7 @@ from .sparse_distances import sparse_pairs, sparse_table
 from .sparse_matrices import exact_floats, without_noise
 
 COMMON = 1 / 4  # of the rows; a column with more entries is quicker dense, and may have an offset
+FREQUENT = 1 / 48  # of the rows; with more entries, a product is quicker with one side dense
 
 
 class PreparedRows:
@@ -47,6 +48,15 @@ class Split:
     rare: Csr
     lengths: Floats  # of the rare part: its sum of squares, or under cityblock of magnitudes
     exact_below: float  # sums of its terms do not round below this, which is 0 unless they are whole numbers
+
+    @cached_property
+    def factors(self) -> tuple[Csr, Csr]:
+        """The rare columns again: the more frequent ones, and the rest."""
+        frequent = (
+            np.bincount(self.rare.indices, minlength=self.rare.shape[1]) > FREQUENT * self.rare.shape[0]
+        )
+        rest = self.rare[:, np.flatnonzero(~frequent)] if frequent.any() else self.rare
+        return self.rare[:, np.flatnonzero(frequent)], rest
 
 
 class SparsePoints(Points):

@@ -11,6 +11,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...inputs.data import Data
 from ...pairs.blocks import Block
@@ -26,7 +27,10 @@ TRUSTED_IN_FLOAT32 = 0.25
 TRUSTED_IN_FLOAT32_ONE_CLUSTER = 0.025
 SMALLEST_SQUARE = 2.0**-100  # float32 products underflow not far below
 MOST_REPAIRS = 1 / 32  # of a tile; beyond that, making it again is cheaper
+MOST_DISTINCT = 0.9  # of a block's rows; with fewer, equal ones are set to 0 at once
 CENTRE_SAMPLE = 63
+WIDE_CENTRE_SAMPLE = 9  # where the rows are so wide that sorting more would show
+SYMMETRIC_WIDTH = 400  # from here, a block's own tile is quicker from half the products
 HELD_BUDGET = 2**27  # bytes of columns that are held in any case
 MANY_READINGS = 8  # of each column, which repay holding them
 
@@ -48,7 +52,10 @@ class Product:
         self._held: dict[int, Floats] = {}
         size = sum(map(len, schedule.columns)) * (points.width + 2) * np.dtype(self.dtype).itemsize
         repays = sum(map(len, schedule.meets)) > MANY_READINGS * len(schedule.columns)
-        if size <= HELD_BUDGET or (repays and not is_mapped(points.values)):  # a file may not fit in memory
+        fits = size <= HELD_BUDGET or (
+            repays and not is_mapped(points.values)
+        )  # a file may not fit in memory
+        if fits and len(schedule.rows) > 1:
             held = workers.map(lambda block: (block.key, self.columns(block, self.dtype)), schedule.columns)
             self._held = dict(held)
 
@@ -71,7 +78,8 @@ class Product:
 
     def _centre(self, members: Integers) -> Floats:
         """A median, which outliers do not drag away."""
-        sample = self.points.take(members[:: math.ceil(len(members) / CENTRE_SAMPLE)])
+        count = min(CENTRE_SAMPLE, max(WIDE_CENTRE_SAMPLE, 2**16 // self.points.width))
+        sample = self.points.take(members[:: math.ceil(len(members) / count)])
         sample.sort(axis=0)
         return (sample[len(sample) // 2] + sample[(len(sample) - 1) // 2]) / 2
 
@@ -125,18 +133,38 @@ class ProductRows:
             self._limits = lengths * trusted + SMALLEST_SQUARE
         self._highest_limit = self._limits.max()
 
+    def _has_equal_rows(self) -> bool:
+        """Probably, and many: their lengths tie."""
+        return len(np.unique(self._left[:, -2])) < MOST_DISTINCT * len(self._block)
+
+    def _differ_from(self, other: Block) -> NDArray[np.bool_]:
+        both = np.concatenate([self._rows, self._points.take(other.members)])
+        kinds = np.unique(both.view(f"V{both[0].nbytes}").ravel(), return_inverse=True)[1]
+        kinds = kinds.astype(np.min_scalar_type(len(both)))
+        return np.not_equal(kinds[: len(self._rows), None], kinds[len(self._rows) :])
+
     def _guarded_product(self, other: Block, dtype: Any) -> Floats | None:
         self._shift_rows(other, dtype)
         block, diagonal = self._block, other.key == self._block.key
         entries = self._buffer.view(dtype)[: len(block) * len(other)]
-        tile = np.matmul(
-            self._left, self._product.columns(other, dtype).T, out=entries.reshape(len(block), -1)
-        )
+        tile = entries.reshape(len(block), -1)
+        if diagonal and self._points.width >= SYMMETRIC_WIDTH:
+            shifted, lengths = self._left[:, :-2], self._left[:, -2]
+            np.matmul(shifted, shifted.T, out=tile)
+            tile *= -2
+            tile += lengths[:, None]
+            tile += lengths
+        else:
+            np.matmul(self._left, self._product.columns(other, dtype).T, out=tile)
         if diagonal:
             np.fill_diagonal(tile, np.inf)
         close = None
         if entries.min() < self._highest_limit:
             inexact = tile < self._limits[:, None]
+            if np.count_nonzero(inexact) > sum(tile.shape) and self._has_equal_rows():
+                differ = self._differ_from(other)
+                tile *= differ
+                inexact &= differ
             if np.count_nonzero(inexact) > MOST_REPAIRS * tile.size:
                 return None
             close = np.flatnonzero(inexact)
