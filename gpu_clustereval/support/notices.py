@@ -34,6 +34,8 @@ def warn_of_unused_gpu(cause: str) -> None:
 
 def printable(text: str) -> str:
     """Keeps control characters in a file from reaching the terminal."""
+    if type(text) is str and text.isprintable():  # a subclass may pass itself off as markup
+        return text
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
