@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +22,7 @@ from .traits import Trait, in_words
 LEAST_CONTRAST = 0.3  # with the other rows, in standard deviations
 FAINTEST = 0.2  # beside the cluster's largest effect
 ABSENCE = 0.7  # the category that a cluster has says more than those that it lacks
+USUAL_SHARE = 0.75
 MOST_TRAITS = 3
 MOST_TERMS = 6
 PRINTED_CLUSTERS = 30
@@ -153,9 +155,15 @@ class Profile:
 
     @cached_property
     def _spoken_of(self) -> NDArray[np.bool_]:
-        """The numbered columns of an embedding tell a reader nothing, if there are named ones."""
-        named = np.array([feature.named for feature in self.means.features], bool)
-        return named if named.any() else ~named
+        """The numbered columns of an embedding tell a reader nothing, if there are named ones.
+
+        And of two answers, the rare one is the news: that 4% have left, and not that 96% have stayed.
+        """
+        features = self.means.features
+        named = np.array([feature.named for feature in features], bool)
+        levels = Counter(feature.column for feature in features if feature.kind == Kind.LEVEL)
+        of_two = np.array([each.kind == Kind.LEVEL and levels[each.column] == 2 for each in features], bool)
+        return (named if named.any() else ~named) & ~(of_two & (self.means.overall > USUAL_SHARE))
 
     def __repr__(self) -> str:
         shown = np.sort(np.argsort(-self.shares, kind="stable")[:PRINTED_CLUSTERS])

@@ -120,6 +120,11 @@ def test_sentences_name_what_was_planted():
     assert not any("app" in sentence for sentence in said.values())
 
 
+def test_of_two_answers_the_rare_one_is_named():
+    left = np.where((LABELS == 0) & (np.arange(300) < 180), "yes", "no")
+    assert ce.profile({"left": left}, LABELS).sentences()[1] == "32% of rows: left is yes for none (20% overall)."
+
+
 def test_chance_sets_few_clusters_apart():
     said = ce.profile(RANDOM.normal(size=(400, 2000)), np.arange(400) % 40).sentences().values()
     assert sum("nothing sets it" in sentence for sentence in said) >= 36

@@ -116,7 +116,7 @@ def test_the_strength_is_said_outright(undrawn, gap, said):
     labels = points[:, 0] > 0
     result = ce.compare(points + gap * labels[:, None], {"halves": labels, "other": points[:, 1] > 0})
     page = page_of(result, pick="halves")
-    assert f"The clusters are {said}." in page.text["verdict"]
+    assert f"The grouping is {said}." in page.text["verdict"]
     assert ("Clusters False and True may be one" in page.text["doubts"]) == (gap == 0)
 
 
