@@ -17,6 +17,7 @@ from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, race
 from mixed import mixed
+from reports import reports
 from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
 from sparse_points import sparse
@@ -138,6 +139,7 @@ def main() -> None:
             sparse,
             catalogue,
             loading,
+            reports,
             cluster,
             estimate,
             larger_than_memory,

@@ -41,7 +41,12 @@ class Description:
                     f"The genes take long to read. To describe by them, add --describe {GENES}"
                 )
             wanted = wanted and [name for name in wanted if name != GENES]
-        self._spare = loaded.spare if wanted is None else _named(loaded.spare, wanted)
+        unwanted = [*sources.ignore, *",".join(sources.ignore).split(",")]
+        self._spare = (
+            [each.without(unwanted) for each in loaded.spare]
+            if wanted is None
+            else _named(loaded.spare, wanted)
+        )
         self._named = wanted is not None
         sources_named = [*sources.labels, sources.truth or ""]
         self._taken = [

@@ -25,8 +25,12 @@ class ColumnGroup:
         return replace(self, columns=[each for each in self.columns if _tells(self.table, each)])
 
     def named(self, patterns: Sequence[str]) -> "ColumnGroup":
-        wanted = {column for pattern in patterns for column in self.table.match(pattern)}
+        wanted = {column for pattern in filter(None, patterns) for column in self.table.match(pattern)}
         return replace(self, columns=[column for column in self.columns if column in wanted])
+
+    def without(self, patterns: Sequence[str]) -> "ColumnGroup":
+        unwanted = set(self.named(patterns).columns)
+        return replace(self, columns=[column for column in self.columns if column not in unwanted])
 
     def read(self, decimal: str | None, scored: bool) -> Iterator[Descriptor]:
         rows = slice(None) if self.rows is None else self.rows

@@ -43,8 +43,9 @@ def _phrase(trait: Trait) -> tuple[str, str]:
         level = {Kind.FLAG: "true", Kind.BLANK: "blank"}.get(
             feature.kind, shorten(feature.level, LONGEST_NAME)
         )
-        share = "none" if value == 0 else "only " * bool(value < overall) + whole_percent(value)
-        return f"{column} is {level} for {share}", f" ({whole_percent(overall)} overall)"
+        share = "only " * bool(value < overall) + whole_percent(value)
+        claim = f"{column} is {level} for {share}" if value else f"{column} is never {level}"
+        return claim, f" ({whole_percent(overall)} overall)"
     ours, theirs = spelled_alike([value, overall], min(deviation, 5 * abs(float(value) - float(overall))))
     figures = f" ({ours} against {theirs})"
     if feature.kind == Kind.AMOUNT and value >= LEAST_RATIO * overall > 0:

@@ -122,7 +122,9 @@ def test_sentences_name_what_was_planted():
 
 def test_of_two_answers_the_rare_one_is_named():
     left = np.where((LABELS == 0) & (np.arange(300) < 180), "yes", "no")
-    assert ce.profile({"left": left}, LABELS).sentences()[1] == "32% of rows: left is yes for none (20% overall)."
+    assert (
+        ce.profile({"left": left}, LABELS).sentences()[1] == "32% of rows: left is never yes (20% overall)."
+    )
 
 
 def test_chance_sets_few_clusters_apart():

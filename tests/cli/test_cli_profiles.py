@@ -50,7 +50,14 @@ def test_a_workbook_holds_rows_profile_and_scores():
     assert book["Scores"].set_index("labeling")["silhouette"]["k3"] == pytest.approx(scaled["silhouette"])
 
 
-@pytest.mark.parametrize(("given", "others"), [("--describe=", []), ("--describe ch*", ["churned"])])
+@pytest.mark.parametrize(
+    ("given", "others"),
+    [
+        ("--describe=", []),
+        ("--ignore churned --describe ch*", ["churned"]),
+        ("--ignore plan,note", ["churned"]),
+    ],
+)
 def test_the_describing_columns_can_be_named(given, others):
     assert sheets(f"{SCORE} {given}")["Profile"]["feature"].unique().tolist() == ["spend", "age", *others]
 
