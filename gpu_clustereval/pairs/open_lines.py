@@ -51,21 +51,23 @@ class OpenLines:
             yield from self.add(other._open.popitem()[1])
 
     def _combine(self, old: Lines, new: Lines) -> Lines:
-        xp, seen, table = xp_of(old.table), old.seen, old.table
-        clusters, index = old.clusters, slice(None)
-        if len(clusters) == len(new.clusters) and (clusters == new.clusters).all():
-            seen = seen + new.seen
-        else:
-            clusters = np.union1d(old.clusters, new.clusters)
-            before, after = clusters.searchsorted(old.clusters), clusters.searchsorted(new.clusters)
-            seen, index = np.zeros(len(clusters), np.int64), xp.asarray(after)
-            seen[before] = old.seen
-            seen[after] += new.seen
-            if len(clusters) > len(old.clusters):
-                table = xp.full((len(clusters), len(old.block)), 0.0 if self._adds else np.inf)
-                table[xp.asarray(before)] = old.table
+        places = old.clusters.searchsorted(new.clusters)
+        if (missing := old.clusters.take(places, mode="clip") != new.clusters).any():
+            old = self._with_empty_lines(old, new.clusters[missing])
+            places = old.clusters.searchsorted(new.clusters)
+        xp, seen, table = xp_of(old.table), old.seen.astype(np.int64), old.table
+        seen[places] += new.seen
+        index = slice(None) if len(places) == len(seen) else xp.asarray(places)
         if self._adds:
             table[index] += new.table
         else:
             table[index] = xp.minimum(table[index], new.table)
+        return Lines(old.block, old.clusters, seen, table)
+
+    def _with_empty_lines(self, old: Lines, added: Integers) -> Lines:
+        xp, clusters = xp_of(old.table), np.concatenate([old.clusters, added])
+        clusters.sort()
+        places, seen = clusters.searchsorted(old.clusters), np.zeros(len(clusters), np.int64)
+        table = xp.full((len(clusters), len(old.block)), 0.0 if self._adds else np.inf)
+        seen[places], table[xp.asarray(places)] = old.seen, old.table
         return Lines(old.block, clusters, seen, table)

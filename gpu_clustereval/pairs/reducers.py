@@ -58,11 +58,15 @@ class Squares(Reducer):
 
     def update(self, tile: Tile) -> None:
         squares, ours, theirs = tile.squares()
-        others = theirs.labels[self._owners[ours.clusters]]
+        clusters, owners = ours.clusters, self._owners[ours.clusters]
+        firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+        others = theirs.labels[owners[firsts]]  # for the labelings that have rows in ours
         kept = others != NOISE
-        self._totals[0, ours.clusters] += 2 * squares.sum(axis=1, where=others == ours.clusters[:, None])
-        self._totals[1, ours.clusters] += squares.sum(axis=1, where=kept)
-        np.add.at(self._totals[1], others[kept], squares[kept])
+        lines = clusters.searchsorted(others)
+        shared = clusters.take(lines, mode="clip") == others
+        np.add.at(self._totals[0], others[shared], 2 * squares[lines[shared], shared.nonzero()[1]])
+        self._totals[1, clusters] += squares.sum(axis=1, where=kept.all() or (theirs.labels != NOISE)[owners])
+        np.add.at(self._totals[1], others[kept], np.add.reduceat(squares, firsts)[kept])
 
     def merge(self, other: Self) -> None:
         self._totals += other._totals

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..inputs.joint import JointLabelings
-from ..support.arrays import Array, Integers, xp_of
+from ..support.arrays import Array, Integers, on_gpu, xp_of
 from ..support.locks import Lock
 from .blocks import Block, Reduction
 from .driver import Reducer, Tile
@@ -16,9 +16,9 @@ from .open_lines import Lines, OpenLines
 from .row_tally import RowMeans, RowTally
 from .schedules import Wanted
 
-# Complete lines wait to be tallied together, which saves calls.
-MOST_WAITING = 32
-WAITING_BUDGET = 2**21  # values
+# Complete lines wait to be tallied together, which saves calls. Not on a GPU, whose tiles fill their room.
+MOST_WAITING = 32  # for each labeling
+WAITING_BUDGET = 2**21  # values, and twice that for several labelings
 
 
 class ClusterSums(Reducer):
@@ -28,7 +28,8 @@ class ClusterSums(Reducer):
         self._wanted = wanted
         self._firsts = joint.firsts
         self._n = joint.partition.n
-        self._patience = max(1, min(MOST_WAITING, WAITING_BUDGET // self._n))
+        fitting = WAITING_BUDGET * (1 + joint.several) // self._n
+        self._patience = max(1, min(MOST_WAITING * len(joint.partitions), fitting))
         self._error_bound = 0.0
         self._open = OpenLines(Reduction.ADD)
         self._blocks: dict[int, _BlockTallies] = {}
@@ -98,7 +99,7 @@ class _BlockTallies:
         with self._lock:
             self._waiting.append((lines.clusters, lines.table))
             self._count += len(lines.clusters)
-        if self._count >= patience:
+        if self._count >= patience or on_gpu(lines.table):
             self.flush()
 
     def absorb(self, other: "_BlockTallies") -> None:

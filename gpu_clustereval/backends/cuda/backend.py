@@ -103,7 +103,7 @@ class CupyBackend(Backend):
                 advance,
             )
 
-    def place(self, values: Array, precomputed: bool, used: Integers | None = None) -> tuple[Array, Device]:
+    def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""
         if precomputed:
             return values, self if on_gpu(values) else self._host
