@@ -228,11 +228,17 @@ def test_ctrl_c_ends_a_job_of_an_hour_and_writes_nothing(index):
         "--progress",
         *["--rows", "rows.csv"] * (index == "silhouette"),
     ]
+    # A test run that a shell started in the background ignores SIGINT, and its children would too.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*COMMAND, "data.npy", *options], stderr=subprocess.PIPE) as job:
-        while job.stderr.read(1) not in (b"|", b""):
-            pass
-        job.send_signal(signal.SIGINT)
-        said = job.communicate(timeout=60)[1]
+        signal.signal(signal.SIGINT, before)
+        try:
+            while job.stderr.read(1) not in (b"|", b""):
+                pass
+            job.send_signal(signal.SIGINT)
+            said = job.communicate(timeout=60)[1]
+        finally:
+            job.kill()
     assert (job.returncode, b"Traceback" in said, Path("rows.csv").exists()) == (1, False, False)
 
 

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cuda.diagnosis import Setup, diagnose
 from gpu_clustereval.cli.main import main
+from gpu_clustereval.statistics import medoids
 
 WORKSTATION = Setup((13, 0), ("cupy-cuda13x 14.3.0",), in_container=False, visible_devices=None)
 NO_CUPY = ModuleNotFoundError("No module named 'cupy'", name="cupy")
@@ -70,9 +71,11 @@ def test_with_a_working_gpu(cupy, monkeypatch):
 
 
 def test_a_gpu_that_gives_wrong_scores(cupy, monkeypatch):
-    from gpu_clustereval.backends.cuda.backend import CupyBackend
+    right = medoids.paired_distances
 
-    right = CupyBackend.measure
-    monkeypatch.setattr(CupyBackend, "measure", lambda *arguments: right(*arguments) * 1.001)
+    def wrong_on_the_gpu(backend, *arguments):
+        return right(backend, *arguments) * (1.001 if backend.name == "cupy" else 1)
+
+    monkeypatch.setattr(medoids, "paired_distances", wrong_on_the_gpu)
     done = CliRunner().invoke(main, ["doctor"], catch_exceptions=False)
     assert (done.exit_code, done.output.count("DIFFER by 1e-03")) == (1, 4)
