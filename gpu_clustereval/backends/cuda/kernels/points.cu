@@ -82,8 +82,8 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
 
     // Patches are numbered down a stripe of rows first, so that those which run together share their points.
     const unsigned patch = listed ? listed[1 + first_patch + blockIdx.x] : (unsigned)first_patch + blockIdx.x;
-    const unsigned down = (unsigned)((rows + S::SIDE - 1) / S::SIDE);
-    const unsigned across = (unsigned)((column_stop - column_start + S::SIDE - 1) / S::SIDE);
+    const unsigned down = ((unsigned)rows + S::SIDE - 1) / S::SIDE;
+    const unsigned across = ((unsigned)(column_stop - column_start) + S::SIDE - 1) / S::SIDE;
     const unsigned top = patch / (STRIPE_PATCHES * across) * STRIPE_PATCHES, within = patch - top * across;
     const unsigned height = clamped(down - top, STRIPE_PATCHES);
     const long long row = (long long)(top + within % height) * S::SIDE, column = (long long)(within / height) * S::SIDE;
@@ -120,7 +120,8 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     const Outputs outputs = {OUTPUT_FIELDS};
     const int row_subcluster = patch_subclusters[0][0], column_subcluster = patch_subclusters[1][0];
     const bool full = place.rows == S::SIDE && place.columns == S::SIDE && !place.crosses_diagonal();
-    if (full && row_subcluster == patch_subclusters[0][S::SIDE - 1] && column_subcluster == patch_subclusters[1][S::SIDE - 1] && !(wanted & SQUARES))
+    const bool uniform = row_subcluster == patch_subclusters[0][S::SIDE - 1] && column_subcluster == patch_subclusters[1][S::SIDE - 1];
+    if (full && uniform && !(wanted & SQUARES))
         reduce_uniform<S>(distances, place, outputs, row_subcluster, column_subcluster, patch_weights, scratch.partials);
     else
         reduce_mixed<S>(distances, place, outputs, patch_subclusters, patch_weights, scratch.quad);

@@ -29,13 +29,30 @@ struct Outputs {
     // With one labeling, two subclusters need either their least or their greatest distance. With more, both.
     __device__ bool only_inside(int ours, int theirs) const { return labelings == 1 && labels[ours] == labels[theirs]; }
 
+    __device__ double* record(long long labeling, bool greatest, long long first_row) const {
+        return records + (2 * labeling + greatest) * ((rows + GROUP - 1) / GROUP) + first_row / GROUP;
+    }
+
+    // What an extreme of this subcluster has to beat, to count in any labeling. An old value only lets more pass.
+    __device__ double to_beat(bool greatest, int subcluster, long long first_row) const {
+        double limit = greatest ? infinity() : 0.0;
+#pragma unroll 1
+        for (long long labeling = 0; labeling < labelings; ++labeling) {
+            const int cluster = labels[labeling * k + subcluster];
+            if (cluster < 0) continue;
+            const double held = *(volatile double*)record(labeling, greatest, first_row);
+            limit = greatest ? smaller(limit, smaller(held, *(volatile double*)(diameters + cluster))) : larger(limit, held);
+        }
+        return limit;
+    }
+
     __device__ void note_extreme(bool greatest, int first, int second, double extreme, long long first_row) const {
 #pragma unroll 1
         for (long long labeling = 0; labeling < labelings; ++labeling) {
             const int ours = labels[labeling * k + first], theirs = labels[labeling * k + second];
             if (ours < 0 || theirs < 0 || (ours == theirs) != greatest) continue;
             if (greatest) raise_to(diameters + ours, extreme);
-            push_to(greatest, records + (2 * labeling + greatest) * ((rows + GROUP - 1) / GROUP) + first_row / GROUP, extreme);
+            push_to(greatest, record(labeling, greatest, first_row), extreme);
         }
     }
 };
@@ -156,14 +173,17 @@ template <class T> struct Line {
     }
 
     // An extreme belongs to a pair of subclusters, whichever way it is read. So columns are free to give the greatest.
+    // Where subclusters are tiny, nearly every pair is an extreme of two, and few may go on to global memory.
     __device__ void add_extremes(const Outputs& outputs, bool is_column, long long first_row) const {
+        const T limit = (T)outputs.to_beat(is_column, subcluster, first_row);
         for (int at = from; at < to;) {
             const int other = subclusters[at], end = end_of_subcluster(at);
             const bool greatest = is_column || outputs.only_inside(subcluster, other);
             T extreme = (*this)[at];
 #pragma unroll 4
             for (; at < end; ++at) extreme = more_extreme(greatest, extreme, (*this)[at]);
-            outputs.note_extreme(greatest, subcluster, other, extreme, first_row);
+            if (is_column ? extreme >= limit : greatest || extreme <= limit)
+                outputs.note_extreme(greatest, subcluster, other, extreme, first_row);
         }
     }
 
