@@ -149,7 +149,7 @@ def large(cupy: Any, rehearse: bool) -> Findings:
 
 
 def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]:
-    """Two large clusters and many small ones, with twins that send tiles down the ladder."""
+    """Two large clusters and many small ones, with twins that send patches to the more exact kernels."""
     random = np.random.default_rng(0)
     labels = random.permutation(np.r_[np.arange(n * 3 // 4) % 2, 2 + np.arange(n // 4) // 9])
     for width, metric in (
@@ -174,7 +174,7 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
 
 
 def _first(data: Any, labelings: Any, backend: str, options: dict[str, Any]) -> ce.Evaluation:
-    """Among several, the first is merged from the cells of the others."""
+    """Among several, the first is merged from the subclusters of the others."""
     return ce.compare(data, labelings, backend=backend, **options)[0]
 
 

@@ -7,7 +7,6 @@ from dataclasses import fields, replace
 from typing import Any
 
 import click
-from scipy.sparse import issparse
 
 from ..api.agreement import agreement
 from ..api.estimate import EstimateJob
@@ -95,11 +94,9 @@ def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
     if metric.name == "haversine":
         to_radians(loaded)
     if options.scale:
-        loaded.values = standardise(loaded.values, metric, loaded.noise)
-        centred = "" if issparse(loaded.values) else "mean 0 and "
-        loaded.notes.append(f"Scaled: each feature to {centred}standard deviation 1")
+        standardise(loaded, metric)
     elif not metric.precomputed:
-        loaded.cautions += find_swamping(loaded.values, loaded.feature_names, metric, loaded.noise)
+        loaded.cautions += find_swamping(loaded, metric)
     for note in loaded.notes:
         say(note, err=True)
 

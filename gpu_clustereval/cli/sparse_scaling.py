@@ -10,10 +10,16 @@ from ..inputs.sparse_matrices import as_sparse
 from ..support.arrays import Floats, Integers
 from ..support.csr import Csr, less_column_offsets, used_columns, with_entries
 
+OUTCOME = "standard deviation 1"
 
-def scale_sparse(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> Csr:
+
+def allows(metric: Metric) -> bool:
+    return metric.preparation == "scaled"
+
+
+def standardised(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> Csr:
     """Each feature over its deviation. The means stay, which moves no difference between rows."""
-    if metric.preparation != "scaled":
+    if not allows(metric):
         raise ValueError(
             f"Under {metric.name}, --scale would have to centre sparse features, which fills them in. "
             "Leave it out, or use euclidean, sqeuclidean or cityblock."
@@ -24,7 +30,7 @@ def scale_sparse(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> Csr:
     return with_entries(values, entries / np.where(variances > 0, np.sqrt(variances), 1)[places])
 
 
-def sparse_variances(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> tuple[Integers, Floats]:
+def variances(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> tuple[Integers, Floats]:
     """The columns with entries, and their variances over a common power of two."""
     values, n = _without_gaps(values, metric, noise)
     columns, places = used_columns(values)

@@ -151,7 +151,7 @@ class DistanceMatrix(Data):
     def _check_symmetry(self, some: Integers | None) -> None:
         side = math.isqrt(self.reader.block_size)
 
-        def check_band(span: slice) -> None:
+        def check_rows(span: slice) -> None:
             if some is None:
                 for columns in spans(self.n_rows, side, start=span.start):
                     self._compare_with_mirror(span, numbered(span), columns)
@@ -160,7 +160,7 @@ class DistanceMatrix(Data):
                 for columns in spans(self.n_rows, self.reader.block_size // len(rows)):
                     self._compare_with_mirror(self.reader.xp.asarray(rows), rows, columns)
 
-        list(self.reader.map_blocks(check_band, self.n_rows if some is None else len(some), side))
+        list(self.reader.map_blocks(check_rows, self.n_rows if some is None else len(some), side))
 
     def _compare_with_mirror(self, index: Any, rows: Integers, columns: slice) -> None:
         xp = self.reader.xp

@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import product, stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.cli import scaling
+from gpu_clustereval.cli import dense_scaling
 from gpu_clustereval.inputs import whitening
 from gpu_clustereval.inputs.metrics import resolve_metric
 from gpu_clustereval.inputs.points import Points
@@ -53,7 +53,7 @@ def test_a_matrix_is_read_from_front_to_back(square, mapped, monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_a_euclidean_walk_prepares_a_band_at_a_time(dtype, mapped, monkeypatch):
+def test_a_euclidean_walk_prepares_a_block_at_a_time(dtype, mapped, monkeypatch):
     points, labels = clusters(3000, 400, dtype=dtype)
     monkeypatch.setattr("gpu_clustereval.backends.cpu.backend.NumpyBackend.tile_side", 128)
     monkeypatch.setattr(NumpyBackend, "block_size", 2**14)
@@ -92,8 +92,8 @@ def test_the_command_does_not_copy_a_point_file(metric, indices, scale, mapped, 
     points, labels = clusters(30_000, 256)
     mapped(points)
     np.save("labels.npy", labels)
-    monkeypatch.setattr(scaling, "HELD_VALUES", 10**6)
-    monkeypatch.setattr(scaling, "SAMPLED_VALUES", 10**5)
+    monkeypatch.setattr(dense_scaling, "HELD_VALUES", 10**6)
+    monkeypatch.setattr(dense_scaling, "SAMPLED_VALUES", 10**5)
     arguments = f"data.npy --labels labels.npy --jobs 1 --metric {metric} --indices {indices}"
     importlib.import_module("gpu_clustereval.cli.scoring")  # or its imports would count
     found, megabytes = peak_megabytes(lambda: scores(arguments + " --scale" * scale))
@@ -113,7 +113,7 @@ def test_the_command_holds_few_values_for_a_row(options, most_bytes, mapped, mon
     points, labels = clusters(1_000_000, 2, k=10)
     mapped(points)
     np.save("labels.npy", labels - 1.0)
-    monkeypatch.setattr(scaling, "SAMPLED_VALUES", 10**4)
+    monkeypatch.setattr(dense_scaling, "SAMPLED_VALUES", 10**4)
     monkeypatch.setattr(NumpyBackend, "block_size", 2**15)
     importlib.import_module("gpu_clustereval.cli.scoring")
     assert peak_megabytes(lambda: scores(f"data.npy --labels labels.npy --jobs 1 {options}"))[1] < most_bytes
@@ -145,6 +145,6 @@ def test_scale_says_where_it_lacks_room(mapped, monkeypatch):
     points, labels = clusters(20, 2)
     mapped(points)
     np.save("labels.npy", labels)
-    monkeypatch.setattr(scaling, "HELD_VALUES", 10)
+    monkeypatch.setattr(dense_scaling, "HELD_VALUES", 10)
     monkeypatch.setattr(tempfile, "tempdir", "absent")
     assert "Set TMPDIR" in error_of("data.npy --labels labels.npy --scale")

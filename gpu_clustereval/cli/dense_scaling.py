@@ -1,0 +1,89 @@
+"""The means and deviations of dense features, a block of rows at a time."""
+
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs.metrics import Metric
+from ..inputs.numbers import as_numbers
+from ..support.arrays import HOST_STEP, Floats, Integers, is_mapped, spans
+
+OUTCOME = "mean 0 and standard deviation 1"
+SAMPLED_VALUES = 2**21
+HELD_VALUES = 2**24  # more of a mapped file are standardised into a temporary one
+
+
+def allows(metric: Metric) -> bool:
+    return metric.preparation in ("scaled", "unit", "centred_unit") or metric.whitens
+
+
+def standardised(values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_]) -> Floats:
+    """Each feature less its mean, over its standard deviation. A constant one becomes 0."""
+    columns = _Columns(as_numbers(values), noise)
+    if not (is_mapped(values) and values.size > HELD_VALUES):
+        scaled = np.empty(values.shape)
+        for span in columns.spans:
+            scaled[span] = columns.standardised(span)
+        return scaled
+    try:
+        with tempfile.TemporaryFile() as file:  # the mapping outlives it
+            for span in columns.spans:
+                file.write(columns.standardised(span).tobytes())  # a full disk would kill a mapping's writer
+            file.flush()
+            return np.memmap(file, np.float64, "r", shape=values.shape)
+    except OSError as error:
+        raise OSError(
+            f"--scale could not write its {8 * values.size / 1e9:.1f} GB to {tempfile.gettempdir()} "
+            f"({error.strerror}). Set TMPDIR to a folder with that much room."
+        ) from error
+
+
+def variances(values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_]) -> tuple[Integers, Floats]:
+    """The columns, and their variances in a sample, over a common power of two."""
+    step = 1 + values.size // SAMPLED_VALUES
+    sample = _Columns(as_numbers(values[::step]), noise[::step])
+    exponents = sample.exponents - sample.exponents.max()
+    return np.arange(len(exponents)), np.ldexp(sample.variances, 2 * exponents)
+
+
+class _Columns:
+    """Each over a power of two that keeps its squares in range, a block of rows at a time. Gaps stay NaN."""
+
+    def __init__(self, values: NDArray[Any], noise: NDArray[np.bool_]):
+        self._values, self._noise = values, noise
+        self._origin = values.min(axis=0) if values.dtype.kind in "iu" else None
+        self.spans = spans(len(values), HOST_STEP // max(1, values[:1].size))
+        least, peaks = np.full(values.shape[1:], np.nan), np.zeros(values.shape[1:])
+        for block in map(self._widened, self.spans):
+            least, peaks = np.fmin(least, np.fmin.reduce(block)), np.fmax(peaks, np.fmax.reduce(abs(block)))
+        self.exponents = np.frexp(peaks)[1]
+        self._least = np.ldexp(least, -self.exponents)
+        self._means = _means(map(self._shifted, self.spans))
+        self.variances = _means(np.square(self._shifted(span) - self._means) for span in self.spans)
+
+    def standardised(self, span: slice) -> Floats:
+        stored = self._values[span]
+        block = (self._shifted(span) - self._means) / np.sqrt(np.where(self.variances > 0, self.variances, 1))
+        return np.where(np.isinf(stored), stored, block)  # for the error that names the row
+
+    def _widened(self, span: slice) -> Floats:
+        block = self._values[span]
+        if self._origin is not None:
+            block = (block - self._origin).astype(f"u{block.itemsize}")  # exact, even where it wraps
+        counts = np.isfinite(block)
+        counts[self._noise[span] & ~counts.all(axis=1)] = False
+        return np.where(counts, block, np.nan).astype(np.float64, copy=False)
+
+    def _shifted(self, span: slice) -> Floats:
+        """By the least value, which is exact at a large offset, as the mean is not."""
+        return np.ldexp(self._widened(span), -self.exponents) - self._least
+
+
+def _means(blocks: Iterator[Floats]) -> Floats:
+    sums, counts = np.zeros((2, 1))
+    for block in blocks:
+        sums, counts = sums + np.nansum(block, axis=0), counts + np.count_nonzero(~np.isnan(block), axis=0)
+    return sums / np.maximum(counts, 1)
