@@ -25,7 +25,7 @@ def _silhouettes(points: np.ndarray, labelings: dict[int, np.ndarray]) -> list[f
 def many_labelings(settings: Settings) -> Iterator[str]:
     yield header(
         "19 k-means labelings",
-        "Cells",
+        "Subclusters",
         "scikit-learn loop",
         "Ours",
         "Ratio",
@@ -50,13 +50,13 @@ def many_labelings(settings: Settings) -> Iterator[str]:
         )
         check_agreement([result["silhouette"] for result in defaults.value.values()], theirs.value)
         check_agreement(list(defaults.value[10].values()), list(one_defaults.value.values()))
-        cells = np.unique(list(labelings.values()), axis=1).shape[1]
+        subclusters = np.unique(list(labelings.values()), axis=1).shape[1]
         multiples = ours.seconds / one.seconds, defaults.seconds / one_defaults.seconds
         costs = (
             f"{multiple:.2f}" + (f" ({verdict(multiple, at_most=limit)})" if limit else "")
             for multiple, limit in zip(multiples, limits, strict=True)
         )
-        yield row(name, f"{cells:,}", *versus(ours, theirs, target), *costs)
+        yield row(name, f"{subclusters:,}", *versus(ours, theirs, target), *costs)
 
 
 def agreement(settings: Settings) -> Iterator[str]:
