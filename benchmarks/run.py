@@ -22,6 +22,7 @@ from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
 from sparse_points import sparse
 from tables import Settings, check_agreement, header, row, seconds, verdict, versus
+from weights import weights
 
 import gpu_clustereval as ce
 
@@ -128,6 +129,7 @@ def main() -> None:
             fewer_pairs,
             a_million_rows,
             by_column,
+            weights,
             mixed,
             permanova,
             batch_mixing,

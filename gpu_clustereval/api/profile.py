@@ -9,11 +9,10 @@ import numpy as np
 from ..inputs.descriptors import Descriptor, Skipped, read_descriptors
 from ..inputs.foreign import borrow
 from ..inputs.labels import check_same_row_order, encode_labels
-from ..inputs.numbers import as_numbers
 from ..inputs.partition import Partition
+from ..inputs.weights import read_weights
 from ..results.profile import Profile
 from ..statistics.feature_means import Groups, Means, feature_means
-from ..support.arrays import Floats, on_host
 
 
 def profile(
@@ -23,6 +22,7 @@ def profile(
     names: Iterable[Any] | None = None,
     extra: Any = None,
     sample_weight: Any = None,
+    counts: Any = None,
     noise: Hashable = -1,
 ) -> Profile:
     """Each cluster's share, and the features that set it apart.
@@ -34,7 +34,7 @@ def profile(
     labels : a label for each row.
     names : of the matrix's columns, such as a vectorizer's `get_feature_names_out()`.
     extra : a second table, of columns that took no part in the clustering.
-    sample_weight : a weight for each row. Only their ratios matter.
+    sample_weight, counts : as in `evaluate`.
     noise : the label of rows that belong to no cluster. They count towards the overall figures.
 
     Examples
@@ -47,18 +47,17 @@ def profile(
       the average (100 against 40).
     """
     for each in (table, extra):
-        check_same_row_order(each, labels)
+        for column in (labels, sample_weight, counts):
+            check_same_row_order(each, column)
     partition = encode_labels(borrow(labels), noise)
-    weights = None if sample_weight is None else _read_weights(sample_weight, len(partition.row_labels))
+    weights = read_weights(sample_weight, counts, len(partition.row_labels))
     extras = () if extra is None else read_descriptors(extra, scored=False)
-    return describe(chain(read_descriptors(table, names), extras), partition, weights)
+    return describe(chain(read_descriptors(table, names), extras), partition.weighed(weights))
 
 
-def describe(descriptors: Iterable[Descriptor], partition: Partition, weights: Floats | None) -> Profile:
-    n_rows = len(partition.row_labels)
-    if weights is not None and not (present := weights[partition.rows_of(np.arange(partition.n))] > 0).all():
-        partition = partition.keep(present)
-    groups = Groups(partition, np.ones(n_rows) if weights is None else weights / weights.max())
+def describe(descriptors: Iterable[Descriptor], partition: Partition) -> Profile:
+    n_rows, weights = len(partition.row_labels), partition.row_weights
+    groups = Groups(partition, np.ones(n_rows) if weights is None else weights.working)
     parts: list[Means] = []
     skipped = {}
     for each in descriptors:
@@ -72,7 +71,7 @@ def describe(descriptors: Iterable[Descriptor], partition: Partition, weights: F
             with np.errstate(all="ignore"):  # a constant has no effect, and a blank cluster no mean
                 parts += feature_means(each, groups)
     shares = groups.totals[:-1] / groups.totals.sum()
-    return Profile(partition.labels, partition.sizes, shares, skipped, means=_joined(parts))
+    return Profile(partition.labels, partition.headcounts, shares, skipped, means=_joined(parts))
 
 
 def _joined(parts: list[Means]) -> Means:
@@ -85,14 +84,3 @@ def _joined(parts: list[Means]) -> Means:
     order = np.argsort(entries[0], kind="stable")
     features = [feature for part in parts for feature in part.features]
     return Means(features, overall, deviations, *(column[order] for column in entries))
-
-
-def _read_weights(given: Any, n_rows: int) -> Floats:
-    weights = np.asarray(on_host(as_numbers(borrow(given))), np.float64)
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight must hold {n_rows} weights, not the shape {weights.shape}.")
-    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
-        raise ValueError(f"sample_weight holds {weights[row]} at row {row}. Give a weight from 0 upwards.")
-    if not weights.any():
-        raise ValueError("Every weight is 0.")
-    return weights

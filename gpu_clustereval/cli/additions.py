@@ -36,7 +36,8 @@ def check_additions(asked: GroupOptions, options: Options, sources: Sources) -> 
     unsuited = {
         "--estimate": options.estimate,
         "--scheduler": options.scheduler,
-        **{f"--{name}": (vars(sources) | vars(options)).get(name) for name in ("weights", "counts")},
+        "--weights": sources.weights,
+        "--counts": sources.counts,
     }
     for option, given in (("--permanova", asked.permanova), ("--batch", sources.batch)):
         if given and (clashing := [other for other, value in unsuited.items() if value]):

@@ -1,7 +1,7 @@
 """The means and deviations of dense features, a block of rows at a time."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,11 @@ def allows(metric: Metric) -> bool:
     return metric.preparation in ("scaled", "unit", "centred_unit") or metric.whitens
 
 
-def standardised(values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_]) -> Floats:
+def standardised(
+    values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_], weights: Floats | None
+) -> Floats:
     """Each feature less its mean, over its standard deviation. A constant one becomes 0."""
-    columns = _Columns(as_numbers(values), noise)
+    columns = _Columns(as_numbers(values), noise, weights)
     if not (is_mapped(values) and values.size > HELD_VALUES):
         scaled = np.empty(values.shape)
         for span in columns.spans:
@@ -52,8 +54,8 @@ def variances(values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_]) ->
 class _Columns:
     """Each over a power of two that keeps its squares in range, a block of rows at a time. Gaps stay NaN."""
 
-    def __init__(self, values: NDArray[Any], noise: NDArray[np.bool_]):
-        self._values, self._noise = values, noise
+    def __init__(self, values: NDArray[Any], noise: NDArray[np.bool_], weights: Floats | None = None):
+        self._values, self._noise, self._weights = values, noise, weights
         self._origin = values.min(axis=0) if values.dtype.kind in "iu" else None
         self.spans = spans(len(values), HOST_STEP // max(1, values[:1].size))
         least, peaks = np.full(values.shape[1:], np.nan), np.zeros(values.shape[1:])
@@ -61,8 +63,8 @@ class _Columns:
             least, peaks = np.fmin(least, np.fmin.reduce(block)), np.fmax(peaks, np.fmax.reduce(abs(block)))
         self.exponents = np.frexp(peaks)[1]
         self._least = np.ldexp(least, -self.exponents)
-        self._means = _means(map(self._shifted, self.spans))
-        self.variances = _means(np.square(self._shifted(span) - self._means) for span in self.spans)
+        self._means = self._average(self._shifted)
+        self.variances = self._average(lambda span: np.square(self._shifted(span) - self._means))
 
     def standardised(self, span: slice) -> Floats:
         stored = self._values[span]
@@ -75,15 +77,20 @@ class _Columns:
             block = (block - self._origin).astype(f"u{block.itemsize}")  # exact, even where it wraps
         counts = np.isfinite(block)
         counts[self._noise[span] & ~counts.all(axis=1)] = False
+        if self._weights is not None:
+            counts[self._weights[span] == 0] = False
         return np.where(counts, block, np.nan).astype(np.float64, copy=False)
 
     def _shifted(self, span: slice) -> Floats:
         """By the least value, which is exact at a large offset, as the mean is not."""
         return np.ldexp(self._widened(span), -self.exponents) - self._least
 
-
-def _means(blocks: Iterator[Floats]) -> Floats:
-    sums, counts = np.zeros((2, 1))
-    for block in blocks:
-        sums, counts = sums + np.nansum(block, axis=0), counts + np.count_nonzero(~np.isnan(block), axis=0)
-    return sums / np.maximum(counts, 1)
+    def _average(self, block_of: Callable[[slice], Floats]) -> Floats:
+        sums, totals = np.zeros((2, 1))
+        for span in self.spans:
+            block = block_of(span)
+            counted: Any = ~np.isnan(block)
+            if self._weights is not None:
+                block, counted = block * self._weights[span, None], counted * self._weights[span, None]
+            sums, totals = sums + np.nansum(block, axis=0), totals + counted.sum(axis=0)
+        return sums / np.where(totals > 0, totals, 1)

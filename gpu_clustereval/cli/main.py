@@ -55,6 +55,8 @@ def main() -> None:
 @click.option(
     "--truth", metavar="COLUMN_OR_FILE", help="True labels. Adds each labeling's agreement with them."
 )
+@click.option("--weights", metavar="COLUMN_OR_FILE", help="The rows' weights. Only their ratios matter.")
+@click.option("--counts", metavar="COLUMN_OR_FILE", help="How many equal rows each row stands for.")
 @click.option("--id", "id_name", metavar="COLUMN", help="Names the rows, and matches those of other files.")
 @list_option("--features", help="Use exactly these columns or patterns as features.")
 @list_option("--keep", help="Use these as features, beside those that surely are.")

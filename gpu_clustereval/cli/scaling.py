@@ -19,9 +19,9 @@ def check_scalable(metric: Metric) -> None:
 
 def standardise(loaded: Loaded, metric: Metric) -> None:
     """Rows of noise count, as they did in the clustering, unless they have a gap and so were not in it."""
-    scaling = _scaling_of(loaded)
-    loaded.values = scaling.standardised(loaded.values, metric, loaded.noise)
-    loaded.notes.append(f"Scaled: each feature to {scaling.OUTCOME}")
+    scaling, weights = _scaling_of(loaded), loaded.weights
+    loaded.values = scaling.standardised(loaded.values, metric, loaded.noise, weights and weights.working)
+    loaded.notes.append(f"Scaled: each feature to {scaling.OUTCOME}" + ", by weight" * bool(weights))
 
 
 def find_swamping(loaded: Loaded, metric: Metric) -> list[str]:

@@ -8,18 +8,20 @@ from typing import Any
 
 import click
 
-from ..api.agreement import agreement
+from ..api.agreement import score_sides
 from ..api.estimate import EstimateJob
 from ..api.evaluation import blaming
 from ..engine.job import Job, check_distributable
 from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..files.headers import Hints
 from ..files.loading import Loaded, Sources, load
-from ..indices.catalogue import select_indices
+from ..indices.catalogue import select_external, select_indices
 from ..inputs.metrics import Metric, resolve_metric
+from ..inputs.weights import as_keywords, name_given
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
+from ..statistics.contingency.counting import read_sides
 from .additions import Additions, GroupOptions, additions_text, check_additions, compute_additions
 from .degrees import to_radians
 from .describing import Description
@@ -46,8 +48,9 @@ def run_score(given: dict[str, Any]) -> None:
     if options.scale:
         check_scalable(metric)
     internal, external = split_indices(options, sources.truth is not None)
+    weighed_by = name_given(sources.weights, sources.counts)
     if internal != []:
-        select_indices(internal, metric)  # raises before the files are read
+        select_indices(internal, metric, weighed_by)  # raises before the files are read
     if options.scheduler is not None:
         check_distributable(metric)
         check_scheduler(options.scheduler)
@@ -77,6 +80,7 @@ def run_score(given: dict[str, Any]) -> None:
                 with_runner_up=bool(options.outputs),  # nothing else shows it, and it doubles a row's memory
                 client=client,
                 with_scores=internal != [],  # --indices may name only those of agreement
+                **as_keywords(loaded.weights),
             )
             additions = compute_additions(job, loaded, asked, options)
             results = _score(job, loaded, external, options, sources.id_name is not None)
@@ -131,7 +135,9 @@ def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_i
         with blaming(name):
             read.append(job.read(each.labels, medoids.get(name), each.noise, each.order))
             if truth:
-                agreements[name] = agreement(truth.labels, each.labels, indices=external, backend=backend)
+                agreements[name] = score_sides(
+                    read_sides(truth.labels, each.labels), select_external(external), job.weights, backend
+                )
     evaluations = dict[Hashable, Evaluation](
         zip(loaded.labelings, job.run(read, options.progress), strict=True)
     )

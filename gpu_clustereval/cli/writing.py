@@ -31,7 +31,7 @@ def write_files(
     """Nothing is written until all is ready."""
     name = labeling_to_show(results) if options.pick is None else options.pick
     ids = loaded.ids.text.to_pylist() if loaded.ids else None
-    profile = None if descriptors is None else describe(descriptors, partition_of(results[name]), None)
+    profile = None if descriptors is None else describe(descriptors, partition_of(results[name]))
     files: list[tuple[Path, str | bytes, str]] = []
     if options.rows:
         sheets = () if profile is None else _sheets(results, profile)

@@ -15,6 +15,7 @@ from .numbers import holds_fractions, look_like_numbers
 from .table import Column, FileTable, as_floats, as_option, list_names, matching
 
 FEATURE, LEFT_OUT, UNSURE = "feature", "left out", "unsure"
+ROW_WEIGHT = "a weight of the rows"
 SAMPLED_CELLS = 1000
 FEW_GROUPS = 30
 FREE_TEXT_SHARE = 0.9  # of the filled cells are distinct
@@ -162,7 +163,7 @@ RULES: list[tuple[str, str, Callable[[ColumnFacts, Context], bool]]] = [
     ),
     (UNSURE, "another labeling", _named_like_labeling),
     (UNSURE, "a result of clustering", lambda c, s: c.kind != "text" and c.named(RESULT)),
-    (UNSURE, "a weight of the rows", lambda c, s: c.named(WEIGHT)),
+    (UNSURE, ROW_WEIGHT, lambda c, s: c.named(WEIGHT)),
     (UNSURE, "an axis of a plot", lambda c, s: c.named(AXIS) and not s.mostly_axes),
     (UNSURE, "a constant", lambda c, s: s.counts_constants and c.constant and c.low not in (0, 1)),
     (FEATURE, "", lambda c, s: c.named(AMOUNT) or c.kind == "booleans"),
@@ -204,5 +205,9 @@ def choose_features(
         raise ValueError(
             f"Some columns may not be features: {'; '.join(listed)}. Name each in one of these options. "
             f"To use them: {keep}  To leave them out: {ignore}"
+            + "".join(
+                f"  To weigh the rows: {as_option('--weights', [each])}"
+                for each in unsure.get(ROW_WEIGHT, [])[:1]
+            )
         )
     return choice

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from .labelings import FileLabeling, array_labeling, holds_measurements, read_la
 from .matrix_files import is_array, read_array
 from .numbers import holds_fractions
 from .table import Column, Contents, FileTable, list_names
+from .weight_columns import read_weight_column
 
 KEYS = ("row names", "a row counter", "an id")
 MOST_IDS = 0.75  # labels that are numbers share a few values with ids that are numbers
@@ -61,17 +63,8 @@ class LabelFiles:
         """The labelings by name, and how they were matched to the rows."""
         if is_array(path):
             return {source: array_labeling(read_array(path), self.noise)}, self._by_position()
-        names = [name for name in (wanted, self.id_name) if name]
-        table = read_table(path, Hints(names, labels_only=True, encoding=self.encoding))
-        if numbered := self._is_numbered_by_pandas(table):
-            table = read_table(path, Hints(names, header=True, labels_only=True, encoding=self.encoding))
-        ours, key = self._find_key(table, table.find(wanted) if wanted else None)
-        columns = table.select([wanted]) if wanted else table.columns
-        labelings = {
-            each: read_labeling(table, each, self.noise)
-            for each in columns
-            if each is not key and not table.names_rows(each)
-        }
+        table, columns, ours, key, numbered = self._open(path, wanted)
+        labelings = {each: read_labeling(table, each, self.noise) for each in columns}
         for column, labeling in labelings.items():
             if len(labelings) > 1 and (
                 holds_measurements(labeling) or Ids.of(table, column).repeated is None
@@ -88,6 +81,36 @@ class LabelFiles:
         how += ", below the header 0" * numbered
         named = {source if len(labelings) == 1 else column.name: each for column, each in labelings.items()}
         return {name: replace(each, labels=each.labels[rows]) for name, each in named.items()}, how
+
+    def read_weights(
+        self, option: str, path: Path, wanted: str | None, decimal: str | None
+    ) -> tuple[Any, str]:
+        """They are matched to the rows as labels are."""
+        if is_array(path):
+            return read_array(path), self._by_position()
+        table, columns, ours, key, numbered = self._open(path, wanted)
+        rows, how = self._match(table, ours, key)
+        return read_weight_column(table, columns, option, decimal)[
+            rows
+        ], how + ", below the header 0" * numbered
+
+    def _open(
+        self, path: Path, wanted: str | None
+    ) -> tuple[FileTable, list[Column], Ids | None, Column | None, bool]:
+        """The table, the wanted columns, what `_find_key` gives, and whether its header is a 0."""
+        names = [name for name in (wanted, self.id_name) if name]
+        table = read_table(path, Hints(names, labels_only=True, encoding=self.encoding))
+        if numbered := self._is_numbered_by_pandas(table):
+            table = read_table(path, Hints(names, header=True, labels_only=True, encoding=self.encoding))
+        ours, key = self._find_key(table, table.find(wanted) if wanted else None)
+        columns = table.select([wanted]) if wanted else table.columns
+        return (
+            table,
+            [each for each in columns if each is not key and not table.names_rows(each)],
+            ours,
+            key,
+            numbered,
+        )
 
     def _is_numbered_by_pandas(self, table: FileTable) -> bool:
         """It writes the header 0 above a column without a name, which only the count of rows gives away."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..inputs.annotated import check_dims, first_columns
 from ..inputs.metrics import Metric
+from ..inputs.weights import Weights, read_weights
 from ..support.notices import counted
 from .columns import ColumnFacts, Context, FeatureChoice, choose_features, judge
 from .descriptions import ColumnGroup
@@ -26,6 +27,7 @@ from .labelings import FileLabeling, holds_measurements, noise_in_all, read_labe
 from .mixed import read_mixed
 from .numbers import read_numbers
 from .table import Column, Contents, FileTable, list_names
+from .weight_columns import read_weight_column
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Sources:
     truth: str | None = None
     batch: str | None = None
     strata: str | None = None
+    weights: str | None = None
+    counts: str | None = None
     id_name: str | None = None
     features: Sequence[str] = ()
     keep: Sequence[str] = ()
@@ -47,8 +51,9 @@ class Sources:
 
     @property
     def factors(self) -> dict[str, str]:
-        """The labels that are not scored, by their option."""
+        """The columns that hold something else for each row than a labeling to score, by their option."""
         given = {"--truth": self.truth, "--batch": self.batch, "--strata": self.strata}
+        given |= {"--weights": self.weights, "--counts": self.counts}
         return {option: source for option, source in given.items() if source}
 
     def label_files(self) -> list[Path]:
@@ -65,6 +70,7 @@ class Loaded:
     spare: list[ColumnGroup] = field(default_factory=list)  # neither features, labels nor the id
     labelings: dict[str, FileLabeling] = field(default_factory=dict)
     factors: dict[str, FileLabeling] = field(default_factory=dict)  # by option
+    weights: Weights | None = None
     ids: Ids | None = None
     notes: list[str] = field(default_factory=list)  # what each column was used for
     cautions: list[str] = field(default_factory=list)
@@ -75,7 +81,13 @@ class Loaded:
 
     @property
     def noise(self) -> NDArray[np.bool_]:
-        return noise_in_all(self.labelings.values(), self.values.shape[0])
+        return self.left_out_rows(self.values.shape[0])
+
+    def left_out_rows(self, n_rows: int) -> NDArray[np.bool_]:
+        """Those that no score reads. Weights of another length are left for the error that says so."""
+        noise = noise_in_all(self.labelings.values(), n_rows)
+        fits = self.weights is not None and len(self.weights.values) == n_rows
+        return noise | (self.weights.values == 0) if self.weights and fits else noise
 
 
 def load(sources: Sources, metric: Metric) -> Loaded:
@@ -162,8 +174,9 @@ class _Roles:
         table, taken = self._table, self._taken
         if exact := table.find(source):
             if (exact in self.wanted and source in self._features) or taken.get(exact) in ("id", "ignored"):
+                role = option[2:] if option in ("--weights", "--counts") else "labels"
                 raise ValueError(
-                    f"The column {exact.name!r} cannot be both labels and an id, a feature or ignored."
+                    f"The column {exact.name!r} cannot be both {role} and an id, a feature or ignored."
                 )
             found = [exact]
         elif split_source(source):
@@ -196,7 +209,12 @@ def _match_rows(
         if has_files and facts:  # ignored columns can still show another order
             candidates += distinct_features(table, reasons | dict.fromkeys(roles.ignored, ""))
     files = LabelFiles(data, loaded.ids, candidates, sources.id_name, sources.noise, sources.hints.encoding)
-    loaded.notes = [_read_labels(loaded, files, *each, columns) for each, columns in roles.labels.items()]
+    loaded.notes = [
+        _read_weights(loaded, files, source, option, columns, sources.hints.decimal)
+        if option in ("--weights", "--counts")
+        else _read_labels(loaded, files, source, option, columns)
+        for (source, option), columns in roles.labels.items()
+    ]
     loaded.spare = files.opened
     unnamed_ids = loaded.ids is not None and not loaded.ids.name
     if sources.id_name and not roles.id and not (has_files and (unnamed_ids or not table.columns)):
@@ -229,6 +247,23 @@ def _read_labels(loaded: Loaded, files: LabelFiles, source: str, option: str, co
     return f"{option[2:].title()}: {', '.join(found)}" + f" (matched {how})" * bool(how)
 
 
+def _read_weights(
+    loaded: Loaded, files: LabelFiles, source: str, option: str, columns: list[Column], decimal: str | None
+) -> str:
+    """Returns a note."""
+    if not columns and (in_file := split_source(source)):
+        values, how = files.read_weights(option, *in_file, decimal)
+    else:
+        values, how = read_weight_column(files.data.table, columns, option, decimal), ""
+    if not files.data.may_have_rows(np.size(values)):
+        raise ValueError(
+            f"{option} {source} has {np.size(values):,} values. Give one for each row of the data."
+        )
+    weights, counts = (None, values) if option == "--counts" else (values, None)
+    loaded.weights = read_weights(weights, counts, np.size(values))
+    return f"{option[2:].title()}: {source}" + f" (matched {how})" * bool(how)
+
+
 def _read_values(
     loaded: Loaded, table: FileTable, columns: list[Column], metric: Metric, decimal: str | None
 ) -> None:
@@ -246,7 +281,7 @@ def _read_values(
             else "Name some with --features."
         )
         raise ValueError(". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy]))
-    noise = noise_in_all(loaded.labelings.values(), len(table.row_numbers))
+    noise = loaded.left_out_rows(len(table.row_numbers))
     if metric.precomputed:
         values = read_numbers(table, columns, decimal, bool(noise.any()))
         loaded.values = values.ravel() if 1 in values.shape else values

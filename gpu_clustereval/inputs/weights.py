@@ -58,6 +58,11 @@ class Weights:
         return {name: value for name, value in vars(self).items() if name != "working"}
 
 
+def as_keywords(weights: Weights | None) -> dict[str, Any]:
+    """To hand them to another call."""
+    return {} if weights is None else {"counts" if weights.counts else "sample_weight": weights.values}
+
+
 def name_of(counts: bool) -> str:
     """As the user would write it."""
     return (("sample_weight", "counts"), ("--weights", "--counts"))[IN_COMMAND.get()][counts]
@@ -65,16 +70,16 @@ def name_of(counts: bool) -> str:
 
 def name_given(sample_weight: Any, counts: Any) -> str:
     """Empty if neither is."""
+    if sample_weight is not None and counts is not None:
+        raise ValueError(f"Give {name_of(False)} or {name_of(True)}, not both.")
     return "" if sample_weight is None and counts is None else name_of(counts is not None)
 
 
 def read_weights(sample_weight: Any, counts: Any, n_rows: int) -> Weights | None:
-    if sample_weight is None and counts is None:
+    if not (name := name_given(sample_weight, counts)):
         return None
-    if sample_weight is not None and counts is not None:
-        raise ValueError(f"Give {name_of(False)} or {name_of(True)}, not both.")
     counted = counts is not None
-    name, values = name_of(counted), _as_vector(counts if counted else sample_weight, name_of(counted))
+    values = _as_vector(counts if counted else sample_weight, name)
     if values.shape != (n_rows,):
         raise ValueError(
             f"{name} must hold a number for each of the {n_rows} rows, not shape {values.shape}."

@@ -31,6 +31,8 @@ class Crossing(NamedTuple):
 
 def cross(ours: Partition, theirs: Partition, lines: Integers) -> Crossing:
     down, across = ours.codes_with_noise, theirs.codes_with_noise
+    if ours.row_weights is not None:
+        down, across = (codes[ours.row_weights.values > 0] for codes in (down, across))
     table = csr_array((np.ones(len(down), np.int64), (down, across)), (ours.k + 1, theirs.k + 1))
     among_lines = table[lines][:, : theirs.k]
     weights = among_lines.sum(axis=0)
@@ -42,9 +44,7 @@ def cross(ours: Partition, theirs: Partition, lines: Integers) -> Crossing:
             kind="stable",
         )
     ]
-    places = [
-        _places(shown, side.k)[side.codes_with_noise] for shown, side in ((lines, ours), (columns, theirs))
-    ]
+    places = [_places(lines, ours.k)[down], _places(columns, theirs.k)[across]]
     width = len(columns) + 2
     counts = np.bincount(places[0] * width + places[1], minlength=(len(lines) + 2) * width).reshape(-1, width)
 

@@ -34,6 +34,7 @@ def draw_distances(sampled: SampledDistances, evaluation: Evaluation, ax: "Axes 
         f"Mean {shorten(distance_name(evaluation), 24)} distance between clusters",
         largest_clusters(evaluation.clusters["size"])[1],
         f"estimated from up to {sampled.quota:,} random rows of each" if sampled.quota else "",
+        "without weights" if evaluation.weights else "",
     )
     image = ax.imshow(means, cmap="YlGnBu_r", interpolation="nearest", aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="mean distance (dark is near)")

@@ -55,6 +55,7 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Measurer, Partit
     source = Source.read(X, metric, "float64", keep_lazy=not (metric.precomputed or metric.whitens))
     if source.n_rows != (scored := len(partition.row_labels)):
         raise ValueError(f"X describes {source.n_rows} rows, but {scored} were scored. Pass the same X.")
+    source = source.weighed(evaluation.weights)
     if not partition.k:
         raise NothingToPlot("Every row is noise.")
     if metric.name.endswith("()") and metric.function is None:

@@ -54,7 +54,7 @@ def profile_of(result: Evaluation, X: Any, table: Any, names: Iterable[Any] | No
         descriptors.append(_of_points(result, X, names))
     if extra is not None:
         descriptors.append(read_descriptors(extra, scored=False))
-    return describe(chain(*descriptors), partition_of(result), None)
+    return describe(chain(*descriptors), partition_of(result))
 
 
 def _of_points(result: Evaluation, X: Any, names: Iterable[Any] | None) -> Iterator[Descriptor]:

@@ -48,13 +48,15 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
         # A sample alone could miss a small cluster.
         one_of_each = medoids if len(medoids) else partition.rows_of(partition.order[partition.starts[shown]])
         marked, pool = np.union1d(one_of_each, doubtful), np.arange(len(partition.row_labels))
+        if evaluation.weights:
+            pool = np.flatnonzero(evaluation.weights.values)
+        n_rows = len(pool)
         try:
             rows, places, kept, n_landmarks = _project(measurer, pool, marked)
         except ValueError:  # the scores never needed the distances of noise rows, which may be missing
-            pool = np.delete(pool, evaluation.noise_rows)
+            pool = np.setdiff1d(pool, evaluation.noise_rows)
             rows, places, kept, n_landmarks = _project(measurer, pool, marked)
 
-    n_rows = len(partition.row_labels)
     ax = start(
         ax,
         f"Map of the rows by their {shorten(distance_name(evaluation), 24)} distances",

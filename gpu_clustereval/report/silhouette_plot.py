@@ -39,7 +39,7 @@ def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes"
     partition = partition_of(evaluation)
     widths = np.delete(evaluation.rows["silhouette"], evaluation.noise_rows)
     shown, remark = largest_clusters(partition.sizes)
-    sizes = partition.sizes[shown]
+    sizes = partition.masses[shown]
     total = sizes.sum()
     heights = np.maximum(sizes, total / max(100, 4 * len(shown)))  # so that a tiny cluster shows
     gap = total * min(0.02, 0.2 / len(shown))
@@ -47,16 +47,25 @@ def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes"
 
     outlines = []
     for cluster, top, height in zip(shown, tops, heights, strict=True):
-        ordered = np.sort(widths[partition.members_of(cluster)])[::-1]
-        count = min(len(ordered), 2 + STEPS * len(ordered) // total)
-        steps = ordered[(2 * np.arange(count) + 1) * len(ordered) // (2 * count)]  # each step's middle row
+        members = partition.members_of(cluster)
+        members, count = (
+            members[np.argsort(-widths[members])],
+            2 + int(STEPS * partition.masses[cluster] // total),
+        )
+        if partition.weights is None:
+            count, ends = min(len(members), count), np.arange(1, len(members) + 1)
+        else:
+            ends = np.cumsum(partition.weights[members])
+        middles = (2 * np.arange(count) + 1) * ends[-1] / (2 * count)
+        steps = widths[members[ends.searchsorted(middles, "right")]]
         edges = np.linspace(top, top + height, count + 1)
         outlines.append(np.column_stack([[0, *steps.repeat(2), 0], edges.repeat(2)]))
 
     ax = start(ax, "Silhouette of each row", remark)
     ax.add_collection(PolyCollection(outlines, facecolors=cluster_colours(shown), linewidths=0, snap=False))
     ax.axvline(0, color=INK, linewidth=0.6)
-    ax.axvline(widths.mean(), color=INK, linestyle="--", linewidth=1, label=f"mean, {widths.mean():.3g}")
+    mean = partition.mean(widths)
+    ax.axvline(mean, color=INK, linestyle="--", linewidth=1, label=f"mean, {mean:.3g}")
     extent = tops[-1] + heights[-1] + gap
     ax.set(xlim=(min(-0.1, widths.min() - 0.05), 1), ylim=(extent, 0), ylabel="cluster")
     ax.set_xlabel("silhouette (higher is better)")

@@ -42,7 +42,7 @@ def _misfits(result: Evaluation) -> Iterator[str]:
     poor = (widths <= 0) & (result.clusters["size"] > 1)
     if not poor.any():
         return
-    if widths @ result.clusters["size"] <= 0:
+    if widths @ result.clusters.get("weight", result.clusters["size"]) <= 0:
         yield "Its silhouette is not above 0: on average, rows are no nearer to their own cluster."
         return
     worst, count = int(np.where(poor, widths, 1).argmin()), int(poor.sum())

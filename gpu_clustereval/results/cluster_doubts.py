@@ -56,7 +56,7 @@ class ClusterDoubts:
     @cached_property
     def misplaced(self) -> Floats:
         """Each cluster's share of rows that are nearer to another, on average."""
-        return self.partition.sum_by_cluster(self._widths < 0) / self.partition.sizes
+        return self.partition.sum_by_cluster(self._widths < 0) / self.partition.masses
 
     @cached_property
     def alike(self) -> list[Alike]:

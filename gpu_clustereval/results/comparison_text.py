@@ -54,8 +54,9 @@ def undefined_by_reason(candidates: Candidates) -> dict[str, list[Hashable]]:
 
 def _heading(candidates: Candidates) -> str:
     first = next(iter(candidates.values()))
-    rows = counted(len(first.rows["label"]), "row")
-    return f"{counted(len(candidates), 'labeling')} of {rows}, on {first.backend}"
+    rows = counted(len(first.rows["label"]) - (first.weights.n_absent if first.weights else 0), "row")
+    weighted = f", {first.weights.describe()}" if first.weights else ""
+    return f"{counted(len(candidates), 'labeling')} of {rows}{weighted}, on {first.backend}"
 
 
 def _columns(candidates: Candidates) -> list[list[str]]:

@@ -12,7 +12,7 @@ def partition_of(result: Evaluation) -> Partition:
     labels, clusters = result.rows["label"], result.clusters
     members = np.delete(np.arange(len(labels)), result.noise_rows) if len(result.noise_rows) else None
     codes = cluster_numbers(result, "label")
-    return Partition(clusters["label"], codes, np.bincount(codes), labels, members)
+    return Partition(clusters["label"], codes, np.bincount(codes), labels, members, result.weights)
 
 
 def cluster_numbers(result: Evaluation, column: str) -> Integers:
