@@ -5,6 +5,7 @@ from typing import Any
 
 from ..backends.protocol import Backend
 from ..engine.job import Job
+from ..inputs.annotated import Selection
 from ..inputs.data import Data
 from ..results.cluster_doubts import ClusterDoubts
 from ..results.cluster_pairs import ClusterPairs
@@ -20,6 +21,8 @@ def cluster_pairs(
     *,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
+    use: str | None = None,
+    dims: int | None = None,
     noise: Hashable = -1,
     backend: str = "auto",
     n_jobs: int | None = None,
@@ -37,7 +40,17 @@ def cluster_pairs(
         a      b             10             8                1
         b      a             10             8                1
     """
-    job = Job(X, metric, metric_params, "silhouette", backend, "float64", n_jobs, client=client)
+    job = Job(
+        X,
+        metric,
+        metric_params,
+        "silhouette",
+        backend,
+        "float64",
+        n_jobs,
+        client=client,
+        selection=Selection(use, dims),
+    )
     labeling = job.read(labels, noise=noise)
     partition = labeling.partition
     if partition.k > MOST_PAIRED_CLUSTERS:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs.annotated import column_of
 from ..inputs.descriptors import Descriptor, Skipped, read_descriptors
 from ..inputs.foreign import borrow
 from ..inputs.labels import check_same_row_order, encode_labels
@@ -31,7 +32,7 @@ def profile(
     ----------
     table : the features in their own units: a DataFrame or a mapping of columns, which may hold numbers,
         categories and blanks; a dense or sparse matrix; or an AnnData, for its X.
-    labels : a label for each row.
+    labels : a label for each row, or with an AnnData the name of a column of `obs`.
     names : of the matrix's columns, such as a vectorizer's `get_feature_names_out()`.
     extra : a second table, of columns that took no part in the clustering.
     sample_weight, counts : as in `evaluate`.
@@ -46,6 +47,7 @@ def profile(
     Cluster 1, 33% of rows: plan is contract for 100% (33% overall); spend 2.5 times
       the average (100 against 40).
     """
+    labels, sample_weight, counts = (column_of(table, each) for each in (labels, sample_weight, counts))
     for each in (table, extra):
         for column in (labels, sample_weight, counts):
             check_same_row_order(each, column)

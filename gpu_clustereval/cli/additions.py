@@ -62,8 +62,11 @@ def compute_additions(job: Job, loaded: Loaded, asked: GroupOptions, options: Op
     return additions
 
 
-def additions_text(additions: Additions) -> str:
-    """Each follows a blank line, and is named after its labeling."""
+def additions_text(additions: Additions, shown: Hashable) -> str:
+    """Each follows a blank line, and is named after its labeling. Batches are printed for one alone."""
     return "".join(
-        f"\n{printable(str(name))}: {each}\n" for name, found in additions.items() for each in found.values()
+        f"\n{printable(str(name))}: {each}\n"
+        for name, found in additions.items()
+        for key, each in found.items()
+        if name == shown or key != "batch_mixing"
     )

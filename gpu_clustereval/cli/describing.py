@@ -23,7 +23,7 @@ class Description:
         self._values, self._decimal = loaded.values, sources.hints.decimal
         self._has_features = not metric.precomputed
         self._words = loaded.features if metric.name == "hamming" else None  # their codes would say nothing
-        self._names: Sequence[str] | None = loaded.feature_names or None
+        self._names: Sequence[str] | None = list(loaded.feature_names) or None
         self._genes: Genes | None = None
         genes = (
             find_genes(sources.data, sources.hints.use) if sources.data.suffix.lower() == ".h5ad" else None
@@ -61,7 +61,7 @@ class Description:
         elif self._has_features:
             yield from read_descriptors(self._values, self._names)
         if self._genes:
-            yield from read_descriptors(self._genes.read(), self._genes.names, scored=False)
+            yield from read_descriptors(self._genes.values, self._genes.names, scored=False)
         seen = set(self._taken)
         for group in self._spare:  # a file of labels may repeat the data's columns, or be named twice
             group = replace(group, columns=[each for each in group.columns if each.name not in seen])

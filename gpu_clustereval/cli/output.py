@@ -40,6 +40,8 @@ def print_results(
     results: Comparison | Mapping[str, Estimate], loaded: "Loaded", additions: "Additions", options: "Options"
 ) -> None:
     """The verdict and the cautions lead. Beside JSON, they go to standard error."""
+    from .additions import additions_text  # it needs the readers
+
     aside = options.as_json
     if isinstance(results, Comparison):
         if len(results) == 1 and not aside:
@@ -58,6 +60,7 @@ def print_results(
     elif isinstance(results, Comparison):
         click.echo()
         _print_table(results, named=bool(options.indices))
+        click.echo(additions_text(additions, options.pick or labeling_to_show(results)), nl=False)
 
 
 def _verdict(results: Comparison, pick: str | None) -> list[str]:

@@ -6,8 +6,6 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from typing import Any
 
-import click
-
 from ..api.agreement import score_sides
 from ..api.estimate import EstimateJob
 from ..api.evaluation import blaming
@@ -22,7 +20,7 @@ from ..results.comparison import Comparison
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
 from ..statistics.contingency.counting import read_sides
-from .additions import Additions, GroupOptions, additions_text, check_additions, compute_additions
+from .additions import Additions, GroupOptions, check_additions, compute_additions
 from .degrees import to_radians
 from .describing import Description
 from .medoids import read_medoids
@@ -86,8 +84,6 @@ def run_score(given: dict[str, Any]) -> None:
             results = _score(job, loaded, external, options, sources.id_name is not None)
     loaded.cautions += [str(warning.message) for warning in caught]
     print_results(results, loaded, additions, options)
-    if not options.as_json:
-        click.echo(additions_text(additions), nl=False)
     if isinstance(results, Comparison) and options.outputs:
         write_files(results, loaded, description, additions, options, sources.data)
 

@@ -1,6 +1,6 @@
 """The files that `score` writes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
 from ..api.profile import describe
@@ -10,7 +10,6 @@ from ..report.page import render_report
 from ..results.comparison import Comparison
 from ..results.partitions import partition_of
 from ..results.picking import labeling_to_show
-from ..results.profile import Profile
 from ..support.output_files import write_whole
 from .additions import Additions
 from .options import Options
@@ -31,10 +30,9 @@ def write_files(
     """Nothing is written until all is ready."""
     name = labeling_to_show(results) if options.pick is None else options.pick
     ids = loaded.ids.text.to_pylist() if loaded.ids else None
-    profile = None if descriptors is None else describe(descriptors, partition_of(results[name]))
     files: list[tuple[Path, str | bytes, str]] = []
     if options.rows:
-        sheets = () if profile is None else _sheets(results, profile)
+        sheets = _sheets(results, name, descriptors or ())
         files.append(
             (options.rows, render_rows(options.rows, results[name], ids, sheets), f"the rows of {name}")
         )
@@ -47,7 +45,7 @@ def write_files(
             notes=loaded.notes,
             cautions=loaded.cautions,
             pick=options.pick,
-            table=profile,
+            descriptors=descriptors,
             checks=list(additions.get(name, {}).values()),
         )
         files.append((options.report, page, "the report"))
@@ -56,7 +54,8 @@ def write_files(
         say(f"Wrote {what} to {path}", err=True)
 
 
-def _sheets(results: Comparison, profile: Profile) -> Iterator[Sheet]:
+def _sheets(results: Comparison, shown: Hashable, descriptors: Iterable[Descriptor]) -> Iterator[Sheet]:
+    profile = describe(descriptors, partition_of(results[shown]))
     sentences = map(profile.sentence, range(len(profile.labels)))
     clusters = zip(
         profile.labels.tolist(), profile.sizes.tolist(), profile.shares.tolist(), sentences, strict=True

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ class Genes:
     scored: bool  # whether they are the columns of the matrix that was chosen
     n_bytes: int  # of X
 
-    def read(self) -> Any:
+    @cached_property
+    def values(self) -> Any:
         return read_anndata(self.path, "X").matrix
 
 

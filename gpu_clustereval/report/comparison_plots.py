@@ -83,9 +83,10 @@ def plot_coverage(comparison: Comparison, index: str | None = None, ax: "Axes | 
     ax = _start_scores(ax, comparison, index, scores, "coverage")
     places = {name: (comparison[name].coverage, score) for name, score in scores.items()}
     _draw_scores(ax, comparison, index, places, find_methods(comparison), joined=False)
-    ax.set_xlim(min(0.9, *(x for x, _ in places.values())) - 0.03, 1.02)
+    ax.set_xlim(min(0.9, *(x for x, _ in places.values())) - 0.03, 1.015)
     ax.set_xlabel("rows that are in a cluster")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
+    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
     return ax
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..results.evaluation import Evaluation
 from .drawing import INK, LARGEST, NothingToPlot, largest_clusters, one_at_a_time, set_ticks, shorten, start
 from .measuring import distance_name
-from .sampling import SampledDistances, sample_distances
+from .sampling import sample_distances
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,10 +22,7 @@ def plot_cluster_distances(X: Any, evaluation: Evaluation, ax: "Axes | None" = N
     X is the data that was scored. The diagonal is the mean inside a cluster, and blank for a single row.
     Large data is sampled, and of more than 200 clusters the largest are shown. The title says so.
     """
-    return draw_distances(sample_distances(X, evaluation), evaluation, ax)
-
-
-def draw_distances(sampled: SampledDistances, evaluation: Evaluation, ax: "Axes | None") -> "Axes":
+    sampled = sample_distances(X, evaluation)
     shown, means = sampled.clusters, sampled.distances.means
     if (means > LARGEST).any():
         raise NothingToPlot("The distances are too large to draw. Rescale the data.")

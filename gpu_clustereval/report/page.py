@@ -8,6 +8,7 @@ from typing import Any
 
 from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
+from ..inputs.descriptors import Descriptor
 from ..inputs.labels import encode_labels
 from ..inputs.partition import Partition
 from ..results.cautions import own_cautions
@@ -19,7 +20,6 @@ from ..results.findings import Findings
 from ..results.partitions import partition_of
 from ..results.picking import labeling_to_show
 from ..results.printing import shorten, templates, whole_percent
-from ..results.profile import Profile
 from ..results.strength import describe_strength, strength_of
 from ..results.verdict import Verdict
 from ..support.notices import printable
@@ -27,7 +27,7 @@ from .comparison_plots import ADVICE
 from .crossing import cross
 from .drawing import BLUE, NothingToPlot, blend, cluster_colour, largest_clusters
 from .figures import labeling_figures, rival_figures
-from .portraits import Portraits, profile_of
+from .portraits import Portraits, descriptors_of
 from .projection import DOUBTFUL_ROWS
 from .ranking import rank, rival_of
 from .sampling import SampledDistances, sample_distances
@@ -50,10 +50,11 @@ def render_report(
     names: Iterable[Any] | None = None,
     extra: Any = None,
     checks: Sequence[Findings] = (),
+    descriptors: Iterable[Descriptor] | None = None,
 ) -> str:
     """The page that `save_report` writes for an Evaluation or a Comparison.
 
-    `table` may also be the Profile of the labeling that is shown.
+    `descriptors` take the place of `table`, `names` and `extra`.
     """
     comparison = result if isinstance(result, Comparison) else Comparison({"": result})
     focus, several = labeling_to_show(comparison) if pick is None else pick, len(comparison) > 1
@@ -62,8 +63,8 @@ def render_report(
     n_rows, ids = len(partition.row_labels), _row_names(shown, ids)
     figures = labeling_figures(shown, X)  # first, as it checks X
     doubts, sampled = _doubt(X, shown, partition)
-    profile = table if isinstance(table, Profile) else profile_of(shown, X, table, names, extra)
-    portraits = Portraits(shown, partition, profile) if partition.k else None
+    descriptors = descriptors or descriptors_of(shown, X, table, names, extra)
+    portraits = Portraits(shown, partition, descriptors) if partition.k else None
     verdict, refusal = _ask(comparison) if several else (None, "")
     warnings = [
         *(verdict.cautions if verdict and verdict.name == focus else _own(comparison, shown)),

@@ -13,9 +13,7 @@ from ..inputs.labels import check_same_row_order
 from ..inputs.lazy import is_lazy
 from ..inputs.partition import Partition
 from ..results.evaluation import Evaluation
-from ..results.partitions import partition_of
 from ..results.printing import whole_percent
-from ..results.profile import Profile
 from ..results.traits import Trait, phrases, spelled_alike
 from ..statistics.feature_means import Feature, Kind, Means
 from ..support.arrays import Floats, Integers
@@ -43,8 +41,10 @@ class Line(NamedTuple):
     overall: str
 
 
-def profile_of(result: Evaluation, X: Any, table: Any, names: Iterable[Any] | None, extra: Any) -> Profile:
-    """By `table`, or else by the points that were scored."""
+def descriptors_of(
+    result: Evaluation, X: Any, table: Any, names: Iterable[Any] | None, extra: Any
+) -> Iterator[Descriptor]:
+    """Those of `table`, or else of the points that were scored."""
     descriptors: list[Iterator[Descriptor]] = []
     for each in (table, extra):
         check_same_row_order(each, result.to_frame() if hasattr(each, "iloc") else None)
@@ -54,7 +54,7 @@ def profile_of(result: Evaluation, X: Any, table: Any, names: Iterable[Any] | No
         descriptors.append(_of_points(result, X, names))
     if extra is not None:
         descriptors.append(read_descriptors(extra, scored=False))
-    return describe(chain(*descriptors), partition_of(result))
+    return chain(*descriptors)
 
 
 def _of_points(result: Evaluation, X: Any, names: Iterable[Any] | None) -> Iterator[Descriptor]:
@@ -69,16 +69,18 @@ def _of_points(result: Evaluation, X: Any, names: Iterable[Any] | None) -> Itera
 
 
 class Portraits:
-    def __init__(self, result: Evaluation, partition: Partition, profile: Profile):
-        self.profile = profile
+    def __init__(self, result: Evaluation, partition: Partition, descriptors: Iterable[Descriptor]):
         most = MOST_DESCRIBED if partition.k <= MOST_DESCRIBED else FEW_DESCRIBED
-        self.shown, self.remark = largest_clusters(profile.shares, most)
-        traits = [[profile.traits(cluster, scored) for scored in (True, False)] for cluster in self.shown]
+        self.shown, self.remark = largest_clusters(partition.masses, most)
+        # Its clusters are those that are shown. The others count towards the overall figures, as noise does.
+        self.profile = profile = describe(descriptors, partition.keep(np.isin(partition.codes, self.shown)))
+        traits = [[profile.traits(at, scored) for scored in (True, False)] for at in range(len(self.shown))]
         self.cards = [
             Card(cluster, phrases(scored), phrases(unscored), _clearest(result, partition, cluster))
             for cluster, (scored, unscored) in zip(self.shown.tolist(), traits, strict=True)
         ]
         self.lines = self._lines(self._choose_features(traits))
+        self.longest_figure = max((len(text) for line in self.lines for text, _ in line.cells), default=0)
         self.all_unscored = not any(each.scored for each in profile.spoken_of)
         self.n_columns = len({feature.column for feature in profile.spoken_of})
         self.n_shown_columns = len({line.feature.column for line in self.lines})
@@ -95,7 +97,9 @@ class Portraits:
 
     def _lines(self, places: list[int]) -> list[Line]:
         means, chosen = self.profile.means, np.array(places, np.intp)
-        values, effects = np.stack([self.profile.figures(cluster, chosen) for cluster in self.shown], axis=2)
+        values, effects = np.stack(
+            [self.profile.figures(at, chosen) for at in range(len(self.shown))], axis=2
+        )
 
         def order(line: int) -> tuple[bool, int, int]:
             """Terms go by the cluster that has most of them, and columns keep the table's order."""

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 5000
 MOST_LANDMARKS = 500
 MOST_NAMED = 12
+MOST_NUMBERED = 30  # whose labels are as short as numbers
 DOUBTFUL_ROWS = 10
 
 
@@ -66,7 +67,9 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
     )
     codes = partition.codes_with_noise[rows]
     _draw_rows(ax, codes, codes == partition.k, places)
-    if partition.k <= MOST_NAMED:
+    if partition.k <= MOST_NAMED or (
+        partition.k <= MOST_NUMBERED and max(len(str(each)) for each in partition.labels) < 4
+    ):
         centres = places[np.searchsorted(rows, medoids)] if len(medoids) else None
         _name_clusters(ax, partition, codes, places, centres)
     if len(medoids):

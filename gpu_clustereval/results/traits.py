@@ -51,7 +51,7 @@ def _phrase(trait: Trait) -> tuple[str, str]:
     if feature.kind == Kind.AMOUNT and value >= LEAST_RATIO * overall > 0:
         ratio = value / overall
         return f"{column} {ratio:,.{int(ratio < 9.95)}f} times the average", figures
-    return f"{'high' if value > overall else 'low'} {column}", figures
+    return f"{'high' if value > overall else 'low'}{'' if feature.named else ' in'} {column}", figures
 
 
 def spelled_alike(values: Sequence[float], difference: float) -> list[str]:

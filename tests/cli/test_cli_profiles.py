@@ -141,3 +141,18 @@ def test_genes_describe_cells(use):
 )
 def test_slips_are_named(options, said):
     assert said in error_of(f"{SCORE.removeprefix('score ')} {options}")
+
+
+def test_a_longitude_that_comes_first_keeps_its_name():
+    places = pd.DataFrame({"lon": 100 + POINTS[:, 0], "lat": POINTS[:, 1], "k3": GROUPS})
+    places.to_csv("p.csv", index=False)
+    profile = sheets("score p.csv --labels k3 --metric haversine")["Profile"].set_index("feature")
+    assert profile["overall"]["lon"].tolist() == pytest.approx([places["lon"].mean()] * 3)
+
+
+def test_batches_and_permanova_reach_the_page():
+    result = run(f"{SCORE} --batch note --permanova --permutations 9 --report out.html")
+    assert (result.stdout.count("Batch mixing"), result.stdout.count(": PERMANOVA")) == (1, 2)
+    page = Path("out.html").read_text("utf-8")
+    assert "Batch mixing: 90 rows, 3 clusters, 2 batches" in page
+    assert "PERMANOVA: 90 rows, 3 groups" in page

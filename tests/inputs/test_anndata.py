@@ -215,3 +215,14 @@ def test_numbers_in_text_sort_as_numbers(ordered, form):
 def test_plots_keep_the_order_of_categories(adata):
     axes = ce.plot_cluster_distances(adata, ce.evaluate(adata, "stage", use="X_pca"))
     assert [label.get_text() for label in axes.get_yticklabels()] == STAGES
+
+
+def test_profiles_and_pairs_take_names_of_obs(adata):
+    assert (
+        ce.profile(adata, "stage").labels.tolist()
+        == ce.evaluate(adata, "stage", use="X").clusters["label"].tolist()
+    )
+    pairs = ce.cluster_pairs(adata, "stage", use="X_pca", dims=2)
+    assert pairs["mean_distance"] == pytest.approx(
+        ce.cluster_pairs(POINTS[:, :2], adata.obs.stage)["mean_distance"]
+    )
