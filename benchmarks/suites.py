@@ -91,6 +91,28 @@ def unequal(rng, number, n=None):
     return draw(rng, groups, n or some_rows(rng, 300, 1500), 0.7, 20)
 
 
+def lopsided(rng, number, n=None):
+    """One group holds most rows, and a few small ones lie clearly apart."""
+    width, count, n = (2, 3, 8, 20)[number % 4], rng.integers(1, 5), n or some_rows(rng, 300, 1500)
+    sizes = [n, *(max(12, some_rows(rng, 0.015 * n, 0.2 * n)) for _ in range(count))]
+    centres = scatter(rng, count + 1, width, rng.uniform(6, 14))
+    X = np.vstack(
+        [ball(rng, at, rng.uniform(0.6, 1.2))(size) for at, size in zip(centres, sizes, strict=True)]
+    )
+    return Case(X, np.repeat(np.arange(count + 1), sizes))
+
+
+def nested(rng, number, n=None):
+    """Clear groups that come in families, which lie further apart."""
+    width, reach = (2, 2, 5, 15)[number % 4], rng.uniform(15, 40)
+    groups = [
+        ball(rng, family + centre, rng.uniform(0.6, 1.1))
+        for family in scatter(rng, rng.integers(2, 4), width, reach)
+        for centre in scatter(rng, rng.integers(1, 5), width, rng.uniform(4.5, 7))
+    ]
+    return draw(rng, groups, n or some_rows(rng, 200, 1500))
+
+
 def embeddings(rng, number, n=None):
     """Topics under cosine. They share a direction, some are kin, and each varies in a few directions."""
     width, count = (32, 64, 128, 384)[number % 4], rng.integers(3, 21)
@@ -113,7 +135,10 @@ def _with(X, truth, strays):
     return Case(np.vstack([X, strays]), np.append(truth, np.full(len(strays), NO_GROUP)))
 
 
-SUITES = {each.__name__: each for each in (shapes, crowded, mixtures, noisy, outliers, unequal, embeddings)}
+SUITES = {
+    each.__name__: each
+    for each in (shapes, crowded, mixtures, noisy, outliers, unequal, embeddings, lopsided, nested)
+}
 
 
 def make_case(suite, number, seed, **options):

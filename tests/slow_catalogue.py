@@ -5,6 +5,7 @@ Sums are in extended precision. What jumps (ranks, neighbours, tree edges) is de
 
 import numpy as np
 from slow_centroids import Centroids, centroid_scores, contrast, off_diagonal, scatter_scores
+from slow_merit import merit_scores
 from slow_reference import TIE, first_least
 
 CONNECTIVITY_NEIGHBOURS = 10
@@ -22,6 +23,7 @@ def scores(distances, labels, points=None, features=None, medoids=None, tie=0.0)
     kept = np.flatnonzero(labels != -1)
     member = np.unique(labels[kept], return_inverse=True)[1]
     groups = [np.flatnonzero(member == c) for c in range(member.max() + 1)]
+    merits = merit_scores(distances, merge_ties(np.asarray(distances), tie), labels)
     distances = np.asarray(distances, np.longdouble)[np.ix_(kept, kept)]
     levels = merge_ties(distances, tie)
     centroids = None if points is None else Centroids(np.asarray(points)[kept], member)
@@ -36,6 +38,7 @@ def scores(distances, labels, points=None, features=None, medoids=None, tie=0.0)
         | dunn_scores(distances, member, groups, centroids)
         | rank_scores(distances, levels, member)
         | neighbour_scores(levels, member)
+        | merits
         | medoid_scores(distances, member, groups, medoids)
         | {"widest_gap": max(longest_edge(inside(distances, group)) for group in groups)}
     )

@@ -83,7 +83,7 @@ def sweep(
     indices = None if indices is None else listed(indices)
 
     def job_for(data: Any) -> Job:
-        return Job(data, metric, metric_params, indices, backend, precision, n_jobs)
+        return Job(data, metric, metric_params, indices, backend, precision, n_jobs, to_pick=True)
 
     def score(job: Job, fits: Mapping[Hashable, Callable[[], Any]], rows: Any) -> dict[Hashable, Evaluation]:
         labelings = []

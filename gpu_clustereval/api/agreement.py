@@ -1,7 +1,8 @@
 """From two labelings, to their table, to the indices asked for."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,17 @@ from ..indices.external.record import ExternalIndex
 from ..inputs.labels import check_same_row_order
 from ..inputs.weights import Weights, read_weights
 from ..results.agreement import Agreement
-from ..statistics.contingency.counting import count_table, read_sides
+from ..statistics.contingency.counting import count_table, encode_side, read_sides
 from ..support.arrays import Array
+
+ALL_NOISE = "every row is noise on one side or the other"
 
 
 def agreement(
     truth: Any,
     labels: Any,
     *,
+    noise: Hashable = None,
     indices: str | Iterable[str] | None = None,
     sample_weight: Any = None,
     counts: Any = None,
@@ -29,7 +33,9 @@ def agreement(
 
     Parameters
     ----------
-    truth, labels : n labels each, of any hashable kind, matched by position. -1 is an ordinary label.
+    truth, labels : n labels each, of any hashable kind, matched by position.
+    noise : rows that have this label, such as -1, on either side are left out, and `coverage` gives the
+        share that is kept. By default there is none, and -1 is an ordinary label.
     indices : a name, a list of names, or "all". Default: adjusted_rand, normalized_mutual_info,
         adjusted_mutual_info, homogeneity, completeness and fowlkes_mallows.
     sample_weight, counts : as in `evaluate`. adjusted_mutual_info takes only counts.
@@ -54,7 +60,19 @@ def agreement(
     for index in selected if names not in (None, ["all"]) else ():
         if reason := index.why_refused(weights):
             raise ValueError(f"{index.name} is refused: {reason}.")
-    return score_sides(sides, selected, weights, backend)
+    if noise is None:
+        return score_sides(sides, selected, weights, backend)
+    classes, clusters = encode_side(truth, "truth", noise), encode_side(labels, "labels", noise)
+    kept = (classes.codes_with_noise < classes.k) & (clusters.codes_with_noise < clusters.k)
+    coverage = float(kept.mean() if weights is None else weights.working[kept].sum() / weights.working.sum())
+    if not coverage:
+        reasons = dict.fromkeys((index.name for index in selected), ALL_NOISE)
+        return Agreement(dict.fromkeys(reasons, math.nan), reasons, "numpy", 0, 0, 0, coverage)
+    if weights:
+        some, counted = weights.values[kept], weights.counts
+        weights = read_weights(None if counted else some, some if counted else None, len(some))
+    sides = classes.codes_with_noise[kept], clusters.codes_with_noise[kept]
+    return replace(score_sides(sides, selected, weights, backend), coverage=coverage)
 
 
 def score_sides(

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..engine.job import Job
+from ..indices.catalogue import split_external
 from ..inputs.annotated import Selection, columns_of
 from ..inputs.labelings import name_labelings
 from ..inputs.lazy import computed
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
+from .truth import read_truth, with_truth
 
 
 def evaluate(
@@ -83,6 +85,7 @@ def compare(
     X: Any,
     labelings: Any,
     *,
+    truth: Any = None,
     use: str | None = None,
     dims: int | None = None,
     metric: str | Callable[..., float] | None = None,
@@ -105,6 +108,9 @@ def compare(
     labelings : a mapping from names to labels, a DataFrame with a column for each labeling, or a list
         of labelings, which are then named 0, 1, 2 and so on. For an AnnData, also a name or a pattern
         of columns of `obs`, such as "leiden*", or a list of those.
+    truth : n true labels. Each labeling's scores then include its `agreement` with them, and `indices`
+        may name indices of agreement. The pick does not look at them.
+    indices : as for `evaluate`, but the defaults include `merit`, which picks the best.
     medoids : a mapping from some or all of those names to row numbers.
 
     The others are those of `evaluate`.
@@ -120,17 +126,16 @@ def compare(
     >>> result.best(), result["halves"]["dunn"]
     ('halves', 4.0)
     """
-    running = backend, precision, n_jobs
+    indices, external = (indices, []) if truth is None else split_external(indices)
+    only_external = bool(external) and indices == []
     job = Job(
-        X,
-        metric,
-        metric_params,
-        indices,
-        *running,
+        *(X, metric, metric_params, None if only_external else indices, backend, precision, n_jobs),
         client=client,
+        with_scores=not only_external,
         selection=Selection(use, dims),
         sample_weight=sample_weight,
         counts=counts,
+        to_pick=True,
     )
     named = name_labelings(computed(columns_of(X, labelings), client), job.n_rows)
     medoids = {} if medoids is None else medoids
@@ -145,7 +150,10 @@ def compare(
     for name, labels in named.items():
         with blaming(name):
             read.append(job.read(labels, medoids.get(name), noise))
-    return Comparison(dict(zip(named, job.run(read, progress), strict=True)))
+    if truth is not None:
+        truth = read_truth(job, truth)
+    evaluations = dict(zip(named, job.run(read, progress), strict=True))
+    return with_truth(Comparison(evaluations), truth, external, backend)
 
 
 @contextmanager

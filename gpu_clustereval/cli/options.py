@@ -13,9 +13,10 @@ from ..api.estimate import check_tolerance
 from ..files.decoding import STANDARD_INPUT
 from ..files.loading import Sources
 from ..files.table import is_number
-from ..indices.external.catalogue import DEFAULTS, EXTERNAL
+from ..indices.catalogue import split_external
+from ..indices.external.catalogue import EXTERNAL
 from ..inputs.mixed_tables import OPTIONS
-from ..results.picking import DEFAULT_INDEX, is_computed
+from ..results.picking import is_computed
 from ..support.names import join_names, plain_name
 from ..support.output_files import check_writable
 from .rows_file import FORMATS, is_workbook
@@ -83,15 +84,13 @@ def _named_weight(text: str) -> tuple[str, float]:
 def split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, list[str]]:
     """Those that score against the data, where None means the defaults, and those against the truth."""
     names = [name.casefold() for name in options.indices]
-    if names == ["all"]:
-        return names, list(EXTERNAL) * has_truth
-    external = [name for name in names if name in EXTERNAL]
-    if external and not has_truth:
-        raise ValueError(f"{external[0]} compares with true labels. Name them with --truth.")
-    internal = [name for name in names if name not in EXTERNAL]
-    if options.outputs:  # they take a pick, and each row's silhouette
-        internal += [name for name in (DEFAULT_INDEX, "silhouette_covered") if not is_computed(names, name)]
-    return internal if names else None, external or list(DEFAULTS) * has_truth
+    for name in names:
+        if name in EXTERNAL and not has_truth:
+            raise ValueError(f"{name} compares with true labels. Name them with --truth.")
+    internal, external = split_external(names or None)
+    if options.outputs and internal is not None and names != ["all"]:  # they take each row's silhouette
+        internal += [] if is_computed(names, "silhouette_covered") else ["silhouette_covered"]
+    return internal, external * has_truth
 
 
 def check_estimate(options: Options, sources: Sources) -> None:

@@ -6,20 +6,20 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from typing import Any
 
-from ..api.agreement import score_sides
 from ..api.estimate import EstimateJob
 from ..api.evaluation import blaming
+from ..api.truth import with_truth
 from ..engine.job import Job, check_distributable
 from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..files.headers import Hints
 from ..files.loading import Loaded, Sources, load
-from ..indices.catalogue import select_external, select_indices
+from ..indices.catalogue import select_indices
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.weights import as_keywords, name_given
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
-from ..statistics.contingency.counting import read_sides
+from ..results.picking import DEFAULT_INDEX
 from .additions import Additions, GroupOptions, check_additions, compute_additions
 from .degrees import to_radians
 from .describing import Description
@@ -59,6 +59,9 @@ def run_score(given: dict[str, Any]) -> None:
         options = replace(options, pick=find_labeling(options.pick, loaded.labelings))
     description = Description(loaded, sources, options, metric) if options.takes_profile else None
     _prepare(loaded, metric, options)
+    several = len(loaded.labelings) > 1
+    if several and options.outputs and internal and internal != ["all"] and not loaded.weights:
+        internal.append(DEFAULT_INDEX)  # the files take the pick
     additions: Additions = {}
     with (
         warnings.catch_warnings(record=True, action="default") as caught,
@@ -79,6 +82,7 @@ def run_score(given: dict[str, Any]) -> None:
                 client=client,
                 with_scores=internal != [],  # --indices may name only those of agreement
                 **as_keywords(loaded.weights),
+                to_pick=several or bool(options.report),
             )
             additions = compute_additions(job, loaded, asked, options)
             results = _score(job, loaded, external, options, sources.id_name is not None)
@@ -123,22 +127,14 @@ def _estimate(loaded: Loaded, options: Options) -> dict[str, Estimate]:
 
 
 def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_id: bool) -> Comparison:
-    read, agreements, truth, backend = [], {}, loaded.truth, options.backend
+    read, truth = [], loaded.truth
     if truth and len(truth.labels) != job.n_rows:
         raise ValueError(f"The data has {job.n_rows} rows, but --truth has {len(truth.labels)} labels.")
     medoids = read_medoids(options.medoids, loaded.labelings, loaded.ids, by_id)
     for name, each in loaded.labelings.items():
         with blaming(name):
             read.append(job.read(each.labels, medoids.get(name), each.noise, each.order))
-            if truth:
-                agreements[name] = score_sides(
-                    read_sides(truth.labels, each.labels), select_external(external), job.weights, backend
-                )
     evaluations = dict[Hashable, Evaluation](
         zip(loaded.labelings, job.run(read, options.progress), strict=True)
     )
-    results = Comparison(evaluations, truth=truth and truth.labels)
-    for name, found in agreements.items():
-        results[name].scores.update(found.scores)
-        results[name].undefined.update(found.undefined)
-    return results
+    return with_truth(Comparison(evaluations), truth and truth.labels, external, options.backend)

@@ -69,13 +69,13 @@ class Job:
         selection: Selection | None = None,  # only callers that give one take an AnnData
         sample_weight: Any = None,
         counts: Any = None,
+        to_pick: bool = False,  # whether the defaults include the index that picks
     ):
         metric = implied_metric(X, metric)
         self.metric: Metric = resolve_metric(metric, metric_params)
         names = None if indices is None else listed(indices)
-        self.indices = (
-            select_indices(names, self.metric, name_given(sample_weight, counts)) if with_scores else []
-        )
+        weighed_by = name_given(sample_weight, counts)
+        self.indices = select_indices(names, self.metric, weighed_by, to_pick) if with_scores else []
         self.by_name = names != ["all"]
         self._client = client
         if client is not None:
@@ -138,7 +138,7 @@ class Job:
         def score_all(backend: Backend, data: Data) -> list[Evaluation]:
             chosen = choose_closed_forms(requests, self.source, backend.name == "cupy")
             with progress_bar(progress, hint=self._hint(requests)) as advance:
-                gathered = zip(gather(backend, data, chosen, advance), labelings, strict=True)
+                gathered = zip(gather(backend, data, chosen, advance, self.source), labelings, strict=True)
                 return [
                     self._score(*each, backend.name, "float32" if data.narrow else "float64")
                     for each in gathered
@@ -208,6 +208,7 @@ class Job:
             self._selection,
             labeling.row_names,
             self.weights,
+            merit=stats.walked.merit if Need.MERIT in stats.needs else None,
         )
 
 

@@ -7,10 +7,21 @@ from ..inputs.metrics import Metric
 from ..statistics.plan import Need
 from .external.catalogue import DEFAULTS, EXTERNAL
 from .external.record import ExternalIndex
-from .internal import averages, centroids, density, medoids, ranks, scatter, separation, silhouettes, squares
+from .internal import (
+    averages,
+    centroids,
+    density,
+    medoids,
+    merit,
+    ranks,
+    scatter,
+    separation,
+    silhouettes,
+    squares,
+)
 from .internal.record import Index
 
-FAMILIES = (squares, centroids, scatter, silhouettes, averages, separation, ranks, density, medoids)
+FAMILIES = (squares, centroids, scatter, silhouettes, averages, separation, ranks, density, medoids, merit)
 DEFAULT_NAMES = (
     "silhouette",
     "silhouette_covered",
@@ -30,10 +41,13 @@ _BY_FAMILY: dict[str, Index] = {index.name: index for family in FAMILIES for ind
 CATALOGUE = {name: _BY_FAMILY[name] for name in DEFAULT_NAMES} | _BY_FAMILY  # the defaults come first
 
 
-def select_indices(names: str | Iterable[str] | None, metric: Metric, weighed_by: str = "") -> list[Index]:
+def select_indices(
+    names: str | Iterable[str] | None, metric: Metric, weighed_by: str = "", to_pick: bool = False
+) -> list[Index]:
     """`weighed_by` names the argument that gave the rows weights, if one did."""
     if names is None:
-        return [CATALOGUE[name] for name in DEFAULT_NAMES if is_default(name, metric)]
+        defaults = ("merit", *DEFAULT_NAMES) if to_pick and not weighed_by else DEFAULT_NAMES
+        return [CATALOGUE[name] for name in defaults if is_default(name, metric)]
     names = listed(names)
     if names == ["all"]:
         return [index for index in CATALOGUE.values() if not index.why_unsuited(metric, weighed_by)]
@@ -62,9 +76,22 @@ def select_external(names: str | Iterable[str] | None) -> list[ExternalIndex]:
     return [EXTERNAL[name] for name in names]
 
 
+def split_external(names: str | Iterable[str] | None) -> tuple[list[str] | None, list[str]]:
+    """Those that score against the data, where None means the defaults, and those against true labels."""
+    if names is None:
+        return None, list(DEFAULTS)
+    names = listed(names)
+    if names == ["all"]:
+        return names, list(EXTERNAL)
+    external = [name for name in names if name in EXTERNAL]
+    return [name for name in names if name not in EXTERNAL], external or list(DEFAULTS)
+
+
 def look_up(name: str) -> Index:
     if name in EXTERNAL:
-        raise ValueError(f"{name} compares two labelings. Use agreement(truth, labels) for it.")
+        raise ValueError(
+            f"{name} compares two labelings. Use agreement(truth, labels) for it, or give compare truth=."
+        )
     if name not in CATALOGUE:
         raise _unknown(name, CATALOGUE)
     return CATALOGUE[name]

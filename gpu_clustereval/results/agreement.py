@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..support.notices import counted
+from .printing import percent
 from .scores import Scores
 
 
@@ -15,14 +16,17 @@ class Agreement(Scores):
     scores : each index's value, NaN where it is undefined.
     undefined : the reason for each NaN.
     backend : "numpy" or "cupy", whichever counted the labels.
-    n_rows : how many rows were labelled.
-    n_classes, n_clusters : how many distinct values `truth` and `labels` hold.
+    n_rows : how many rows were compared.
+    n_classes, n_clusters : how many distinct values `truth` and `labels` hold in those rows.
+    coverage : their share of all rows. The others are noise.
     """
 
     n_rows: int
     n_classes: int
     n_clusters: int
+    coverage: float = 1.0
 
     def __repr__(self) -> str:
         counts = (self.n_rows, "row"), (self.n_classes, "class"), (self.n_clusters, "cluster")
-        return self._as_table(", ".join(counted(*count) for count in counts))
+        parts = [counted(*count) for count in counts]
+        return self._as_table(", ".join(parts + [f"coverage {percent(self.coverage)}"] * (self.coverage < 1)))

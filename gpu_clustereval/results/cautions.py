@@ -11,6 +11,7 @@ from .series import Params, numeric_settings, series_with, sets_k
 from .strength import strength_of
 
 LOW_COVERAGE = 0.8
+APART = 0.15  # the path silhouette of a cluster that a gap sets apart
 NO_RANGE = ("random_state", "n_jobs", "verbose")
 
 
@@ -40,6 +41,8 @@ def _misfits(result: Evaluation) -> Iterator[str]:
         return
     widths = result.clusters["silhouette"]
     poor = (widths <= 0) & (result.clusters["size"] > 1)
+    if result.merit:  # a ring around another cluster is nearer to that than to itself, and is sound
+        poor &= result.merit.cluster_paths < APART
     if not poor.any():
         return
     if widths @ result.clusters.get("weight", result.clusters["size"]) <= 0:

@@ -69,7 +69,7 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
         return pandas.DataFrame(rows, index=pandas.Index(list(self), name="labeling", tupleize_cols=False))
 
     def __repr__(self) -> str:
-        return as_text(self, self.params)
+        return as_text(self, self.params, self.data_cautions)
 
     def _repr_html_(self) -> str:
-        return as_html(self, self.params)
+        return as_html(self, self.params, self.data_cautions)

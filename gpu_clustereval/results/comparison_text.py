@@ -1,20 +1,20 @@
 """A comparison as a table with a summary, for terminals and for notebooks."""
 
 import textwrap
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 
 from ..indices.catalogue import which_is_better
 from ..support.notices import counted, printable
-from .cautions import find_cautions
-from .picking import DEFAULT_INDEX, Candidates, UnfairPickError, deciding_indices, recommend
+from .picking import Candidates, UnfairPickError, deciding_indices, recommend
 from .printing import GAP, WIDTH, percent, shorten, templates, text_table
 from .series import Params
+from .verdict import reach_verdict, truth_sentence
 
 NAME_WIDTH = 45  # leaves room for the longest index
 
 
-def as_text(candidates: Candidates, params: Params) -> str:
+def as_text(candidates: Candidates, params: Params, data_cautions: Sequence[str]) -> str:
     """Columns that do not fit the width go on in another table."""
     names, *columns = _columns(candidates)
     names = [shorten(name, NAME_WIDTH, "...") for name in names]
@@ -23,23 +23,27 @@ def as_text(candidates: Candidates, params: Params) -> str:
         if not tables or len(GAP.join(max(each, key=len) for each in [*tables[-1], column])) > WIDTH:
             tables.append([names])
         tables[-1].append(column)
-    parts = [*(text_table(zip(*table, strict=True)) for table in tables), summary_text(candidates, params)]
+    summary = summary_text(candidates, params, data_cautions=data_cautions)
+    parts = [*(text_table(zip(*table, strict=True)) for table in tables), summary]
     return f"{_heading(candidates)}\n" + "\n\n".join(filter(None, parts))
 
 
-def summary_text(candidates: Candidates, params: Params, with_reasons: bool = True) -> str:
+def summary_text(
+    candidates: Candidates, params: Params, with_reasons: bool = True, data_cautions: Sequence[str] = ()
+) -> str:
+    reasons = _reasons(candidates) if with_reasons else ()
     return "\n".join(
         textwrap.fill(line, WIDTH, initial_indent=GAP * depth, subsequent_indent=GAP * (depth + 1))
-        for depth, line in chain(_reasons(candidates) if with_reasons else (), _picks(candidates, params))
+        for depth, line in chain(reasons, _summary(candidates, params, data_cautions))
     )
 
 
-def as_html(candidates: Candidates, params: Params) -> str:
+def as_html(candidates: Candidates, params: Params, data_cautions: Sequence[str]) -> str:
     template = templates("gpu_clustereval.results").get_template("comparison.html")
     return template.render(
         heading=_heading(candidates),
         rows=list(zip(*_columns(candidates), strict=True)),
-        summary=chain(_reasons(candidates), _picks(candidates, params)),
+        summary=chain(_reasons(candidates), _summary(candidates, params, data_cautions)),
     )
 
 
@@ -80,19 +84,31 @@ def _reasons(candidates: Candidates) -> Iterator[tuple[int, str]]:
         yield 0, f"nan for {'; '.join(map(_show, names))}: {reason}."
 
 
+def _summary(
+    candidates: Candidates, params: Params, data_cautions: Sequence[str]
+) -> Iterator[tuple[int, str]]:
+    yield from _picks(candidates, params)
+    if sentence := truth_sentence(candidates):
+        yield 0, sentence
+    yield from ((0, f"Caution: {caution}") for caution in data_cautions)
+
+
 def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
     for place, index in enumerate(deciding_indices(candidates)):
         try:
             pick = recommend(candidates, index if place else None)
         except ValueError as refusal:
             if isinstance(refusal, UnfairPickError):
-                yield 0, f"The noise rows differ, so only {DEFAULT_INDEX} gives a fair pick."
+                yield 0, f"The noise rows differ, so {index} gives no fair pick."
             continue
-        cautions = [f"Caution: {caution}" for caution in find_cautions(candidates, params, pick)]
+        verdict = reach_verdict(candidates, params, pick)
+        cautions = [f"Caution: {caution}" for caution in verdict.cautions]
         if len(candidates) == 1:
             yield from ((0, caution) for caution in cautions)
             return
         yield 0, f"Best by {index}: {_show(pick.name)} (k = {candidates[pick.name].n_clusters:,})"
+        if not place:
+            yield 1, str(verdict)
         yield from ((1, caution) for caution in cautions)
 
 

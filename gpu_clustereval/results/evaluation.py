@@ -10,6 +10,7 @@ from ..indices.catalogue import CATALOGUE
 from ..inputs.annotated import Selection
 from ..inputs.metrics import Metric
 from ..inputs.weights import Weights
+from ..statistics.merit import MeritTerms
 from ..statistics.plan import Need
 from ..support.notices import describe_clustering
 from .scores import Columns, Reportable, Scores, pandas_for_frames
@@ -36,6 +37,7 @@ class Evaluation(Scores, Reportable):
     selection : the `use` and `dims` that were given.
     row_names : the index of the input, or None if it had none.
     weights : None, or a record with the rows' weights as `values`, and whether those are `counts`.
+    merit : the terms that `merit` is made of, or None if it was not computed.
 
     `rows` and `clusters` hold only the columns that the requested indices produced.
     """
@@ -51,6 +53,7 @@ class Evaluation(Scores, Reportable):
     selection: Selection
     row_names: Any
     weights: Weights | None
+    merit: MeritTerms | None = None
 
     @property
     def smallest_cluster(self) -> int:

@@ -12,12 +12,13 @@ import numpy as np
 
 from ..indices.catalogue import CATALOGUE, look_up
 from ..indices.external.catalogue import EXTERNAL
+from ..indices.external.record import ExternalIndex
 from ..indices.internal.record import Index
 from .evaluation import Evaluation
 
 Candidates: TypeAlias = Mapping[Hashable, Evaluation]
 
-DEFAULT_INDEX = "silhouette_covered"
+DEFAULT_INDEX = "merit"
 FALLBACK_INDEX = "silhouette_covered"
 SECOND_OPINION = "calinski_harabasz"
 TIED_SCORES = 1e-12  # relative; one partition under two sets of labels can differ by rounding
@@ -41,7 +42,8 @@ class Pick:
 
 def pick_by(candidates: Candidates, name: str) -> Pick:
     """The labeling that this index prefers, or a ValueError if it cannot rank them."""
-    index, first = look_up(name), next(iter(candidates.values()))
+    first = next(iter(candidates.values()))
+    index = _as_index(EXTERNAL[name]) if name in EXTERNAL and name in first else look_up(name)
     if not is_computed(first, name):
         raise ValueError(f"{name} was not computed. Add it to indices, or choose from: {', '.join(first)}.")
     if index.direction is None:
@@ -64,6 +66,11 @@ def pick_by(candidates: Candidates, name: str) -> Pick:
     return Pick(name, best, dict(ordered), ties, index.counts_noise or same_noise(ranked), [])
 
 
+def _as_index(index: ExternalIndex) -> Index:
+    """For ranking by the agreement with true labels, in which noise is a label like any other."""
+    return replace(CATALOGUE[DEFAULT_INDEX], name=index.name, better=index.better)
+
+
 def recommend(candidates: Candidates, index: str | None = None) -> Pick:
     """A pick that is fair, by default that of the first deciding index. Otherwise a ValueError."""
     indices = deciding_indices(candidates) if index is None else [index]
@@ -73,9 +80,9 @@ def recommend(candidates: Candidates, index: str | None = None) -> Pick:
     if not pick.fair:
         raise UnfairPickError(
             f"The noise rows differ, and {pick.index} gains from leaving hard rows out. "
-            f"Only {DEFAULT_INDEX} gives a fair pick."
+            f"Add {DEFAULT_INDEX} for a fair pick."
         )
-    return pick if index or pick.index == "merit" else _without_tiny_clusters(candidates, pick)
+    return pick if index or pick.index == DEFAULT_INDEX else _without_tiny_clusters(candidates, pick)
 
 
 def _without_tiny_clusters(candidates: Candidates, pick: Pick) -> Pick:
@@ -102,10 +109,13 @@ def has_tiny_cluster(result: Evaluation) -> bool:
 def deciding_indices(candidates: Candidates) -> list[str]:
     """The index that recommends, then any second opinion.
 
-    Failing the usual two, it is the first that ranks at any k, or else the first that ranks at equal k.
+    Without `merit` they are the usual two. Failing those, it is the first that ranks at any k, or else
+    the first that ranks at equal k.
     """
     first = next(iter(candidates.values()))
-    usual = [index for index in (DEFAULT_INDEX, SECOND_OPINION) if is_computed(first, index)]
+    if DEFAULT_INDEX in first:
+        return [DEFAULT_INDEX]
+    usual = [index for index in (FALLBACK_INDEX, SECOND_OPINION) if is_computed(first, index)]
     directed = [name for name in first if name in CATALOGUE and CATALOGUE[name].direction]
     return usual or sorted(directed, key=lambda name: not CATALOGUE[name].ranks_freely)[:1]
 

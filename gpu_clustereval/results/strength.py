@@ -7,8 +7,9 @@ from .evaluation import Evaluation
 
 Strength: TypeAlias = Literal["strong", "moderate", "weak"]
 
-STRONG_SILHOUETTE = 0.5
-WEAK_SILHOUETTE = 0.25
+# The least for "moderate" and for "strong".
+MERITS = 0.7, 1.2
+SILHOUETTES = 0.25, 0.5
 
 WORDS = {
     "strong": "Its clusters are clearly apart.",
@@ -19,12 +20,12 @@ WORDS = {
 
 def strength_of(result: Evaluation) -> Strength | None:
     """None if the scores at hand cannot tell."""
-    width = result.scores.get(
-        "silhouette_covered", result.scores.get("silhouette", math.nan) * result.coverage
-    )
-    if math.isnan(width):
+    scores = result.scores
+    width = scores.get("silhouette_covered", scores.get("silhouette", math.nan) * result.coverage)
+    score, (moderate, strong) = (scores["merit"], MERITS) if "merit" in scores else (width, SILHOUETTES)
+    if math.isnan(score):
         return None
-    return "strong" if width > STRONG_SILHOUETTE else "moderate" if width > WEAK_SILHOUETTE else "weak"
+    return "strong" if score > strong else "moderate" if score > moderate else "weak"
 
 
 def describe_strength(result: Evaluation) -> str:

@@ -1,20 +1,32 @@
 """The pick in plain words: why it won, and how far to trust it."""
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from ..indices.catalogue import CATALOGUE
+from ..indices.external.catalogue import EXTERNAL
+from ..indices.internal.merit import merit_of
 from ..support.notices import counted
 from .cautions import find_cautions
-from .picking import FALLBACK_INDEX, Candidates, Pick
+from .evaluation import Evaluation
+from .picking import DEFAULT_INDEX, FALLBACK_INDEX, Candidates, Pick, pick_by
 from .printing import shorten
 from .series import Params
 from .strength import Strength, strength_of
 
-CLOSE_IN_A_RANGE = 0.01  # for an index from -1 or 0 to 1
+CLOSE_IN_A_RANGE = 0.01  # for an index with bounds
 CLOSE_SHARE = 0.02  # of the winner's score, for any other
 LONGEST_NAME = 80
 MOST_NAMED = 3
+FEWER_ROWS = 0.1  # a difference in coverage that is reason enough
+
+GAPS = "its clusters follow the gaps in the data better than those of {}"
+FIT = "its rows fit their clusters better than those of {}"
+LINKS = "its borders part fewer close neighbours than those of {}"
+FINER = "it tells more groups apart than {}"
+NEIGHBOURHOODS = "its clusters match the neighbourhoods in the data better than those of {}"
 
 
 @dataclass(frozen=True)
@@ -65,11 +77,25 @@ def reach_verdict(
     sentences = [_reason(candidates, pick, rivals), *_remarks(pick, rivals * too_close)]
     if strength == "weak":
         sentences.append("Even the best shows little structure: data without any groups can score as well.")
+    if pick.index == DEFAULT_INDEX and (terms := candidates[pick.name].merit) and terms.sample_rows:
+        sentences.append(f"This rests on a fixed random sample of {terms.sample_rows:,} rows.")
     cautions = [*find_cautions(candidates, params, pick), *data_cautions]
     runner_up = rivals[0] if rivals else None
     return Verdict(
         pick.name, pick.index, pick.scores, pick.ties, runner_up, too_close, strength, sentences, cautions
     )
+
+
+def truth_sentence(candidates: Candidates) -> str:
+    """Which of several labelings agrees best with the true labels, if those were given."""
+    indices = [name for name in next(iter(candidates.values())) if name in EXTERNAL]
+    if len(candidates) == 1 or not indices:
+        return ""
+    with suppress(ValueError):  # it is undefined for all
+        pick = pick_by(candidates, "adjusted_rand" if "adjusted_rand" in indices else indices[0])
+        names = _some([pick.name, *pick.ties])
+        return f"Agrees best with the true labels: {names} ({pick.index} {pick.scores[pick.name]:.3g})."
+    return ""
 
 
 def quoted(name: Hashable) -> str:
@@ -78,21 +104,39 @@ def quoted(name: Hashable) -> str:
 
 def _is_close(pick: Pick, rival: Hashable) -> bool:
     top = pick.scores[pick.name]
-    margin = CLOSE_IN_A_RANGE if CATALOGUE[pick.index].bounds[1] == 1 else CLOSE_SHARE * abs(top)
+    index = EXTERNAL[pick.index] if pick.index in EXTERNAL else CATALOGUE[pick.index]
+    margin = CLOSE_IN_A_RANGE if math.isfinite(index.bounds[1]) else CLOSE_SHARE * abs(top)
     return abs(top - pick.scores[rival]) < margin
 
 
 def _reason(candidates: Candidates, pick: Pick, rivals: list[Hashable]) -> str:
-    winner = f"{quoted(pick.name)}, with {counted(candidates[pick.name].n_clusters, 'cluster')},"
+    winner = quoted(pick.name)
+    if len(candidates) == 1:
+        return f"{winner} is the only clustering that was scored."
     if not rivals:
-        if len(candidates) == 1:
-            return f"{winner} is the only clustering that was scored."
-        return f"{winner} has no rival: the others score the same, or are out of the running."
-    if pick.index in ("silhouette", FALLBACK_INDEX):
-        merit = "its rows fit their own clusters better than those of"
-    else:
-        merit = f"it has a better {pick.index.replace('_', ' ')} score than"
-    return f"{winner} is best because {merit} the runner-up, {quoted(rivals[0])}."
+        return f"{winner} has no rival, since the others score the same or are out of the running."
+    advantage = _advantage(pick.index, candidates[pick.name], candidates[rivals[0]])
+    return f"{winner} is best because {advantage.format(f'the runner-up, {quoted(rivals[0])}')}."
+
+
+def _advantage(index: str, winner: Evaluation, rival: Evaluation) -> str:
+    """For `merit`, the term in which the rival's value would cost the winner most."""
+    ours, theirs = winner.merit, rival.merit
+    if index != DEFAULT_INDEX or ours is None or theirs is None:
+        fits = index in ("silhouette", FALLBACK_INDEX)
+        return FIT if fits else f"it has a better {index.replace('_', ' ')} score than {{}}"
+    if not theirs.coverage:
+        return "{}, only sets a few rows apart"
+    if ours.coverage - theirs.coverage > FEWER_ROWS:
+        return "it finds a cluster for more rows than {}"
+    more = winner.n_clusters > rival.n_clusters
+    swapped = {
+        GAPS: replace(ours, gap=theirs.gap),
+        FIT: replace(ours, silhouette=theirs.silhouette, path_silhouette=theirs.path_silhouette),
+        LINKS: replace(ours, leak=theirs.leak),
+        FINER if more else NEIGHBOURHOODS: replace(ours, modularity=theirs.modularity),
+    }
+    return min(swapped, key=lambda words: merit_of(swapped[words]))
 
 
 def _remarks(pick: Pick, close: list[Hashable]) -> Iterator[str]:

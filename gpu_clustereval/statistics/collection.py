@@ -14,7 +14,9 @@ from .blocks import ClusterGaps, compare_clusters
 from .centroids import Centroids, centroids_of
 from .columns.means import means_by_column
 from .medoids import distances_to, find_medoids, nearest_other_medoids
+from .merit import MeritTerms
 from .neighbours.density import measure_density
+from .neighbours.graph import OnGraph
 from .neighbours.inside import Inside
 from .neighbours.trees import span_clusters
 from .pairs.cluster_pairs import ClusterPairs
@@ -34,6 +36,8 @@ class Walked:
     neighbours: Integers  # [member][rank]
     values: Values
     overall_medoid: int
+    on_graph: OnGraph
+    merit: MeritTerms
 
 
 class Statistics:

@@ -1,7 +1,7 @@
 """Run each walk once for all labelings, and hand every labeling its statistics."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
 import numpy as np
@@ -10,9 +10,14 @@ from ..backends.protocol import Backend
 from ..inputs.data import Data
 from ..inputs.gower import check_shared_columns
 from ..inputs.joint import joint_members
+from ..inputs.partition import Partition
 from ..inputs.source import Source
+from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
 from .collection import INNER_COST, Statistics, Walked
+from .linking import Linker
+from .merit import MOST_ROWS
+from .neighbours.graph import OnGraph
 from .pairs.row_walk import walk_rows
 from .pairs.value_walk import walk_values
 from .pairs.walk import walk_pairs
@@ -22,7 +27,10 @@ from .plan import Need, Request
 ROWS_COST = 5
 MOMENTS_COST = 2
 RANKS_COST = 20
+GRAPH_COST = 10
 REST_SHARE = 0.02  # for what reports no progress
+
+RANKED = Need.RANKS | Need.NEIGHBOURS | Need.DENSITY | Need.GRAPH | Need.MERIT  # their ties count
 
 
 def prepare(backend: Backend, source: Source, requests: Sequence[Request]) -> Data:
@@ -30,7 +38,7 @@ def prepare(backend: Backend, source: Source, requests: Sequence[Request]) -> Da
     reading = [request for request in requests if request.needs]
     known = [each.partition.rows_of(each.medoids) for each in reading if each.medoids is not None]
     medoids = np.unique(np.concatenate(known)) if known and len(known) == len(reading) else None
-    ranked = any(each.needs & (Need.RANKS | Need.NEIGHBOURS | Need.DENSITY) for each in requests)
+    ranked = any(each.needs & RANKED for each in requests)
     used = joint_members([request.partition for request in requests])
     data = backend.prepare(source, used, medoids=medoids, ranked=ranked)
     if reading and source.metric.gower:
@@ -40,9 +48,23 @@ def prepare(backend: Backend, source: Source, requests: Sequence[Request]) -> Da
     return data
 
 
+def _prepare_rows(backend: Backend, source: Source, rows: Integers) -> Data:
+    if source.metric.gower:
+        check_shared_columns(source.metric.gower, source.values, rows)
+    return backend.prepare(source, None if len(rows) == source.n_rows else rows, ranked=True)
+
+
+def _silhouettes(
+    backend: Backend, data: Data, partitions: Sequence[Partition], advance: Advance
+) -> Iterator[Floats]:
+    requests = [Request(partition, Need.SILHOUETTES, None, data.metric) for partition in partitions]
+    return (stats.silhouettes for stats in gather(backend, data, requests, advance))
+
+
 def gather(
-    backend: Backend, data: Data, requests: Sequence[Request], advance: Advance
+    backend: Backend, data: Data, requests: Sequence[Request], advance: Advance, source: Source | None = None
 ) -> Iterator[Statistics]:
+    """What is read off the graph of the rows takes their `source` too."""
     wholes = {
         each.noise_key: each.for_overall_medoid() for each in requests if Need.OVERALL_MEDOID in each.needs
     }
@@ -56,7 +78,11 @@ def gather(
         RANKS_COST for each in requests if Need.RANKS in each.needs
     )
     own_costs = sum(INNER_COST * len(each.needs & Need.INNER) + each.closed_form_cost for each, _ in jobs)
-    total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + own_costs
+    linked = [job for job in jobs if job[0].needs & Need.GRAPH]
+    merits = [job for job in jobs if Need.MERIT in job[0].needs]
+    merit_cost = GRAPH_COST * min(1, MOST_ROWS / source.n_rows) ** 2 if source and merits else 0
+    graph_costs = GRAPH_COST * bool(linked) + merit_cost
+    total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + own_costs + graph_costs
     rest = REST_SHARE * total or 1
     advance = part_of(advance, 1 / (total + rest))
 
@@ -79,6 +105,18 @@ def gather(
         )
         for (_, walked), each in zip(values, tallied, strict=True):
             walked.values = each
+    if source and (linked or merits):
+        linker = Linker(backend, data, requests, partial(_prepare_rows, backend, source))
+        if linked:
+            graph = linker.whole(
+                any(Need.PATHS in each.needs for each in requests), part_of(advance, GRAPH_COST)
+            )
+            for request, walked in linked:
+                walked.on_graph = OnGraph(graph, request.partition)
+        partitions = [request.partition for request, _ in merits]
+        terms = linker.merits(partitions, partial(_silhouettes, backend, data), part_of(advance, merit_cost))
+        for _, walked in merits:
+            walked.merit = next(terms)
 
     overall = {
         key: int(Statistics(backend, data, *job, advance).medoids[0])

@@ -10,6 +10,7 @@ from ..inputs.metrics import Metric
 from ..inputs.partition import Partition
 from ..pairs.schedules import Wanted
 from ..support.arrays import Integers
+from .merit import MOST_ROWS
 
 
 class Need(Flag):
@@ -29,11 +30,15 @@ class Need(Flag):
     RANKS = auto()
     TREES = auto()
     DENSITY = auto()
+    LINKS = auto()
+    PATHS = auto()
+    MERIT = auto()
 
     # By the walk that serves them.
     ROWS = CLUSTER_PAIRS | NEIGHBOURS
     VALUES = MOMENTS | OVERLAP | RANKS
     INNER = TREES | DENSITY
+    GRAPH = LINKS | PATHS
 
 
 @dataclass(frozen=True)
@@ -78,11 +83,13 @@ class Request:
     def count_pairs(self) -> int:
         """About how many distances it takes in a walk."""
         overall = Need.OVERALL_MEDOID in self.needs and not (self.metric.squared or self.column_cost)
-        if self.walk.between_clusters or overall or self.needs & (Need.ROWS | Need.VALUES | Need.DENSITY):
+        everywhere = Need.ROWS | Need.VALUES | Need.DENSITY | Need.GRAPH
+        if self.walk.between_clusters or overall or self.needs & everywhere:
             return self.partition.n**2 // 2 + 1
         inside = self.walk or Need.TREES in self.needs
         by_column = int(self.column_cost * self.partition.n**2 / 2)
-        return by_column + (int(np.square(self.partition.sizes).sum()) // 2 + 1 if inside else 0)
+        sampled = min(self.partition.n, MOST_ROWS) ** 2 * (Need.MERIT in self.needs)
+        return sampled + by_column + (int(np.square(self.partition.sizes).sum()) // 2 + 1 if inside else 0)
 
     def for_overall_medoid(self) -> "Request":
         own = self.partition

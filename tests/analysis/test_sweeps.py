@@ -164,7 +164,7 @@ def test_a_search_over_a_distance_matrix():
 
 @pytest.mark.parametrize("name", ["sse", "tss", "dunn_medoid", "all", "silhuette"])
 def test_scorers_that_would_mislead_are_refused(name):
-    with pytest.raises(ValueError, match="silhouette"):
+    with pytest.raises(ValueError, match="merit"):
         ce.scorer(name)
 
 
@@ -186,7 +186,7 @@ X = [[0], [1], [2], [10], [11], [12]]
 print(ce.sweep(X, Cut(), {"at": [1, 5]}), ce.scorer()(Cut(), X))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "Best by silhouette_covered: at=5" in done.stdout, done.stderr
+    assert "Best by merit: at=5" in done.stdout, done.stderr
 
 
 def never(X, k=2, eps=1):

@@ -165,13 +165,12 @@ def test_the_printed_table():
     result = ce.compare(X, {**LABELINGS, "one": y * 0})
     lines = repr(result).splitlines()
     assert lines[0] == "4 labelings of 60 rows, on numpy"
-    assert lines[1].split()[:5] == ["labeling", "k", "coverage", "smallest", "silhouette"]
-    assert lines[4].split()[:5] == ["true", "3", "100%", "20", "0.675859"]
-    assert lines[-3].startswith("nan for one: there is only one cluster")
-    assert lines[-2:] == [
-        "Best by silhouette_covered: true (k = 3)",
-        "Best by calinski_harabasz: true (k = 3)",
-    ]
+    assert lines[1].split()[:5] == ["labeling", "k", "coverage", "smallest", "merit"]
+    assert lines[4].split()[:4] + lines[4].split()[5:6] == ["true", "3", "100%", "20", "0.675859"]
+    reason, best, *verdict = repr(result).split("\n\n")[-1].splitlines()
+    assert reason.startswith("nan for one: there is only one cluster")
+    assert best == "Best by merit: true (k = 3)"
+    assert " ".join(verdict).split() == str(result.verdict()).split()
     assert max(map(len, lines)) <= 80
     assert set(result["true"]) < set(repr(result).split())
 

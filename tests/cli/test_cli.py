@@ -83,8 +83,8 @@ def test_several_labelings_are_compared():
     report = labelings(arguments)
     assert_scores(report["group"]["scores"], **BASE)
     assert report["two"]["coverage"] == pytest.approx(2 / 3)
-    assert "Best by silhouette_covered: group (k = 3)" in run(f"score {arguments}").stdout
-    assert "Best by silhouette_covered: group (k = 3)" in run(f"score {arguments} --json").stderr
+    assert "Best by merit: group (k = 3)" in run(f"score {arguments}").stdout
+    assert "Best by merit: group (k = 3)" in run(f"score {arguments} --json").stderr
 
 
 @pytest.mark.parametrize("truth", ["truth", "truth.npy"])

@@ -22,7 +22,7 @@ def all_of(points, labels=LABELS, **keywords):
 
 def test_there_are_79_and_all_are_defined_on_plain_data(backend):
     result = all_of(POINTS)
-    assert len(result) == len(CATALOGUE) == 79
+    assert len(result) == len(CATALOGUE) == 82
     assert np.isfinite(list(result.values())).all()
     assert_all_scores(result, EXPECTED)
 
@@ -112,9 +112,16 @@ def test_all_labelings_share_the_walks(monkeypatch):
     walks, run = [], NumpyBackend.run
     monkeypatch.setattr(NumpyBackend, "run", lambda *all: walks.append(type(all[3][0]).__name__) or run(*all))
     ce.compare(POINTS, rival_labelings(POINTS, 1), indices=[name for name in CATALOGUE if name != "dbcv"])
-    # Trees are grown for each labeling by itself. The first of the last two gathers the within pairs.
-    shared = [name for name in walks if name != "_LightestEdges"]
-    assert shared == ["ClusterSums", "ClusterTable", "PairKinds", "PairKinds"]
+    # Trees are grown for each labeling by itself. The first PairKinds gathers the within pairs.
+    shared = [name for name in walks if not name.startswith("_Lightest")]
+    assert shared == [
+        "ClusterSums",
+        "ClusterTable",
+        "PairKinds",
+        "PairKinds",
+        "MeasuredNeighbours",
+        "ClusterSums",
+    ]
 
 
 def test_threads_change_no_bit(monkeypatch):
@@ -145,7 +152,7 @@ def test_the_true_partition_beats_a_shuffled_one(seed):
     points, labels = blobs([30, 40, 35], seed=seed, separation=10)
     results = ce.compare(points, [np.random.default_rng(99).permutation(labels), labels], indices="all")
     judging = [index for index in CATALOGUE.values() if index.direction and index.prefers_true_partition]
-    assert len(judging) == 75
+    assert len(judging) == 78
     assert [index.name for index in judging if results.best(index.name) != 1] == []
 
 

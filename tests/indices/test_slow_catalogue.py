@@ -19,6 +19,9 @@ def euclidean(points, labels, **options):
     return scores(distance_matrix(points), labels, points, points.shape[1], **options)
 
 
+OF_THE_GRAPH = "merit", "path_silhouette", "modularity"  # they see the noise rows
+
+
 def undefined(found):
     return {name for name, value in found.items() if np.isnan(value)}
 
@@ -35,9 +38,9 @@ def test_reference_values(name):
     found = scores(distances, labels, points, table.shape[1] - 1)
     others = evaluate(distances, labels, points).scores
     assert not found.keys() & others.keys()
-    assert points is None or len(found) + len(others) == 79
+    assert points is None or len(found) + len(others) == 82
     assert {index for index, value in found.items() if not np.isfinite(value)} == set(case["undefined"])
-    assert found.keys() - case["values"].keys() - set(case["undefined"]) <= {"dbcv"}
+    assert found.keys() - case["values"].keys() - set(case["undefined"]) <= {"dbcv", *OF_THE_GRAPH}
     for index, published in case["values"].items():
         value = float((found | others)[index])
         assert value == pytest.approx(published["value"], rel=published.get("rtol", 1e-8), abs=0), index
@@ -73,9 +76,10 @@ def test_scatter_indices_survive_an_ill_conditioned_shear():
     assert_same({name: found[name] for name in SCATTER}, {name: wanted[name] for name in SCATTER})
 
 
-def test_noise_counts_only_in_dbcv_and_medoids_come_in_any_order():
+def test_noise_counts_only_in_dbcv_and_the_graph_and_medoids_come_in_any_order():
     found = euclidean(np.vstack([X[:15] + 1, X]), np.concatenate([[-1] * 15, y]), medoids=[60, 18, 40])
     wanted = euclidean(X, y, medoids=[3, 25, 45])
+    assert all(found.pop(name) < wanted.pop(name) for name in OF_THE_GRAPH)
     assert_same(found, wanted | {"dbcv": wanted["dbcv"] * 60 / 75})
     assert wanted["medoid_silhouette"] != euclidean(X, y)["medoid_silhouette"]
 

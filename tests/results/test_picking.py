@@ -11,7 +11,6 @@ from command import run
 from hard_inputs import X, y
 
 import gpu_clustereval as ce
-from gpu_clustereval.indices.catalogue import DEFAULT_NAMES
 from gpu_clustereval.report import figures
 from gpu_clustereval.results.picking import DEFAULT_INDEX
 
@@ -93,10 +92,11 @@ def test_all_refuse_alike(labelings, index, reason):
     with pytest.raises(ValueError, match=reason):
         result.best()
     result.save_report("result.html")
-    assert re.search(f"No recommendation</h2><p>.*{reason}", Path("result.html").read_text("utf-8"))
+    assert re.search(f"(?s)No recommendation</h2>.*{reason}", Path("result.html").read_text("utf-8"))
     assert "Best by" not in repr(result) + command(labelings, f"--indices {index}").stdout
     assert json.loads(command(labelings, f"--indices {index} --json").stdout)["cautions"] == []
 
 
 def test_the_index_that_picks_is_computed_by_default():
-    assert DEFAULT_INDEX in DEFAULT_NAMES
+    assert DEFAULT_INDEX in ce.compare(X, [y])[0]
+    assert DEFAULT_INDEX not in ce.evaluate(X, y)

@@ -1,5 +1,7 @@
 """From two labelings to their table, on the CPU or the GPU."""
 
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,8 @@ from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
 from ...inputs.foreign import borrow
-from ...inputs.labels import check_same_row_order, number_clusters
+from ...inputs.labels import check_same_row_order, encode_labels, number_clusters
+from ...inputs.partition import Partition
 from ...inputs.weights import Weights, name_of
 from ...support.arrays import Array, Integers, on_gpu, on_host
 from ...support.limits import MOST_AGREEING_ROWS
@@ -63,8 +66,19 @@ def _read(labels: Any, argument: str) -> Array:
         vector = labels[:, 0] if labels.shape[1:] == (1,) else labels
         if vector.ndim == 1 and vector.size:
             return vector
-    try:
+    with _blaming(argument):
         return number_clusters(labels)
+
+
+def encode_side(labels: Any, argument: str, noise: Hashable) -> Partition:
+    with _blaming(argument):
+        return encode_labels(borrow(labels), noise)
+
+
+@contextmanager
+def _blaming(argument: str) -> Iterator[None]:
+    try:
+        yield
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"In the argument {argument}: {error}") from None

@@ -15,12 +15,14 @@ NEIGHBOURS = 25
 class Neighbours(Reducer):
     """Among one labeling's members, and so for any with the same noise rows."""
 
+    keeps_distances = False
+
     def __init__(self, joint: JointLabelings, labeling: int, count: int = NEIGHBOURS):
         self._labeling = labeling
         self._n = joint.partition.n
         self._count = min(count, joint.partitions[labeling].n - 1)
         self._searches: dict[int, _Search] = {}  # by block
-        self._found: list[tuple[Integers, Integers]] = []  # members, and their neighbours
+        self._found: list[tuple[Integers, Integers, Floats]] = []  # members, their neighbours, and how far
 
     def blank(self) -> Self:
         part = copy.copy(self)
@@ -41,7 +43,8 @@ class Neighbours(Reducer):
             rows, partners = search.keep_best()
             if search.seen == self._n:
                 found = partners.astype(np.min_scalar_type(self._n)).reshape(-1, self._count)
-                self._found.append((self._searches.pop(key).members[rows[:: self._count]], found))
+                kept = search.candidates[0][2].reshape(found.shape) if self.keeps_distances else np.empty(0)
+                self._found.append((self._searches.pop(key).members[rows[:: self._count]], found, kept))
 
     def merge(self, other: Self) -> None:
         self._found += other._found
@@ -53,10 +56,19 @@ class Neighbours(Reducer):
 
     def finish(self) -> Integers:
         """[member][rank], as the labeling's own members."""
-        members, found = map(np.concatenate, zip(*self._found, strict=True))
+        members, found, _ = map(np.concatenate, zip(*self._found, strict=True))
         renumbered = np.zeros(self._n, found.dtype)
         renumbered[np.sort(members)] = np.arange(len(members))
         return renumbered[found[np.argsort(members)]]
+
+
+class MeasuredNeighbours(Neighbours):
+    keeps_distances = True
+
+    def distances(self) -> Floats:
+        """To those of `finish`."""
+        members, _, distances = map(np.concatenate, zip(*self._found, strict=True))
+        return distances[np.argsort(members)]
 
 
 class _Search:

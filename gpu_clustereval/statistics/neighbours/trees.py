@@ -36,7 +36,7 @@ def span_clusters(inside: Inside, cores: Floats | None, advance: Advance) -> Edg
         ends, firsts = np.unique(np.sort([rows, search.partners[rows]], axis=0), axis=1, return_index=True)
         edges.append(ends)
         weights.append(search.keys[0, rows[firsts]])
-        parts, left = _join(parts, ends), left / 2
+        parts, left = join_parts(parts, ends), left / 2
     advance(left)
     return Edges(np.concatenate(edges, axis=1), np.concatenate(weights))
 
@@ -50,7 +50,7 @@ def _growing(parts: Integers, codes: Integers) -> Array:
     return ranks < largest[codes]
 
 
-def _join(parts: Integers, ends: Integers) -> Integers:
+def join_parts(parts: Integers, ends: Integers) -> Integers:
     from scipy.sparse.csgraph import connected_components  # slow to import
 
     count = int(parts.max()) + 1

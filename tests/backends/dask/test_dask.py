@@ -77,7 +77,7 @@ def test_many_labelings_of_points_from_the_client(client):
 
 def test_all_indices_can_be_distributed(client):
     result, local = ce.evaluate(X, y, indices="all", client=client), ce.evaluate(X, y, indices="all")
-    assert (len(result), result.undefined) == (79, local.undefined)
+    assert (len(result), result.undefined) == (82, local.undefined)
     assert_all_scores(result, local.scores)
 
 

@@ -1,0 +1,33 @@
+"""Each labeling's agreement with the true labels, beside its other scores."""
+
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..engine.job import Job
+from ..indices.catalogue import select_external
+from ..inputs.labels import number_clusters
+from ..results.comparison import Comparison
+from ..statistics.contingency.counting import encode_side
+from .agreement import score_sides
+
+
+def read_truth(job: Job, truth: Any) -> NDArray[Any]:
+    """Checked before the long work begins."""
+    labels = encode_side(job.column(truth), "truth", None).row_labels
+    if len(labels) != job.n_rows:
+        raise ValueError(f"X describes {job.n_rows:,} rows, but truth has {len(labels):,} labels.")
+    return labels
+
+
+def with_truth(results: Comparison, truth: Any, indices: list[str], backend: str) -> Comparison:
+    if truth is None:
+        return results
+    classes = encode_side(truth, "truth", None).codes
+    for result in results.values():
+        sides = classes, number_clusters(result.rows["label"])
+        found = score_sides(sides, select_external(indices), result.weights, backend)
+        result.scores.update(found.scores)
+        result.undefined.update(found.undefined)
+    return replace(results, truth=truth)

@@ -1,0 +1,42 @@
+"""The index that picks by default, and the two that it adds to the silhouette."""
+
+from ...statistics.merit import MeritTerms
+from ...statistics.plan import Need
+from .record import Index
+
+
+def merit_of(terms: MeritTerms) -> float:
+    fit = max(terms.silhouette, terms.path_silhouette)
+    return terms.modularity * (0.6 + terms.gap) + 0.7 * fit - 0.35 * terms.leak
+
+
+INDICES = (
+    Index(
+        "merit",
+        lambda stats: merit_of(stats.walked.merit),
+        Need.MERIT,
+        "higher",
+        "How well the clusters follow the gaps in the data, hold together and keep near neighbours together.",
+        bounds=(-3, 3),
+        counts_noise=True,
+    ),
+    Index(
+        "path_silhouette",
+        lambda stats: stats.walked.on_graph.over_rows(stats.walked.on_graph.path_silhouettes),
+        Need.PATHS,
+        "higher",
+        "The silhouette, with the widest gap on the way between two rows as their distance.",
+        bounds=(-1, 1),
+        counts_noise=True,
+    ),
+    Index(
+        "modularity",
+        lambda stats: stats.walked.on_graph.modularity,
+        Need.LINKS,
+        "higher",
+        "How many more of the links to a row's 10 nearest neighbours stay inside its cluster than by chance.",
+        "Newman and Girvan (2004)",
+        bounds=(-1, 1),
+        counts_noise=True,
+    ),
+)

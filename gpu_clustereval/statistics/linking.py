@@ -1,0 +1,59 @@
+"""Build the graph of the rows once for all labelings: of all rows, and of the sample for `merit`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TypeAlias
+
+import numpy as np
+
+from ..backends.protocol import Backend
+from ..inputs.data import Data
+from ..inputs.joint import joint_members
+from ..inputs.partition import Partition
+from ..support.arrays import Floats, Integers
+from ..support.progress import Advance, part_of
+from .merit import MeritTerms, counted_part, merit_terms, sample_of
+from .neighbours.graph import Graph
+from .plan import Need, Request
+
+Prepare: TypeAlias = Callable[[Integers], Data]  # the data once more, for these rows
+Silhouettes: TypeAlias = Callable[[Sequence[Partition], Advance], Iterator[Floats]]
+
+
+class Linker:
+    """Rows of noise belong to the graph: a gap that a labeling makes by leaving rows out is none."""
+
+    def __init__(self, backend: Backend, data: Data, requests: Sequence[Request], prepare: Prepare):
+        self._backend, self._data, self._prepare = backend, data, prepare
+        self._used = joint_members([request.partition for request in requests])
+        self._n_rows = len(requests[0].partition.row_labels)
+        self._with_paths = any(request.needs & (Need.PATHS | Need.MERIT) for request in requests)
+        self._whole: Graph | None = None
+
+    def whole(self, with_paths: bool, advance: Advance) -> Graph:
+        """Once built, it also serves `merit` on small data."""
+        small = len(sample_of(self._n_rows)) == self._n_rows
+        self._whole = self._link(np.arange(self._n_rows), with_paths or (small and self._with_paths), advance)
+        return self._whole
+
+    def merits(
+        self, partitions: Sequence[Partition], silhouettes_of: Silhouettes, advance: Advance
+    ) -> Iterator[MeritTerms]:
+        sample = sample_of(self._n_rows)
+        parts = [counted_part(partition, sample) for partition in partitions]
+        scored = [part for part in parts if 1 < part.k < part.n]
+        graph = self._whole if len(sample) == self._n_rows else None
+        if scored and graph is None:
+            graph = self._link(sample, True, part_of(advance, 0.8))
+        else:
+            advance(0.8)
+        widths = silhouettes_of(scored, part_of(advance, 0.2))
+        for partition, part in zip(partitions, parts, strict=True):
+            yield merit_terms(partition, part, graph, next(widths) if 1 < part.k < part.n else None)
+
+    def _link(self, rows: Integers, with_paths: bool, advance: Advance) -> Graph:
+        used = rows if self._used is None else np.intersect1d(rows, self._used, assume_unique=True)
+        if len(used) < len(rows):
+            with suppress(ValueError):  # a row that is noise in every labeling may hold anything
+                return Graph(self._backend, self._prepare(rows), rows, len(rows), with_paths, advance)
+        return Graph(self._backend, self._data, used, len(rows), with_paths, advance)

@@ -1,0 +1,72 @@
+"""The rows' nearest neighbours and the paths between them. They are found once, and serve every labeling."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...backends.cpu.backend import NumpyBackend
+from ...backends.protocol import Backend
+from ...inputs.data import Data
+from ...inputs.joint import JointLabelings
+from ...inputs.partition import Partition
+from ...pairs.blocks import cut_blocks
+from ...pairs.schedules import rows_against
+from ...support.arrays import Floats, Integers
+from ...support.progress import Advance, part_of
+from ..row_means import silhouette_widths
+from .nearest import MeasuredNeighbours
+from .paths import Paths
+from .reachability import span_all
+
+LINKS = 10  # of each row, to its nearest neighbours
+HOST = NumpyBackend(1, threadable=False)
+
+
+class Graph:
+    """Over two or more of the user's `rows`, whatever their labels. `total` also counts those left out."""
+
+    def __init__(
+        self, backend: Backend, data: Data, rows: Integers, total: int, with_paths: bool, advance: Advance
+    ):
+        self.rows, self.total = rows, total
+        n, data = len(rows), data.over(rows)
+        whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
+        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, LINKS)
+        half = part_of(advance, 0.5 if with_paths else 1)
+        backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
+        self.links: Integers = search.finish()
+        if with_paths:
+            self.paths = Paths(span_all(backend, data, whole, self.links, search.distances(), half), n)
+
+
+class OnGraph:
+    """A labeling, all of whose members are rows of the graph."""
+
+    def __init__(self, graph: Graph, partition: Partition):
+        self._graph = graph
+        self.partition = partition
+        self.shares: Floats = partition.sizes / graph.total
+        self._places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
+
+    def over_rows(self, values: Floats) -> float:
+        """The mean of the members' values, where noise counts as 0."""
+        return float(values.sum() / self._graph.total)
+
+    def by_cluster(self, values: Floats) -> Floats:
+        return self.partition.sum_by_cluster(values) / self.partition.sizes
+
+    @cached_property
+    def path_silhouettes(self) -> Floats:
+        means = self._graph.paths.means(self._places, self.partition)
+        return silhouette_widths(HOST, *means, self.partition)
+
+    @cached_property
+    def staying(self) -> Floats:
+        """The share of each member's links that lead to its own cluster."""
+        clusters = np.full(len(self._graph.rows), -1)
+        clusters[self._places] = codes = self.partition.codes
+        return (clusters[self._graph.links[self._places]] == codes[:, None]).mean(axis=1)
+
+    @property
+    def modularity(self) -> float:
+        return self.over_rows(self.staying) - float(self.shares @ self.shares)
