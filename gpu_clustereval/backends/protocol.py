@@ -40,6 +40,11 @@ class Backend(Device, ABC):
     tile_side: int  # of a tile whose values are held
     room: int  # the values that a statistic may hold through a walk
 
+    @property
+    def one_table_rows(self) -> int:
+        """Up to so many rows are measured on the host all at once, with no walk."""
+        return 0
+
     @abstractmethod
     def session(self) -> AbstractContextManager[object]:
         """Holds the threads or the device for the length of one evaluation."""

@@ -41,5 +41,7 @@ def repays(rows: int, partition: Partition, source: Source) -> bool:
 
 def would_help(partition: Partition, source: Source) -> bool:
     """Whether an estimate at the default tolerance spares the walk over the pairs."""
+    if partition.n < FIRST_DRAW / DEFAULT_TOLERANCE:  # it would take all rows
+        return False
     closed = source.metric.squared or cost_in_walks(source, partition, to_others=True) < 1
     return partition.k > 1 and (closed or repays(first_rows(partition), partition, source))

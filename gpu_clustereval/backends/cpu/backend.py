@@ -42,6 +42,10 @@ class NumpyBackend(Backend):
         if not threadable:
             self.workers.n_jobs = 1
 
+    @property
+    def one_table_rows(self) -> int:
+        return self.tile_side * 2 // 3
+
     def session(self) -> AbstractContextManager[object]:
         return self.workers.session()
 

@@ -50,6 +50,10 @@ class DaskBackend(NumpyBackend):
     def prepare(self, source: Source, used: Integers | None, **options: Any) -> Data:
         return shard(self._tasks, source, self._setting, self, used)
 
+    @property
+    def one_table_rows(self) -> int:
+        return 0  # the rows are not here
+
     def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
         if not self._gpu_block_size:
             return super().block_limits(data, joint)

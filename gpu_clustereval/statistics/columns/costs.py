@@ -32,6 +32,8 @@ TALLY_COLUMNS = 2  # that it costs to keep the least means
 
 def choose_closed_forms(requests: Sequence[Request], source: Source, on_gpu: bool = False) -> list[Request]:
     """All take the sums by column or none does, since one walk serves all."""
+    if not _has_closed_form(source):
+        return list(requests)
     costs = [
         cost_in_walks(source, each.partition, each.means.other_means, on_gpu) if each.means else 0
         for each in requests
@@ -46,11 +48,9 @@ def choose_closed_forms(requests: Sequence[Request], source: Source, on_gpu: boo
 
 def cost_in_walks(source: Source, partition: Partition, to_others: bool, on_gpu: bool = False) -> float:
     """Of the sums to each row's own cluster, or to all clusters. Infinite without a closed form."""
-    if source.sparse or source.metric.precomputed:
+    if not _has_closed_form(source):
         return math.inf
     width, times = source.values.shape[1], ON_GPU if on_gpu else ON_CPU
-    if column_terms(source.metric, width) is None:
-        return math.inf
     n, k = partition.n, partition.k
     measured = n if to_others else n / max(k, 1)  # to each cluster
     by_column = times.pair_by_bit if _holds_bits(source) else times.pair_by_column
@@ -64,6 +64,12 @@ def least_for_closed_form(measured: int, width: int, on_gpu: bool) -> float:
     """To fewer rows than this, it is quicker to measure directly."""
     times = ON_GPU if on_gpu else ON_CPU
     return _time_of_sums(times, measured, width) / (measured * (times.pair + width * times.pair_by_column))
+
+
+def _has_closed_form(source: Source) -> bool:
+    if source.sparse or source.metric.precomputed:
+        return False
+    return column_terms(source.metric, source.values.shape[1]) is not None
 
 
 def _time_of_sums(times: Times, measured: float, width: int) -> float:

@@ -15,6 +15,7 @@ from ...pairs.schedules import Wanted
 from ...support.arrays import Floats, on_host
 from ...support.progress import Advance, part_of
 from ..centroids import Centroids
+from .one_table import fits_one_table, means_from_one_table
 from .pruning import plan_pruning
 
 FULL_WALK_SHARES = 10  # of the progress bar, beside one for each pruned walk
@@ -33,6 +34,11 @@ class PairSummary:
 def walk_pairs(
     backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
 ) -> list[PairSummary]:
+    if len(partitions) == 1 and fits_one_table(backend, only := partitions[0], wanted):
+        summary = PairSummary()
+        summary.means = means_from_one_table(backend, data.over(only.members), only, wanted)
+        advance(1)
+        return [summary]
     pruned = plan_pruning(backend, data, partitions, wanted)
     rest = [at for at in range(len(partitions)) if at not in pruned]
     summaries, share = {}, 1 / (len(pruned) + FULL_WALK_SHARES * bool(rest))
