@@ -28,6 +28,7 @@ def permanova(settings: Settings) -> Iterator[str]:
 
     rng, n = np.random.default_rng(0), max(5000 // settings.shrink, 150)
     groups, noise = rng.integers(6, size=n), rng.normal(size=(n, 32))
+    peer(pdist(noise[:100]), groups[:100])  # compiles
     yield header(f"{n:,} x 32, 6 groups, 999 permutations", "scikit-bio, numba", "Ours", "Ratio", "Target")
     # The peer is not charged for the distances between the points.
     # Where the groups are alike, some permutations come too close to call in float32.

@@ -17,7 +17,7 @@ from ..inputs.partition import Partition
 from ..inputs.seeds import as_seed
 from ..results.permanova import Permanova
 from ..results.scores import Columns
-from ..statistics.permutations.p_values import Tested, correct_by_holm, run_tests
+from ..statistics.permutations.p_values import Outcome, correct_by_holm, run_tests
 from ..statistics.permutations.shuffles import can_shuffle
 from ..statistics.permutations.squares import takes_pairs
 from ..statistics.plan import Need, Request
@@ -171,7 +171,7 @@ def _test(
     )
 
 
-def _pair_table(partition: Partition, pairs: list[tuple[int, int]], tests: list[Tested]) -> Columns:
+def _pair_table(partition: Partition, pairs: list[tuple[int, int]], tests: list[Outcome]) -> Columns:
     label, other = partition.labels[np.array(pairs).T]
     p_values = np.array([each.p_value for each in tests])
     return Columns(

@@ -19,7 +19,7 @@ MEASURING_SHARE = 0.1  # of the progress bar
 
 
 @dataclass
-class Tested:
+class Outcome:
     """What is undefined is NaN, with its reason."""
 
     dispersions: Floats  # each group's mean distance to its centroid, in the user's units
@@ -47,11 +47,11 @@ def run_tests(
     permutations: int,
     generator: np.random.Generator,
     advance: Advance,
-) -> Tested:
+) -> Outcome:
     """`strata` are the members'. Both tests take the same shuffles."""
     squares = measure_squares(backend, data, partition, part_of(advance, MEASURING_SHARE))
     spread = _Spread(partition, squares.to_centroid)
-    found = Tested(np.ldexp(spread.means, data.unit_exponent), spread.n_negative)
+    found = Outcome(np.ldexp(spread.means, data.unit_exponent), spread.n_negative)
     if partition.k == partition.n:
         found.leave_undefined("no group has two rows", *LOCATION, *DISPERSION)
         return found
