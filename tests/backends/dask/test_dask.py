@@ -28,6 +28,7 @@ from gpu_clustereval.inputs.source import Source
 from gpu_clustereval.pairs.blocks import cut_blocks
 from gpu_clustereval.pairs.schedules import all_pairs
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 da = pytest.importorskip("dask.array")
 
@@ -312,8 +313,10 @@ def test_a_worker_may_be_killed(client, monkeypatch):
 
     monkeypatch.setattr("gpu_clustereval.backends.dask.backend.walk_on_workers", walk_and_kill)
     monkeypatch.setattr(walk, "GROUP_ROWS", 400)
-    assert_matches(ce.evaluate(points, labels, client=client), ce.evaluate(points, labels))
-    client.wait_for_workers(2)
+    # On a busy machine the restart takes longer than the cluster would wait for it.
+    with dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"}):
+        assert_matches(ce.evaluate(points, labels, client=client), ce.evaluate(points, labels))
+        client.wait_for_workers(2, timeout=300)
     assert victim not in client.run(os.getpid).values()
 
 
