@@ -73,6 +73,8 @@ def test_both_are_printed_for_an_anndata_file():
         ("--permanova --permutations 0", "whole number from 1"),
         ("--permanova --estimate", "--permanova cannot go with --estimate"),
         ("--batch site --estimate", "--batch cannot go with --estimate"),
+        ("--permanova --weights poa", "--permanova cannot go with --weights"),
+        ("--batch site --counts poa", "--batch cannot go with --counts"),
         ("--batch nowhere", "--batch nowhere is neither a file nor a column"),
         ("--permanova --strata management", "No stratum holds rows of two groups"),
     ],
