@@ -17,6 +17,7 @@ from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, race
 from mixed import mixed
+from other_inputs import against_kmedoids, categoricals, other_inputs
 from reports import reports
 from scaling import estimate, larger_than_memory
 from scipy.spatial.distance import pdist, squareform
@@ -90,19 +91,24 @@ def condensed(settings: Settings) -> Iterator[str]:
 
 
 def other_sizes(settings: Settings) -> Iterator[str]:
-    yield header("32 features, float64", "scikit-learn", "Ours", "Ratio", "Target")
-    for name, n, k, calls, target in (
-        ("calinski_harabasz_score", 1_000_000, 100, 1, 3),
-        ("davies_bouldin_score", 1_000_000, 100, 1, 3),
-        ("silhouette_score", 150, 10, 200, 1),
+    yield header("Score", "scikit-learn", "Ours", "Ratio", "Target")
+    for name, n, width, dtype, k, calls, target in (
+        ("calinski_harabasz_score", 1_000_000, 32, "float64", 100, 1, 3),
+        ("davies_bouldin_score", 1_000_000, 32, "float64", 100, 1, 3),
+        ("calinski_harabasz_score", 200_000, 768, "float32", 1000, 1, 2),
+        ("davies_bouldin_score", 200_000, 768, "float32", 1000, 1, 2),
+        ("silhouette_score", 50, 32, "float64", 10, 200, 1),
+        ("silhouette_score", 150, 32, "float64", 10, 200, 1),
+        ("silhouette_score", 300, 32, "float64", 10, 200, 2),
     ):
-        points, labels = settings.blobs(n, 32, k)
+        points, labels = settings.blobs(n, width, k, dtype)
         functions = getattr(sklearn.metrics, name), getattr(ce, name)
         repeated = (partial(_repeat, partial(function, points, labels), calls) for function in functions)
         theirs, ours = race(*repeated, rounds=2 * settings.rounds)
         for timed in (theirs, ours):
             timed.seconds /= calls
-        yield row(f"`{name}`, n = {len(labels):,}, k = {labels.max() + 1}", *versus(ours, theirs, target))
+        shape = f"{len(labels):,} x {width}, {dtype}, k = {labels.max() + 1:,}"
+        yield row(f"`{name}`, {shape}", *versus(ours, theirs, target, dtype))
 
 
 def _repeat(work: Callable[[], float], calls: int) -> float:
@@ -134,9 +140,12 @@ def main() -> None:
             permanova,
             batch_mixing,
             condensed,
+            against_kmedoids,
             other_sizes,
+            other_inputs,
             many_labelings,
             agreement,
+            categoricals,
             memory,
             sparse,
             catalogue,
