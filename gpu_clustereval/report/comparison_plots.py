@@ -9,7 +9,15 @@ import numpy as np
 from ..analysis.null import NullTest
 from ..indices.catalogue import which_is_better
 from ..results.comparison import Comparison
-from ..results.picking import DEFAULT_INDEX, deciding_indices, defined_scores, is_computed, recommend
+from ..results.methods import Method, find_methods
+from ..results.picking import (
+    DEFAULT_INDEX,
+    FALLBACK_INDEX,
+    deciding_indices,
+    defined_scores,
+    is_computed,
+    recommend,
+)
 from .drawing import (
     BLUE,
     GREY,
@@ -26,7 +34,6 @@ from .drawing import (
     shorten,
     start,
 )
-from .methods import Method, find_methods
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,9 +62,10 @@ def plot_index(
     "ward, k=3". If no two labelings are of one method, each gets a named bar.
 
     `null` is a result of `null_test`, or a list or mapping of them. Each gives a band at its own k only,
-    from the 5th to the 95th percentile of the scores of data without clusters.
+    from the 5th to the 95th percentile of the scores of data without clusters. The index is then
+    `silhouette_covered` by default, and otherwise the one that `best` picks by.
     """
-    index = index or _leading_index(comparison)
+    index = index or (_leading_index(comparison) if null is None else FALLBACK_INDEX)
     scores, bands = _finite_scores(comparison, index), _null_bands(null, index)
     methods = find_methods(comparison)
     if not (bands or any(method.is_sweep for method in methods)):

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
+from ..results.methods import find_methods
 from ..results.picking import deciding_indices
 from .comparison_plots import plot_index, plot_sums_of_squares
 from .drawing import NothingToPlot, one_at_a_time
-from .methods import find_methods
 from .projection import plot_projection
 from .silhouette_plot import plot_silhouettes
 

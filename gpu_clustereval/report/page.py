@@ -187,9 +187,7 @@ def _program() -> str:
     return "gpu-clustereval"
 
 
-def _number(value: float, digits: int = 4) -> str:
+def _number(value: float) -> str:
     if math.isnan(value):
         return "\N{EN DASH}"
-    return (
-        f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.{digits}g}".replace("inf", "∞").rstrip(".")
-    )
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.4g}".replace("inf", "∞")

@@ -14,6 +14,7 @@ from ..inputs.lazy import is_lazy
 from ..inputs.partition import Partition
 from ..results.evaluation import Evaluation
 from ..results.printing import whole_percent
+from ..results.profile import LEAST_CONTRAST
 from ..results.traits import Trait, phrases, spelled_alike
 from ..statistics.feature_means import Feature, Kind, Means
 from ..support.arrays import Floats, Integers
@@ -23,9 +24,19 @@ MOST_DESCRIBED = 24
 FEW_DESCRIBED = 12  # of more clusters than those
 MOST_LINES = 24
 CLEAREST_ROWS = 3
+SAME_WORDS = 0.6  # the share of its traits that another cluster has too
 FULL_EFFECT = 2.0  # takes the deepest colour
 CATEGORIES = Kind.LEVEL, Kind.BLANK
 BELOW = "#2f7fc1"
+
+
+class Contrast(NamedTuple):
+    """Where a cluster differs most from one that is described in the same words."""
+
+    twin: int
+    feature: str
+    ours: str
+    theirs: str
 
 
 class Card(NamedTuple):
@@ -33,6 +44,7 @@ class Card(NamedTuple):
     scored: list[tuple[str, str]]  # claims, each with its figures
     unscored: list[tuple[str, str]]
     clearest: Integers  # rows
+    contrast: Contrast | None
 
 
 class Line(NamedTuple):
@@ -76,14 +88,38 @@ class Portraits:
         self.profile = profile = describe(descriptors, partition.keep(np.isin(partition.codes, self.shown)))
         traits = [[profile.traits(at, scored) for scored in (True, False)] for at in range(len(self.shown))]
         self.cards = [
-            Card(cluster, phrases(scored), phrases(unscored), _clearest(result, partition, cluster))
-            for cluster, (scored, unscored) in zip(self.shown.tolist(), traits, strict=True)
+            Card(cluster, phrases(scored), phrases(unscored), _clearest(result, partition, cluster), contrast)
+            for cluster, (scored, unscored), contrast in zip(
+                self.shown.tolist(), traits, self._contrasts(traits), strict=True
+            )
         ]
         self.lines = self._lines(self._choose_features(traits))
         self.longest_figure = max((len(text) for line in self.lines for text, _ in line.cells), default=0)
-        self.all_unscored = not any(each.scored for each in profile.spoken_of)
-        self.n_columns = len({feature.column for feature in profile.spoken_of})
+        spoken_of = [profile.means.features[place] for place in profile.spoken_places.tolist()]
+        self.all_unscored = not any(feature.scored for feature in spoken_of)
+        self.is_wide = any(feature.scored and feature.kind == Kind.TERM for feature in profile.means.features)
+        self.n_columns = len({feature.column for feature in spoken_of})
         self.n_shown_columns = len({line.feature.column for line in self.lines})
+
+    def _contrasts(self, traits: list[list[list[Trait]]]) -> Iterator[Contrast | None]:
+        claims = [
+            {(each.place, each.value > each.overall) for each in scored or other} for scored, other in traits
+        ]
+        means, places = self.profile.means, self.profile.spoken_places
+        for at, ours in enumerate(claims):
+            shared = [len(ours & theirs) * (other != at) for other, theirs in enumerate(claims)]
+            if not ours or max(shared) < SAME_WORDS * len(ours):
+                yield None
+                continue
+            twin = int(np.argmax(shared))
+            (values, effects), (twin_values, twin_effects) = (
+                self.profile.figures(each, places) for each in (at, twin)
+            )
+            gaps = np.nan_to_num(np.abs(effects - twin_effects))
+            most = int(gaps.argmax())
+            figures = _spelled(means, int(places[most]), [values[most], twin_values[most]])
+            contrast = Contrast(int(self.shown[twin]), means.features[places[most]].name, *figures)
+            yield contrast if gaps[most] >= LEAST_CONTRAST else None
 
     def _choose_features(self, traits: list[list[list[Trait]]]) -> list[int]:
         """Each cluster's most telling, then its next. A short table shows its other numbers as well."""
@@ -113,16 +149,20 @@ class Portraits:
         ]
 
 
-def _line(means: Means, place: int, values: Floats, effects: Floats) -> Line:
-    feature, overall = means.features[place], means.overall[place]
-    figures = [*values.tolist(), overall]
+def _spelled(means: Means, place: int, figures: list[float]) -> list[str]:
+    feature = means.features[place]
     if feature.is_share:
-        texts = ["\N{EN DASH}" if np.isnan(share) else f"{share:.0%}" for share in figures]
-        texts[-1] = whole_percent(overall)
-    else:
-        texts = spelled_alike(figures, means.deviations[place])
-    if feature.kind == Kind.TERM:  # most are absent from most clusters
-        texts = [text if text.strip("0.") else "0" for text in texts]
+        return [
+            "\N{EN DASH}" if np.isnan(share) else whole_percent(share).replace("under ", "<")
+            for share in figures
+        ]
+    texts = spelled_alike(figures, means.deviations[place])
+    # Most terms are absent from most clusters.
+    return ["0" if feature.kind == Kind.TERM and not text.strip("0.") else text for text in texts]
+
+
+def _line(means: Means, place: int, values: Floats, effects: Floats) -> Line:
+    feature, texts = means.features[place], _spelled(means, place, [*values.tolist(), means.overall[place]])
     depths = np.minimum(np.abs(np.nan_to_num(effects)) / FULL_EFFECT, 1) * 0.8
     colours = [
         blend(ORANGE if effect > 0 else BELOW, depth) for effect, depth in zip(effects, depths, strict=True)

@@ -5,9 +5,9 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from ..results.comparison import Comparison
+from ..results.methods import find_methods
 from ..results.verdict import Verdict
 from .drawing import method_colour
-from .methods import find_methods
 
 MOST_RANKED = 12
 

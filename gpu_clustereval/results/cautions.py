@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from .evaluation import Evaluation
+from .methods import sets_k
 from .picking import Candidates, Pick, has_tiny_cluster
 from .printing import percent, shorten
-from .series import Params, numeric_settings, series_with, sets_k
+from .series import Params, numeric_settings, series_with
 from .strength import strength_of
 
 LOW_COVERAGE = 0.8

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..statistics.feature_means import Feature, Kind, Means
+from ..statistics.feature_means import Kind, Means
 from ..support.arrays import Floats, Integers
 from ..support.notices import printable
 from .printing import WIDTH, whole_percent
@@ -134,9 +133,9 @@ class Profile:
         return values[places], effects[places]
 
     @property
-    def spoken_of(self) -> list[Feature]:
-        """The features that the sentences draw on."""
-        return list(compress(self.means.features, self._spoken_of))
+    def spoken_places(self) -> Integers:
+        """Of the features that the sentences draw on."""
+        return np.flatnonzero(self._spoken_of)
 
     def _entries_of(self, cluster: int) -> slice:
         return slice(self._starts[cluster], self._starts[cluster + 1])

@@ -13,7 +13,7 @@ from sklearn.metrics import silhouette_samples
 
 import gpu_clustereval as ce
 from gpu_clustereval.report import measuring
-from gpu_clustereval.report.methods import find_methods
+from gpu_clustereval.results.methods import find_methods
 
 GROUPS = np.arange(60) % 3
 X = np.random.default_rng(0).normal(size=(60, 4)) + 4 * np.eye(4)[GROUPS] + 5

@@ -139,6 +139,13 @@ def test_clusters_are_described_in_the_users_units(undrawn):
     )
 
 
+def test_clusters_with_the_same_traits_are_told_apart(undrawn):
+    labels = np.where(GROUPS == 2, 2 + np.arange(60) % 2, GROUPS)
+    table = {"age": GROUPS == 2, "spend": 5.0 * (GROUPS == 2), "tenure": -(GROUPS // 2), "calls": labels == 3}
+    said = page_of(ce.evaluate(X, labels), table=table).text["clusters"]
+    assert "Beside the similar cluster 3: calls 0% against 100%." in said
+
+
 def test_terms_describe_sparse_points_and_members_describe_distances(undrawn):
     terms, names = sparse.csr_array(np.where(X > 3, X, 0)), ["orbit", "goal", "senate", "the"]
     assert "high in goal." in page_of(ce.evaluate(terms, GROUPS), terms, names=names).text["clusters"]
@@ -171,10 +178,7 @@ def test_another_labeling_can_be_described(undrawn):
 
 def test_known_groups_get_a_section_only_if_given(undrawn):
     truth = np.array(["cat", "dog", "eel"])[GROUPS]
-    result = replace(ce.compare(X, CUTS), truth=truth)
-    for name, labels in CUTS.items():
-        result[name].scores.update(ce.agreement(truth, labels))
-    page = page_of(result)
+    page = page_of(ce.compare(X, CUTS, truth=truth))
     assert "“three” matches them almost perfectly: 1.00" in page.text["truth"]
     assert page.rows["truth"][1:3] == [["cat", "dog", "eel"], ["0", "20", "", ""]]
     assert "Known group: 100% dog." in page.text["clusters"]
@@ -183,7 +187,9 @@ def test_known_groups_get_a_section_only_if_given(undrawn):
 
 def test_rings_are_not_doubted(undrawn):
     points, rings = make_circles(600, noise=0.04, factor=0.4, random_state=0)
-    doubts = page_of(ce.evaluate(points, rings), points).text["doubts"]
+    text = page_of(ce.evaluate(points, rings), points).text
+    doubts = text["doubts"]
+    assert "weak" not in text["verdict"]
     assert "none holds together badly" in doubts
     assert "an empty gap parts them" in doubts
 
