@@ -85,23 +85,23 @@ def sweep(
     def job_for(data: Any) -> Job:
         return Job(data, metric, metric_params, indices, backend, precision, n_jobs, to_pick=True)
 
-    def score(job: Job, fits: Mapping[Hashable, Callable[[], Any]], rows: Any) -> dict[Hashable, Evaluation]:
-        labelings = []
+    def score(job: Job, fits: Mapping[Hashable, Callable[[], Any]], rows: Any) -> Comparison:
+        labelings = {}
         with progress_bar(progress, "fits") as advance:
             for name, fit in fits.items():
                 with _noting(name):
                     labels = fit()
                 with blaming(name):
-                    labelings.append(job.read(labels, noise=noise).within(rows))
+                    labelings[name] = job.read(labels, noise=noise).within(rows)
                 advance(1 / len(fits))
-        return dict(zip(fits, job.run(labelings, progress), strict=True))
+        return job.compare(labelings, progress)
 
     if not scored_at_last_step(estimator, X, measure):
         job = job_for(X)
         job.check(noise)
         fit = partial(_fit_as_given, estimator, as_plain(X), None if is_skbio_matrix(X) else job.source, seed)
         fits: dict[Hashable, Callable[[], Any]] = {name: partial(fit, each) for name, each in named.items()}
-        return Comparison(score(job, fits, np.ones(job.n_rows, bool)), named)
+        return replace(score(job, fits, np.ones(job.n_rows, bool)), params=named)
 
     select_indices(indices, measure)  # raises before the first fit
     results: dict[Hashable, Evaluation] = {}
@@ -115,7 +115,7 @@ def sweep(
                     features = last_step_input(pipeline, X, fit=True)
             fits[name] = partial(fit_labels, pipeline_step(pipeline, -1)[1], features)
         job = job_for(features)
-        results |= score(job, fits, measurable_rows(job))
+        results |= score(job, fits, measurable_rows(job)).evaluations
     return Comparison({name: replace(results[name], row_names=row_names(X, None)) for name in named}, named)
 
 

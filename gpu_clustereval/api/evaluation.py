@@ -146,14 +146,13 @@ def compare(
     for name in medoids:
         if name not in named:
             raise ValueError(f"medoids names {name!r}, but the labelings are: {', '.join(map(repr, named))}.")
-    read = []
+    read = {}
     for name, labels in named.items():
         with blaming(name):
-            read.append(job.read(labels, medoids.get(name), noise))
+            read[name] = job.read(labels, medoids.get(name), noise)
     if truth is not None:
         truth = read_truth(job, truth)
-    evaluations = dict(zip(named, job.run(read, progress), strict=True))
-    return with_truth(Comparison(evaluations), truth, external, backend)
+    return with_truth(job.compare(read, progress), truth, external, backend)
 
 
 @contextmanager

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from ..inputs.metrics import Metric
 from ..inputs.numbers import as_numbers
-from ..support.arrays import HOST_STEP, Floats, Integers, is_mapped, spans
+from ..support.arrays import HOST_STEP, Floats, is_mapped, spans
 
 OUTCOME = "mean 0 and standard deviation 1"
-SAMPLED_VALUES = 2**21
 HELD_VALUES = 2**24  # more of a mapped file are standardised into a temporary one
 
 
@@ -41,14 +40,6 @@ def standardised(
             f"--scale could not write its {8 * values.size / 1e9:.1f} GB to {tempfile.gettempdir()} "
             f"({error.strerror}). Set TMPDIR to a folder with that much room."
         ) from error
-
-
-def variances(values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_]) -> tuple[Integers, Floats]:
-    """The columns, and their variances in a sample, over a common power of two."""
-    step = 1 + values.size // SAMPLED_VALUES
-    sample = _Columns(as_numbers(values[::step]), noise[::step])
-    exponents = sample.exponents - sample.exponents.max()
-    return np.arange(len(exponents)), np.ldexp(sample.variances, 2 * exponents)
 
 
 class _Columns:

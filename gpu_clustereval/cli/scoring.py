@@ -1,7 +1,6 @@
 """The work of `score`: load, score, print and write."""
 
 import warnings
-from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from typing import Any
@@ -18,7 +17,6 @@ from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.weights import as_keywords, name_given
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
-from ..results.evaluation import Evaluation
 from ..results.picking import DEFAULT_INDEX
 from .additions import Additions, GroupOptions, check_additions, compute_additions
 from .degrees import to_radians
@@ -27,7 +25,7 @@ from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
 from .output import print_results, say
 from .rows_file import check_room
-from .scaling import check_scalable, find_swamping, standardise
+from .scaling import check_scalable, standardise
 from .writing import write_files
 
 CONNECT_SECONDS = 10
@@ -99,8 +97,6 @@ def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
         to_radians(loaded)
     if options.scale:
         standardise(loaded, metric)
-    elif not metric.precomputed:
-        loaded.cautions += find_swamping(loaded, metric)
     for note in loaded.notes:
         say(note, err=True)
 
@@ -122,19 +118,20 @@ def _estimate(loaded: Loaded, options: Options) -> dict[str, Estimate]:
     for name, labeling in loaded.labelings.items():
         with blaming(name):
             read[name] = job.read(labeling.labels, None, labeling.noise)
+    if not options.scale:
+        loaded.cautions += job.data_cautions(next(iter(read.values())), loaded.feature_names)
     tolerance = options.tolerance or DEFAULT_TOLERANCE
     return {name: job.estimate(each, tolerance, 0, options.progress) for name, each in read.items()}
 
 
 def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_id: bool) -> Comparison:
-    read, truth = [], loaded.truth
+    read, truth = {}, loaded.truth
     if truth and len(truth.labels) != job.n_rows:
         raise ValueError(f"The data has {job.n_rows} rows, but --truth has {len(truth.labels)} labels.")
     medoids = read_medoids(options.medoids, loaded.labelings, loaded.ids, by_id)
     for name, each in loaded.labelings.items():
         with blaming(name):
-            read.append(job.read(each.labels, medoids.get(name), each.noise, each.order))
-    evaluations = dict[Hashable, Evaluation](
-        zip(loaded.labelings, job.run(read, options.progress), strict=True)
-    )
-    return with_truth(Comparison(evaluations), truth and truth.labels, external, options.backend)
+            read[name] = job.read(each.labels, medoids.get(name), each.noise, each.order)
+    results = job.compare(read, options.progress, loaded.feature_names)
+    loaded.cautions += () if options.scale else results.data_cautions  # they print with those on the files
+    return with_truth(replace(results, data_cautions=()), truth and truth.labels, external, options.backend)

@@ -1,7 +1,5 @@
 """The deviations of sparse features, without filling them in."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,16 +24,8 @@ def standardised(values: Csr, metric: Metric, noise: NDArray[np.bool_], weights:
         )
     values, weights = _without_gaps(values, metric, noise, weights)
     _, places = used_columns(values)
-    entries, variances, _ = _measure(values, places, weights)
+    entries, variances = _measure(values, places, weights)
     return with_entries(values, entries / np.where(variances > 0, np.sqrt(variances), 1)[places])
-
-
-def variances(values: Csr, metric: Metric, noise: NDArray[np.bool_]) -> tuple[Integers, Floats]:
-    """The columns with entries, and their variances over a common power of two."""
-    values, weights = _without_gaps(values, metric, noise, None)
-    columns, places = used_columns(values)
-    _, variances, exponents = _measure(values, places, weights)
-    return columns, np.ldexp(variances, 2 * (exponents - exponents.max(initial=-1074)))
 
 
 def _without_gaps(
@@ -54,8 +44,8 @@ def _without_gaps(
     return as_sparse(values, metric), weights
 
 
-def _measure(values: Csr, places: Integers, weights: Floats) -> tuple[Floats, Floats, NDArray[Any]]:
-    """The entries and variances with each column over a power of two, and the exponents."""
+def _measure(values: Csr, places: Integers, weights: Floats) -> tuple[Floats, Floats]:
+    """The entries and variances with each column over a power of two."""
     of_entries, n = for_entries(values, weights), weights.sum()
     counts = np.bincount(places)
     zeros = np.where(counts < np.count_nonzero(weights), n - np.bincount(places, of_entries), 0)
@@ -67,4 +57,4 @@ def _measure(values: Csr, places: Integers, weights: Floats) -> tuple[Floats, Fl
     entries = less_column_offsets(with_entries(values, np.ldexp(entries, -exponents[places], out=entries)))
     means = np.bincount(places, entries * of_entries) / n
     squares = np.bincount(places, np.square(entries - means[places]) * of_entries) + zeros * np.square(means)
-    return entries, squares / n, exponents
+    return entries, squares / n

@@ -25,7 +25,9 @@ from ..inputs.row_names import row_names
 from ..inputs.shapes import implied_metric
 from ..inputs.source import Source
 from ..inputs.weights import name_given, read_weights
+from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
+from ..results.picking import labeling_to_show
 from ..statistics.collection import Statistics
 from ..statistics.columns.costs import choose_closed_forms
 from ..statistics.gathering import gather, prepare
@@ -33,6 +35,7 @@ from ..statistics.plan import Need, Request
 from ..support.arrays import Integers, T
 from ..support.progress import ESTIMATE_HINT, progress_bar
 from .sample_costs import would_help
+from .swamping import find_swamping
 from .tables import cluster_table, row_silhouettes, row_table
 
 NOT_DISTRIBUTED = "cannot be distributed"
@@ -146,6 +149,18 @@ class Job:
 
         pairs = max(request.count_pairs() for request in choose_closed_forms(requests, self.source))
         return self.on_backend(requests, pairs, score_all)
+
+    def compare(
+        self, labelings: Mapping[Any, Labeling], progress: bool | None, names: Sequence[Any] = ()
+    ) -> Comparison:
+        evaluations = dict(zip(labelings, self.run(list(labelings.values()), progress), strict=True))
+        cautions = self.data_cautions(labelings[labeling_to_show(evaluations)], names)
+        return Comparison(evaluations, data_cautions=cautions)
+
+    def data_cautions(self, labeling: Labeling, names: Sequence[Any] = ()) -> tuple[str, ...]:
+        """`names` are those of the features, where X does not hold them."""
+        own = self._given.columns if hasattr(self._given, "iloc") and self._given.ndim == 2 else ()
+        return find_swamping(self.source, labeling.partition, names or list(own))
 
     def check(self, noise: Hashable) -> None:
         """Raises now for bad points or arguments, where the labelings will take long to come by."""

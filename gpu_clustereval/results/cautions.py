@@ -1,15 +1,18 @@
 """The known ways in which the best score misleads."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .evaluation import Evaluation
-from .methods import sets_k
+from .methods import find_methods, sets_k
 from .picking import Candidates, Pick, has_tiny_cluster
 from .printing import percent, shorten
-from .series import Params, numeric_settings, series_with
 from .strength import strength_of
+
+Params: TypeAlias = Mapping[Hashable, Mapping[str, Any]]
 
 LOW_COVERAGE = 0.8
 APART = 0.15  # the path silhouette of a cluster that a gap sets apart
@@ -60,7 +63,7 @@ def _misfits(result: Evaluation) -> Iterator[str]:
 
 
 def _edge_of_k(pick: Pick, candidates: Candidates, params: Params) -> Iterator[str]:
-    best, series = candidates[pick.name], series_with(pick.name, candidates, params)
+    best, series = candidates[pick.name], _series(pick.name, candidates, params)
     k, counts = best.n_clusters, {candidates[name].n_clusters for name in series} - {0}
     if len(counts) == 1 or (not params and set(series).intersection(pick.ties)):
         return
@@ -76,10 +79,27 @@ def _edge_of_k(pick: Pick, candidates: Candidates, params: Params) -> Iterator[s
 def _edges_of_grid(pick: Pick, candidates: Candidates, params: Params) -> Iterator[str]:
     """A value is no edge if another value gives the same score."""
     for key in params.get(pick.name, {}):
-        tried = numeric_settings(key, params)
+        tried = _numeric_settings(key, params)
         values, winning = set(tried.values()), {tried.get(name) for name in (pick.name, *pick.ties)}
         if pick.name not in tried or len(values) < 2 or sets_k(tried, candidates) or key.endswith(NO_RANGE):
             continue
         if winning in ({min(values)}, {max(values)}):
             further = "smaller" if winning == {min(values)} else "larger"
             yield f"{key} = {tried[pick.name]:g} is at the edge of the range tried. Try {further} values."
+
+
+def _series(name: Hashable, candidates: Candidates, params: Params) -> list[Hashable]:
+    """The labelings of its method. In a sweep, only if a parameter sets k: others get their own caution."""
+    if name not in params:
+        return next(method.labelings for method in find_methods(candidates) if name in method.labelings)
+    tried = (_numeric_settings(key, params) for key in params[name])
+    return next((list(each) for each in tried if name in each and sets_k(each, candidates)), [name])
+
+
+def _numeric_settings(key: str, params: Params) -> dict[Hashable, float]:
+    values = {name: settings.get(key) for name, settings in params.items()}
+    return {
+        name: float(value)
+        for name, value in values.items()
+        if isinstance(value, Real) and not isinstance(value, bool)
+    }

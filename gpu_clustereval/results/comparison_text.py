@@ -6,9 +6,9 @@ from itertools import chain
 
 from ..indices.catalogue import which_is_better
 from ..support.notices import counted, printable
+from .cautions import Params
 from .picking import Candidates, UnfairPickError, deciding_indices, recommend
 from .printing import GAP, WIDTH, percent, shorten, templates, text_table
-from .series import Params
 from .verdict import reach_verdict, truth_sentence
 
 NAME_WIDTH = 45  # leaves room for the longest index

@@ -9,11 +9,10 @@ from ..indices.catalogue import CATALOGUE
 from ..indices.external.catalogue import EXTERNAL
 from ..indices.internal.merit import merit_of
 from ..support.notices import counted
-from .cautions import find_cautions
+from .cautions import Params, find_cautions
 from .evaluation import Evaluation
 from .picking import DEFAULT_INDEX, FALLBACK_INDEX, Candidates, Pick, pick_by
 from .printing import shorten
-from .series import Params
 from .strength import Strength, strength_of
 
 CLOSE_IN_A_RANGE = 0.01  # for an index with bounds

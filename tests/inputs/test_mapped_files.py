@@ -93,7 +93,6 @@ def test_the_command_does_not_copy_a_point_file(metric, indices, scale, mapped, 
     mapped(points)
     np.save("labels.npy", labels)
     monkeypatch.setattr(dense_scaling, "HELD_VALUES", 10**6)
-    monkeypatch.setattr(dense_scaling, "SAMPLED_VALUES", 10**5)
     arguments = f"data.npy --labels labels.npy --jobs 1 --metric {metric} --indices {indices}"
     importlib.import_module("gpu_clustereval.cli.scoring")  # or its imports would count
     found, megabytes = peak_megabytes(lambda: scores(arguments + " --scale" * scale))
@@ -113,7 +112,6 @@ def test_the_command_holds_few_values_for_a_row(options, most_bytes, mapped, mon
     points, labels = clusters(1_000_000, 2, k=10)
     mapped(points)
     np.save("labels.npy", labels - 1.0)
-    monkeypatch.setattr(dense_scaling, "SAMPLED_VALUES", 10**4)
     monkeypatch.setattr(NumpyBackend, "block_size", 2**15)
     importlib.import_module("gpu_clustereval.cli.scoring")
     assert peak_megabytes(lambda: scores(f"data.npy --labels labels.npy --jobs 1 {options}"))[1] < most_bytes

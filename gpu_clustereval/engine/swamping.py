@@ -1,0 +1,68 @@
+"""Notice that the scale of one feature decides the distances."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..inputs.partition import Partition
+from ..inputs.source import Source
+from ..results.printing import percent
+from ..support.arrays import HOST_STEP, Floats, Integers, on_host, xp_of
+from ..support.csr import Csr, used_columns
+from ..support.notices import IN_COMMAND
+
+SWAMPING_SHARE = 0.9  # of the variance
+# Where clusters lie in a line, one feature has most of the variance too. Inside one, it is like the others.
+EVEN_SHARES = 1e-4, 0.75
+LEAST_ROWS = 256  # in a sample
+
+
+def find_swamping(source: Source, partition: Partition, names: Sequence[Any]) -> tuple[str, ...]:
+    """From samples of the members, and of the largest cluster. `names` may be empty."""
+    preparations = ("scaled",) if source.sparse else ("scaled", "unit", "centred_unit")
+    if source.lazy or source.metric.preparation not in preparations or "w" in source.metric.params:
+        return ()
+    if source.values.shape[1] < 2 or partition.n < 2:
+        return ()
+    columns, shares = _shares(source, partition, range(partition.n))
+    if (share := shares.max(initial=0)) <= SWAMPING_SHARE:
+        return ()
+    column = columns[shares.argmax()]
+    columns, shares = _shares(source, partition, np.flatnonzero(partition.codes == partition.sizes.argmax()))
+    if EVEN_SHARES[0] < shares[columns == column].sum() <= EVEN_SHARES[1]:
+        return ()
+    name = repr(names[column]) if len(names) else f"column {column}"
+    remedy = "add --scale" if IN_COMMAND.get() else "score those"
+    return (
+        f"The scale of {name} swamps the other features: it has {percent(share)} of the variance. "
+        f"If the clustering was made on standardised features, {remedy}.",
+    )
+
+
+def _shares(source: Source, partition: Partition, members: range | Integers) -> tuple[Integers, Floats]:
+    """Columns, and their shares of the variance. Those are 0 if the rows are all equal."""
+    values = source.values
+    width = 1 + values.nnz // values.shape[0] if source.sparse else values.shape[1]
+    rows = partition.rows_of(np.asarray(members[:: 1 + len(members) // max(LEAST_ROWS, HOST_STEP // width)]))
+    with np.errstate(all="ignore"):
+        if source.sparse:
+            columns, squares = _sparse_squares(values[rows])
+        else:
+            block = _in_range(on_host(values[xp_of(values).asarray(rows)]))
+            block -= np.nansum(block, axis=0) / np.isfinite(block).sum(axis=0)
+            columns, squares = np.arange(width), np.nansum(np.square(block), axis=0)
+        return columns, np.nan_to_num(squares / squares.sum())
+
+
+def _sparse_squares(block: Csr) -> tuple[Integers, Floats]:
+    """The columns with entries, and their sums of squares about the mean."""
+    (columns, places), entries, n = used_columns(block), _in_range(block.data), block.shape[0]
+    means, zeros = np.bincount(places, entries) / n, n - np.bincount(places)
+    return columns, np.bincount(places, np.square(entries - means[places])) + zeros * np.square(means)
+
+
+def _in_range(values: Any) -> Floats:
+    """So that squares neither overflow nor vanish."""
+    wide = values.astype(np.float64)
+    return np.ldexp(wide, -np.frexp(np.abs(np.nan_to_num(wide)).max(initial=0))[1])
