@@ -65,7 +65,7 @@ def mixed(settings: Settings) -> Iterator[str]:
 
     yield ""
     yield header("Gower's silhouette", "Time", "Memory beyond the input", "Target")
-    for name, blanks in zip(cases, (0, BLANKS), strict=True):
+    for name, blanks in (("no blanks", 0), ("1% blanks", 0.01)):
         table, labels = mixed_table(settings, 200_000, blanks)
         timed, megabytes = peak_memory(partial(silhouette, table, labels))
         figures = seconds(timed), f"**{megabytes:.0f} MB**", verdict(megabytes, at_most=500)

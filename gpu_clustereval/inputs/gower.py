@@ -77,8 +77,9 @@ def check_shared_columns(gower: Gower, values: Floats, used: Integers | None) ->
             first, second = sorted([rows[firsts[ours]], rows[patterns == theirs][-1]])
             unset = ", or asymmetric and false in both" * bool(gower.asymmetric.any())
             raise ValueError(
-                f"Rows {first} and {second} have no column in common: each is blank in one of them{unset}. "
-                "So they have no gower distance. Drop one, label it as noise, or fill a value in."
+                f"Rows {first} and {second} have no column in common, and so no gower distance: every column "
+                f"is blank in one of them{unset}. Rows count from 0. "
+                "Drop one of the two, label it as noise, or fill a value in."
             )
 
 

@@ -1,7 +1,7 @@
 """Encode a table of numbers, categories, booleans and blanks for Gower's distance."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
@@ -167,8 +167,8 @@ def _read_weights(given: Any, names: Sequence[Any]) -> Floats:
     weights = np.ones(len(names), object)
     by_name = hasattr(given, "items") and not (hasattr(given, "iloc") and given.index.dtype.kind == "i")
     if by_name:
-        for name, weight in given.items():
-            weights[_mark([name], names, "w")] = weight
+        for found, (_, weight) in zip(_find(given.keys(), names, "w"), given.items(), strict=True):
+            weights[found] = weight
     elif given is not None:
         weights = np.array(on_host(borrow(given)), object)
         if weights.shape != (len(names),):
@@ -190,15 +190,24 @@ def _mark(given: Any, names: Sequence[Any], key: str) -> NDArray[np.bool_]:
     if len(listed) == len(names) and all(isinstance(each, bool | np.bool_) for each in listed):
         return np.array(listed)
     marked = np.zeros(len(names), bool)
-    for each in listed:
-        found = [at for at, name in enumerate(names) if each in (name, str(name))]
-        if not found and isinstance(each, Integral) and 0 <= int(each) < len(names):
-            found = [int(each)]
-        if not found or isinstance(each, bool | np.bool_):
-            known = join_names(list(map(str, names)))
-            raise ValueError(f"{_spelled(key)} names {each!r}, but the columns that are scored are: {known}.")
+    for found in _find(listed, names, key):
         marked[found] = True
     return marked
+
+
+def _find(wanted: Iterable[Any], names: Sequence[Any], key: str) -> Iterator[list[int]]:
+    """The columns that each name or position means."""
+    places: dict[str, list[int]] = {}
+    for at, name in enumerate(names):
+        places.setdefault(str(name), []).append(at)
+    for each in wanted:
+        if str(each) in places:
+            yield places[str(each)]
+        elif isinstance(each, Integral) and not isinstance(each, bool) and 0 <= int(each) < len(names):
+            yield [int(each)]
+        else:
+            known = join_names(list(places))
+            raise ValueError(f"{_spelled(key)} names {each!r}, but the columns that are scored are: {known}.")
 
 
 def _spelled(key: str) -> str:
