@@ -9,7 +9,6 @@ import numpy as np
 from ..api.profile import describe
 from ..inputs.annotated import is_anndata
 from ..inputs.descriptors import Descriptor, read_descriptors
-from ..inputs.labels import check_same_row_order
 from ..inputs.lazy import is_lazy
 from ..inputs.partition import Partition
 from ..results.evaluation import Evaluation
@@ -59,7 +58,8 @@ def descriptors_of(
     """Those of `table`, or else of the points that were scored."""
     descriptors: list[Iterator[Descriptor]] = []
     for each in (table, extra):
-        check_same_row_order(each, result.to_frame() if hasattr(each, "iloc") else None)
+        if hasattr(each, "iloc") and result.row_names is not None:
+            _check_order(each.index, result.to_frame().index)
     if table is not None:
         descriptors.append(read_descriptors(table, names))
     elif not (X is None or result.metric.precomputed or is_lazy(X)):
@@ -67,6 +67,13 @@ def descriptors_of(
     if extra is not None:
         descriptors.append(read_descriptors(extra, scored=False))
     return chain(*descriptors)
+
+
+def _check_order(given: Any, scored: Any) -> None:
+    if len(given) == len(scored) and not given.equals(scored) and given.isin(scored).all():
+        raise ValueError(
+            "The table holds the rows that were scored, but in another order. Pass table.loc[X.index]."
+        )
 
 
 def _of_points(result: Evaluation, X: Any, names: Iterable[Any] | None) -> Iterator[Descriptor]:
@@ -126,7 +133,11 @@ class Portraits:
         ranked = zip_longest(*(each for both in traits for each in both))
         chosen = [trait.place for rank in ranked for trait in rank if trait]
         features = self.profile.means.features
-        numbers = [at for at, each in enumerate(features) if each.named and each.kind not in CATEGORIES]
+        numbers = [
+            at
+            for at, each in enumerate(features)
+            if (each.named or len(features) <= MOST_LINES) and each.kind not in CATEGORIES
+        ]
         if len(numbers) <= MOST_LINES:
             chosen += numbers
         return list(dict.fromkeys(chosen))[:MOST_LINES]

@@ -22,6 +22,7 @@ LEAST_CONTRAST = 0.3  # with the other rows, in standard deviations
 FAINTEST = 0.2  # beside the cluster's largest effect
 ABSENCE = 0.7  # the category that a cluster has says more than those that it lacks
 USUAL_SHARE = 0.75
+FEW_NUMBERED = 8  # columns without names that a reader may still know
 MOST_TRAITS = 3
 MOST_TERMS = 6
 PRINTED_CLUSTERS = 30
@@ -162,7 +163,8 @@ class Profile:
         named = np.array([feature.named for feature in features], bool)
         levels = Counter(feature.column for feature in features if feature.kind == Kind.LEVEL)
         of_two = np.array([each.kind == Kind.LEVEL and levels[each.column] == 2 for each in features], bool)
-        return (named if named.any() else ~named) & ~(of_two & (self.means.overall > USUAL_SHARE))
+        all_count = not named.any() or np.count_nonzero(~named) <= FEW_NUMBERED
+        return (named | all_count) & ~(of_two & (self.means.overall > USUAL_SHARE))
 
     def __repr__(self) -> str:
         shown = np.sort(np.argsort(-self.shares, kind="stable")[:PRINTED_CLUSTERS])

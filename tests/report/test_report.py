@@ -139,6 +139,13 @@ def test_clusters_are_described_in_the_users_units(undrawn):
     )
 
 
+def test_a_table_in_another_order_is_refused_only_where_that_shows(undrawn):
+    shuffled = pd.DataFrame(X, index=np.arange(60)[::-1])
+    assert "33% of rows" in page_of(ce.evaluate(X, GROUPS), table=shuffled).text["clusters"]
+    with pytest.raises(ValueError, match="in another order"):
+        render_report(ce.evaluate(shuffled, GROUPS), table=shuffled.sort_index())
+
+
 def test_clusters_with_the_same_traits_are_told_apart(undrawn):
     labels = np.where(GROUPS == 2, 2 + np.arange(60) % 2, GROUPS)
     table = {"age": GROUPS == 2, "spend": 5.0 * (GROUPS == 2), "tenure": -(GROUPS // 2), "calls": labels == 3}
