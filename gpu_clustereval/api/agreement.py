@@ -69,8 +69,7 @@ def agreement(
         reasons = dict.fromkeys((index.name for index in selected), ALL_NOISE)
         return Agreement(dict.fromkeys(reasons, math.nan), reasons, "numpy", 0, 0, 0, coverage)
     if weights:
-        some, counted = weights.values[kept], weights.counts
-        weights = read_weights(None if counted else some, some if counted else None, len(some))
+        weights = Weights.of(weights.values[kept], weights.counts)
     sides = classes.codes_with_noise[kept], clusters.codes_with_noise[kept]
     return replace(score_sides(sides, selected, weights, backend), coverage=coverage)
 

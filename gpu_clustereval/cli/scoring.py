@@ -58,7 +58,7 @@ def run_score(given: dict[str, Any]) -> None:
     description = Description(loaded, sources, options, metric) if options.takes_profile else None
     _prepare(loaded, metric, options)
     several = len(loaded.labelings) > 1
-    if several and options.outputs and internal and internal != ["all"] and not loaded.weights:
+    if several and options.outputs and internal and internal != ["all"]:
         internal.append(DEFAULT_INDEX)  # the files take the pick
     additions: Additions = {}
     with (

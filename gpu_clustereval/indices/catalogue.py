@@ -46,7 +46,7 @@ def select_indices(
 ) -> list[Index]:
     """`weighed_by` names the argument that gave the rows weights, if one did."""
     if names is None:
-        defaults = ("merit", *DEFAULT_NAMES) if to_pick and not weighed_by else DEFAULT_NAMES
+        defaults = ("merit", *DEFAULT_NAMES) if to_pick else DEFAULT_NAMES
         return [CATALOGUE[name] for name in defaults if is_default(name, metric)]
     names = listed(names)
     if names == ["all"]:

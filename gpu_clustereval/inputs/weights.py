@@ -27,6 +27,12 @@ class Weights:
     greatest: float
     n_absent: int
 
+    @staticmethod
+    def of(values: Floats, counts: bool) -> "Weights":
+        """For values that need no check."""
+        present = values[values > 0]
+        return Weights(values, counts, float(present.min()), float(present.max()), len(values) - len(present))
+
     @property
     def name(self) -> str:
         return name_of(self.counts)

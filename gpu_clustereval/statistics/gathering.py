@@ -16,7 +16,7 @@ from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
 from .collection import INNER_COST, Statistics, Walked
 from .linking import Linker
-from .merit import MOST_ROWS
+from .merit_sample import MOST_ROWS
 from .neighbours.graph import OnGraph
 from .pairs.row_walk import walk_rows
 from .pairs.value_walk import walk_values

@@ -1,14 +1,14 @@
 """The terms of `merit`, on a sample of bounded size. That bounds their cost, and keeps their balance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..inputs.partition import Partition
-from ..support.arrays import Floats, Integers
+from ..support.arrays import Floats
+from .merit_sample import MeritSample
 from .neighbours.graph import LINKS, Graph, OnGraph
 
-MOST_ROWS = 5000
 CLEAR_GAP = 0.3  # a row's path silhouette counts up to here. Beyond, it would favour merging clear groups
 STRAY_SHARE = 1 / 3  # of the mean size
 
@@ -38,32 +38,21 @@ class MeritTerms:
     sample_rows: int | None
 
 
-def sample_of(n_rows: int) -> Integers:
-    """The same for every labeling and every call."""
-    if n_rows <= MOST_ROWS:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng([n_rows, MOST_ROWS]).choice(n_rows, MOST_ROWS, replace=False))
-
-
-def counted_part(partition: Partition, sample: Integers) -> Partition:
-    """Its rows in the sample, less stray clusters. Its labels are the numbers of the partition's clusters.
+def counted_part(partition: Partition, sample: MeritSample) -> Partition:
+    """Its places in the sample, less stray clusters. Its labels are the numbers of the partition's clusters.
 
     A stray cluster is too small to have near neighbours of its own, and much smaller than the others.
     """
-    codes = partition.codes_with_noise[sample]
-    sizes = np.bincount(codes, minlength=partition.k + 1)[:-1]
-    least = min(LINKS, STRAY_SHARE * sizes.sum() / max(1, np.count_nonzero(sizes)))
-    counted = np.zeros(len(partition.row_labels), bool)
-    counted[sample[np.append(sizes >= least, False)[codes]]] = True
-    numbered = replace(partition, labels=np.arange(partition.k))
-    return numbered.keep(counted if partition.members is None else counted[partition.members])
+    part = sample.over_places(partition)
+    least = min(LINKS, STRAY_SHARE * part.n / max(1, part.k))
+    return part.keep(part.sizes[part.codes] >= least)
 
 
 def merit_terms(
-    whole: Partition, part: Partition, graph: Graph | None, silhouettes: Floats | None
+    whole: Partition, sample: MeritSample, part: Partition, graph: Graph | None, silhouettes: Floats | None
 ) -> MeritTerms:
     """`part` is the `counted_part` of `whole`. Without two clusters there, it is as good as chance."""
-    sample_rows, cluster_paths = MOST_ROWS if len(whole.row_labels) > MOST_ROWS else None, np.zeros(whole.k)
+    sample_rows, cluster_paths = None if sample.whole else len(sample.rows), np.zeros(whole.k)
     if graph is None or silhouettes is None:
         return MeritTerms(0, 0, 0, 0, 1, 0, cluster_paths, sample_rows)
     linked = OnGraph(graph, part)
@@ -74,7 +63,9 @@ def merit_terms(
         gap=linked.over_rows(np.clip(paths / CLEAR_GAP, -1, 1)),
         silhouette=linked.over_rows(silhouettes),
         path_silhouette=linked.over_rows(paths),
-        leak=float(np.sqrt(linked.by_cluster(1 - linked.staying) / (1 - linked.shares)).mean()),
+        leak=float(
+            np.sqrt(linked.by_cluster(1 - linked.staying) / np.maximum(1 - linked.shares, 1e-16)).mean()
+        ),
         coverage=float(linked.shares.sum()),
         cluster_paths=cluster_paths,
         sample_rows=sample_rows,

@@ -10,7 +10,7 @@ from ..inputs.metrics import Metric
 from ..inputs.partition import Partition
 from ..pairs.schedules import Wanted
 from ..support.arrays import Integers
-from .merit import MOST_ROWS
+from .merit_sample import MOST_ROWS
 
 
 class Need(Flag):
@@ -88,7 +88,7 @@ class Request:
             return self.partition.n**2 // 2 + 1
         inside = self.walk or Need.TREES in self.needs
         by_column = int(self.column_cost * self.partition.n**2 / 2)
-        sampled = min(self.partition.n, MOST_ROWS) ** 2 * (Need.MERIT in self.needs)
+        sampled = min(self.partition.headcount, MOST_ROWS) ** 2 * (Need.MERIT in self.needs)
         return sampled + by_column + (int(np.square(self.partition.sizes).sum()) // 2 + 1 if inside else 0)
 
     def for_overall_medoid(self) -> "Request":

@@ -20,6 +20,8 @@ from slow_weights import weighted_scores
 import gpu_clustereval as ce
 from gpu_clustereval.indices.catalogue import CATALOGUE, DEFAULT_NAMES
 from gpu_clustereval.indices.external.catalogue import EXTERNAL
+from gpu_clustereval.inputs.weights import Weights
+from gpu_clustereval.statistics import merit_sample
 from gpu_clustereval.statistics.columns import costs, gaps, means
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -201,6 +203,76 @@ def test_equal_weights_change_nothing_and_a_weight_of_zero_removes_the_row(path)
     assert found.coverage == pytest.approx(expected.coverage)
     assert np.isnan(found.rows["silhouette"][~present]).all()
     assert repr(found).startswith(repr(expected).partition(", on ")[0] + ", weighted")
+
+
+def terms_of(result):
+    return {"merit": result["merit"]} | {
+        name: each for name, each in vars(result.merit).items() if np.isscalar(each)
+    }
+
+
+@pytest.mark.parametrize("most_rows", [60, 5000])
+def test_merit_with_counts_is_that_of_repeated_rows_also_on_a_sample(most_rows, monkeypatch):
+    monkeypatch.setattr(merit_sample, "MOST_ROWS", most_rows)
+    found, expected = (
+        ce.compare(X, [LABELS, OTHER], counts=COUNTS),
+        ce.compare(X[COPIES], [LABELS[COPIES], OTHER[COPIES]]),
+    )
+    assert (found[0].merit.sample_rows is None) == (most_rows > len(COPIES))
+    for name in found:
+        assert terms_of(found[name]) == pytest.approx(terms_of(expected[name]), abs=1e-12)
+
+
+@pytest.mark.parametrize("most_rows", [60, 5000])
+def test_merit_is_unchanged_by_equal_weights_and_by_their_scale(most_rows, monkeypatch):
+    monkeypatch.setattr(merit_sample, "MOST_ROWS", most_rows)
+    present = COUNTS > 0
+    equal, uneven, scaled = (
+        terms_of(ce.evaluate(X, OTHER, indices="merit", sample_weight=weights))
+        for weights in (0.3 * present, WEIGHTS, 7 * WEIGHTS)
+    )
+    assert equal == pytest.approx(
+        terms_of(ce.evaluate(X[present], OTHER[present], indices="merit")), abs=1e-12
+    )
+    assert uneven == pytest.approx(scaled, abs=1e-12)
+    assert all(abs(uneven[name] - equal[name]) > 1e-4 for name in equal.keys() - {"sample_rows"})
+
+
+@pytest.mark.parametrize("most_rows", [150, 5000])
+def test_the_pick_follows_the_rows_that_have_the_weight(most_rows, monkeypatch):
+    """Each labeling divides one pair of blobs rightly, and the other pair at random."""
+    monkeypatch.setattr(merit_sample, "MOST_ROWS", most_rows)
+    random, blob = np.random.default_rng(0), np.arange(400) % 4
+    points, left = random.normal(size=(400, 2)) + 10 * blob[:, None], blob < 2
+    mixed = blob // 2 * 2 + random.integers(2, size=400)
+    labelings = {"left": np.where(left, blob, mixed), "right": np.where(left, mixed, blob)}
+    for name, heavy in ("left", left), ("right", ~left):
+        result = ce.compare(points, labelings, sample_weight=1 + 9 * heavy)
+        assert (result.best(), result.verdict().index) == (name, "merit")
+        assert result[name].merit.silhouette == pytest.approx(result[name]["silhouette"], abs=0.05)
+
+
+def test_a_sample_by_weight_keeps_the_heavy_rows_and_the_shares():
+    weights = np.random.default_rng(0).pareto(1, 100_000)
+    sample = merit_sample.draw_sample(len(weights), Weights.of(weights, counts=False))
+    assert set(np.argsort(weights)[-500:]) <= set(sample.rows)
+    for part in weights < 2, np.arange(len(weights)) % 2 == 0:
+        share = np.average(part[sample.rows], weights=sample.weights)
+        assert share == pytest.approx(np.average(part, weights=weights), abs=0.01)
+
+
+def test_truth_and_noise_take_the_weights():
+    found = ce.compare(
+        X, [OTHER], truth=LABELS, sample_weight=WEIGHTS, indices=["silhouette", "adjusted_rand"]
+    )
+    assert found[0]["adjusted_rand"] == pytest.approx(
+        ce.agreement(LABELS, OTHER, sample_weight=WEIGHTS)["adjusted_rand"]
+    )
+    counted, repeated = (
+        ce.agreement(LABELS, OTHER, counts=COUNTS, noise=-1),
+        ce.agreement(LABELS[COPIES], OTHER[COPIES], noise=-1),
+    )
+    assert (counted.scores, counted.coverage) == (repeated.scores, repeated.coverage)
 
 
 def test_rows_of_their_own_cluster_are_not_alone_if_they_are_counted():

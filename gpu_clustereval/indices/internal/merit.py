@@ -19,6 +19,7 @@ INDICES = (
         "How well the clusters follow the gaps in the data, hold together and keep near neighbours together.",
         bounds=(-3, 3),
         counts_noise=True,
+        takes_weights=True,
     ),
     Index(
         "path_silhouette",

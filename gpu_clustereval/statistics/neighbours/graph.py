@@ -23,13 +23,11 @@ HOST = NumpyBackend(1, threadable=False)
 
 
 class Graph:
-    """Over two or more of the user's `rows`, whatever their labels. `total` also counts those left out."""
+    """Over two or more `rows` among the data's members, whatever their labels and weights."""
 
-    def __init__(
-        self, backend: Backend, data: Data, rows: Integers, total: int, with_paths: bool, advance: Advance
-    ):
-        self.rows, self.total = rows, total
-        n, data = len(rows), data.over(rows)
+    def __init__(self, backend: Backend, data: Data, rows: Integers, with_paths: bool, advance: Advance):
+        self.rows = rows
+        n, data = len(rows), data.among(rows)
         whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
         blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, LINKS)
         half = part_of(advance, 0.5 if with_paths else 1)
@@ -45,15 +43,17 @@ class OnGraph:
     def __init__(self, graph: Graph, partition: Partition):
         self._graph = graph
         self.partition = partition
-        self.shares: Floats = partition.sizes / graph.total
+        self._weights = None if partition.row_weights is None else partition.row_weights.working
+        self._total = len(partition.row_labels) if self._weights is None else float(self._weights.sum())
+        self.shares: Floats = partition.masses / self._total
         self._places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
 
     def over_rows(self, values: Floats) -> float:
         """The mean of the members' values, where noise counts as 0."""
-        return float(values.sum() / self._graph.total)
+        return float(self.partition.total(values) / self._total)
 
     def by_cluster(self, values: Floats) -> Floats:
-        return self.partition.sum_by_cluster(values) / self.partition.sizes
+        return self.partition.sum_by_cluster(values) / self.partition.masses
 
     @cached_property
     def path_silhouettes(self) -> Floats:
@@ -62,10 +62,12 @@ class OnGraph:
 
     @cached_property
     def staying(self) -> Floats:
-        """The share of each member's links that lead to its own cluster."""
+        """The share of each member's links that lead to its own cluster, by the weights at their ends."""
         clusters = np.full(len(self._graph.rows), -1)
         clusters[self._places] = codes = self.partition.codes
-        return (clusters[self._graph.links[self._places]] == codes[:, None]).mean(axis=1)
+        links = self._graph.links[self._places]
+        weights = None if self._weights is None else self._weights[self._graph.rows][links]
+        return np.average(clusters[links] == codes[:, None], axis=1, weights=weights)
 
     @property
     def modularity(self) -> float:

@@ -36,13 +36,13 @@ class Paths:
         own_sums, least = np.empty(len(rows)), np.full(len(rows), np.inf)
         for clusters in spans(partition.k, max(LEAST_CLUSTERS_AT_ONCE, HOST_STEP // nodes)):
             inside = np.flatnonzero((codes >= clusters.start) & (codes < clusters.stop))
-            own, sizes = codes[inside] - clusters.start, partition.sizes[clusters]
-            leaves = np.zeros((nodes, len(sizes)), order="F")
-            leaves[rows[inside], own] = 1
+            own, masses = codes[inside] - clusters.start, partition.masses[clusters]
+            leaves = np.zeros((nodes, len(masses)), order="F")
+            leaves[rows[inside], own] = 1 if partition.weights is None else partition.weights[inside]
             sums = self._tree.solve(self._heights * self._tree.solve(leaves)[self._siblings], "T")[rows]
             own_sums[inside] = sums[inside, own]
             sums[inside, own] = np.inf
-            least = np.minimum(least, (sums / sizes).min(axis=1))
+            least = np.minimum(least, (sums / masses).min(axis=1))
         return own_sums, least
 
 

@@ -375,3 +375,12 @@ def test_weights_reach_the_workers(client, metric, indices):
         ce.evaluate(points, labels, **options),
     )
     assert found.scores == pytest.approx(expected.scores, rel=1e-9)
+
+
+def test_merit_takes_counts_on_the_workers(client):
+    random, labels = np.random.default_rng(0), np.arange(90) % 4 - 1
+    points, counts = random.normal(size=(90, 2)) + labels[:, None], random.integers(4, size=90)
+    expected = ce.evaluate(points.repeat(counts, 0), labels.repeat(counts), indices="merit")["merit"]
+    assert ce.evaluate(points, labels, counts=counts, indices="merit", client=client)[
+        "merit"
+    ] == pytest.approx(expected)
