@@ -60,6 +60,12 @@ def test_a_matrix_and_a_column_are_named(adata, backend):
     assert result.backend == backend
 
 
+def test_weights_are_named_too(adata):
+    adata.obs["cells"] = 1 + TWELVE % 5
+    found = ce.evaluate(adata, "stage", use="X_pca", counts="cells")
+    assert found.scores == ce.evaluate(POINTS, TWELVE // 4, counts=1 + TWELVE % 5).scores
+
+
 def test_every_kind_of_matrix_is_found(adata):
     adata.obsm["table"] = pd.DataFrame(POINTS, NAMES)
     adata.obsm["twice"] = POINTS * 3
