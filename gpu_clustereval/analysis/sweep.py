@@ -37,6 +37,11 @@ from .pipelines import group_by_features, last_step_input, measurable_rows, scor
 
 Grid: TypeAlias = Mapping[str, Iterable[Any]]
 
+OWN_FEATURES = (
+    "The grid changes steps before the last, so the labelings were scored on different features. Fewer "
+    "features tend to score higher. To choose among them, score all the labelings on one matrix with compare."
+)
+
 
 def sweep(
     X: Any,
@@ -116,7 +121,8 @@ def sweep(
             fits[name] = partial(fit_labels, pipeline_step(pipeline, -1)[1], features)
         job = job_for(features)
         results |= score(job, fits, measurable_rows(job)).evaluations
-    return Comparison({name: replace(results[name], row_names=row_names(X, None)) for name in named}, named)
+    evaluations = {name: replace(results[name], row_names=row_names(X, None)) for name in named}
+    return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) * (len(groups) > 1))
 
 
 def _fit_as_given(estimator: Any, X: Any, source: Source | None, seed: int, params: dict[str, Any]) -> Any:

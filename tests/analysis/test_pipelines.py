@@ -89,6 +89,8 @@ def test_a_sweep_makes_each_set_of_features_once_and_keeps_order_and_index():
     pipeline, texts = make_pipeline(TfidfVectorizer(), counter, kmeans()), pd.Series(TEXTS, range(100, 160))
     swept = ce.sweep(texts, pipeline, KS | {"tfidfvectorizer__max_features": [13, 9]}, indices="silhouette")
     assert made == [13, 9]
+    assert "scored on different features" in swept.cautions()[-1]
+    assert not ce.sweep(texts, pipeline, KS, indices="silhouette").data_cautions
     assert [list(params.values()) for params in swept.params.values()][:3] == [[2, 13], [2, 9], [3, 13]]
     assert list(swept) == list(swept.params)
     for name, params in swept.params.items():
