@@ -49,6 +49,10 @@ class NumpyBackend(Backend):
     def session(self) -> AbstractContextManager[object]:
         return self.workers.session()
 
+    def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
+        """Several labelings take more calls for each tile, and their uneven subclusters fill blocks less."""
+        return self.tile_side + joint.several * self.tile_side // 3, self.tile_side
+
     def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
         if wanted.between_clusters and not joint.several and suits_bands(data, joint.partition):
             return plan_bands(data, joint, wanted)
