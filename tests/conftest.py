@@ -6,12 +6,15 @@ import pytest
 from emulation.requirements import require_compiler, require_cupy
 
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
-from gpu_clustereval.backends.cpu import stored_bands, stored_order
+from gpu_clustereval.backends.cpu import consecutive_blocks, stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import medoids
 from gpu_clustereval.statistics.centroids import passes
 from gpu_clustereval.statistics.pairs import row_walk
 from gpu_clustereval.support.notices import warn_of_unused_gpu
+
+# scikit-learn's idle threads would spin, and take the cores from the other test process.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 def pytest_addoption(parser):
@@ -139,8 +142,8 @@ def shrink_tiles(backend, monkeypatch):
             monkeypatch.setattr(stored_order, "TASK_ROWS", side // 2)
             monkeypatch.setattr(stored_order, "PIECE_SIZE", side * side)
             monkeypatch.setattr(stored_order, "SUMS_BUDGET", 400 * side)
-            monkeypatch.setattr(stored_bands, "BAND_ROWS", side)
-            monkeypatch.setattr(stored_bands, "PIECE_SIZE", side * side)
+            monkeypatch.setattr(consecutive_blocks, "BLOCK_ROWS", side)
+            monkeypatch.setattr(consecutive_blocks, "PIECE_SIZE", side * side)
             monkeypatch.setattr(NumpyBackend, "block_size", 10 * side)
             monkeypatch.setattr(NumpyBackend, "room", side * side)
 

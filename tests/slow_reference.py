@@ -145,6 +145,8 @@ def assert_matches(result, expected, tolerance=1e-9):
     has_points = "davies_bouldin" in expected.scores and "davies_bouldin" in result.scores
     ssb_slack = 0 if has_points else tolerance * float(expected.scores.get("tss", 0))
     for name, value in result.scores.items():
+        if name == "merit" and name not in expected.scores:  # a default of compare, with tests of its own
+            continue
         slack = tolerance if name in BOUNDED else ssb_slack if name == "ssb" else 0
         assert value == pytest.approx(float(expected.scores[name]), rel=tolerance, abs=slack, nan_ok=True), (
             name

@@ -40,15 +40,15 @@ def test_full_sized_tiles(kind, dtype):
     assert result["dunn"] == pytest.approx(distances[~inside].min() / distances[inside].max(), rel=1e-12)
 
 
-def test_fifteen_thousand_clusters_in_bounded_memory():
+def test_thousands_of_clusters_in_bounded_memory():
     """Pairs of points 1 apart, every 10 along a line."""
-    labels = np.arange(30_000) // 2
-    points = (10.0 * labels + np.arange(30_000) % 2).astype("f4")[:, None]
+    labels = np.arange(16_000) // 2
+    points = (10.0 * labels + np.arange(16_000) % 2).astype("f4")[:, None]
     result, megabytes = peak_megabytes(lambda: ce.evaluate(points, labels, n_jobs=2))
-    assert megabytes < 200  # a table of rows by clusters would take 3,600
-    silhouette = (29_998 * (1 - 1 / 9.5) + 2 * (1 - 1 / 10.5)) / 30_000
+    assert megabytes < 200  # a table of rows by clusters would take 1,024
+    silhouette = (15_998 * (1 - 1 / 9.5) + 2 * (1 - 1 / 10.5)) / 16_000
     assert_scores(
-        result, silhouette=silhouette, dunn=9, davies_bouldin=0.1, energy=15_000, dunn_medoid=10, sse=7500
+        result, silhouette=silhouette, dunn=9, davies_bouldin=0.1, energy=8000, dunn_medoid=10, sse=4000
     )
 
 

@@ -19,7 +19,7 @@ PAIR = ([0, 59], [59, 0])
 
 @pytest.fixture(params=["as given", "another way"])
 def evaluate(request, backend, monkeypatch):
-    """The other way: on NumPy, it is read in bands; on CuPy, the matrix is on the device and not streamed."""
+    """The other way: on NumPy, it is read in blocks; on CuPy, it is on the device and not streamed."""
     other = request.param == "another way"
     if other:
         monkeypatch.setattr(stored_order, "SUMS_BUDGET", 0)

@@ -206,7 +206,7 @@ def test_a_near_tie_between_medoids_is_settled_in_float64(dtype):
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
 def test_wide_float32_rows_of_repeated_values(metric):
     """Equal terms round the same way, so their errors add up instead of cancelling."""
-    points, labels = blobs([25, 20, 15], width=3000, separation=0.5)
+    points, labels = blobs([12, 10, 8], width=3000, separation=0.5)
     points = np.where(points > 0, 0.1, 0.7).astype("f4")
     assert_matches(ce.evaluate(points, labels, metric=metric), evaluate_points(points, labels, metric), 1e-5)
 

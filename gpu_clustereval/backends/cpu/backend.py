@@ -20,9 +20,9 @@ from ...support.arrays import Array, Device, Floats, Integers, T, on_host, spans
 from ...support.progress import Advance
 from ..protocol import Backend, Plan
 from .adders import membership
+from .consecutive_blocks import ConsecutiveBlocks, consecutive_tiles, plan_consecutive_blocks
 from .sharing import fit_together, gain_together
-from .stored_bands import Bands, band_tiles, plan_bands
-from .stored_order import plan_stored_order, stored_tiles, suits_bands, sums_fit
+from .stored_order import plan_stored_order, stored_tiles, suits_consecutive_blocks, sums_fit
 from .threads import Workers
 from .tiles import Tiles
 
@@ -54,8 +54,8 @@ class NumpyBackend(Backend):
         return self.tile_side + joint.several * self.tile_side // 3, self.tile_side
 
     def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
-        if wanted.between_clusters and not joint.several and suits_bands(data, joint.partition):
-            return plan_bands(data, joint, wanted)
+        if wanted.between_clusters and not joint.several and suits_consecutive_blocks(data, joint.partition):
+            return plan_consecutive_blocks(data, joint, wanted)
         if sums_fit(data, joint.partition):
             return plan_stored_order(data, joint, wanted)
         return super().plan(data, joint, wanted)
@@ -64,8 +64,8 @@ class NumpyBackend(Backend):
         return fit_together(blocks, wanted, joint.partition.n) and gain_together(data, joint, blocks)
 
     def run(self, data: Data, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
-        if isinstance(schedule, Bands):
-            tiles = band_tiles(data, schedule)
+        if isinstance(schedule, ConsecutiveBlocks):
+            tiles = consecutive_tiles(data, schedule)
         else:
             tiles = (
                 stored_tiles(data, schedule) if schedule.stored_order else Tiles(data, schedule, self.workers)

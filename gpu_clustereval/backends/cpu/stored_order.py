@@ -43,7 +43,7 @@ def sums_fit(data: Data, partition: Partition) -> bool:
     return reads_most_rows(data, partition) and len(partition.row_labels) * partition.k <= SUMS_BUDGET
 
 
-def suits_bands(data: Data, partition: Partition) -> bool:
+def suits_consecutive_blocks(data: Data, partition: Partition) -> bool:
     """They are quicker for many or small clusters, but a file is better read from front to back."""
     if sums_fit(data, partition):
         return partition.k > min(MOST_TABLED, partition.n / TASK_ROWS) and not is_mapped(data.values)

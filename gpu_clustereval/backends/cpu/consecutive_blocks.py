@@ -1,7 +1,7 @@
-"""Read a distance matrix of many clusters a band of consecutive rows at a time.
+"""Read a distance matrix of many clusters a block of consecutive rows at a time.
 
-A band's distances to later rows lie along its own rows. Those to earlier rows lie in one short run of each
-of them. So every entry is read twice, but a band's sums are complete at once, and none are held.
+A block's distances to later rows lie along its own rows. Those to earlier rows lie in one short run of each
+of them. So every entry is read twice, but a block's sums are complete at once, and none are held.
 """
 
 from typing import cast
@@ -21,44 +21,42 @@ from ..protocol import Plan
 from .adders import membership
 from .stored_reader import StoredReader
 
-BAND_ROWS = 512
-BAND_SUMS = 2**21  # float64 values
+BLOCK_ROWS = 512
+BLOCK_SUMS = 2**21  # float64 values
 PIECE_SIZE = 2**17  # entries of earlier rows that are read at once
-ROWS_ALONG = (
-    16  # of a band, which are read at once at least. They are transposed, and should stay in the cache
-)
+# The least rows of a block that are read at once. They are transposed, and should stay in the cache.
+ROWS_ALONG = 16
 
 
-class Bands(Schedule):
+class ConsecutiveBlocks(Schedule):
     """For one labeling."""
 
 
-def plan_bands(data: Data, joint: JointLabelings, wanted: Wanted) -> Plan:
+def plan_consecutive_blocks(data: Data, joint: JointLabelings, wanted: Wanted) -> Plan:
     partition = joint.partition
     rows = numbered(slice(0, partition.n))
-    cuts = np.flatnonzero(np.diff(data.rows_of(rows) // max(1, min(BAND_ROWS, BAND_SUMS // partition.k))))
-    bands = [Block.of_members(joint, members) for members in np.split(rows, cuts + 1)]
-    return Bands(bands, [Block.of_members(joint, rows)], [range(1)] * len(bands), wanted=wanted), ClusterSums(
-        joint, wanted
-    )
+    cuts = np.flatnonzero(np.diff(data.rows_of(rows) // max(1, min(BLOCK_ROWS, BLOCK_SUMS // partition.k))))
+    blocks = [Block.of_members(joint, members) for members in np.split(rows, cuts + 1)]
+    everyone, meets = Block.of_members(joint, rows), [range(1)] * len(blocks)
+    return ConsecutiveBlocks(blocks, [everyone], meets, wanted=wanted), ClusterSums(joint, wanted)
 
 
-def band_tiles(data: Data, schedule: Schedule) -> TileMaker:
+def consecutive_tiles(data: Data, schedule: Schedule) -> TileMaker:
     everyone = schedule.columns[0]
     reader = StoredReader(cast(DistanceMatrix, data), everyone)
     by_cluster = data.rows_of(np.argsort(everyone.subclusters, kind="stable"))
-    return lambda band: lambda _: _BandTile(reader, by_cluster, band, everyone, schedule.wanted)
+    return lambda block: lambda _: _ConsecutiveTile(reader, by_cluster, block, everyone, schedule.wanted)
 
 
-class _BandTile(Tile):
+class _ConsecutiveTile(Tile):
     """Only its reductions are kept. Extremes and squares are of the pairs with earlier rows."""
 
     def __init__(
-        self, reader: StoredReader, by_cluster: Integers, band: Block, everyone: Block, wanted: Wanted
+        self, reader: StoredReader, by_cluster: Integers, block: Block, everyone: Block, wanted: Wanted
     ):
-        super().__init__(reader.matrix, band, everyone, mirrored=False)
+        super().__init__(reader.matrix, block, everyone, mirrored=False)
         self._reader, self._wanted = reader, wanted
-        ours, k = reader.matrix.rows_of(band.members), len(everyone.sizes)
+        ours, k = reader.matrix.rows_of(block.members), len(everyone.sizes)
         self._sums = np.zeros((k * wanted.own_sums, len(ours)))
         self._squares = np.zeros((k * wanted.squares, len(ours)))
         self._farthest, self._closest = np.zeros(len(ours)), np.inf
@@ -66,7 +64,7 @@ class _BandTile(Tile):
             self._read_later(ours)
         later = int(ours[0] == 0)  # no row comes before the first
         if len(ours) > later:
-            # Those inside the band go apart, since only they need a mask.
+            # Those inside the block go apart, since only they need a mask.
             for earlier in (by_cluster < ours[0], (by_cluster >= ours[0]) & (by_cluster < ours[-1])):
                 rows = by_cluster[earlier]
                 for span in spans(len(rows), PIECE_SIZE // len(ours)):

@@ -1,4 +1,4 @@
-"""Distance matrices of many clusters are read in bands."""
+"""Distance matrices of many clusters are read in blocks."""
 
 import numpy as np
 import pytest
@@ -6,16 +6,16 @@ import slow_reference
 from scipy.spatial.distance import pdist, squareform
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import stored_bands, stored_order
+from gpu_clustereval.backends.cpu import consecutive_blocks, stored_order
 
 
-@pytest.mark.parametrize("band_rows", [1, 7, 512])
+@pytest.mark.parametrize("block_rows", [1, 7, 512])
 @pytest.mark.parametrize("seed", range(8))
-def test_bands_match_the_reference(seed, band_rows, monkeypatch):
+def test_blocks_match_the_reference(seed, block_rows, monkeypatch):
     monkeypatch.setattr(stored_order, "MOST_TABLED", 0)
-    monkeypatch.setattr(stored_bands, "BAND_ROWS", band_rows)
-    monkeypatch.setattr(stored_bands, "PIECE_SIZE", 100)
-    monkeypatch.setattr(stored_bands, "ROWS_ALONG", 3)
+    monkeypatch.setattr(consecutive_blocks, "BLOCK_ROWS", block_rows)
+    monkeypatch.setattr(consecutive_blocks, "PIECE_SIZE", 100)
+    monkeypatch.setattr(consecutive_blocks, "ROWS_ALONG", 3)
     rng = np.random.default_rng(seed)
     square = squareform(pdist(rng.normal(size=(50, 3))))
     labels = rng.integers(rng.choice([3, 30]), size=50)
