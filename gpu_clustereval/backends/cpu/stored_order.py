@@ -27,7 +27,8 @@ from .stored_reader import StoredReader
 
 SUMS_BUDGET = 2**24  # float64 values
 MOST_TABLED = 32  # clusters of one labeling
-TASK_ROWS = 128
+LEAST_TABLED = 128  # rows in a cluster, on average
+TASK_ROWS = 64
 PIECE_SIZE = 2**19  # entries that are read at once
 STRETCH_BYTES = 2**28  # of a mapped file, which are finished before the next are begun
 DENSE_SUBCLUSTERS = 32  # up to here a dense product sums a row by subcluster faster than a sparse one
@@ -46,7 +47,7 @@ def sums_fit(data: Data, partition: Partition) -> bool:
 def suits_consecutive_blocks(data: Data, partition: Partition) -> bool:
     """They are quicker for many or small clusters, but a file is better read from front to back."""
     if sums_fit(data, partition):
-        return partition.k > min(MOST_TABLED, partition.n / TASK_ROWS) and not is_mapped(data.values)
+        return partition.k > min(MOST_TABLED, partition.n / LEAST_TABLED) and not is_mapped(data.values)
     return reads_most_rows(data, partition)
 
 
