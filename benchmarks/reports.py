@@ -22,7 +22,7 @@ def reports(settings: Settings) -> Iterator[str]:
         counts = (planted.max() + 1 + step for step in (-4, -2, 0, 2, 4))
         fit = partial(KMeans, n_init=1, max_iter=5, random_state=0)
         labelings = {f"k={k}": fit(k).fit(points[:5000]).predict(points) for k in counts}
-        (scores,) = race(partial(ce.compare, points, labelings), rounds=min(2, settings.rounds))
+        (scores,) = race(partial(ce.compare, points, labelings), rounds=1)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "report.html")
             (report,) = race(partial(scores.value.save_report, path, points), rounds=min(3, settings.rounds))
