@@ -11,6 +11,8 @@ from slow_reference import assert_matches, evaluate_points
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import adders, sharing
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
+from gpu_clustereval.indices.catalogue import select_indices
+from gpu_clustereval.inputs.metrics import METRICS
 from gpu_clustereval.statistics.pairs import walk as pairs
 
 
@@ -18,6 +20,11 @@ def assert_all_match(results, points, labelings, metric="euclidean", tolerance=1
     assert list(results) == list(labelings)
     for name, labels in labelings.items():
         assert_matches(results[name], evaluate_points(points, labels, metric, **params), tolerance)
+
+
+def defaults_of_evaluate(metric):
+    """Those of compare add merit, which has a walk of its own."""
+    return [index.name for index in select_indices(None, METRICS[metric])]
 
 
 @pytest.fixture
@@ -39,9 +46,8 @@ def test_points(metric, dtype, side, shrink_tiles, walks):
     labelings = {"true": labels, **rival_labelings(points, seed)}
     if side:
         shrink_tiles(side)
-    indices = (
-        basic_indices(metric) if dtype == "float64" else None
-    )  # sums of squared distances would force float64
+    # Sums of squared distances would force float64.
+    indices = basic_indices(metric) if dtype == "float64" else defaults_of_evaluate(metric)
     results = ce.compare(points, labelings, metric=metric, metric_params=params, indices=indices)
     assert_all_match(results, points, labelings, metric, TOLERANCES[dtype], **params)
     assert walks == [5]
@@ -54,7 +60,8 @@ def test_matrices(square, side, seed, shrink_tiles, walks):
     condensed = np.random.default_rng(seed).exponential(size=len(labels) * (len(labels) - 1) // 2)
     if side:
         shrink_tiles(side)
-    results = ce.compare(squareform(condensed) if square else condensed, labelings, metric="precomputed")
+    data = squareform(condensed) if square else condensed
+    results = ce.compare(data, labelings, metric="precomputed", indices=defaults_of_evaluate("precomputed"))
     for name, labels in labelings.items():
         assert_matches(results[name], slow_reference.evaluate(squareform(condensed), labels))
     assert walks == [5]
@@ -157,7 +164,8 @@ def test_labelings_whose_sums_do_not_fit_walk_apart(metric, backend, walks, shri
         from gpu_clustereval.backends.cuda import backend as module
 
         monkeypatch.setattr(module, "MERGED_SHARE", 8 * 35 * 60 / module.free_bytes())
-    results = ce.compare(pdist(points) if metric == "precomputed" else points, labelings, metric=metric)
+    data = pdist(points) if metric == "precomputed" else points
+    results = ce.compare(data, labelings, metric=metric, indices=defaults_of_evaluate(metric))
     for name, labels in labelings.items():
         assert_matches(results[name], evaluate_points(points, labels))
     assert 1 < len(walks) < sum(walks) == 4
