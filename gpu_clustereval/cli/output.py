@@ -13,14 +13,14 @@ from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
 from ..results.cautions import own_cautions
 from ..results.comparison import Comparison
-from ..results.comparison_text import summary_text
+from ..results.comparison_text import heading_of, summary_text
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
 from ..results.findings import for_json
 from ..results.picking import deciding_indices, labeling_to_show, recommend
 from ..results.printing import GAP, WIDTH, percent, shorten, text_table
 from ..results.strength import describe_strength
-from ..support.notices import counted, printable
+from ..support.notices import printable
 
 if TYPE_CHECKING:  # the list of indices does without the readers
     from ..files.loading import Loaded
@@ -89,8 +89,7 @@ def _print_table(results: Comparison, named: bool) -> None:
     while not named and indices[3:] and _width(_cells(results, indices)) > WIDTH:
         indices.pop()
     cells = _cells(results, indices)
-    rows = counted(len(first.rows["label"]), "row")
-    say(f"{counted(len(results), 'labeling')} of {rows}, on {first.backend}")
+    say(heading_of(results))
     click.echo("\n\n".join(map(text_table, _fitted(cells))))
     shown = {
         name: [each.undefined[index] for index in indices if index in each.undefined]

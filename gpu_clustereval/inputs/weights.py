@@ -45,8 +45,9 @@ class Weights:
     @cached_property
     def working(self) -> Floats:
         """Below 1, so that no sum is greater than it would be without weights. Scaling them rounds none."""
-        half = -self.exponent // 2  # 2**-exponent itself may overflow
-        return self.values * 2.0**half * 2.0 ** (-self.exponent - half)
+        if self.exponent < -1000:  # the factor itself could overflow
+            return np.ldexp(self.values, -self.exponent)
+        return self.values * 2.0**-self.exponent
 
     @property
     def whole(self) -> bool:

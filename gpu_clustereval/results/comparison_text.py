@@ -25,7 +25,7 @@ def as_text(candidates: Candidates, params: Params, data_cautions: Sequence[str]
         tables[-1].append(column)
     summary = summary_text(candidates, params, data_cautions=data_cautions)
     parts = [*(text_table(zip(*table, strict=True)) for table in tables), summary]
-    return f"{_heading(candidates)}\n" + "\n\n".join(filter(None, parts))
+    return f"{heading_of(candidates)}\n" + "\n\n".join(filter(None, parts))
 
 
 def summary_text(
@@ -41,7 +41,7 @@ def summary_text(
 def as_html(candidates: Candidates, params: Params, data_cautions: Sequence[str]) -> str:
     template = templates("gpu_clustereval.results").get_template("comparison.html")
     return template.render(
-        heading=_heading(candidates),
+        heading=heading_of(candidates),
         rows=list(zip(*_columns(candidates), strict=True)),
         summary=chain(_reasons(candidates), _summary(candidates, params, data_cautions)),
     )
@@ -56,7 +56,7 @@ def undefined_by_reason(candidates: Candidates) -> dict[str, list[Hashable]]:
     return undefined
 
 
-def _heading(candidates: Candidates) -> str:
+def heading_of(candidates: Candidates) -> str:
     first = next(iter(candidates.values()))
     rows = counted(len(first.rows["label"]) - (first.weights.n_absent if first.weights else 0), "row")
     weighted = f", {first.weights.describe()}" if first.weights else ""

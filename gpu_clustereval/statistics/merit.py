@@ -66,7 +66,7 @@ def merit_terms(
         leak=float(
             np.sqrt(linked.by_cluster(1 - linked.staying) / np.maximum(1 - linked.shares, 1e-16)).mean()
         ),
-        coverage=float(linked.shares.sum()),
+        coverage=part.coverage,
         cluster_paths=cluster_paths,
         sample_rows=sample_rows,
     )

@@ -97,6 +97,7 @@ def test_the_report_follows_the_weights():
         "score data.csv --labels group --labels half --truth known --weights w --pick group --report a.html"
     )
     assert result.exit_code == 0, result.output
+    assert f"2 labelings of {np.count_nonzero(COUNTS)} rows, weighted, on" in result.stdout
     page = Path("a.html").read_text(encoding="utf-8")
     assert "The rows are weighted" in page
     assert f"{COUNTS[GROUP == 0].sum() / COUNTS.sum():.0%} of rows" in page
