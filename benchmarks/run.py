@@ -16,6 +16,7 @@ from groups import batch_mixing, permanova
 from loading import loading
 from many import agreement, many_labelings
 from measure import describe_machine, peak_memory, race
+from merit import merit
 from mixed import mixed
 from other_inputs import against_kmedoids, categoricals, other_inputs
 from reports import reports
@@ -144,6 +145,7 @@ def main() -> None:
             other_sizes,
             other_inputs,
             many_labelings,
+            merit,
             agreement,
             categoricals,
             memory,

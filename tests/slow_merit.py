@@ -3,8 +3,8 @@
 import numpy as np
 
 
-def path_distances(distances):
-    cores = np.sort(distances + np.diag(np.full(len(distances), np.inf)))[:, :-1][:, :5].max(axis=1)
+def path_distances(distances, core):
+    cores = np.sort(distances + np.diag(np.full(len(distances), np.inf)))[:, :-1][:, :core].max(axis=1)
     paths = np.maximum(distances, np.maximum.outer(cores, cores))
     for via in range(len(paths)):
         paths = np.minimum(paths, np.maximum.outer(paths[via], paths[via]))
@@ -25,8 +25,8 @@ def widths(distances, labels):
     return found
 
 
-def modularity_and_leak(levels, labels):
-    links = np.argsort(levels + np.diag(np.full(len(levels), np.inf)), kind="stable")[:, :-1][:, :10]
+def modularity_and_leak(levels, labels, count):
+    links = np.argsort(levels + np.diag(np.full(len(levels), np.inf)), kind="stable")[:, :-1][:, :count]
     stays = (labels[links] == labels[:, None]) & (labels[:, None] != -1)
     clusters = [labels == each for each in np.unique(labels[labels != -1])]
     leaks = [np.sqrt((~stays[rows]).mean() / (1 - rows.mean())) for rows in clusters]
@@ -36,16 +36,16 @@ def modularity_and_leak(levels, labels):
 def merit_scores(distances, levels, labels):
     """`levels` are the distances with their ties merged."""
     distances = np.asarray(distances, float)
-    paths = path_distances(distances)
     clusters, sizes = np.unique(labels[labels != -1], return_counts=True)
     sound = clusters[sizes >= min(10, sizes.mean() / 3)]
-    counted, merit = np.where(np.isin(labels, sound), labels, -1), -0.35
+    counted, links = np.where(np.isin(labels, sound), labels, -1), np.clip(len(labels) // 15, 2, 10)
+    modularity, gap, fit, leak = 0, 0, 0, 1
     if len(sound) > 1:
-        (modularity, leak), along = modularity_and_leak(levels, counted), widths(paths, counted)
-        gap, fit = np.clip(along / 0.3, -1, 1).mean(), max(along.mean(), widths(distances, counted).mean())
-        merit = modularity * (0.6 + gap) + 0.7 * fit - 0.35 * leak
+        modularity, leak = modularity_and_leak(levels, counted, links)
+        along = widths(path_distances(distances, min(3, links)), counted)
+        gap, fit = np.clip(along / 0.4, -1, 1).mean(), max(along.mean(), widths(distances, counted).mean())
     return {
-        "merit": merit,
-        "path_silhouette": widths(paths, labels).mean(),
-        "modularity": modularity_and_leak(levels, labels)[0],
+        "merit": modularity * (0.6 + gap) + 0.6 * fit - 0.4 * leak - 0.05 * (1 - len(sound) / len(clusters)),
+        "path_silhouette": widths(path_distances(distances, 5), labels).mean(),
+        "modularity": modularity_and_leak(levels, labels, 10)[0],
     }

@@ -8,7 +8,7 @@ import numpy as np
 
 from .evaluation import Evaluation
 from .methods import find_methods, sets_k
-from .picking import Candidates, Pick, has_tiny_cluster
+from .picking import DEFAULT_INDEX, Candidates, Pick, has_tiny_cluster
 from .printing import percent, shorten
 from .strength import strength_of
 
@@ -16,6 +16,7 @@ Params: TypeAlias = Mapping[Hashable, Mapping[str, Any]]
 
 LOW_COVERAGE = 0.8
 APART = 0.15  # the path silhouette of a cluster that a gap sets apart
+ROWS_A_CLUSTER = 16  # in a sample
 NO_RANGE = ("random_state", "n_jobs", "verbose")
 
 
@@ -25,6 +26,11 @@ def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[st
         *_edges_of_grid(pick, candidates, params),
         *own_cautions(candidates[pick.name]),
     ]
+    terms, most = candidates[pick.name].merit, max(each.n_clusters for each in candidates.values())
+    if pick.index == DEFAULT_INDEX and terms and 0 < (terms.sample_rows or 0) < ROWS_A_CLUSTER * most:
+        cautions.append(
+            f"The sample has too few rows to judge {most:,} clusters. Compare the silhouettes too."
+        )
     if not pick.fair:
         cautions.append(f"The noise rows differ, and {pick.index} gains from leaving hard rows out.")
     return cautions

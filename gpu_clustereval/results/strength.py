@@ -7,25 +7,33 @@ from .evaluation import Evaluation
 
 Strength: TypeAlias = Literal["strong", "moderate", "weak"]
 
-# The least for "moderate" and for "strong".
-MERITS = 0.7, 1.2
-SILHOUETTES = 0.25, 0.5
+# Even the best borders through data without groups cut about half as many links as random ones, or more.
+WEAK_CROSSING = 0.42
+STRONG_CROSSING = 0.15
+WEAK_SILHOUETTE = 0.25
+STRONG_SILHOUETTE = 0.5
 
 WORDS = {
     "strong": "Its clusters are clearly apart.",
     "moderate": "Its clusters can be told apart, but they touch or overlap.",
-    "weak": "It shows little structure: data without any groups can score as well.",
+    "weak": "It shows little structure: data without any groups can be divided almost as well.",
 }
 
 
 def strength_of(result: Evaluation) -> Strength | None:
     """None if the scores at hand cannot tell."""
-    scores = result.scores
-    width = scores.get("silhouette_covered", scores.get("silhouette", math.nan) * result.coverage)
-    score, (moderate, strong) = (scores["merit"], MERITS) if "merit" in scores else (width, SILHOUETTES)
-    if math.isnan(score):
+    scores, terms = result.scores, result.merit
+    if terms is None:
+        width = scores.get("silhouette_covered", scores.get("silhouette", math.nan) * result.coverage)
+    elif math.isnan(terms.crossing):
+        width = terms.silhouette
+    elif terms.crossing > WEAK_CROSSING:
+        return "weak"
+    else:
+        return "strong" if terms.crossing < STRONG_CROSSING and terms.fit > WEAK_SILHOUETTE else "moderate"
+    if math.isnan(width):
         return None
-    return "strong" if score > strong else "moderate" if score > moderate else "weak"
+    return "strong" if width > STRONG_SILHOUETTE else "moderate" if width > WEAK_SILHOUETTE else "weak"
 
 
 def describe_strength(result: Evaluation) -> str:

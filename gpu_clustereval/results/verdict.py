@@ -16,6 +16,7 @@ from .printing import shorten
 from .strength import Strength, strength_of
 
 CLOSE_IN_A_RANGE = 0.01  # for an index with bounds
+CLOSE_MERIT = 0.02
 CLOSE_SHARE = 0.02  # of the winner's score, for any other
 LONGEST_NAME = 80
 MOST_NAMED = 3
@@ -24,6 +25,7 @@ FEWER_ROWS = 0.1  # a difference in coverage that is reason enough
 GAPS = "its clusters follow the gaps in the data better than those of {}"
 FIT = "its rows fit their clusters better than those of {}"
 LINKS = "its borders part fewer close neighbours than those of {}"
+STRAYS = "fewer of its clusters are mere handfuls of rows than those of {}"
 FINER = "it tells more groups apart than {}"
 NEIGHBOURHOODS = "its clusters match the neighbourhoods in the data better than those of {}"
 
@@ -75,7 +77,9 @@ def reach_verdict(
     strength = strength_of(candidates[pick.name])
     sentences = [_reason(candidates, pick, rivals), *_remarks(pick, rivals * too_close)]
     if strength == "weak":
-        sentences.append("Even the best shows little structure: data without any groups can score as well.")
+        sentences.append(
+            "Even the best shows little structure: data without any groups can be divided almost as well."
+        )
     if pick.index == DEFAULT_INDEX and (terms := candidates[pick.name].merit) and terms.sample_rows:
         sentences.append(f"This rests on a fixed random sample of {terms.sample_rows:,} rows.")
     cautions = [*find_cautions(candidates, params, pick), *data_cautions]
@@ -105,7 +109,7 @@ def _is_close(pick: Pick, rival: Hashable) -> bool:
     top = pick.scores[pick.name]
     index = EXTERNAL[pick.index] if pick.index in EXTERNAL else CATALOGUE[pick.index]
     margin = CLOSE_IN_A_RANGE if math.isfinite(index.bounds[1]) else CLOSE_SHARE * abs(top)
-    return abs(top - pick.scores[rival]) < margin
+    return abs(top - pick.scores[rival]) < (CLOSE_MERIT if pick.index == DEFAULT_INDEX else margin)
 
 
 def _reason(candidates: Candidates, pick: Pick, rivals: list[Hashable]) -> str:
@@ -133,6 +137,7 @@ def _advantage(index: str, winner: Evaluation, rival: Evaluation) -> str:
         GAPS: replace(ours, gap=theirs.gap),
         FIT: replace(ours, silhouette=theirs.silhouette, path_silhouette=theirs.path_silhouette),
         LINKS: replace(ours, leak=theirs.leak),
+        STRAYS: replace(ours, strays=theirs.strays),
         FINER if more else NEIGHBOURHOODS: replace(ours, modularity=theirs.modularity),
     }
     return min(swapped, key=lambda words: merit_of(swapped[words]))

@@ -12,10 +12,10 @@ from ..inputs.joint import joint_members
 from ..inputs.partition import Partition
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
-from .merit import MeritTerms, counted_part, merit_terms
+from .merit import MeritTerms, counted_part, merit_terms, reach_in
 from .merit_sample import draw_sample
-from .neighbours.graph import Graph
-from .plan import Need, Request
+from .neighbours.graph import Graph, Reach
+from .plan import Request
 
 Prepare: TypeAlias = Callable[[Integers], Data]  # the data once more, for these rows
 Silhouettes: TypeAlias = Callable[[Sequence[Partition], Advance], Iterator[Floats]]
@@ -29,14 +29,9 @@ class Linker:
         self._used = joint_members([request.partition for request in requests])
         self._n_rows = len(requests[0].partition.row_labels)
         self._weights = requests[0].partition.row_weights
-        self._with_paths = any(request.needs & (Need.PATHS | Need.MERIT) for request in requests)
-        self._whole: Graph | None = None
 
     def whole(self, with_paths: bool, advance: Advance) -> Graph:
-        """Once built, it also serves `merit` on small data."""
-        small = draw_sample(self._n_rows, None).whole
-        self._whole = self._link(np.arange(self._n_rows), with_paths or (small and self._with_paths), advance)
-        return self._whole
+        return self._link(np.arange(self._n_rows), Reach() if with_paths else Reach(core=0), advance)
 
     def merits(
         self, partitions: Sequence[Partition], silhouettes_of: Silhouettes, advance: Advance
@@ -44,21 +39,17 @@ class Linker:
         sample = draw_sample(self._n_rows, self._weights)
         parts = [counted_part(partition, sample) for partition in partitions]
         scored = [sample.over_rows(part, partitions[0].row_labels) for part in parts if 1 < part.k < part.n]
-        graph = self._whole if sample.whole else None
-        if scored and graph is None:
-            graph = self._link(sample.rows, True, part_of(advance, 0.8))
-        else:
-            advance(0.8)
+        graph = self._link(sample.rows, reach_in(sample), part_of(advance, 0.8)) if scored else None
         of_rows = silhouettes_of([part for part, _ in scored], part_of(advance, 0.2))
         widths = (each[members] for each, (_, members) in zip(of_rows, scored, strict=True))
         for partition, part in zip(partitions, parts, strict=True):
             yield merit_terms(partition, sample, part, graph, next(widths) if 1 < part.k < part.n else None)
 
-    def _link(self, rows: Integers, with_paths: bool, advance: Advance) -> Graph:
+    def _link(self, rows: Integers, reach: Reach, advance: Advance) -> Graph:
         everywhere = np.arange(len(rows))
         used = everywhere if self._used is None else np.flatnonzero(np.isin(rows, self._used))
         if len(used) < len(rows):
             with suppress(ValueError):  # a row that is noise in every labeling may hold anything
                 data = self._prepare(np.unique(rows))
-                return Graph(self._backend, data.over(rows), everywhere, with_paths, advance)
-        return Graph(self._backend, self._data.over(rows), used, with_paths, advance)
+                return Graph(self._backend, data.over(rows), everywhere, reach, advance)
+        return Graph(self._backend, self._data.over(rows), used, reach, advance)

@@ -164,7 +164,7 @@ def test_a_search_over_a_distance_matrix():
 
 @pytest.mark.parametrize("name", ["sse", "tss", "dunn_medoid", "all", "silhuette"])
 def test_scorers_that_would_mislead_are_refused(name):
-    with pytest.raises(ValueError, match="merit"):
+    with pytest.raises(ValueError, match=r"merit|silhouette"):
         ce.scorer(name)
 
 

@@ -235,7 +235,7 @@ def test_merit_is_unchanged_by_equal_weights_and_by_their_scale(most_rows, monke
         terms_of(ce.evaluate(X[present], OTHER[present], indices="merit")), abs=1e-12
     )
     assert uneven == pytest.approx(scaled, abs=1e-12)
-    assert all(abs(uneven[name] - equal[name]) > 1e-4 for name in equal.keys() - {"sample_rows"})
+    assert all(abs(uneven[name] - equal[name]) > 1e-4 for name in equal.keys() - {"sample_rows", "strays"})
 
 
 @pytest.mark.parametrize("most_rows", [150, 5000])

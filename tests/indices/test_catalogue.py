@@ -120,6 +120,7 @@ def test_all_labelings_share_the_walks(monkeypatch):
         "PairKinds",
         "PairKinds",
         "MeasuredNeighbours",
+        "MeasuredNeighbours",
         "ClusterSums",
     ]
 

@@ -1,13 +1,14 @@
 """The index that picks by default, and the two that it adds to the silhouette."""
 
+import math
+
 from ...statistics.merit import MeritTerms
 from ...statistics.plan import Need
 from .record import Index
 
 
 def merit_of(terms: MeritTerms) -> float:
-    fit = max(terms.silhouette, terms.path_silhouette)
-    return terms.modularity * (0.6 + terms.gap) + 0.7 * fit - 0.35 * terms.leak
+    return terms.modularity * (0.6 + terms.gap) + 0.6 * terms.fit - 0.4 * terms.leak - 0.05 * terms.strays
 
 
 INDICES = (
@@ -17,7 +18,7 @@ INDICES = (
         Need.MERIT,
         "higher",
         "How well the clusters follow the gaps in the data, hold together and keep near neighbours together.",
-        bounds=(-3, 3),
+        bounds=(-math.inf, 2.2),
         counts_noise=True,
         takes_weights=True,
     ),

@@ -1,6 +1,7 @@
 """The rows' nearest neighbours and the paths between them. They are found once, and serve every labeling."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,27 +15,35 @@ from ...pairs.schedules import rows_against
 from ...support.arrays import Floats, Integers
 from ...support.progress import Advance, part_of
 from ..row_means import silhouette_widths
+from .borders import Borders
 from .nearest import MeasuredNeighbours
 from .paths import Paths
 from .reachability import span_all
 
-LINKS = 10  # of each row, to its nearest neighbours
 HOST = NumpyBackend(1, threadable=False)
+
+
+class Reach(NamedTuple):
+    links: int = 10  # of each row, to its nearest neighbours
+    core: int = 5  # no step of a path is shorter than the way to this neighbour. With 0 there are no paths
 
 
 class Graph:
     """Over two or more `rows` among the data's members, whatever their labels and weights."""
 
-    def __init__(self, backend: Backend, data: Data, rows: Integers, with_paths: bool, advance: Advance):
+    def __init__(self, backend: Backend, data: Data, rows: Integers, reach: Reach, advance: Advance):
         self.rows = rows
         n, data = len(rows), data.among(rows)
         whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
-        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, LINKS)
-        half = part_of(advance, 0.5 if with_paths else 1)
+        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, reach.links)
+        half = part_of(advance, 0.5 if reach.core else 1)
         backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
         self.links: Integers = search.finish()
-        if with_paths:
-            self.paths = Paths(span_all(backend, data, whole, self.links, search.distances(), half), n)
+        distances = search.distances()
+        self.borders = Borders(self.links, distances)
+        if reach.core:
+            cores = distances[:, : reach.core].max(axis=1)
+            self.paths = Paths(span_all(backend, data, whole, self.links, distances, cores, half), n)
 
 
 class OnGraph:
@@ -60,14 +69,19 @@ class OnGraph:
         means = self._graph.paths.means(self._places, self.partition)
         return silhouette_widths(HOST, *means, self.partition)
 
+    @property
+    def clusters(self) -> Integers:
+        """Of the graph's rows, with -1 for noise."""
+        clusters = np.full(len(self._graph.rows), -1, np.min_scalar_type(-self.partition.k - 1))
+        clusters[self._places] = self.partition.codes
+        return clusters
+
     @cached_property
     def staying(self) -> Floats:
         """The share of each member's links that lead to its own cluster, by the weights at their ends."""
-        clusters = np.full(len(self._graph.rows), -1)
-        clusters[self._places] = codes = self.partition.codes
         links = self._graph.links[self._places]
         weights = None if self._weights is None else self._weights[self._graph.rows][links]
-        return np.average(clusters[links] == codes[:, None], axis=1, weights=weights)
+        return np.average(self.clusters[links] == self.partition.codes[:, None], axis=1, weights=weights)
 
     @property
     def modularity(self) -> float:

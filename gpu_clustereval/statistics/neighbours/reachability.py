@@ -19,8 +19,6 @@ from ...support.arrays import Floats, Integers, on_host, xp_of
 from ...support.progress import Advance, part_of
 from .trees import Edges, join_parts
 
-CORE_NEIGHBOUR = 5
-
 
 def span_all(
     backend: Backend,
@@ -28,10 +26,10 @@ def span_all(
     whole: JointLabelings,
     neighbours: Integers,
     distances: Floats,
+    cores: Floats,
     advance: Advance,
 ) -> Edges:
     """A few of the edges may close a circle of equal weights. `whole` has all members in one cluster."""
-    cores = distances[:, :CORE_NEIGHBOUR].max(axis=1)
     rows = np.arange(len(cores))
     parts: Integers = rows
     columns = cut_blocks(whole, backend.tile_side)
