@@ -20,7 +20,7 @@ from ..results.findings import Findings
 from ..results.partitions import partition_of
 from ..results.picking import labeling_to_show
 from ..results.printing import shorten, templates, whole_percent
-from ..results.strength import describe_strength, strength_of
+from ..results.strength import STRONG_SILHOUETTE, WEAK_SILHOUETTE, describe_strength, strength_of
 from ..results.verdict import Verdict
 from ..support.notices import printable
 from .comparison_plots import ADVICE
@@ -86,6 +86,7 @@ def render_report(
         shade=lambda share: blend(BLUE, 0.55 * share),
     )
     pages.globals.update(CATALOGUE=CATALOGUE, EXTERNAL=EXTERNAL, ADVICE=ADVICE, better=which_is_better)
+    pages.globals.update(WEAK_FIT=WEAK_SILHOUETTE, STRONG_FIT=STRONG_SILHOUETTE)
     return pages.get_template("page.html").render(
         title=printable(title or "Clustering report"),
         program=_program(),
@@ -119,7 +120,7 @@ def render_report(
         checks=checks,
         labeling_figures=figures,
         rival_figures=rival_figures(comparison),
-        cautions=list(filter(None, map(_without_flags, warnings))),
+        cautions=list(filter(None, map(_without_jargon, warnings))),
         notes=[*_sentences(notes), *filter(FLAG.search, warnings)],
     )
 
@@ -170,8 +171,10 @@ def _with_curly_quotes(sentence: str, names: Iterable[Hashable]) -> str:
     return sentence
 
 
-def _without_flags(caution: str) -> str:
+def _without_jargon(caution: str) -> str:
     """Advice on options is for whoever ran the command, and goes with the method."""
+    caution = re.sub(r"^k = (\d+) is", r"A count of \1 clusters is", caution)
+    caution = caution.replace("Most indices cannot score k = 1", "One cluster alone cannot be scored")
     return " ".join(each for each in re.split(r"(?<=\.) (?=[A-Z])", caution) if not FLAG.search(each))
 
 

@@ -120,6 +120,12 @@ def test_the_strength_is_said_outright(undrawn, gap, said):
     assert ("Clusters False and True may be one" in page.text["doubts"]) == (gap == 0)
 
 
+def test_a_lone_silhouette_is_put_in_words(undrawn):
+    result = ce.evaluate(X, GROUPS + 3 * (X[:, 3] > 0))
+    said = f"Its fit is {result['silhouette']:.2f}, where below 0.25 is weak"
+    assert said in page_of(result).text["verdict"]
+
+
 def test_clusters_are_described_in_the_users_units(undrawn):
     table = pd.DataFrame(100 + 10 * X, columns=["age", "spend", "visits", "calls"])
     extra = {"plan": np.array(["prepaid", "family", "basic"])[GROUPS]}
