@@ -33,9 +33,10 @@ class Contrast(NamedTuple):
     """Where a cluster differs most from one that is described in the same words."""
 
     twin: int
-    feature: str
+    feature: Feature
     ours: str
     theirs: str
+    alone: bool  # whether they differ in no other column
 
 
 class Card(NamedTuple):
@@ -108,6 +109,17 @@ class Portraits:
         self.n_columns = len({feature.column for feature in spoken_of})
         self.n_shown_columns = len({line.feature.column for line in self.lines})
 
+    @property
+    def near_twins(self) -> dict[str, list[int]]:
+        """For a column, the clusters that differ from a similar one in that alone."""
+        found: dict[str, set[int]] = {}
+        for card in self.cards:
+            if card.contrast and card.contrast.alone:
+                found.setdefault(card.contrast.feature.column, set()).update(
+                    (card.cluster, card.contrast.twin)
+                )
+        return {column: sorted(clusters) for column, clusters in found.items()}
+
     def _contrasts(self, traits: list[list[list[Trait]]]) -> Iterator[Contrast | None]:
         claims = [
             {(each.place, each.value > each.overall) for each in scored or other} for scored, other in traits
@@ -125,7 +137,11 @@ class Portraits:
             gaps = np.nan_to_num(np.abs(effects - twin_effects))
             most = int(gaps.argmax())
             figures = _spelled(means, int(places[most]), [values[most], twin_values[most]])
-            contrast = Contrast(int(self.shown[twin]), means.features[places[most]].name, *figures)
+            differing = {means.features[place].column for place in places[gaps >= LEAST_CONTRAST].tolist()}
+            alone = len(differing) == 1 and len(traits[at][0]) > 1  # only scored columns can show that
+            contrast = Contrast(
+                int(self.shown[twin]), means.features[places[most]], figures[0], figures[1], alone
+            )
             yield contrast if gaps[most] >= LEAST_CONTRAST else None
 
     def _choose_features(self, traits: list[list[list[Trait]]]) -> list[int]:

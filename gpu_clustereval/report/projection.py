@@ -83,6 +83,7 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
         x, y = places[np.searchsorted(rows, doubtful)].T
         ax.scatter(x, y, 70, facecolors="none", edgecolors=INK, label="most doubtful rows")
     ax.set(xticks=[], yticks=[])
+    ax.margins(0.05, 0.08)
     ax.set_aspect("equal", adjustable="datalim")
     ax.spines[:].set(visible=True, color=GREY)
     add_legend(ax)

@@ -23,6 +23,7 @@ FAINTEST = 0.2  # beside the cluster's largest effect
 ABSENCE = 0.7  # the category that a cluster has says more than those that it lacks
 USUAL_SHARE = 0.75
 FEW_NUMBERED = 8  # columns without names that a reader may still know
+LEAST_ROWS = 2.5  # that have a category, for it to be a trait
 MOST_TRAITS = 3
 MOST_TERMS = 6
 PRINTED_CLUSTERS = 30
@@ -96,7 +97,16 @@ class Profile:
         # Among many features, a small cluster would otherwise stand out in some by chance.
         by_chance = math.sqrt(2 * math.log(10 * max(1, len(means.features))) * rest / self.sizes[cluster])
         telling = np.abs(effects) > max(LEAST_CONTRAST * rest, by_chance, 1e-9)
-        found = np.flatnonzero(telling & self._spoken_of[places] & (self._scored[places] == scored))
+        values = means.values[entries]
+        handful = (
+            (self._kinds[places] >= Kind.FLAG)
+            & (effects > 0)
+            & (values < 1)
+            & (values * self.sizes[cluster] < LEAST_ROWS)
+        )
+        found = np.flatnonzero(
+            telling & ~handful & self._spoken_of[places] & (self._scored[places] == scored)
+        )
         found = found[np.abs(effects[found]) >= FAINTEST * np.abs(effects[found]).max(initial=0)]
         lacks = (effects[found] < 0) & np.isin(
             self._kinds[places[found]], (Kind.TERM, Kind.LEVEL, Kind.BLANK)
@@ -113,7 +123,7 @@ class Profile:
         for candidates, most in ((terms, MOST_TERMS), (found[~is_term], MOST_TRAITS)):
             most += len(traits)
             for at in candidates:
-                place, value = int(places[at]), means.values[entries][at]
+                place, value = int(places[at]), values[at]
                 trait = Trait(
                     place, means.features[place], value, means.overall[place], means.deviations[place]
                 )

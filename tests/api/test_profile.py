@@ -127,6 +127,11 @@ def test_of_two_answers_the_rare_one_is_named():
     )
 
 
+def test_two_rows_make_no_trait():
+    said = ce.profile({"soil": ["peat"] * 2 + ["moss", "sand"] * 149}, np.arange(300) > 7).sentences()
+    assert "peat" not in said[False]
+
+
 def test_chance_sets_few_clusters_apart():
     said = ce.profile(RANDOM.normal(size=(400, 2000)), np.arange(400) % 40).sentences().values()
     assert sum("nothing sets it" in sentence for sentence in said) >= 36

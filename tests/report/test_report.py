@@ -155,8 +155,9 @@ def test_a_table_in_another_order_is_refused_only_where_that_shows(undrawn):
 def test_clusters_with_the_same_traits_are_told_apart(undrawn):
     labels = np.where(GROUPS == 2, 2 + np.arange(60) % 2, GROUPS)
     table = {"age": GROUPS == 2, "spend": 5.0 * (GROUPS == 2), "tenure": -(GROUPS // 2), "calls": labels == 3}
-    said = page_of(ce.evaluate(X, labels), table=table).text["clusters"]
-    assert "Beside the similar cluster 3: calls 0% against 100%." in said
+    said = page_of(ce.evaluate(X, labels), table=table).text
+    assert "Beside the similar cluster 3: calls 0% against 100%." in said["clusters"]
+    assert "Ask whether calls matters to you: it is all that parts clusters 2 and 3." in said["verdict"]
 
 
 def test_terms_describe_sparse_points_and_members_describe_distances(undrawn):
