@@ -1,5 +1,6 @@
 """`merit` and its two indices: exact from any input, and right where single indices mislead."""
 
+import math
 import pickle
 
 import numpy as np
@@ -38,6 +39,15 @@ def test_noise_and_strays_in_many_tiles(form, shrink_tiles):
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine"])
 def test_sparse_points(metric):
     assert scores(csr_array(POINTS), LABELS, metric=metric) == expected(POINTS, LABELS, metric)
+
+
+def test_a_function_is_called_about_once_for_each_pair():
+    calls = []
+    found = ce.evaluate(
+        POINTS, LABELS, metric=lambda a, b: calls.append(1) or math.dist(a, b), indices="path_silhouette"
+    )
+    assert found["path_silhouette"] == pytest.approx(expected(POINTS, LABELS).expected["path_silhouette"])
+    assert len(calls) < 1.3 * math.comb(len(LABELS), 2)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -8,6 +8,7 @@ import numpy as np
 from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
 from ...inputs.data import Data
+from ...inputs.held import HeldDistances
 from ...inputs.joint import JointLabelings
 from ...inputs.partition import Partition
 from ...pairs.blocks import cut_blocks
@@ -20,6 +21,7 @@ from .nearest import MeasuredNeighbours
 from .paths import Paths
 from .reachability import span_all
 
+MOST_HELD = 5000  # rows, whose distances take 100 MB
 HOST = NumpyBackend(1, threadable=False)
 
 
@@ -34,6 +36,8 @@ class Graph:
     def __init__(self, backend: Backend, data: Data, rows: Integers, reach: Reach, advance: Advance):
         self.rows = rows
         n, data = len(rows), data.among(rows)
+        if data.metric.function and n <= MOST_HELD:
+            backend, data = HOST, HeldDistances(data, n)
         whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
         blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, reach.links)
         half = part_of(advance, 0.5 if reach.core else 1)
