@@ -49,7 +49,9 @@ def many_labelings(settings: Settings) -> Iterator[str]:
             rounds=settings.rounds,
         )
         check_agreement([result["silhouette"] for result in defaults.value.values()], theirs.value)
-        check_agreement(list(defaults.value[10].values()), list(one_defaults.value.values()))
+        check_agreement(
+            [defaults.value[10][name] for name in one_defaults.value], list(one_defaults.value.values())
+        )
         subclusters = np.unique(list(labelings.values()), axis=1).shape[1]
         multiples = ours.seconds / one.seconds, defaults.seconds / one_defaults.seconds
         costs = (
