@@ -275,7 +275,7 @@ class Points(Data):
         """On noise rows too, so that all labelings share one metric, unless they hold a NaN or infinity."""
         blocks = spans(len(self.values), HOST_STEP // self.width)
         rows = np.flatnonzero(np.concatenate([np.isfinite(self.values[span]).all(axis=1) for span in blocks]))
-        copies: Floats = np.ones(len(rows))
+        copies: Floats = np.broadcast_to(1.0, len(rows))
         if weights is not None:
             rows = rows[weights.values[rows] > 0]
             copies = (

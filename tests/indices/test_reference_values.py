@@ -45,6 +45,8 @@ class TestBothBackends:
         if form == "points":
             assert set(result) >= set(published) | undefined
         finite.pop("dbcv", None)  # other packages leave its ties to the order of the rows
+        for own in ("merit", "path_silhouette", "modularity"):  # the reference file has no values of these
+            finite.pop(own, None)
         assert_published(finite, published)
         assert result.medoids.tolist() == CASES[name]["medoids"]
 

@@ -61,7 +61,8 @@ def test_only_the_noise_label_is_noise(labels, noise, left_out):
 
 def test_text_is_noise_wherever_the_number_is():
     text = SPELLINGS["text"]
-    assert ce.compare(X, [text, NUMBERS])[0].scores == ce.evaluate(X, NUMBERS).scores
+    as_text, as_numbers = ce.compare(X, [text, NUMBERS]).values()
+    assert as_text.scores == {"merit": as_numbers["merit"], **ce.evaluate(X, NUMBERS).scores}
     assert ce.stability(np.arange(40), lambda rows: text[rows], n_samples=2).clusters["size"].sum() == 32
     with pytest.raises(ValueError, match="Medoid 2 is a noise row"):
         ce.evaluate(X, text, medoids=[0, 2])
