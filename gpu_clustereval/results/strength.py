@@ -10,6 +10,8 @@ Strength: TypeAlias = Literal["strong", "moderate", "weak"]
 # Even the best borders through data without groups cut about half as many links as random ones, or more.
 WEAK_CROSSING = 0.42
 STRONG_CROSSING = 0.15
+CLEAR_GAPS = 0.5
+CLEAR_FIT = 0.4
 WEAK_SILHOUETTE = 0.25
 STRONG_SILHOUETTE = 0.5
 
@@ -28,7 +30,9 @@ def strength_of(result: Evaluation) -> Strength | None:
     elif math.isnan(terms.crossing):
         width = terms.silhouette
     elif terms.crossing > WEAK_CROSSING:
-        return "weak"
+        # Categories leave gaps all over a table, and random borders fall into them too.
+        apart = terms.gap > CLEAR_GAPS and terms.fit > CLEAR_FIT and not terms.along_a_line
+        return "moderate" if apart else "weak"
     else:
         return "strong" if terms.crossing < STRONG_CROSSING and terms.fit > WEAK_SILHOUETTE else "moderate"
     if math.isnan(width):

@@ -49,6 +49,11 @@ class MeritTerms:
     def fit(self) -> float:
         return max(self.silhouette, self.path_silhouette)
 
+    @property
+    def along_a_line(self) -> bool:
+        """Whether each row's neighbours lie on a line, where chance alone leaves gaps."""
+        return self._borders is not None and self._borders[0].along_a_line
+
     @cached_property
     def crossing(self) -> float:
         """How many links the clusters' borders cut, for each one that random borders do."""

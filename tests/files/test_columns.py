@@ -1,6 +1,7 @@
 """Which columns are features, which are not, and which stop the command."""
 
 import json
+import re
 import shlex
 
 import numpy as np
@@ -53,7 +54,7 @@ def silhouette(values, labels=y, metric="euclidean"):
 def test_surely_a_feature(name, cells):
     score, _, cautions = report(FRAME.assign(**{name: cells}))
     assert score == silhouette(np.c_[X, cells])
-    assert all("swamps" in caution or "not above 0" in caution for caution in cautions)
+    assert all(re.search("swamps|not above 0|holds together badly", caution) for caution in cautions)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """What `best` picks where single indices mislead, and what it says of its pick."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,6 +86,13 @@ def test_repeated_rows_do_not_make_structure():
         .verdict()
         .little_structure
     )
+
+
+def test_segments_of_a_mixed_table_have_structure():
+    table = pd.read_csv(Path(__file__).parents[2] / "examples" / "customers.csv", index_col="customer")
+    labelings = table.filter(like="by_")
+    verdict = ce.compare(table.drop(columns=list(labelings)), labelings, metric="gower").verdict()
+    assert (verdict.name, verdict.strength) == ("by_habit", "moderate")
 
 
 def test_a_clear_winner():
