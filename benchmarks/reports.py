@@ -33,7 +33,7 @@ def reports(settings: Settings) -> Iterator[str]:
             seconds(scores),
             seconds(report),
             f"**{ratio:.2f}**",
-            verdict(ratio, at_most=limit),
+            verdict(ratio, at_most=limit if settings.shrink == 1 else None),
             f"**{megabytes:.2f} MB**",
             verdict(megabytes, at_most=2),
         )

@@ -92,45 +92,37 @@ class Profile:
 
     def traits(self, cluster: int, scored: bool) -> list[Trait]:
         """The few features that set it apart, the most telling first, and one at most for each column."""
-        means, entries = self.means, self._entries_of(cluster)
-        places, effects, rest = means.places[entries], means.effects[entries], 1 - self.shares[cluster]
-        # Among many features, a small cluster would otherwise stand out in some by chance.
-        by_chance = math.sqrt(2 * math.log(10 * max(1, len(means.features))) * rest / self.sizes[cluster])
-        telling = np.abs(effects) > max(LEAST_CONTRAST * rest, by_chance, 1e-9)
-        values = means.values[entries]
-        handful = (
-            (self._kinds[places] >= Kind.FLAG)
-            & (effects > 0)
-            & (values < 1)
-            & (values * self.sizes[cluster] < LEAST_ROWS)
-        )
-        found = np.flatnonzero(
-            telling & ~handful & self._spoken_of[places] & (self._scored[places] == scored)
-        )
-        found = found[np.abs(effects[found]) >= FAINTEST * np.abs(effects[found]).max(initial=0)]
-        lacks = (effects[found] < 0) & np.isin(
-            self._kinds[places[found]], (Kind.TERM, Kind.LEVEL, Kind.BLANK)
-        )
-        order = np.argsort(-np.abs(effects[found]) * np.where(lacks, ABSENCE, 1), kind="stable")
-        found, is_term = found[order], self._kinds[places[found[order]]] == Kind.TERM
+        means, ranked = self.means, self._rank_entries(cluster, scored)
+        is_term = self._kinds[means.places[ranked]] == Kind.TERM
+        terms = ranked[is_term]
+        if len(terms) and means.effects[terms[0]] > 0:  # those that it lacks are merely the others' own
+            terms = terms[means.effects[terms] > 0]
         traits: dict[str, Trait] = {}
-        # The terms that a cluster lacks are those of the others, unless it has none of its own.
-        terms = (
-            found[is_term & (effects[found] > 0)]
-            if (effects[found[is_term][:1]] > 0).all()
-            else found[is_term]
-        )
-        for candidates, most in ((terms, MOST_TERMS), (found[~is_term], MOST_TRAITS)):
+        for entries, most in ((terms, MOST_TERMS), (ranked[~is_term], MOST_TRAITS)):
             most += len(traits)
-            for at in candidates:
-                place, value = int(places[at]), values[at]
-                trait = Trait(
-                    place, means.features[place], value, means.overall[place], means.deviations[place]
-                )
-                traits.setdefault(trait.feature.column, trait)
+            for entry in entries:
+                place = int(means.places[entry])
+                figures = means.values[entry], means.overall[place], means.deviations[place]
+                traits.setdefault(means.features[place].column, Trait(place, means.features[place], *figures))
                 if len(traits) == most:
                     break
         return list(traits.values())
+
+    def _rank_entries(self, cluster: int, scored: bool) -> Integers:
+        """Those that are worth a mention."""
+        means, entries = self.means, self._entries_of(cluster)
+        places, values, effects = means.places[entries], means.values[entries], means.effects[entries]
+        kinds, size, rest = self._kinds[places], self.sizes[cluster], 1 - self.shares[cluster]
+        # Among many features, a small cluster would otherwise stand out in some by chance.
+        by_chance = math.sqrt(2 * math.log(10 * max(1, len(means.features))) * rest / size)
+        telling = np.abs(effects) > max(LEAST_CONTRAST * rest, by_chance, 1e-9)
+        telling &= self._spoken_of[places] & (self._scored[places] == scored)
+        telling &= ~((kinds >= Kind.FLAG) & (effects > 0) & (values < min(1, LEAST_ROWS / size)))
+        found = np.flatnonzero(telling)
+        strengths = np.abs(effects[found])
+        lacks = (effects[found] < 0) & np.isin(kinds[found], (Kind.TERM, Kind.LEVEL, Kind.BLANK))
+        order = np.argsort(-strengths * np.where(lacks, ABSENCE, 1), kind="stable")
+        return entries.start + found[order[strengths[order] >= FAINTEST * strengths.max(initial=0)]]
 
     def figures(self, cluster: int, places: Integers) -> tuple[Floats, Floats]:
         """Its values and effects in these features, whether it lists them or lacks them."""
