@@ -11,7 +11,7 @@ from ..engine.job import Job
 from ..inputs.foreign import borrow
 from ..inputs.metrics import Metric
 from ..inputs.numbers import as_numbers
-from ..support.arrays import on_host
+from ..support.arrays import beside, on_host
 from .clusterers import copy_of, pipeline_step
 
 
@@ -43,7 +43,8 @@ def measurable_rows(job: Job) -> NDArray[np.bool_]:
     """A text without any known word gives a row of zeros, which under cosine has no direction."""
     if job.metric.name != "cosine":
         return np.ones(job.n_rows, bool)
-    return on_host((job.source.values != 0).sum(axis=1)).ravel() > 0
+    with beside(job.source.values):
+        return on_host((job.source.values != 0).sum(axis=1)).ravel() > 0
 
 
 def group_by_features(pipeline: Any, named: Mapping[Hashable, Mapping[str, Any]]) -> list[list[Hashable]]:

@@ -60,6 +60,10 @@ class Backend(Device, ABC):
         """The most rows and the most subclusters in a block, for a schedule that has `wanted`."""
         return self.tile_side, self.tile_side
 
+    def idle_pairs(self, data: Data) -> float:
+        """How many pairs a GPU could walk in each microsecond that it waits for the host."""
+        return 0
+
     def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
         """How to visit all pairs that `wanted` takes. None if several labelings are better off apart."""
         blocks = cut_blocks(joint, *self.block_limits(data, joint))

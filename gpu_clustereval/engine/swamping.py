@@ -8,7 +8,7 @@ import numpy as np
 from ..inputs.partition import Partition
 from ..inputs.source import Source
 from ..results.printing import percent
-from ..support.arrays import HOST_STEP, Floats, Integers, on_host, xp_of
+from ..support.arrays import HOST_STEP, Floats, Integers, beside, on_host, xp_of
 from ..support.csr import Csr, used_columns
 from ..support.notices import IN_COMMAND
 
@@ -45,7 +45,7 @@ def _shares(source: Source, partition: Partition, members: range | Integers) -> 
     values = source.values
     width = 1 + values.nnz // values.shape[0] if source.sparse else values.shape[1]
     rows = partition.rows_of(np.asarray(members[:: 1 + len(members) // max(LEAST_ROWS, HOST_STEP // width)]))
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), beside(values):
         if source.sparse:
             columns, squares = _sparse_squares(values[rows])
         else:

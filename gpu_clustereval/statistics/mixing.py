@@ -21,6 +21,7 @@ from .row_means import silhouette_widths
 
 NEIGHBOURHOOD = 90  # rows, with the row itself
 PERPLEXITY = 30
+MOST_WEIGHED = 2**22  # distances at once. That is done on the host, for which a GPU's block is too large
 STEEPEST = 1000.0  # a decay that leaves no weight at the neighbour of that rank
 
 
@@ -83,7 +84,8 @@ def inverse_simpson(backend: Backend, data: Data, batched: Batched, advance: Adv
         shares = np.bincount(places.ravel(), weights.ravel(), count * n_batches).reshape(count, -1)
         return 1 / np.vecdot(shares, shares)
 
-    return np.concatenate(list(backend.map_blocks(of_block, len(neighbours), max(NEIGHBOURHOOD, n_batches))))
+    width = max(NEIGHBOURHOOD, n_batches) * max(1, backend.block_size // MOST_WEIGHED)
+    return np.concatenate(list(backend.map_blocks(of_block, len(neighbours), width)))
 
 
 def _weigh(distances: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import mmap
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -76,6 +77,11 @@ def on_gpu(array: object) -> bool:
 
 def xp_of(array: Array) -> Any:
     return sys.modules["cupy"] if on_gpu(array) else np
+
+
+def beside(array: Array) -> AbstractContextManager[object]:
+    """Makes its GPU the current one, if it has one. Outside a backend's session that may be another."""
+    return array.device if on_gpu(array) else nullcontext()
 
 
 def is_mapped(array: object) -> bool:

@@ -176,7 +176,7 @@ for _name in (
     "or",
 ):
     setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, f"__{_name}__")))
-for _name in ARITHMETIC:
+for _name in (*ARITHMETIC, "or"):
     setattr(DeviceArray, f"__r{_name}__", _operator(getattr(np.ndarray, f"__r{_name}__")))
 for _kind in (bool, int, float):
     setattr(DeviceArray, f"__{_kind.__name__}__", _scalar(_kind))

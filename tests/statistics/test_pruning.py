@@ -51,6 +51,38 @@ def test_a_pruned_walk_with_cupy(kind, dtype, cupy, tune):
     assert_pruning_changes_nothing(points.astype(dtype), labels, backend="cupy")
 
 
+def test_weighted_dunn_alone_is_pruned_with_cupy(cupy, tune):
+    tune(largest_block=200**2)
+    points, labels = blobs([1, 3, 30, 60, 90], 3)
+    weights = np.random.default_rng(0).lognormal(size=len(labels))
+    assert_pruning_changes_nothing(points, labels, backend="cupy", indices="dunn", sample_weight=weights)
+
+
+def test_close_calls_are_settled_in_tables_that_fit_the_gpu(cupy, tune, monkeypatch):
+    from gpu_clustereval.backends.cuda.backend import CupyBackend
+
+    sizes, measure = [], CupyBackend.measure
+
+    def count(backend, points, left, right):
+        sizes.append(len(left) * len(right))
+        return measure(backend, points, left, right)
+
+    monkeypatch.setattr(CupyBackend, "measure", count)
+    tune(largest_block=64**2)
+    labels, along = np.repeat([0, 1, 2], 100), np.tile(np.linspace(0, 1, 100), 3)
+    points = np.column_stack([5.0 * labels, along])  # each row of the middle line ties
+    assert_pruning_changes_nothing(points, labels, backend="cupy")
+    assert 0 < max(sizes) <= 64**2
+
+
+def test_a_gpu_is_not_kept_waiting_for_bounds_on_little_data(cupy, tune, monkeypatch):
+    tune(largest_block=100**2)
+    points, labels = blobs([100] * 12, 2, separation=100)
+    expected = ce.silhouette_score(points, labels, backend="numpy")
+    monkeypatch.setattr("gpu_clustereval.statistics.pairs.pruning.PrunedWalk", None)
+    assert ce.silhouette_score(points, labels, backend="cupy") == pytest.approx(expected, rel=1e-9)
+
+
 @pytest.mark.parametrize("metric", ["cosine", "correlation", "sqeuclidean"])
 def test_dunn_is_pruned_where_distances_are_squares(metric, monkeypatch):
     monkeypatch.setattr(NumpyBackend, "tile_side", 48)

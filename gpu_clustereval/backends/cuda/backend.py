@@ -39,7 +39,7 @@ from .merging import merge_lines
 from .pacing import check_width
 from .point_tiles import PointTiles
 from .tables import measure_table
-from .tuning import fused_block_limits
+from .tuning import fused_block_limits, pairs_a_microsecond
 
 TALLY_LINES = 8  # that each labeling keeps, by block and then whole
 
@@ -74,6 +74,9 @@ class CupyBackend(Backend):
         if data.metric.precomputed:
             return super().block_limits(data, joint)
         return fused_block_limits(self.block_size, data.width, joint.mean_size)
+
+    def idle_pairs(self, data: Data) -> float:
+        return pairs_a_microsecond(data.width, data.narrow)
 
     def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
         if not data.metric.precomputed:

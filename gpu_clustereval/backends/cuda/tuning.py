@@ -27,3 +27,8 @@ def fused_block_limits(block_size: int, width: int, mean_size: float) -> tuple[i
     """The most rows and subclusters in a block, so that its points and a tile's tables each fit."""
     rows = max(1, min(TUNING.block_rows, block_size // (width + 3), math.isqrt(int(block_size * mean_size))))
     return rows, max(1, block_size // rows)
+
+
+def pairs_a_microsecond(width: int, narrow: bool) -> float:
+    """Of Euclidean points, as estimated for a middling card."""
+    return 1e7 / (width + 32) / (1 if narrow else 8)

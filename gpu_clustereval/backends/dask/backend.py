@@ -20,7 +20,7 @@ from ...support.progress import Advance
 from ..choice import repays_a_gpu
 from ..cpu.backend import NumpyBackend
 from ..cpu.sharing import fit_together, gain_together
-from ..cuda.tuning import fused_block_limits
+from ..cuda.tuning import fused_block_limits, pairs_a_microsecond
 from ..protocol import Pass, Passed
 from .shards import shard
 from .tasks import Tasks
@@ -59,6 +59,9 @@ class DaskBackend(NumpyBackend):
             return super().block_limits(data, joint)
         rows, subclusters = fused_block_limits(self._gpu_block_size, data.width, joint.mean_size)
         return min(rows, self._group_rows), subclusters
+
+    def idle_pairs(self, data: Data) -> float:
+        return pairs_a_microsecond(data.width, data.narrow) if self._gpu_block_size else 0
 
     def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
         gains = self.name == "cupy" or gain_together(data, joint, blocks)

@@ -35,6 +35,12 @@ ENTRY_COST = 2  # of the bound for a row and a cluster
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
 
+# Estimated microseconds on the host, for which a GPU waits.
+ROW_WAIT = 0.5
+CONTENDER_WAIT = 0.15
+TILE_WAIT = 1000
+CLUSTER_WAIT = 500  # for its moments, and again in each table of bounds that uses them
+
 SAMPLE_ROWS = 512
 PROBES = 16  # rows that are measured for a first gap
 MOST_CONTENDERS = 2**21  # that are held at once
@@ -65,20 +71,24 @@ def _least_cost(backend: Backend, data: Data, partition: Partition, wanted: Want
     inside = np.square(partition.sizes, dtype=float).sum() / 2
     between = partition.n * partition.sizes.min() / 2 * wanted.other_means
     tiles = 2 * min(partition.k, partition.n / _most_mixed(backend))
-    return float(inside + between + preparing_cost(data, partition) + tiles * _tile_cost(backend))
+    calls = tiles * _tile_cost(backend, data)
+    return float(inside + between + preparing_cost(backend, data, partition) + calls)
 
 
-def preparing_cost(data: Data, partition: Partition) -> float:
-    return partition.n * (PREPARING_COST + ENTRY_COST * partition.k) * (2 if data.narrow else 1)
+def preparing_cost(backend: Backend, data: Data, partition: Partition) -> float:
+    work = (PREPARING_COST + ENTRY_COST * partition.k) * (2 if data.narrow else 1)
+    return partition.n * (work + ROW_WAIT * backend.idle_pairs(data))
 
 
-def _moments_cost(data: Data, partition: Partition) -> float:
+def _moments_cost(backend: Backend, data: Data, partition: Partition) -> float:
     products = float(np.minimum(partition.sizes, data.width) @ partition.sizes)
-    return (partition.n * GATHER_COST + products) * (2 if data.narrow else 1)
+    tables = math.ceil(partition.n * partition.k / backend.block_size)
+    waiting = partition.k * (1 + tables) * CLUSTER_WAIT * backend.idle_pairs(data)
+    return (partition.n * GATHER_COST + products) * (2 if data.narrow else 1) + waiting
 
 
-def _tile_cost(backend: Backend) -> float:
-    return TILES_IN_A_CALL * backend.tile_side**2
+def _tile_cost(backend: Backend, data: Data) -> float:
+    return TILES_IN_A_CALL * backend.tile_side**2 + TILE_WAIT * backend.idle_pairs(data)
 
 
 def _most_mixed(backend: Backend) -> int:
@@ -126,10 +136,10 @@ class PrunedWalk:
         """They spare at most all contenders but one for each row, and none that the least gap needs."""
         partition = self._partition
         spare = partition.sizes[found.clusters].sum() * (1 / len(sample) - 1 / len(found.rows)) * partition.n
-        if spare <= _moments_cost(self._data, partition):
+        if spare <= (cost := _moments_cost(self._backend, self._data, partition)):
             return False
         for_the_gap = self._cost_of(sample, self._contenders(sample, means=False))
-        return for_the_gap < WORTH_IT * partition.n**2 / 2 - _moments_cost(self._data, partition)
+        return for_the_gap < WORTH_IT * partition.n**2 / 2 - cost
 
     def _cost_of(self, sample: Integers, found: Contenders) -> float:
         """Of what is still to do, if all rows are like these."""
@@ -138,9 +148,13 @@ class PrunedWalk:
         loads = self._loads(members, bundles, weight)
         pairs = (self._sizes[bundles] / np.maximum(loads, 1)).sum()
         rows = np.count_nonzero(loads <= 1) * GATHER_COST + found.examined * (self._data.width + ROW_COST)
-        tiles = len(self._bundles) * 2 * _tile_cost(self._backend)
+        tiles = len(self._bundles) * 2 * _tile_cost(self._backend, self._data)
         inside = np.square(self._sizes).sum() / 2
-        return inside + weight * (pairs + rows) + tiles + preparing_cost(self._data, self._partition)
+        whole = len(np.unique(self._couples(members, bundles)[loads > 1]))
+        waiting = weight * len(found.rows) * CONTENDER_WAIT + whole * TILE_WAIT
+        preparing = preparing_cost(self._backend, self._data, self._partition)
+        idle = waiting * self._backend.idle_pairs(self._data)
+        return inside + weight * (pairs + rows) + tiles + preparing + idle
 
     def _probe_gap(self, sample: Integers) -> None:
         """Measures a few rows that lie close to another cluster. The least gap is at most theirs."""
@@ -219,7 +233,7 @@ class PrunedWalk:
             parts[bundle][0].extend(self._bundles[partner])
         return rows_against_clusters(parts, inside=span.start == 0, mirrored=True, wanted=self._wanted)
 
-    def schedule_for(self, members: Integers, **options: Any) -> Schedule:
+    def schedule_for(self, members: Integers, direct: bool = False, **options: Any) -> Schedule:
         """Just these members, against their own clusters and their contenders."""
         found, codes = self._contenders(members), self._partition.codes
         rows, clusters = (
@@ -227,13 +241,23 @@ class PrunedWalk:
             np.append(found.clusters, codes[members]),
         )
         meetings = self._meetings(members, found._replace(rows=rows, clusters=clusters), with_own=True)
-        return rows_against_clusters(self._gather(*meetings), **options)
+        return rows_against_clusters(self._gather(*meetings, held=direct), direct=direct, **options)
 
-    def _gather(self, members: Integers, bundles: Integers) -> list[tuple[list[Block], list[Block]]]:
-        """For each bundle, the blocks of the members that meet it, and its own. `bundles` ascend."""
+    def _gather(
+        self, members: Integers, bundles: Integers, held: bool = False
+    ) -> list[tuple[list[Block], list[Block]]]:
+        """For each bundle, the blocks of the members that meet it, and its own. `bundles` ascend.
+
+        A GPU's blocks are too long for tiles whose values are `held`, so those take fewer members.
+        """
+
+        def most_rows(bundle: list[Block]) -> int:
+            fitting = self._backend.tile_side**2 // max(map(len, bundle)) if held else self._most_rows
+            return max(1, min(self._most_rows, fitting))
+
         chosen = np.split(members, bundles.searchsorted(np.arange(1, len(self._bundles))))
         return [
-            (gather_blocks(self._joint, some, self._most_rows) if len(some) else [], bundle)
+            (gather_blocks(self._joint, some, most_rows(bundle)) if len(some) else [], bundle)
             for some, bundle in zip(chosen, self._bundles, strict=True)
         ]
 

@@ -20,7 +20,7 @@ class SampledWidths:
         """At least so many `rows` will be asked for."""
         self._backend, self._data, self._partition = backend, data, partition
         self._joint = JointLabelings([partition])
-        repaid = rows * partition.n > 2 * preparing_cost(data, partition)
+        repaid = rows * partition.n > 2 * preparing_cost(backend, data, partition)
         self._pruned = plan_pruning(backend, data, [partition], WANTED).get(0) if repaid else None
 
     def of(self, members: Integers, advance: Advance) -> Floats:
