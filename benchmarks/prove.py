@@ -68,7 +68,7 @@ def plan(rehearse: bool) -> list[Phase]:
     tests += ["-W", "default"]  # another version's deprecation is reported, and hides no result
     tests += ["-k", "backends_agree"] if rehearse else ["--require-gpu"]
     if importlib.util.find_spec("xdist"):
-        tests += ["-n", "4"]
+        tests += ["-n", "8"]
     # compute-sanitizer starts no program without a driver.
     sanitized = {
         tool: sanitizer(tool) * (not rehearse) + script("gpu_checks", "small") for tool in SANITIZERS
