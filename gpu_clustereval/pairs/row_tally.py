@@ -71,6 +71,15 @@ class RowTally:
             contenders[best, xp.arange(len(rows))] = np.inf
             self._rank(span, rows, lowest[rows], contenders.min(axis=0), clusters[best])
 
+    def offer_one(self, means: Array, cluster: int) -> None:
+        """Take the means from all rows to a cluster that none of them is in."""
+        xp, least = xp_of(means), self._least
+        with self._lock:
+            if self.ranked:
+                xp.minimum(self._second, xp.maximum(least, means), out=self._second)
+                self._runner_up = xp.where(means < least, cluster, self._runner_up)
+            xp.minimum(least, means, out=least)
+
     def absorb(self, found: RowMeans, rows: Array = slice(None)) -> None:
         """Take what was found for these rows over other clusters."""
         self.own_sums[rows] += found.own_sums

@@ -131,7 +131,18 @@ class _BlockTallies:
         if labeling not in self.tallies:
             self.tallies.setdefault(labeling, RowTally(xp, len(block), self._ranked))
         lines = np.minimum(clusters.searchsorted(block.labels[labeling]), len(clusters) - 1)
-        if (present := clusters[lines] == block.labels[labeling]).any():
+        present, tally = clusters[lines] == block.labels[labeling], self.tallies[labeling]
+        # Most tiles of a pruned walk give one line, and on a GPU the calls for it take longer than the work.
+        if len(clusters) == 1 and present.all():
+            tally.own_sums[:] = sums[0]
+            return
+        if len(clusters) == 1 and not present.any():
+            cluster = int(clusters[0])
+            tally.offer_one(
+                sums[0] / float(block.cluster_masses[cluster]), cluster - int(self._firsts[labeling])
+            )
+            return
+        if present.any():
             lines = xp.asarray(np.where(present, lines, -1))[xp.asarray(block.subclusters)]
             rows = xp.flatnonzero(lines >= 0)
             own = lines[rows], rows
@@ -139,4 +150,4 @@ class _BlockTallies:
             xp.asarray(block.cluster_masses[clusters]),
             xp.asarray(clusters - self._firsts[labeling]),
         )
-        self.tallies[labeling].offer(slice(None), sums, sizes, codes, own)
+        tally.offer(slice(None), sums, sizes, codes, own)

@@ -61,7 +61,7 @@ class _FusedTile(Tile):
         labels = np.concatenate([side.labels for side in sides], axis=1).astype(np.int32, order="C")
         starts = cupy.asarray(np.concatenate([[0], np.cumsum(sizes)]), dtype=np.int64)
         stop = sum(map(len, sides))
-        subclusters = (cupy.searchsorted(starts, cupy.arange(stop), side="right") - 1).astype(np.int32)
+        subclusters = cupy.asarray(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
         shape = len(labels), len(sizes), len(sizes) - len(columns.sizes), len(rows), stop - len(columns), stop
 
         def table(lines: Block, along: Block, needed: bool) -> Array:

@@ -30,5 +30,5 @@ def fused_block_limits(block_size: int, width: int, mean_size: float) -> tuple[i
 
 
 def pairs_a_microsecond(width: int, narrow: bool) -> float:
-    """Of Euclidean points, as estimated for a middling card."""
-    return 1e7 / (width + 32) / (1 if narrow else 8)
+    """Of Euclidean points on an H100. Float64 takes it 3 times as long, and a consumer card 30 or more."""
+    return 1.6e7 / (width + 16) / (1 if narrow else 8)

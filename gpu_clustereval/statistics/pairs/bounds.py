@@ -27,6 +27,15 @@ FEWEST_ROWS = 32  # in a table of rows and clusters
 ROW_COST = 32  # of fetching a row, in features
 
 
+def pack(first: Integers, second: Integers) -> Integers:
+    """One key for two numbers, which sorts by the first."""
+    return first.astype(np.int64, copy=False) << 32 | second
+
+
+def unpack(keys: Integers) -> tuple[Integers, Integers]:
+    return keys >> 32, keys & (2**32 - 1)
+
+
 class Contenders(NamedTuple):
     """Pairs of a row and a cluster that no bound rules out."""
 
@@ -47,10 +56,8 @@ class Bounds:
         self, backend: Backend, points: Data, codes: Integers, means: bool, gap: float
     ) -> Contenders:
         """The other clusters that could give these rows their least mean, or a distance under `gap`."""
-        numbered_codes = codes.astype(np.int64) * len(codes) + np.arange(len(codes))
-        found, _ = backend.across(
-            _find_contenders, points, numbered_codes, None, self, len(codes), means, gap
-        )
+        numbered_codes = pack(codes, np.arange(len(codes)))
+        found, _ = backend.across(_find_contenders, points, numbered_codes, None, self, means, gap)
         *arrays, examined = zip(*found, strict=True)
         rows, clusters, mean_squares = map(np.concatenate, arrays)
         return Contenders(rows, clusters, mean_squares, sum(examined))
@@ -137,7 +144,6 @@ def _find_contenders(
     numbered_codes: Integers,
     _: None,
     bounds: Bounds,
-    count: int,
     means: bool,
     gap: float,
 ) -> Passed:
@@ -151,28 +157,29 @@ def _find_contenders(
 
     def near_the_border(table: Array, codes: Integers, own: Array, errors: Array) -> Array:
         """Of two rows closer than `gap`, one is within half of it from the plane between their centroids."""
-        present, places = map(xp.asarray, np.unique(codes, return_inverse=True))
+        begins = np.diff(codes, prepend=-1) > 0
+        present, places = xp.asarray(codes[begins]), xp.asarray(np.cumsum(begins) - 1)
         apart = backend.squared_distances(centroids, centroids[present]) + rounding(centroids[present])
         limits = (xp.sqrt(apart) * gap + variances[:, None]) * MARGIN
         return table - limits.take(places, axis=1) <= own * MARGIN - variances[xp.asarray(codes)] + errors
 
-    def rule_out(rows: Array, lines: Integers, clusters: Integers, ceilings: Array) -> Array:
+    def rule_out(rows: Array, lines: Array, clusters: Integers, ceilings: Array) -> Array:
         """For pairs in the order of their clusters."""
-        out, on_device = xp.zeros(len(lines), dtype=bool), xp.asarray(lines)
+        out = xp.zeros(len(lines), dtype=bool)
         for first, stop in pairwise([*np.flatnonzero(np.diff(clusters, prepend=-1)).tolist(), len(lines)]):
-            some, cluster = on_device[first:stop], int(clusters[first])
+            some, cluster = lines[first:stop], int(clusters[first])
             offsets = rows.take(some, axis=0)
             offsets -= positions[cluster]
             squares = backend.row_sums(offsets, squared=True)
             offsets *= backend.product(offsets, xp.asarray(bounds.moments[cluster]))
             spread = (backend.row_sums(offsets) / squares) * (variances[cluster] / squares)
             out[first:stop] = squares > ceilings[some] * (1 + spread)
-        return backend.to_host(out)
+        return out
 
-    has_moments = np.isin(np.arange(len(positions)), list(bounds.moments))
+    has_moments = xp.asarray(np.isin(np.arange(len(positions)), list(bounds.moments)))
 
     def of_block(span: slice) -> Contenders:
-        codes, numbers = np.divmod(numbered_codes[order[span]], count)
+        codes, numbers = unpack(numbered_codes[order[span]])
         rows = xp.zeros((len(codes), points.width + 1))
         rows[:, :-1] = points.take(order[span])
         rows -= origin
@@ -187,14 +194,16 @@ def _find_contenders(
             bordering = near_the_border(table, codes, own, errors)
             contending = contending | bordering
         found = xp.flatnonzero(contending)
-        clusters, lines = np.divmod(backend.to_host(found), len(codes))
-        squares = backend.to_host(table.ravel()[found])
-        examined = has_moments[clusters] & (squares > backend.to_host(ceilings)[lines])
-        if gap:
-            examined &= ~backend.to_host(bordering.ravel()[found])
-        kept = np.ones(len(lines), bool)
-        kept[examined] = ~rule_out(rows, lines[examined], clusters[examined], ceilings)
-        return Contenders(numbers[lines[kept]], clusters[kept], squares[kept], int(examined.sum()))
+        clusters, lines, squares = found // len(codes), found % len(codes), table.ravel()[found]
+        examined = np.empty(0, np.intp)
+        if bounds.moments:
+            open_calls = has_moments[clusters] & (squares > ceilings[lines])
+            examined = xp.flatnonzero(open_calls & ~bordering.ravel()[found] if gap else open_calls)
+            kept = xp.ones(len(found), dtype=bool)
+            kept[examined] = ~rule_out(rows, lines[examined], backend.to_host(clusters[examined]), ceilings)
+            clusters, lines, squares = clusters[kept], lines[kept], squares[kept]
+        lines, clusters, squares = map(backend.to_host, (lines, clusters, squares))
+        return Contenders(numbers[lines], clusters, squares, len(examined))
 
     width = min(max(len(positions), points.width), max(1, backend.block_size // FEWEST_ROWS))
     return list(backend.map_blocks(of_block, len(order), width)), []

@@ -5,8 +5,7 @@ Costs are counted in pairs of the full walk.
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,17 +14,19 @@ from ...inputs.data import Data
 from ...inputs.joint import JointLabelings
 from ...inputs.metrics import TIE
 from ...inputs.partition import Partition
-from ...pairs.blocks import Block, cut_blocks, gather_blocks
 from ...pairs.driver import Reducer
 from ...pairs.reducers import Extremes
 from ...pairs.row_tally import RowMeans, RowTally
-from ...pairs.schedules import Schedule, Wanted, rows_against_clusters
+from ...pairs.schedules import Schedule, Wanted
 from ...pairs.sums import ClusterSums
-from ...support.arrays import Floats, Integers, spans
+from ...support.arrays import Integers, spans
 from ...support.progress import Advance, part_of
 from ..centroids import centroids_of
 from ..row_means import close_calls
 from .bounds import ROW_COST, Contenders, bound_clusters
+from .bundles import Bundles, most_mixed
+
+Chosen: TypeAlias = tuple[Integers, Integers]  # some members, and their clusters
 
 WORTH_IT = 0.9  # of the full walk's cost
 JOINING_COST = 0.1  # of one more labeling in a shared walk, in walks
@@ -35,10 +36,10 @@ ENTRY_COST = 2  # of the bound for a row and a cluster
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
 
-# Estimated microseconds on the host, for which a GPU waits.
-ROW_WAIT = 0.5
-CONTENDER_WAIT = 0.15
-TILE_WAIT = 1000
+# Microseconds on the host, for which a GPU waits. They were measured beside an H100.
+ROW_WAIT = 0.15
+CONTENDER_WAIT = 0.1
+TILE_WAIT = 1200  # and as much again with extremes
 CLUSTER_WAIT = 500  # for its moments, and again in each table of bounds that uses them
 
 SAMPLE_ROWS = 512
@@ -70,8 +71,8 @@ def _least_cost(backend: Backend, data: Data, partition: Partition, wanted: Want
         return math.inf
     inside = np.square(partition.sizes, dtype=float).sum() / 2
     between = partition.n * partition.sizes.min() / 2 * wanted.other_means
-    tiles = 2 * min(partition.k, partition.n / _most_mixed(backend))
-    calls = tiles * _tile_cost(backend, data)
+    tiles = 2 * min(partition.k, partition.n / most_mixed(backend))
+    calls = tiles * _tile_cost(backend, data, wanted)
     return float(inside + between + preparing_cost(backend, data, partition) + calls)
 
 
@@ -87,30 +88,15 @@ def _moments_cost(backend: Backend, data: Data, partition: Partition) -> float:
     return (partition.n * GATHER_COST + products) * (2 if data.narrow else 1) + waiting
 
 
-def _tile_cost(backend: Backend, data: Data) -> float:
-    return TILES_IN_A_CALL * backend.tile_side**2 + TILE_WAIT * backend.idle_pairs(data)
-
-
-def _most_mixed(backend: Backend) -> int:
-    return max(1, backend.tile_side // 3)
+def _tile_cost(backend: Backend, data: Data, wanted: Wanted) -> float:
+    waiting = TILE_WAIT * (1 + wanted.extremes) * backend.idle_pairs(data)
+    return max(TILES_IN_A_CALL * backend.tile_side**2, waiting)
 
 
 class PrunedWalk:
-    """Rows are measured against bundles. A bundle is one cluster, or a block of several small ones."""
-
     def __init__(self, backend: Backend, data: Data, partition: Partition, wanted: Wanted):
         self._backend, self._data, self._partition, self._wanted = backend, data, partition, wanted
         self._joint = JointLabelings([partition])
-        self._most_rows, most_clusters = backend.block_limits(data, self._joint)
-        blocks = cut_blocks(
-            self._joint, self._most_rows, most_clusters, min(self._most_rows, _most_mixed(backend))
-        )
-        self._bundles = [list(some) for _, some in groupby(blocks, lambda block: block.first_subcluster)]
-        self._members = np.concatenate([block.members for block in blocks])
-        self._bundle_of = np.empty(partition.k, np.intp)  # by cluster
-        for number, bundle in enumerate(self._bundles):
-            self._bundle_of[bundle[0].clusters] = number
-        self._sizes = np.bincount(self._bundle_of, partition.sizes)
         self._contenders_a_row = 1.0
         self.centroids = centroids_of(backend, data, partition)
         self.extremes = Extremes(self._joint)
@@ -121,94 +107,79 @@ class PrunedWalk:
         between = centroids.between.sum() / (partition.k - 1)
         if between <= CHANCE_RATIO * centroids.within.sum() / max(1, partition.n - partition.k):
             return math.inf
+        self._bundles = Bundles(self._backend, self._data, self._joint)
         self._bounds = bound_clusters(centroids, with_moments=False)
-        sample = self._members[np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)]
+        places = np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)
+        sample = self._bundles.members[places], self._bundles.codes[places]
         if wanted.extremes:
             self._probe_gap(sample)
         found = self._contenders(sample)
         if wanted.other_means and self._moments_pay(sample, found):
             self._bounds = bound_clusters(centroids, with_moments=True)
             found = self._contenders(sample)
-        self._contenders_a_row = max(1.0, len(found.rows) / len(sample))
+        self._contenders_a_row = max(1.0, len(found.rows) / len(places))
         return self._cost_of(sample, found)
 
-    def _moments_pay(self, sample: Integers, found: Contenders) -> bool:
+    def _moments_pay(self, sample: Chosen, found: Contenders) -> bool:
         """They spare at most all contenders but one for each row, and none that the least gap needs."""
         partition = self._partition
-        spare = partition.sizes[found.clusters].sum() * (1 / len(sample) - 1 / len(found.rows)) * partition.n
+        spare = (
+            partition.sizes[found.clusters].sum() * (1 / len(sample[0]) - 1 / len(found.rows)) * partition.n
+        )
         if spare <= (cost := _moments_cost(self._backend, self._data, partition)):
             return False
         for_the_gap = self._cost_of(sample, self._contenders(sample, means=False))
         return for_the_gap < WORTH_IT * partition.n**2 / 2 - cost
 
-    def _cost_of(self, sample: Integers, found: Contenders) -> float:
+    def _cost_of(self, sample: Chosen, found: Contenders) -> float:
         """Of what is still to do, if all rows are like these."""
-        members, bundles = self._meetings(sample, found)
-        weight = self._partition.n / len(sample)
-        loads = self._loads(members, bundles, weight)
-        pairs = (self._sizes[bundles] / np.maximum(loads, 1)).sum()
-        rows = np.count_nonzero(loads <= 1) * GATHER_COST + found.examined * (self._data.width + ROW_COST)
-        tiles = len(self._bundles) * 2 * _tile_cost(self._backend, self._data)
-        inside = np.square(self._sizes).sum() / 2
-        whole = len(np.unique(self._couples(members, bundles)[loads > 1]))
-        waiting = weight * len(found.rows) * CONTENDER_WAIT + whole * TILE_WAIT
-        preparing = preparing_cost(self._backend, self._data, self._partition)
-        idle = waiting * self._backend.idle_pairs(self._data)
-        return inside + weight * (pairs + rows) + tiles + preparing + idle
+        backend, data, sizes = self._backend, self._data, self._bundles.sizes
+        meetings = self._bundles.meetings(*sample, found.rows, found.clusters)
+        meetings = meetings.only(meetings.own != meetings.met)
+        weight = self._partition.n / len(sample[0])
+        loads = self._bundles.loads(meetings) * weight
+        pairs = meetings.counts @ (sizes[meetings.met] / np.maximum(loads, 1))
+        rows = meetings.counts[loads <= 1].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
+        waiting = len(found.rows) * CONTENDER_WAIT * backend.idle_pairs(data)
+        tiles = 2 * len(sizes) + len(np.unique(meetings.couples[loads > 1]))
+        calls = tiles * _tile_cost(backend, data, self._wanted)
+        inside = np.square(sizes).sum() / 2
+        return (
+            inside
+            + weight * (pairs + rows + waiting)
+            + calls
+            + preparing_cost(backend, data, self._partition)
+        )
 
-    def _probe_gap(self, sample: Integers) -> None:
+    def _probe_gap(self, sample: Chosen) -> None:
         """Measures a few rows that lie close to another cluster. The least gap is at most theirs."""
         found = self._bounds.contenders(
-            self._backend, self._data.among(sample), self._partition.codes[sample], means=True, gap=0
+            self._backend, self._data.among(sample[0]), sample[1], means=True, gap=0
         )
         closest = np.argsort(found.mean_squares, kind="stable")[:PROBES]
-        found = found._replace(rows=found.rows[closest], clusters=found.clusters[closest])
-        parts = self._gather(*self._meetings(sample, found, with_own=True))
-        schedule = rows_against_clusters(parts, wanted=Wanted(extremes=True))
+        meetings = self._bundles.meetings(*sample, found.rows[closest], found.clusters[closest])
+        schedule = self._bundles.schedule_just(meetings, wanted=Wanted(extremes=True))
         self._backend.run(self._data, schedule, [self.extremes], lambda _: None)
 
-    def _contenders(self, members: Integers, means: bool = True) -> Contenders:
+    def _contenders(self, chosen: Chosen, means: bool = True) -> Contenders:
         gap = float(self.extremes.gaps[0]) if self._wanted.extremes else 0
         gap = math.sqrt(gap) if self._data.metric.squared else gap
         means &= self._wanted.other_means
         if not (gap or means):  # nothing is closer than equal rows
             return Contenders(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), 0)
-        points, codes = self._data.among(members), self._partition.codes[members]
-        return self._bounds.contenders(self._backend, points, codes, means, gap)
-
-    def _meetings(
-        self, given: Integers, found: Contenders, with_own: bool = False
-    ) -> tuple[Integers, Integers]:
-        """Members, and the bundles that they have to meet. The bundles ascend."""
-        keys = np.sort(self._bundle_of[found.clusters] * len(given) + found.rows)
-        bundles, rows = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(given))
-        kept = with_own | (bundles != self._own_bundles(given[rows]))
-        return given[rows[kept]], bundles[kept]
-
-    def _own_bundles(self, members: Integers) -> Integers:
-        return self._bundle_of[self._partition.codes[members]]
-
-    def _couples(self, members: Integers, bundles: Integers) -> Integers:
-        """A number for each member's own bundle and the one it meets, which is the same both ways."""
-        own = self._own_bundles(members)
-        return np.minimum(own, bundles) * len(self._bundles) + np.maximum(own, bundles)
-
-    def _loads(self, members: Integers, bundles: Integers, weight: float = 1) -> Floats:
-        """What the rows of the two bundles ask of each other, as a share of all pairs between them."""
-        couples = np.unique(self._couples(members, bundles), return_inverse=True)[1]
-        return np.bincount(couples, weight / self._sizes[self._own_bundles(members)]).astype(float)[couples]
+        return self._bounds.contenders(self._backend, self._data.among(chosen[0]), chosen[1], means, gap)
 
     def run(self, advance: Advance) -> RowMeans:
         """The extremes are then complete too."""
-        wanted, n = self._wanted, self._partition.n
+        wanted, bundles, n = self._wanted, self._bundles, self._partition.n
         total, error_bound = RowTally(self._backend.xp, n * wanted.own_sums, wanted.runner_up), 0.0
         for span in self._spans(n):
+            chosen = bundles.members[span], bundles.codes[span]
+            meetings = bundles.meetings(*chosen, *self._contenders(chosen)[:2])
             sums = ClusterSums(self._joint, wanted)
             reducers: list[Reducer] = [sums] * wanted.own_sums + [self.extremes] * wanted.extremes
-            if (schedule := self._schedule(span)).rows:
-                self._backend.run(
-                    self._data, schedule, reducers, part_of(advance, (span.stop - span.start) / n)
-                )
+            if (schedule := bundles.schedule_span(span, meetings, wanted)).rows:
+                self._backend.run(self._data, schedule, reducers, part_of(advance, len(chosen[0]) / n))
             if wanted.own_sums:
                 means = next(sums.finish()).moved(self._backend.xp.asarray)
                 total.absorb(means)
@@ -220,53 +191,20 @@ class PrunedWalk:
     def _spans(self, rows: int) -> list[slice]:
         return spans(rows, int(MOST_CONTENDERS / self._contenders_a_row))
 
-    def _schedule(self, span: slice) -> Schedule:
-        """For a span of the members. The first span takes all pairs inside bundles."""
-        members, bundles = self._meetings(self._members[span], self._contenders(self._members[span]))
-        own, stops = self._own_bundles(members), np.cumsum(self._sizes)
-        in_span = (stops - self._sizes >= span.start) & (stops <= span.stop)
-        # Where two bundles ask for more pairs than lie between them, they meet whole and feed both sides.
-        whole = (self._loads(members, bundles) > 1) & in_span[own] & in_span[bundles]
-        parts = self._gather(members[~whole], bundles[~whole])
-        couples = np.unique(self._couples(members[whole], bundles[whole]))
-        for partner, bundle in zip(*np.divmod(couples, len(parts)), strict=True):
-            parts[bundle][0].extend(self._bundles[partner])
-        return rows_against_clusters(parts, inside=span.start == 0, mirrored=True, wanted=self._wanted)
-
-    def schedule_for(self, members: Integers, direct: bool = False, **options: Any) -> Schedule:
-        """Just these members, against their own clusters and their contenders."""
-        found, codes = self._contenders(members), self._partition.codes
-        rows, clusters = (
-            np.append(found.rows, np.arange(len(members))),
-            np.append(found.clusters, codes[members]),
-        )
-        meetings = self._meetings(members, found._replace(rows=rows, clusters=clusters), with_own=True)
-        return rows_against_clusters(self._gather(*meetings, held=direct), direct=direct, **options)
-
-    def _gather(
-        self, members: Integers, bundles: Integers, held: bool = False
-    ) -> list[tuple[list[Block], list[Block]]]:
-        """For each bundle, the blocks of the members that meet it, and its own. `bundles` ascend.
-
-        A GPU's blocks are too long for tiles whose values are `held`, so those take fewer members.
-        """
-
-        def most_rows(bundle: list[Block]) -> int:
-            fitting = self._backend.tile_side**2 // max(map(len, bundle)) if held else self._most_rows
-            return max(1, min(self._most_rows, fitting))
-
-        chosen = np.split(members, bundles.searchsorted(np.arange(1, len(self._bundles))))
-        return [
-            (gather_blocks(self._joint, some, most_rows(bundle)) if len(some) else [], bundle)
-            for some, bundle in zip(chosen, self._bundles, strict=True)
-        ]
+    def schedule_for(self, members: Integers, with_own: bool, **options: Any) -> Schedule:
+        """Just these members, against their contenders and if asked their own clusters."""
+        chosen = members, self._partition.codes[members]
+        rows, clusters = self._contenders(chosen)[:2]
+        if with_own:
+            rows, clusters = np.append(rows, np.arange(len(members))), np.append(clusters, chosen[1])
+        return self._bundles.schedule_just(self._bundles.meetings(*chosen, rows, clusters), **options)
 
     def _settle_close_calls(self, means: RowMeans) -> None:
         """Against their contenders alone, by direct differences. Only true ties stay close calls."""
         backend, close = self._backend, close_calls(self._backend, self._partition, means)
         for some in (close[span] for span in self._spans(len(close))):
             sums = ClusterSums(self._joint, self._wanted)
-            backend.run(self._data, self.schedule_for(some, direct=True), [sums], lambda _: None)
+            backend.run(self._data, self.schedule_for(some, False, direct=True), [sums], lambda _: None)
             again, rows = next(sums.finish()).at(some).moved(backend.xp.asarray), backend.xp.asarray(some)
             means.runner_up[rows] = again.runner_up
             tied = again.second <= again.least * (1 + 2 * TIE)

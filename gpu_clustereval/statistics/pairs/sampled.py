@@ -26,7 +26,7 @@ class SampledWidths:
     def of(self, members: Integers, advance: Advance) -> Floats:
         backend, joint, partition = self._backend, self._joint, self._partition
         if self._pruned:
-            schedule = self._pruned.schedule_for(members, wanted=WANTED)
+            schedule = self._pruned.schedule_for(members, with_own=True, wanted=WANTED)
         else:
             limits = backend.block_limits(self._data, joint)
             schedule = rows_against(
