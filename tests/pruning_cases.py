@@ -73,6 +73,7 @@ def assert_pruning_changes_nothing(points, labels, most_contenders=2**21, **opti
             patch.setattr(pruning, "SAMPLE_ROWS", 20)
             patch.setattr(pruning.PrunedWalk, "_moments_pay", lambda *_: len(labels) % 5)
             patch.setattr(pruning, "MOST_CONTENDERS", most_contenders)
+            patch.setattr(pruning, "MOST_FOR_A_ROW", 0)
             return ce.evaluate(points, labels, **(options if prune else options | on_the_cpu))
 
     on_the_cpu = {"backend": "numpy", "client": None, "precision": "float64"}

@@ -14,8 +14,8 @@ from .protocol import Backend, GpuMemoryError, GpuUnusableError
 DEFAULT_VARIABLE = "GPU_CLUSTEREVAL_BACKEND"
 BACKEND_NAMES = ("auto", "numpy", "cupy")
 
-# Pairs times features: about a second of a laptop's time, which is what starting CUDA is taken to cost.
-WORTH_A_GPU = 5e10
+# Pairs times features. At this work, 16 cores took the half second that starting an H100 takes.
+WORTH_A_GPU = 2e10
 
 
 def pair_work(width: int) -> int:

@@ -160,9 +160,15 @@ def cut_blocks(
 
 def gather_blocks(joint: JointLabelings, members: Integers, most_rows: int) -> list[Block]:
     """Just these members."""
-    codes = joint.partition.codes
-    pieces = _evenly(members[np.argsort(codes[members], kind="stable")], most_rows)
-    return [GatheredBlock(joint, piece, *np.unique(codes[piece], return_counts=True)) for piece in pieces]
+    codes = joint.partition.codes[members]
+    order = np.argsort(codes, kind="stable")
+    blocks: list[Block] = []
+    for piece, theirs in zip(
+        _evenly(members[order], most_rows), _evenly(codes[order], most_rows), strict=True
+    ):
+        lasts = np.flatnonzero(np.append(theirs[1:] != theirs[:-1], True))
+        blocks.append(GatheredBlock(joint, piece, theirs[lasts], lasts - np.append(-1, lasts[:-1])))
+    return blocks
 
 
 def _evenly(members: Integers, most_rows: int) -> list[Integers]:

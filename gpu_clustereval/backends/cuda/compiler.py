@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
+from operator import attrgetter
 from typing import Any
 
 import cupy
@@ -16,13 +17,18 @@ OPTIONS = ("--prec-sqrt=false",)
 # A plain float32 sum of this many terms errs by under 2e-6, even if all its roundings point one way.
 PLAIN_FEATURES = 32
 
+_constants = attrgetter(*COMPILED_IN)
+
 
 def source() -> str:
-    return _source(", ".join(f"{name.upper()} = {getattr(TUNING, name)}" for name in COMPILED_IN))
+    return _source(_constants(TUNING))
 
 
 @cache
-def _source(constants: str) -> str:
+def _source(values: tuple[int, ...]) -> str:
+    constants = ", ".join(
+        f"{name.upper()} = {value}" for name, value in zip(COMPILED_IN, values, strict=True)
+    )
     folder = files(__package__) / "kernels"
     texts = ((folder / f"{name}.cu").read_text(encoding="utf-8") for name in SOURCES)
     return "\n".join([f"constexpr int {constants}, {PLAIN_FEATURES = };", *texts])

@@ -23,7 +23,8 @@ from .tuning import TUNING
 # Bounds on the relative difference of two results that should be equal.
 FLOAT32_ERROR = 2e-5
 PRODUCT_ERROR = 1e-9
-REST = 7  # tiles for which a kernel is passed over, once it has rejected most of its patches
+# A kernel that has rejected most of its patches is passed over for so many tiles, and longer if it does again.
+REST = 7
 
 
 def _trusted_share(dtype: str, points: Points) -> float:
@@ -44,6 +45,7 @@ class _Link:
         self.kernel = WALK_POINTS[dtype, fold, carries]
         self.pacer = Pacer(patch_side(fold) ** 2 * pair_cost(width, dtype, fold))
         self.resting = 0
+        self.next_rest = REST
 
 
 class KernelChain:
@@ -86,10 +88,11 @@ class KernelChain:
             arguments = listed, rejected, *self._describe(link, left, right), *outputs
             link.pacer.run(link.kernel, count, *arguments, advance=advance if reporting else None)
             remaining = 0 if rejected is None else int(rejected[0])
+            if listed is None:
+                failed = 2 * remaining > count
+                link.resting, link.next_rest = (link.next_rest, 4 * link.next_rest) if failed else (0, REST)
             if not remaining:
                 return
-            if listed is None and 2 * remaining > count:
-                link.resting = REST
             listed, count, reporting = rejected, remaining, False
 
     def _describe(self, link: _Link, left: Piece, right: Piece) -> tuple[Any, ...]:

@@ -14,7 +14,7 @@ class Tuning:
     product_from: int = 24  # features; Euclidean patches of narrower data take direct differences
     block_rows: int = 2**17  # of a tile's side; a tile should outlast the host's work on it
     stripe_patches: int = 128  # a stripe's points should stay in the L2 cache
-    task_rows: int = 64  # of a distance matrix, in one block; at most 256
+    task_rows: int = 128  # of a distance matrix, in one block; at most 256
     largest_block: int = 2**26  # values in a table or piece, where memory allows
     launch_seconds: float = 0.05  # a driver that serves a display ends a launch after about 2 s
 

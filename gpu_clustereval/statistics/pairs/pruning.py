@@ -44,7 +44,9 @@ CLUSTER_WAIT = 500  # for its moments, and again in each table of bounds that us
 
 SAMPLE_ROWS = 512
 PROBES = 16  # rows that are measured for a first gap
-MOST_CONTENDERS = 2**21  # that are held at once
+# So many contenders are held at once, or so many for each row if that is more.
+MOST_CONTENDERS = 2**21
+MOST_FOR_A_ROW = 2.5
 
 
 def plan_pruning(
@@ -189,7 +191,8 @@ class PrunedWalk:
         return total.finish(error_bound)
 
     def _spans(self, rows: int) -> list[slice]:
-        return spans(rows, int(MOST_CONTENDERS / self._contenders_a_row))
+        most = max(MOST_CONTENDERS, MOST_FOR_A_ROW * self._partition.n)
+        return spans(rows, int(most / self._contenders_a_row))
 
     def schedule_for(self, members: Integers, with_own: bool, **options: Any) -> Schedule:
         """Just these members, against their contenders and if asked their own clusters."""
