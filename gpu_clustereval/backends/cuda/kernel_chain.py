@@ -23,7 +23,7 @@ from .tuning import TUNING
 # Bounds on the relative difference of two results that should be equal.
 FLOAT32_ERROR = 2e-5
 PRODUCT_ERROR = 1e-9
-# A kernel that has rejected most of its patches is passed over for so many tiles, and longer if it does again.
+# A kernel that rejects most of its patches is passed over for so many tiles, and longer if it does again.
 REST = 7
 
 
