@@ -170,4 +170,5 @@ def _summarise(
         else:
             clusters[name] = partition.sum_by_cluster(of_members) / partition.sizes
             scores[name] = float(clusters[name][batched.scored].mean())
-    return BatchMixing(scores, undefined, backend, int(batched.batches.max()) + 1, clusters, rows, row_names)
+    sizes = np.bincount(batched.batches)
+    return BatchMixing(scores, undefined, backend, len(sizes), sizes, clusters, rows, row_names)

@@ -42,10 +42,10 @@ def profile(
     --------
     >>> table = {"spend": [9, 11] * 10 + [100] * 10, "plan": ["prepaid"] * 20 + ["contract"] * 10}
     >>> print(profile(table, [0] * 20 + [1] * 10))
-    Cluster 0, 67% of rows: plan is prepaid for 100% (67% overall); low spend (10
-      against 40).
-    Cluster 1, 33% of rows: plan is contract for 100% (33% overall); spend 2.5 times
-      the average (100 against 40).
+    Cluster 0, 67% of rows. Traits: plan is prepaid for 100% (67% overall); low
+      spend (10 against 40).
+    Cluster 1, 33% of rows. Traits: plan is contract for 100% (33% overall); spend
+      2.5 times the average (100 against 40).
     """
     labels, sample_weight, counts = (column_of(table, each) for each in (labels, sample_weight, counts))
     for each in (table, extra):

@@ -11,17 +11,17 @@ from ..indices.external.catalogue import EXTERNAL
 from ..inputs.descriptors import Descriptor
 from ..inputs.labels import encode_labels
 from ..inputs.partition import Partition
-from ..results.cautions import own_cautions
+from ..results.cautions import NO_FIT, misfit_cautions, own_cautions
 from ..results.cluster_doubts import ClusterDoubts
 from ..results.comparison import Comparison
 from ..results.comparison_text import undefined_by_reason
 from ..results.evaluation import Evaluation
 from ..results.findings import Findings
 from ..results.partitions import partition_of
-from ..results.picking import labeling_to_show
+from ..results.picking import TINY_ROWS, labeling_to_show, tiny_clusters
 from ..results.printing import shorten, templates, whole_percent
 from ..results.strength import STRONG_SILHOUETTE, WEAK_SILHOUETTE, describe_strength, strength_of
-from ..results.verdict import Verdict
+from ..results.verdict import ALL_WEAK, Verdict
 from ..support.notices import printable
 from .comparison_plots import ADVICE
 from .crossing import cross
@@ -71,7 +71,8 @@ def render_report(
         *_sentences(cautions),
     ]
     if doubts and len(doubts.loose):  # the page says more of those
-        warnings = [each for each in warnings if "holds together badly" not in each]
+        repeated = set(misfit_cautions(shown)) - {NO_FIT}
+        warnings = [each for each in warnings if each not in repeated]
     rival = rival_of(comparison, verdict, focus) if verdict else None
 
     def crossed_with(other: Partition) -> Any:
@@ -86,7 +87,7 @@ def render_report(
         shade=lambda share: blend(BLUE, 0.55 * share),
     )
     pages.globals.update(CATALOGUE=CATALOGUE, EXTERNAL=EXTERNAL, ADVICE=ADVICE, better=which_is_better)
-    pages.globals.update(WEAK_FIT=WEAK_SILHOUETTE, STRONG_FIT=STRONG_SILHOUETTE)
+    pages.globals.update(WEAK_FIT=WEAK_SILHOUETTE, STRONG_FIT=STRONG_SILHOUETTE, TINY_ROWS=TINY_ROWS)
     return pages.get_template("page.html").render(
         title=printable(title or "Clustering report"),
         program=_program(),
@@ -110,6 +111,7 @@ def render_report(
         has_data=X is not None,
         portraits=portraits,
         doubts=doubts,
+        tiny=tiny_clusters(shown),
         sampled=sampled,
         largest=largest_clusters(partition.sizes),
         doubtful=shown.doubtful(DOUBTFUL_ROWS) if doubts else None,
@@ -158,7 +160,7 @@ def _ask(comparison: Comparison) -> tuple[Verdict | None, str]:
 
 def _reasons(verdict: Verdict) -> list[str]:
     """The page has its own place for the strength."""
-    return [verdict.reason, *(each for each in verdict.sentences[1:] if "little structure" not in each)]
+    return [verdict.reason, *(each for each in verdict.sentences[1:] if each != ALL_WEAK)]
 
 
 def _own(comparison: Comparison, result: Evaluation) -> list[str]:

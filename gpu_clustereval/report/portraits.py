@@ -9,11 +9,13 @@ import numpy as np
 from ..api.profile import describe
 from ..inputs.annotated import is_anndata
 from ..inputs.descriptors import Descriptor, read_descriptors
+from ..inputs.labels import encode_labels
 from ..inputs.lazy import is_lazy
 from ..inputs.partition import Partition
 from ..results.evaluation import Evaluation
+from ..results.picking import TINY_ROWS
 from ..results.printing import whole_percent
-from ..results.profile import LEAST_CONTRAST
+from ..results.profile import LEAST_CONTRAST, Profile
 from ..results.traits import Trait, phrases, spelled_alike
 from ..statistics.feature_means import Feature, Kind, Means
 from ..support.arrays import Floats, Integers
@@ -92,9 +94,12 @@ class Portraits:
     def __init__(self, result: Evaluation, partition: Partition, descriptors: Iterable[Descriptor]):
         most = MOST_DESCRIBED if partition.k <= MOST_DESCRIBED else FEW_DESCRIBED
         self.shown, self.remark = largest_clusters(partition.masses, most)
-        # Its clusters are those that are shown. The others count towards the overall figures, as noise does.
-        self.profile = profile = describe(descriptors, partition.keep(np.isin(partition.codes, self.shown)))
-        traits = [[profile.traits(at, scored) for scored in (True, False)] for at in range(len(self.shown))]
+        self.profile = profile = describe(descriptors, _shown_and_noise(partition, self.shown))
+        traits = [_traits(profile, at) for at in range(len(profile.labels))]
+        self.noise = None
+        if len(traits) > len(self.shown):
+            scored, unscored = map(phrases, traits.pop())
+            self.noise = Card(partition.k, scored, unscored, self.shown[:0], None)
         self.cards = [
             Card(cluster, phrases(scored), phrases(unscored), _clearest(result, partition, cluster), contrast)
             for cluster, (scored, unscored), contrast in zip(
@@ -174,6 +179,18 @@ class Portraits:
         return [
             _line(means, places[at], values[at], effects[at]) for at in sorted(range(len(places)), key=order)
         ]
+
+
+def _shown_and_noise(partition: Partition, shown: Integers) -> Partition:
+    """With noise as the last cluster. Those that are not shown count only towards the overall figures."""
+    places = np.full(partition.k + 1, -1)
+    places[shown], places[-1] = np.arange(len(shown)), len(shown)
+    return encode_labels(places[partition.codes_with_noise], -1).weighed(partition.row_weights)
+
+
+def _traits(profile: Profile, at: int) -> list[list[Trait]]:
+    """In the scored columns and in the others. A handful of rows has none."""
+    return [profile.traits(at, scored) if profile.sizes[at] >= TINY_ROWS else [] for scored in (True, False)]
 
 
 def _spelled(means: Means, place: int, figures: list[float]) -> list[str]:

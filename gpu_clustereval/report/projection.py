@@ -21,7 +21,7 @@ from .drawing import (
     shorten,
     start,
 )
-from .measuring import SEED, Measurer, distance_name, distance_pieces, measuring
+from .measuring import SEED, Measurer, distance_pieces, measuring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,8 +60,8 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
 
     ax = start(
         ax,
-        f"Map of the rows by their {shorten(distance_name(evaluation), 24)} distances",
-        f"it shows {percent(kept)} of their spread" if kept else "all rows coincide",
+        "Map of the rows",
+        f"it shows {percent(kept)} of how they differ" if kept else "all rows coincide",
         f"a sample of {len(rows):,} of {n_rows:,} rows" if len(rows) < n_rows else "",
         f"axes estimated from {n_landmarks:,} rows" if n_landmarks < len(rows) else "",
     )

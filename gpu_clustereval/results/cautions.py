@@ -8,7 +8,7 @@ import numpy as np
 
 from .evaluation import Evaluation
 from .methods import find_methods, sets_k
-from .picking import DEFAULT_INDEX, Candidates, Pick, has_tiny_cluster
+from .picking import DEFAULT_INDEX, Candidates, Pick, tiny_clusters
 from .printing import percent, shorten
 from .strength import strength_of
 
@@ -18,6 +18,7 @@ LOW_COVERAGE = 0.8
 APART = 0.15  # the path silhouette of a cluster that a gap sets apart
 ROWS_A_CLUSTER = 16  # in a sample
 NO_RANGE = ("random_state", "n_jobs", "verbose")
+NO_FIT = "Its silhouette is not above 0: on average, rows are no nearer to their own cluster."
 
 
 def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[str]:
@@ -38,15 +39,20 @@ def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[st
 
 def own_cautions(result: Evaluation) -> Iterator[str]:
     """Those that need no rival."""
-    if has_tiny_cluster(result):
-        smallest, members = result.smallest_cluster, int(result.clusters["size"].sum())
-        yield f"It has a tiny cluster, {smallest:,} of {members:,} rows. Outliers set apart can win alone."
+    if len(tiny := tiny_clusters(result)):
+        sizes = result.clusters["size"]
+        yield (
+            f"It has {f'{len(tiny):,} tiny clusters, together' if len(tiny) > 1 else 'a tiny cluster,'} "
+            f"{sizes[tiny].sum():,} of {sizes.sum():,} rows. "
+            "Setting a few outliers apart can raise a score without finding any group."
+        )
     if result.coverage < LOW_COVERAGE:
         yield f"Its coverage is low: {percent(1 - result.coverage)} of the rows are noise."
-    yield from _misfits(result)
+    yield from misfit_cautions(result)
 
 
-def _misfits(result: Evaluation) -> Iterator[str]:
+def misfit_cautions(result: Evaluation) -> Iterator[str]:
+    """On rows that are nearer to another cluster than to their own."""
     if "silhouette" not in result.clusters:
         return
     widths = result.clusters["silhouette"]
@@ -56,7 +62,7 @@ def _misfits(result: Evaluation) -> Iterator[str]:
     if not poor.any():
         return
     if widths @ result.clusters.get("weight", result.clusters["size"]) <= 0:
-        yield "Its silhouette is not above 0: on average, rows are no nearer to their own cluster."
+        yield NO_FIT
         return
     worst, count = int(np.where(poor, widths, 1).argmin()), int(poor.sum())
     label = shorten(result.clusters["label"][worst], 40, "...")

@@ -16,6 +16,7 @@ from ..statistics.pairs.cluster_distances import ClusterDistances
 from ..support.arrays import Floats, Integers
 from .evaluation import Evaluation
 from .partitions import cluster_numbers
+from .picking import TINY_ROWS
 
 # A row's margin is how much farther its runner-up is than its own cluster. It is on the border if that is
 # under this part of the median. One Gaussian or uniform group that is cut in two has about 13% of its rows
@@ -27,6 +28,8 @@ LEAST_BORDER_ROWS = 3
 NEIGHBOURLY = 0.25  # the share of a cluster's rows whose runner-up is the other
 TOUCHING = 2.5  # the least distance between them, in steps from a row to its nearest
 MISPLACED_SHARE = 0.25
+FAINT_SILHOUETTE = 0.05
+FAINT_PART = 0.25  # of the median cluster's silhouette
 
 
 class Alike(NamedTuple):
@@ -70,6 +73,13 @@ class ClusterDoubts:
         return found[np.argsort(-self.misplaced[found], kind="stable")]
 
     @cached_property
+    def faint(self) -> Integers:
+        """Those that are not loose, but far less distinct than the others, as one of leftovers is."""
+        widths = self.result.clusters["silhouette"]
+        faint = (widths < min(FAINT_SILHOUETTE, FAINT_PART * np.median(widths))) & ~self.isolated
+        return np.setdiff1d(np.flatnonzero(faint & (self.partition.sizes >= TINY_ROWS)), self.loose)
+
+    @cached_property
     def isolated(self) -> NDArray[np.bool_]:
         """Whether an empty gap is known to part each cluster from all others."""
         if self.distances is None or len(self._touching) < self.partition.k:
@@ -84,13 +94,6 @@ class ClusterDoubts:
 
     def alike_to(self, cluster: int) -> list[int]:
         return sorted(pair.first + pair.second - cluster for pair in self.alike if cluster in pair[:2])
-
-    def farther(self, pair: Alike) -> float | None:
-        """By what share their mean distance exceeds that inside them, if that is known."""
-        if self.distances is None or (places := self._places(pair.first, pair.second)) is None:
-            return None
-        inside = self.distances.means.diagonal()[list(places)].mean()
-        return float(self.distances.means[places] / inside - 1) if 0 < inside < np.inf else None
 
     def _places(self, *pair: int) -> tuple[int, ...] | None:
         """In `distances`."""

@@ -4,7 +4,7 @@ import math
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from .printing import WIDTH, text_table
 
 class Findings(ABC):
     undefined: dict[str, str]
+    question: ClassVar[str]  # that it answers
+    glossary: ClassVar[str]  # of the terms in its tables
 
     @property
     @abstractmethod
@@ -26,7 +28,15 @@ class Findings(ABC):
 
     @abstractmethod
     def sentences(self) -> list[str]:
-        """The verdict, what to beware of, and the reasons for each NaN."""
+        """The verdict, and then the remarks."""
+
+    @abstractmethod
+    def answer(self) -> list[str]:
+        """The verdict, for a reader who does not know the method."""
+
+    @abstractmethod
+    def remarks(self) -> list[str]:
+        """What to beware of, and the reasons for each NaN."""
 
     @abstractmethod
     def as_dict(self) -> dict[str, Any]:

@@ -52,6 +52,12 @@ class Permanova(Findings):
     n_negative: int
     backend: str
 
+    question = "Whether groups that were fixed beforehand differ"
+    glossary = (
+        "A p value is how often shuffled labels do as well, and r squared is the share of the variation that "
+        "lies between the groups. A group's dispersion is the mean distance of its rows from its centre."
+    )
+
     @property
     def heading(self) -> str:
         sizes = self.groups["size"]
@@ -76,7 +82,21 @@ class Permanova(Findings):
         return tables
 
     def sentences(self) -> list[str]:
-        found = [] if math.isnan(self.p_value) else self._verdict()
+        return ([] if math.isnan(self.p_value) else self._verdict()) + self.remarks()
+
+    def answer(self) -> list[str]:
+        if not self.p_value <= LEVEL:
+            return [] if math.isnan(self.p_value) else self._verdict()[:1]
+        unequal = "Some are also more spread out than others, which may be all that the test has found."
+        return [
+            "If these clusters were found in the same data, ignore this test: such clusters always pass it.",
+            "If they were fixed beforehand, as sites or treatments are, they differ by more than chance "
+            f"(p = {self.p_value:.3g}), and explain {percent(self.r_squared)} of the variation.",
+            *[unequal] * (self.dispersion_p_value <= LEVEL),
+        ]
+
+    def remarks(self) -> list[str]:
+        found = []
         if self.pairs is not None:
             found.append("The p-values of the pairs have Holm's correction.")
             tests = int(np.count_nonzero(~np.isnan(self.pairs["p_value"])))

@@ -14,6 +14,7 @@ from ..indices.catalogue import CATALOGUE, look_up
 from ..indices.external.catalogue import EXTERNAL
 from ..indices.external.record import ExternalIndex
 from ..indices.internal.record import Index
+from ..support.arrays import Integers
 from .evaluation import Evaluation
 
 Candidates: TypeAlias = Mapping[Hashable, Evaluation]
@@ -98,12 +99,15 @@ def _without_tiny_clusters(candidates: Candidates, pick: Pick) -> Pick:
     return replace(pick_by(sound, pick.index), passed_over=list(better))
 
 
-def has_tiny_cluster(result: Evaluation) -> bool:
-    """Where all clusters are small, none is tiny."""
+def tiny_clusters(result: Evaluation) -> Integers:
+    """Their places in label order. Where all clusters are small, none is tiny."""
     sizes = result.clusters["size"]
-    if result.n_clusters < 2:
-        return False
-    return bool(sizes.min() < max(min(TINY_ROWS, sizes.mean() / 2), TINY_SHARE * sizes.mean()))
+    usual = sizes.mean() if len(sizes) else 0
+    return np.flatnonzero(sizes < max(min(TINY_ROWS, usual / 2), TINY_SHARE * usual))
+
+
+def has_tiny_cluster(result: Evaluation) -> bool:
+    return len(tiny_clusters(result)) > 0
 
 
 def deciding_indices(candidates: Candidates) -> list[str]:

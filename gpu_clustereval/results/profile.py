@@ -82,13 +82,10 @@ class Profile:
     def sentence(self, cluster: int) -> str:
         """Of the cluster at this place in `labels`."""
         scored, other = (in_words(self.traits(cluster, each)) for each in (True, False))
-        share = f"{whole_percent(self.shares[cluster])} of rows"
-        if not scored and other:
-            return f"{share}. Outside the score: {other}."
-        return (
-            f"{share}: {scored or 'nothing sets it clearly apart'}."
-            + f" Outside the score: {other}." * bool(other)
-        )
+        said = [f"{whole_percent(self.shares[cluster])} of rows."]
+        if scored or not other:
+            said.append(f"Traits: {scored}." if scored else "Nothing sets it clearly apart.")
+        return " ".join(said) + f" Not used in scoring: {other}." * bool(other)
 
     def traits(self, cluster: int, scored: bool) -> list[Trait]:
         """The few features that set it apart, the most telling first, and one at most for each column."""

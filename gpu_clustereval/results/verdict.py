@@ -24,10 +24,11 @@ FEWER_ROWS = 0.1  # a difference in coverage that is reason enough
 
 GAPS = "its clusters follow the gaps in the data better than those of {}"
 FIT = "its rows fit their clusters better than those of {}"
-LINKS = "its borders part fewer close neighbours than those of {}"
+LINKS = "it keeps similar rows together more often than {}"
 STRAYS = "fewer of its clusters are mere handfuls of rows than those of {}"
 FINER = "it tells more groups apart than {}"
-NEIGHBOURHOODS = "its clusters match the neighbourhoods in the data better than those of {}"
+NEIGHBOURHOODS = "its clusters match the groups of similar rows better than those of {}"
+ALL_WEAK = "Even the best shows little structure: data without any groups can be divided almost as well."
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,7 @@ def reach_verdict(
     strength = strength_of(candidates[pick.name])
     sentences = [_reason(candidates, pick, rivals), *_remarks(pick, rivals * too_close)]
     if strength == "weak":
-        sentences.append(
-            "Even the best shows little structure: data without any groups can be divided almost as well."
-        )
+        sentences.append(ALL_WEAK)
     if pick.index == DEFAULT_INDEX and (terms := candidates[pick.name].merit) and terms.sample_rows:
         sentences.append(f"This rests on a fixed random sample of {terms.sample_rows:,} rows.")
     cautions = [*find_cautions(candidates, params, pick), *data_cautions]

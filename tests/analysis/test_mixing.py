@@ -116,3 +116,13 @@ def test_what_is_undefined_stops_no_other_index():
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         ce.batch_mixing(**{"X": POINTS, "batch": BATCH} | arguments)
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.95, 0.05], [1 / 8] * 8])
+@pytest.mark.parametrize(("shift", "said"), [(0, "well mixed"), (20, "poorly mixed")])
+def test_the_verdict_allows_for_the_sizes_of_the_batches(shares, shift, said):
+    random = np.random.default_rng(0)
+    batch = random.choice(len(shares), 400, p=shares)
+    points = random.normal(size=(400, 20)) + shift * np.eye(20)[batch]
+    (verdict,) = ce.batch_mixing(points, batch, indices="ilisi").answer()
+    assert said in verdict

@@ -79,7 +79,7 @@ def test_sparse_terms_are_listed_where_they_occur(form):
     profile = ce.profile(form(counts), LABELS, names=names, sample_weight=WEIGHTS)
     dense = figures(ce.profile(counts, LABELS, names=names, sample_weight=WEIGHTS))
     assert_same(figures(profile), dense[dense["value"] > 0])
-    assert profile.sentences()[1].endswith("of rows: high in orbit.")
+    assert profile.sentences()[1].endswith("of rows. Traits: high in orbit.")
 
 
 def test_a_wide_sparse_table_takes_memory_for_its_entries_alone():
@@ -113,17 +113,19 @@ def test_sentences_name_what_was_planted():
     said = ce.profile(TABLE.drop(columns="plan"), LABELS, extra=TABLE[["plan"]]).sentences()
     ours, overall = TABLE["spend"][LABELS == 0].mean(), TABLE["spend"].mean()
     assert said[0].startswith(
-        f"32% of rows: spend {ours / overall:.1f} times the average ({ours:.0f} against {overall:.0f})"
+        f"32% of rows. Traits: spend {ours / overall:.1f} times the average "
+        f"({ours:.0f} against {overall:.0f})"
     )
-    assert said[1].startswith("32% of rows: low balance (-")
-    assert said[2].endswith("Outside the score: plan is prepaid for 100% (32% overall).")
+    assert said[1].startswith("32% of rows. Traits: low balance (-")
+    assert said[2].endswith("Not used in scoring: plan is prepaid for 100% (32% overall).")
     assert not any("app" in sentence for sentence in said.values())
 
 
 def test_of_two_answers_the_rare_one_is_named():
     left = np.where((LABELS == 0) & (np.arange(300) < 180), "yes", "no")
     assert (
-        ce.profile({"left": left}, LABELS).sentences()[1] == "32% of rows: left is never yes (20% overall)."
+        ce.profile({"left": left}, LABELS).sentences()[1]
+        == "32% of rows. Traits: left is never yes (20% overall)."
     )
 
 
@@ -134,7 +136,7 @@ def test_two_rows_make_no_trait():
 
 def test_chance_sets_few_clusters_apart():
     said = ce.profile(RANDOM.normal(size=(400, 2000)), np.arange(400) % 40).sentences().values()
-    assert sum("nothing sets it" in sentence for sentence in said) >= 36
+    assert sum("Nothing sets it" in sentence for sentence in said) >= 36
 
 
 def test_top_keeps_the_largest_effects_and_marks_extra_columns():

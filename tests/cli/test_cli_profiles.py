@@ -104,14 +104,14 @@ def test_distances_are_described_by_the_columns_beside_their_labels():
 
 def test_words_are_described_as_words_under_hamming():
     clusters = sheets("score c.csv --labels k3 --features plan,note --metric hamming --describe=")["Clusters"]
-    assert clusters["description"][1] == "33% of rows: plan is family for 100% (33% overall)."
+    assert clusters["description"][1] == "33% of rows. Traits: plan is family for 100% (33% overall)."
 
 
 def test_terms_take_their_names_from_a_file():
     sparse.save_npz("t.npz", sparse.csr_array(np.eye(3)[GROUPS]))
     Path("terms.txt").write_text("orbit\ngoal\nsenate\n")
     command = "t.npz --labels c.csv:k3 --describe= --names terms.txt"
-    assert sheets(f"score {command}")["Clusters"]["description"][2] == "33% of rows: high in senate."
+    assert sheets(f"score {command}")["Clusters"]["description"][2] == "33% of rows. Traits: high in senate."
     Path("terms.txt").write_text("orbit\n")
     assert "3 columns, but terms.txt has 1 line" in error_of(f"{command} --rows out.xlsx")
 
@@ -125,7 +125,7 @@ def test_genes_describe_cells(use):
         file["var"].attrs["_index"] = "_index"
     said = sheets(f"score cells.h5ad --use {use} --labels leiden")["Clusters"]["description"][1]
     assert "LYZ 3.0 times the average" in said
-    assert ("Outside the score" in said) == (use == "X_pca")
+    assert ("Not used in scoring" in said) == (use == "X_pca")
 
 
 @pytest.mark.parametrize(

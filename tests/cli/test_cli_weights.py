@@ -100,7 +100,7 @@ def test_the_report_follows_the_weights():
     assert f"2 labelings of {np.count_nonzero(COUNTS)} rows, weighted, on" in result.stdout
     page = Path("a.html").read_text(encoding="utf-8")
     assert "The rows are weighted" in page
-    assert f"{COUNTS[GROUP == 0].sum() / COUNTS.sum():.0%} of rows" in page
+    assert f"{COUNTS[GROUP == 0].sum() / COUNTS.sum():.0%} of all" in page
 
 
 def test_the_profile_and_the_plot_of_silhouettes_take_counts():

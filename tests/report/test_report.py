@@ -132,22 +132,22 @@ def test_clusters_are_described_in_the_users_units(undrawn):
     page = page_of(ce.evaluate(X, GROUPS), X, table=table, extra=extra)
     means, lines = table.groupby(GROUPS).mean(), {row[0]: row[1:] for row in page.rows["clusters"]}
     assert (
-        f"33% of rows: high spend ({means.spend[1]:.0f} against {table.spend.mean():.0f})"
+        f"20 rows, 33% of all high spend ({means.spend[1]:.0f} against {table.spend.mean():.0f})"
         in page.text["clusters"]
     )
-    assert "Outside the score: plan is family for 100% (33% overall)." in page.text["clusters"]
+    assert "Not used in scoring: plan is family for 100% (33% overall)." in page.text["clusters"]
     assert lines["age"] == [f"{value:.0f}" for value in (*means.age, table.age.mean())]
     assert lines["plan = basic"] == ["0%", "0%", "100%", "33%"]
     assert (
         list(lines).index("calls")
-        < list(lines).index("Outside the score")
+        < list(lines).index("Not used in scoring")
         < list(lines).index("plan = basic")
     )
 
 
 def test_a_table_in_another_order_is_refused_only_where_that_shows(undrawn):
     shuffled = pd.DataFrame(X, index=np.arange(60)[::-1])
-    assert "33% of rows" in page_of(ce.evaluate(X, GROUPS), table=shuffled).text["clusters"]
+    assert "33% of all" in page_of(ce.evaluate(X, GROUPS), table=shuffled).text["clusters"]
     with pytest.raises(ValueError, match="in another order"):
         render_report(ce.evaluate(shuffled, GROUPS), table=shuffled.sort_index())
 
@@ -185,7 +185,7 @@ def test_another_labeling_can_be_described(undrawn):
     page = page_of(ce.compare(X, CUTS), X, pick="six")
     assert page.text["verdict"].startswith("Chosen: “six”, with 6 clusters")
     assert "The scores' favourite is “three”" in page.text["rivals"]
-    assert page.text["clusters"].count("17% of rows") == 6
+    assert page.text["clusters"].count("17% of all") == 6
     with pytest.raises(KeyError, match="No labeling is named 'five'"):
         render_report(ce.compare(X, CUTS), pick="five")
 
@@ -197,6 +197,50 @@ def test_known_groups_get_a_section_only_if_given(undrawn):
     assert page.rows["truth"][1:3] == [["cat", "dog", "eel"], ["0", "20", "", ""]]
     assert "Known group: 100% dog." in page.text["clusters"]
     assert "truth" not in page_of(ce.compare(X, CUTS)).text
+
+
+def test_a_card_shows_a_mixture_of_known_groups(undrawn):
+    truth = np.where(np.arange(60) < 9, "fox", np.array(["cat", "dog", "eel"])[GROUPS])
+    truth[[9, 12, 15, 18]] = "dog"
+    said = page_of(ce.compare(X, CUTS, truth=truth)).text["clusters"]
+    assert "A mix of known groups: 65% cat, 20% dog, 15% fox." in said
+    assert "Known group: 85% eel, 15% fox." in said
+
+
+def test_noise_is_described_and_tiny_clusters_are_not(undrawn):
+    labels = np.r_[7, 8, 8, np.where(GROUPS == 2, -1, GROUPS)[3:]]
+    table = {"spend": np.where(labels == -1, 90, 10), "debt": np.where(labels > 1, 500, 1)}
+    said = page_of(ce.evaluate(X, labels), table=table).text
+    assert "Noise 19 rows, 32% of all spend 2.5 times the average (90 against 35)." in said["clusters"]
+    assert said["clusters"].count("Too few rows to describe.") == said["clusters"].count("Tiny:") == 2
+    assert "It has 2 tiny clusters, together 3 of 41 rows." in said["verdict"]
+    assert "tiny clusters 7 and 8 may be outliers" in said["doubts"]
+
+
+def test_a_cluster_of_leftovers_is_doubted(undrawn):
+    topics = np.arange(240) % 9
+    points = np.eye(9, 2000)[topics] + np.random.default_rng(0).normal(size=(240, 2000)) / 20
+    said = page_of(ce.evaluate(points, np.minimum(topics, 3), metric="cosine"), points).text
+    assert said["doubts"].count("may be leftovers") == 1
+    assert "Cluster 3 may be leftovers" in said["doubts"]
+    assert "Look inside cluster 3" in said["verdict"]
+
+
+def test_the_opening_repeats_nothing(undrawn):
+    cloud = np.random.default_rng(0).normal(size=(300, 8))
+    weak = ce.compare(cloud, {"halves": cloud[:, 0] > 0, "other": cloud[:, 1] > 0})
+    assert page_of(weak).text["verdict"].count("little structure") == 1
+    loose = ce.compare(X, {"only": np.where(np.arange(60) < 9, 7, GROUPS)})
+    assert "Cluster 7 holds together badly" in " ".join(loose.cautions())
+    said = page_of(loose).text
+    assert "Cluster 7 holds together badly" in said["doubts"]
+    assert "holds together badly" not in said["verdict"]
+
+
+def test_permanova_gives_its_condition_before_its_p_value(undrawn):
+    said = page_of(ce.evaluate(X, GROUPS), checks=[ce.permanova(X, GROUPS, permutations=99)]).text["checks"]
+    assert said.index("ignore this test") < said.index("p = 0.01")
+    assert "null_test" not in said
 
 
 def test_rings_are_not_doubted(undrawn):
