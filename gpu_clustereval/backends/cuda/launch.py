@@ -26,6 +26,7 @@ SUMS, EXTREMES, SQUARES = 1, 2, 4
 STORAGES = ("f8", "f4", "f2", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1")
 
 ANY_ARRAY = "void*"  # of any dtype and strides, which the kernel is told of
+_NULL = np.uint64(0)
 
 
 @dataclass(frozen=True)
@@ -41,16 +42,18 @@ class Kernel:
     @cached_property
     def _checks(self) -> list[Callable[[Any], Any]]:
         return [
-            partial(self._checked_array, kind) if kind.endswith("*") else np.dtype(kind).type
+            partial(self._checked_array, kind, None if kind == ANY_ARRAY else np.dtype(kind[:-1]))
+            if kind.endswith("*")
+            else np.dtype(kind).type
             for kind in self.signature.split()
         ]
 
-    def _checked_array(self, kind: str, argument: Any) -> Any:
-        if argument is None:  # a null pointer
-            return np.uint64(0)
+    def _checked_array(self, kind: str, dtype: Any, argument: Any) -> Any:
+        if argument is None:
+            return _NULL
         if not isinstance(argument, cupy.ndarray):
             raise TypeError(f"{self.name} takes a device array for {kind}, not {type(argument)}")
-        if kind != ANY_ARRAY and not (argument.dtype == kind[:-1] and argument.flags.c_contiguous):
+        if dtype is not None and not (argument.dtype == dtype and argument.flags.c_contiguous):
             raise TypeError(
                 f"{self.name} takes a contiguous {kind}, not {argument.dtype} with strides {argument.strides}"
             )

@@ -58,10 +58,13 @@ class _FusedTile(Tile):
         self.error_bound = self.mean_error = chain.error_bound
         sides = [rows] if self.diagonal else [rows, columns]
         sizes = np.concatenate([side.sizes for side in sides])
-        labels = np.concatenate([side.labels for side in sides], axis=1).astype(np.int32, order="C")
+        labels = np.concatenate([side.labels for side in sides], axis=1)
         starts = cupy.asarray(np.concatenate([[0], np.cumsum(sizes)]), dtype=np.int64)
         stop = sum(map(len, sides))
-        subclusters = cupy.asarray(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
+        # In one transfer, since each takes longer to start than to run.
+        both = cupy.asarray(
+            np.concatenate([np.repeat(np.arange(len(sizes)), sizes), labels.ravel()], dtype=np.int32)
+        )
         shape = len(labels), len(sizes), len(sizes) - len(columns.sizes), len(rows), stop - len(columns), stop
 
         def table(lines: Block, along: Block, needed: bool) -> Array:
@@ -80,7 +83,7 @@ class _FusedTile(Tile):
         weights = None
         if rows.weights is not None:
             weights = cupy.asarray(np.concatenate([cast(Floats, side.weights) for side in sides]))
-        outputs = weights, subclusters, starts, cupy.asarray(labels), *shape, flags_of(wanted), *tables
+        outputs = weights, both[:stop], starts, both[stop:], *shape, flags_of(wanted), *tables
         chain.measure(pieces, pieces if self.diagonal else chain.pieces(columns), outputs, advance)
         return self
 
