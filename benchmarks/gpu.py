@@ -14,7 +14,7 @@ from card import add_rehearsal_option, card, report
 from torch_peer import seconds_of
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cuda.tuning import TUNING
+from gpu_clustereval.backends.cuda.tuning import COMPILED_IN, TUNING
 
 CHECKED_ROWS = 64
 BASELINE_ERROR = 1e-3  # its float32 products are neither shifted nor guarded
@@ -154,6 +154,8 @@ class Trial:
         usual = self.time_ours()
         yield {"tuning": "default"} | usual
         for name, values in NEIGHBOURS.items():
+            if self.rehearse and name in COMPILED_IN:  # the emulation would build all kernels again
+                continue
             default = getattr(TUNING, name)
             for value in values:
                 setattr(TUNING, name, value)

@@ -1,6 +1,6 @@
 """Judge `best` beside single indices, by the adjusted Rand index of its pick with the known groups.
 
-`merit` was tuned on seed 0. It takes some minutes.
+`merit` was not tuned on the default seed. It takes some minutes.
 """
 
 import argparse

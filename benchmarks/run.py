@@ -103,9 +103,10 @@ def other_sizes(settings: Settings) -> Iterator[str]:
         ("silhouette_score", 300, 32, "float64", 10, 200, 2),
     ):
         points, labels = settings.blobs(n, width, k, dtype)
+        calls = max(1, calls // settings.shrink)
         functions = getattr(sklearn.metrics, name), getattr(ce, name)
         repeated = (partial(_repeat, partial(function, points, labels), calls) for function in functions)
-        theirs, ours = race(*repeated, rounds=2 * settings.rounds)
+        theirs, ours = race(*repeated, rounds=2 * settings.rounds - 1)
         for timed in (theirs, ours):
             timed.seconds /= calls
         shape = f"{len(labels):,} x {width}, {dtype}, k = {labels.max() + 1:,}"

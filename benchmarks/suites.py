@@ -48,6 +48,12 @@ def crowded(rng, number, n=None, count=None):
     return draw(rng, [ball(rng, each, rng.uniform(0.8, 1.1)) for each in centres], n or 1500, 50)
 
 
+def packed(rng, number, n=None):
+    """Up to 50 equal round groups in the plane, many of which overlap."""
+    centres = scatter(rng, rng.choice([15, 15, 20, 30, 50]), 2, rng.uniform(2.3, 4))
+    return draw(rng, [ball(rng, each, 1) for each in centres], n or 1500, 50)
+
+
 def mixtures(rng, number, n=None):
     """Touching, stretched and partly heavy-tailed groups in 2 to 50 features."""
     width, count = (2, 3, 5, 10, 20, 50)[number % 6], rng.integers(2, 13)
@@ -137,7 +143,7 @@ def _with(X, truth, strays):
 
 SUITES = {
     each.__name__: each
-    for each in (shapes, crowded, mixtures, noisy, outliers, unequal, embeddings, lopsided, nested)
+    for each in (shapes, crowded, mixtures, noisy, outliers, unequal, embeddings, lopsided, nested, packed)
 }
 
 

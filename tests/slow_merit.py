@@ -45,7 +45,7 @@ def merit_scores(distances, levels, labels):
         along = widths(path_distances(distances, min(3, links)), counted)
         gap, fit = np.clip(along / 0.4, -1, 1).mean(), max(along.mean(), widths(distances, counted).mean())
     return {
-        "merit": modularity * (0.6 + gap) + 0.6 * fit - 0.4 * leak - 0.05 * (1 - len(sound) / len(clusters)),
+        "merit": modularity * (1 + gap) + fit - 0.2 * leak - 0.1 * (1 - len(sound) / len(clusters)),
         "path_silhouette": widths(path_distances(distances, 5), labels).mean(),
         "modularity": modularity_and_leak(levels, labels, 10)[0],
     }

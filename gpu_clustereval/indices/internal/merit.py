@@ -8,7 +8,7 @@ from .record import Index
 
 
 def merit_of(terms: MeritTerms) -> float:
-    return terms.modularity * (0.6 + terms.gap) + 0.6 * terms.fit - 0.4 * terms.leak - 0.05 * terms.strays
+    return terms.modularity * (1 + terms.gap) + terms.fit - 0.2 * terms.leak - 0.1 * terms.strays
 
 
 INDICES = (
@@ -18,7 +18,7 @@ INDICES = (
         Need.MERIT,
         "higher",
         "How well the clusters follow the gaps in the data, hold together and keep near neighbours together.",
-        bounds=(-math.inf, 2.2),
+        bounds=(-math.inf, 3),
         counts_noise=True,
         takes_weights=True,
     ),
