@@ -54,9 +54,6 @@ class JointLabelings:
         weights = self.partitions[0].row_weights
         return Partition(np.arange(len(sizes)), subclusters, sizes, row_labels, members, weights), labels
 
-    def clusters_of(self, labeling: int) -> slice:
-        return slice(int(self.firsts[labeling]), int(self.firsts[labeling + 1]))
-
     def members_of(self, labeling: int) -> slice | Integers:
         """A labeling's members, among those of all."""
         if self.partitions[labeling].n == self.partition.n:

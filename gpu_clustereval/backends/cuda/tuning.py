@@ -30,5 +30,8 @@ def fused_block_limits(block_size: int, width: int, mean_size: float) -> tuple[i
 
 
 def pairs_a_microsecond(width: int, narrow: bool) -> float:
-    """Of Euclidean points on an H100. Float64 takes it 3 times as long, and a consumer card 30 or more."""
+    """Of Euclidean points, as measured on an H100 in float32.
+
+    The factor for float64 lies between that card's, which is 3, and the 32 or more of consumer cards.
+    """
     return 1.6e7 / (width + 16) / (1 if narrow else 8)

@@ -36,7 +36,7 @@ ENTRY_COST = 2  # of the bound for a row and a cluster
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
 
-# Microseconds on the host, for which a GPU waits. They were measured beside an H100.
+# Microseconds on the host, for which a GPU waits. The first three are rounded from profiles on an H100.
 ROW_WAIT = 0.15
 CONTENDER_WAIT = 0.1
 TILE_WAIT = 1200  # and as much again with extremes
