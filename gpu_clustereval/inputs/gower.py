@@ -105,12 +105,14 @@ def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Fl
         return _sum_filled(gower, left, right)
     blanks = np.isnan(left), np.isnan(right)
     some = np.flatnonzero(blanks[0].any(axis=0) | blanks[1].any(axis=0))
-    # The nearer it is to the other numbers, the less is taken off.
-    filling = np.nansum(left, axis=0) / np.maximum((~blanks[0]).sum(axis=0), 1) * ~gower.categories
+    # Any filling will do. The nearer it is to the other numbers, the less is taken off.
+    filling = np.where(blanks[0].all(axis=0), _mean_of_filled(right), _mean_of_filled(left))
+    filling[gower.categories] = 0
     ours, theirs = np.where(blanks[0], filling, left), np.where(blanks[1], filling, right)
     table = _sum_filled(gower, ours, theirs)
     if len(some):
-        terms = [np.minimum(abs(side - filling), 1)[:, some] * gower.factors[some] for side in (ours, theirs)]
+        most = np.where(gower.categories, 1, np.inf)  # as in _sum_filled, which clips no number
+        terms = [(np.minimum(abs(side - filling), most) * gower.factors)[:, some] for side in (ours, theirs)]
         added = np.hstack([blanks[0][:, some], terms[0]]) @ np.hstack([terms[1], blanks[1][:, some]]).T
         table -= added
         added *= TRUSTED_SHARE
@@ -122,6 +124,10 @@ def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Fl
         shared += TINY  # a row may share nothing with itself
     table /= shared
     return table
+
+
+def _mean_of_filled(block: Floats) -> Floats:
+    return np.nansum(block, axis=0) / np.maximum(np.count_nonzero(~np.isnan(block), axis=0), 1)
 
 
 def _sum_filled(gower: Gower, left: Floats, right: Floats) -> Floats:

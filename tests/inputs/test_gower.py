@@ -182,3 +182,49 @@ def test_many_rows_with_blanks_take_no_walk(monkeypatch):
     score, megabytes = peak_megabytes(lambda: ce.silhouette_score(frame, labels, metric="gower", n_jobs=2))
     assert -1 < score < 1
     assert megabytes < 50
+
+
+def table_with_blank_blocks(seed, offset):
+    """Blanks fill a whole cluster's column, a run of rows, and the cell of a row that is alone."""
+    rng = np.random.default_rng(seed)
+    labels = np.append(np.repeat([0, 1, 2], 30), 3)
+    frame = pd.DataFrame(
+        {
+            "year": offset + 8 * labels + rng.integers(20, size=91),
+            "size": -offset + rng.normal(size=91),
+            "steady": labels + rng.normal(size=91),
+        }
+    ).astype(float)
+    frame.loc[(labels == seed % 3) | (labels == 3), "year"] = np.nan
+    frame.loc[20:70, "size"] = np.nan
+    return frame, labels
+
+
+@pytest.mark.parametrize("offset", [1990, -1e9, 1e15])
+@pytest.mark.parametrize("metric", ["gower", "nan_euclidean"])
+def test_whole_blocks_of_blanks_far_from_zero(backend, shrink_tiles, way, metric, offset):
+    if (backend, metric) == ("cupy", "nan_euclidean"):
+        with pytest.raises(ValueError, match="nan_euclidean"):
+            ce.evaluate([[0], [1], [2]], [0, 0, 1], metric=metric)
+        return
+    shrink_tiles(16)
+    frame, labels = table_with_blank_blocks(int(offset) % 7, offset)
+    if metric == "gower":
+        distances = gower_by_definition(frame)
+    else:
+        distances = np.sqrt(3 * np.nanmean((frame.to_numpy()[:, None] - frame.to_numpy()) ** 2, axis=2))
+    labelings = {"true": labels, "shuffled": np.random.default_rng(0).permutation(labels)}
+    indices = ["silhouette", "dunn", "energy", "davies_bouldin_medoid", "average_within", "average_between"]
+    ours = ce.compare(frame, labelings, metric=metric, indices=indices)
+    theirs = ce.compare(distances, labelings, metric="precomputed", indices=indices, backend="numpy")
+    for name in labelings:
+        assert dict(ours[name]) == pytest.approx(dict(theirs[name]), rel=1e-10)
+
+
+def test_one_blank_year_among_thousands_of_rows():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=3000)
+    frame = pd.DataFrame({"year": 1980.0 + 10 * labels + rng.integers(15, size=3000), "x": rng.random(3000)})
+    frame.loc[7, "year"] = np.nan
+    expected = ce.silhouette_samples(gower_by_definition(frame), labels, metric="precomputed")
+    np.testing.assert_allclose(widths(frame, labels), expected, rtol=0, atol=1e-12)
