@@ -13,6 +13,7 @@ from .exact import add_exactly, as_fractions, exact_products, exact_sums, layers
 from .passes import measure_own
 
 TRUSTED_MEAN = 1e-12  # the error of a plain mean, beside the cluster's spread
+TRUSTED_CORRECTION = 1e-3  # likewise. Weights round a correction, which shows if it is as large as the spread
 
 
 class DenseCentroids(Centroids):
@@ -31,14 +32,22 @@ class DenseCentroids(Centroids):
             self.squares = self.across(measure_own)[1][0]
             self.means.low = error = remainder(sums, self.means.high, sizes) / sizes
         else:
-            sums, (self.squares,) = self.across(_sum_differences, False, weighted=True)
-            error = sums / -sizes
-            self.means = DenseMeans(*add_exactly(self.means.high, error))
+            error = self._correct(sizes)
         # Far from the origin, or where a cluster's rows are equal, the plain mean's error shows.
         errors = np.sqrt(backend.to_host(backend.row_sums(error, squared=True)))
         if (errors > TRUSTED_MEAN * self.spreads).any():
+            if partition.weights is not None and (errors > TRUSTED_CORRECTION * self.spreads).any():
+                self._correct(sizes)
             self.squares = self.across(measure_own)[1][0]
             del self.spreads
+
+    def _correct(self, sizes: Array) -> Array:
+        """Adds the rows' mean difference from the high parts, and returns it. For equal rows it becomes 0."""
+        self.means = DenseMeans(self.means.high)
+        sums, (self.squares,) = self.across(_sum_differences, False, weighted=True)
+        error = sums / -sizes
+        self.means = DenseMeans(*add_exactly(self.means.high, error))
+        return error
 
     def _sum_by_feature(self) -> tuple[Floats, Floats, Floats]:
         within = self.backend.to_host(self.across(_sum_differences, True)[0])

@@ -50,7 +50,10 @@ class SparseMeans:
             self._absent = self._weigh_absent_exactly()
 
         self._high, self._low = self._sum(block.data) / self._sizes, np.zeros(len(self._sizes))
-        for _ in range(1 if block_low is None else 2):  # the second brings equal rows to their last bit
+        # A second round brings equal rows to their last bit.
+        for _ in range(1 if block_low is None and weights is None else 2):
+            if block_low is None:
+                self._low[:] = 0  # weights have rounded it, while the differences from `_high` are exact
             error = self._low + self._sum_residuals(power=1) / self._sizes
             self._high, self._low = add_exactly(self._high, error)
         self.high, self.low = self._as_rows(self._high), self._as_rows(self._low)
