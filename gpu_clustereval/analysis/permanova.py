@@ -41,6 +41,7 @@ def permanova(
     permutations: int = DEFAULT_PERMUTATIONS,
     strata: Any = None,
     pairwise: bool = False,
+    bias_adjust: bool = True,
     random_state: Any = 0,
     noise: Hashable = -1,
     backend: str = "auto",
@@ -57,6 +58,8 @@ def permanova(
     permutations : how often to shuffle the labels. The least p-value is 1 / (1 + permutations).
     strata : a label for each row, such as its site or subject. Rows are shuffled only inside their stratum.
     pairwise : whether to test each two groups as well.
+    bias_adjust : whether the distances to the centroid of a group of n rows are multiplied by the root of
+        n / (n - 1). Without that, a small group passes for a tight one.
     random_state : an integer, a NumPy generator, or None for new permutations each time.
 
     The others are those of `evaluate`.
@@ -78,7 +81,7 @@ def permanova(
         X, metric, metric_params, None, backend, "float64", n_jobs, with_scores=False, selection=selection
     )
     partition = job.read(groups, None, noise).partition
-    return run_permanova(job, partition, strata, int(permutations), pairwise, seed, progress)
+    return run_permanova(job, partition, strata, int(permutations), pairwise, seed, progress, bias_adjust)
 
 
 def run_permanova(
@@ -89,12 +92,13 @@ def run_permanova(
     pairwise: bool,
     seed: int,
     progress: bool | None,
+    bias_adjust: bool = True,
 ) -> Permanova:
     blocks = (
         np.zeros(partition.n, np.intp) if strata is None else read_factor(job, "strata", strata, partition)
     )
     _check_design(partition, blocks, pairwise)
-    work = partial(_test, partition, blocks, permutations, pairwise, seed, progress)
+    work = partial(_test, partition, blocks, permutations, pairwise, bias_adjust, seed, progress)
     cost = partition.n**2 // 2 if takes_pairs(job.metric, job.source.sparse) else partition.n
     return job.on_backend([Request(partition, Need.SQUARES, None, job.metric)], cost * permutations, work)
 
@@ -131,6 +135,7 @@ def _test(
     strata: Integers,
     permutations: int,
     pairwise: bool,
+    bias_adjust: bool,
     seed: int,
     progress: bool | None,
     backend: Backend,
@@ -139,15 +144,14 @@ def _test(
     pairs = list(combinations(range(partition.k), 2)) if pairwise else []
     # Spawned streams differ from default_rng(seed), which may well have made the data.
     first, *generators = np.random.default_rng(seed).spawn(1 + len(pairs))
+    run = partial(run_tests, backend, data, permutations, bias_adjust)
     with progress_bar(progress, "permutations") as advance:
         share = 0.5 if pairwise else 1
-        whole = run_tests(backend, data, partition, strata, permutations, first, part_of(advance, share))
+        whole = run(partition, strata, first, part_of(advance, share))
         of_pairs = [whole] if len(pairs) == 1 else []  # the same test gets the same p-value
         for pair, generator in list(zip(pairs, generators, strict=True))[len(of_pairs) :]:
             kept, step = np.isin(partition.codes, pair), part_of(advance, share / len(pairs))
-            of_pairs.append(
-                run_tests(backend, data, partition.keep(kept), strata[kept], permutations, generator, step)
-            )
+            of_pairs.append(run(partition.keep(kept), strata[kept], generator, step))
     undefined = whole.undefined
     for pair, each in zip(pairs, of_pairs, strict=True):
         if math.isnan(each.p_value):

@@ -17,11 +17,28 @@ from .clusterers import configured, fit_labels, pipeline_step
 from .pipelines import last_step_input, measurable_rows, scored_at_last_step
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scorer:
     name: str
     sign: int
     options: dict[str, Any]  # for `evaluate`
+    weight_request: bool | str | None = True  # under metadata routing
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
+        """Under metadata routing: False scores without weights, and a name takes those passed under it."""
+        self.weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest  # only scikit-learn calls this
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """Without routing, scikit-learn asks this of every scorer in a dict."""
+        return True
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         metric = resolve_metric(self.options["metric"], self.options["metric_params"])
@@ -76,7 +93,8 @@ def scorer(
     It scores the labels that the estimator predicts for the rows it is given. One that cannot predict
     clusters those rows afresh. An undefined score is NaN, which a search ranks last.
     Where X is not numbers, such as texts, a pipeline is scored on what its last step sees.
-    It weighs the rows by the `sample_weight` that the search's `fit` was given.
+    It weighs the rows by the `sample_weight` that the search hands over. For a pipeline, or before
+    scikit-learn 1.7, that takes metadata routing: weights such as `step__sample_weight` reach no scorer.
     An index of `agreement` compares with y. The keywords are those of `evaluate`.
 
     >>> class Threshold:

@@ -13,6 +13,7 @@ from .printing import percent
 from .scores import Columns
 
 LEVEL = 0.05
+FEW_ROWS = 5
 MOST_GROUPS_SHOWN = 30
 
 
@@ -27,7 +28,8 @@ class Permanova(Findings):
     p_value : (1 + permutations with a statistic at least as large) / (1 + permutations).
     dispersion_statistic, dispersion_p_value : the same test of the rows' distances to their centroids.
     undefined : the reason for each of those five that is NaN.
-    groups : columns with an entry for each group: label, size, dispersion (the mean of those distances).
+    groups : columns with an entry for each group: label, size, dispersion (the mean of those distances,
+        as `bias_adjust` has them).
     pairs : None, or columns with an entry for each two groups, tested by themselves: label, other,
         statistic, r_squared, p_value, dispersion_p_value, raw_p_value. All but the last p-value have Holm's
         correction.
@@ -105,6 +107,12 @@ class Permanova(Findings):
                     f"With {counted(tests, 'pair')}, none can reach {LEVEL} in fewer than "
                     f"{round(tests / LEVEL) - 1:,} permutations."
                 )
+        sizes = self.groups["size"][~np.isnan(self.groups["dispersion"])]
+        if self.dispersion_p_value <= LEVEL and sizes.min() < FEW_ROWS:
+            found.append(
+                f"With a group of under {FEW_ROWS} rows, the test of dispersion raises more false alarms "
+                "than its p-value says."
+            )
         if self.n_negative:
             found.append(
                 "These distances are not Euclidean, and the squared distance to the centroid is negative for "

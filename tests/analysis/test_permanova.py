@@ -73,6 +73,30 @@ def test_vegans_permutations_give_vegans_values(method, X, metric, design, backe
     assert result.backend == backend
 
 
+def test_without_the_adjustment_dispersions_are_vegans_default():
+    result, expected = (
+        ce.permanova(SPECIES, GROUPS, metric="braycurtis", bias_adjust=False),
+        VEGAN["unadjusted"],
+    )
+    assert result.dispersion_statistic == pytest.approx(expected["dispersion_statistic"], rel=1e-9)
+    assert result.groups["dispersion"] == pytest.approx(expected["dispersions"], rel=1e-9)
+
+
+@pytest.mark.parametrize("sizes", [(5, 45), (1, 20, 29)])
+def test_a_small_group_does_not_pass_for_a_tight_one(sizes):
+    rng, groups = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+    tests = [ce.permanova(rng.normal(size=(50, 50)), groups, permutations=99) for _ in range(100)]
+    assert sum(each.dispersion_p_value <= 0.05 for each in tests) <= 12
+
+
+def test_a_group_of_one_row_takes_no_part_in_the_test_of_dispersion():
+    groups = np.where(np.arange(len(GROUPS)) == 0, "alone", GROUPS)
+    result, without = ce.permanova(SPECIES, groups), ce.permanova(SPECIES[1:], groups[1:])
+    assert result.dispersion_statistic == pytest.approx(without.dispersion_statistic, rel=1e-12)
+    assert result.dispersion_p_value == pytest.approx(without.dispersion_p_value, abs=0.05)
+    assert result.groups["dispersion"] == pytest.approx([np.nan, *without.groups["dispersion"]], nan_ok=True)
+
+
 def test_the_statistics_are_scikit_bios_and_calinski_harabasz():
     species, groups = MEADOWS.iloc[:, 3:], MEADOWS["management"]
     bray, euclidean = (ce.permanova(species, groups, metric=name) for name in ("braycurtis", "euclidean"))
@@ -215,6 +239,7 @@ def test_unequal_spread_is_pointed_out_and_found_clusters_are_sent_to_the_null_t
         ([1, 1, 1, 1, 1, 1], [0, 0, 0, 1, 1, 1], FIGURES),
         ([0.1, 0.7, 3, 3.3, 8, 9], [0, 0, 1, 1, 2, 2], FIGURES[3:]),
         ([0.1, 0.1, 0.7, 0.7, 3, 3, 3.3, 3.3], [0, 0, 0, 0, 1, 1, 1, 1], FIGURES[3:]),
+        ([1, 2, 4, 8, 9, 20], [0, 0, 0, 0, 0, 1], FIGURES[3:]),
         ([1, 1, 1, 2, 2, 2], [0, 0, 0, 1, 1, 1], FIGURES[3:]),
     ],
 )

@@ -12,8 +12,11 @@ import pytest
 from pruning_cases import KINDS, assert_pruning_changes_nothing
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from slow_reference import BOUNDED, distance_matrix
 from slow_weights import weighted_scores
 
@@ -319,11 +322,41 @@ def test_given_medoids_are_scored_with_weights():
         assert function(pdist(X), medoids, LABELS, counts=COUNTS) == pytest.approx(expected)
 
 
-def test_a_search_hands_its_weights_to_the_scorer():
-    everything = [(np.arange(N), np.arange(N))]
-    search = GridSearchCV(KMeans(3, random_state=0), {}, scoring=ce.scorer("silhouette"), cv=everything)
-    labels = search.fit(X, sample_weight=WEIGHTS).predict(X)
-    assert search.best_score_ == pytest.approx(ce.silhouette_score(X, labels, sample_weight=WEIGHTS))
+def searched(estimator, scoring, **params):
+    """The one score of each scorer, and the labels."""
+    search = GridSearchCV(
+        estimator, {}, scoring=scoring, cv=[(np.arange(N), np.arange(N))], error_score="raise"
+    )
+    search.set_params(refit="a" if isinstance(scoring, dict) else True).fit(X, **params)
+    scores = [found[0] for name, found in search.cv_results_.items() if name.startswith("mean_test")]
+    return scores, search.predict(X)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("in_a_dict", [False, True])
+def test_a_search_hands_its_weights_to_the_scorer(routing, in_a_dict):
+    if not routing:
+        pytest.importorskip("sklearn", "1.7")
+    scoring = {"a": ce.scorer("silhouette"), "b": ce.scorer("silhouette")}
+    with config_context(enable_metadata_routing=routing):
+        model = KMeans(3, random_state=0)
+        model = model.set_fit_request(sample_weight=True) if routing else model
+        scores, labels = searched(model, scoring if in_a_dict else scoring["a"], sample_weight=WEIGHTS)
+    assert scores == pytest.approx([ce.silhouette_score(X, labels, sample_weight=WEIGHTS)] * (1 + in_a_dict))
+
+
+def test_routing_weighs_a_pipeline_and_follows_a_scorers_request():
+    with config_context(enable_metadata_routing=True):
+        model = make_pipeline(FunctionTransformer(), KMeans(3).set_fit_request(sample_weight=True))
+        requests = {"a": True, "b": False, "c": "other"}
+        scoring = {
+            name: ce.scorer("silhouette").set_score_request(sample_weight=request)
+            for name, request in requests.items()
+        }
+        model.set_params(kmeans__random_state=0)
+        scores, labels = searched(model, scoring, sample_weight=WEIGHTS, other=WEIGHTS[::-1])
+    expected = [ce.silhouette_score(X, labels, sample_weight=each) for each in (WEIGHTS, None, WEIGHTS[::-1])]
+    assert scores == pytest.approx(expected)
 
 
 def test_a_result_keeps_its_own_copy_of_the_weights():
@@ -394,3 +427,31 @@ def test_agreement_weighs_shares_as_counts_do_and_pairs_by_both_rows(labels, bac
         assert found["adjusted_rand"] == pytest.approx(
             2 * (both * neither - ours * theirs) / spread, abs=1e-9
         )
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", ["sample_weight", "counts"])
+@pytest.mark.parametrize(
+    ("backend", "form"),
+    [("numpy", np.asarray), ("numpy", np.float32), ("numpy", sparse.csr_array), ("cupy", np.asarray)],
+    indirect=["backend"],
+)
+def test_equal_rows_have_an_exact_centroid(backend, form, kind, seed):
+    rng = np.random.default_rng(seed)
+    labels, points = np.repeat([0, 1, 2], 20), rng.random((3, 5)) + 0.1
+    weights = {kind: rng.random(60) if kind == "sample_weight" else rng.integers(1, 10**13, 60)}
+    apart = ce.evaluate(form(points[labels]), labels, **weights)
+    assert [apart[name] for name in ("calinski_harabasz", "davies_bouldin", "sse")] == [np.inf, 0, 0]
+    for metric in ("cosine", "sqeuclidean"):
+        on_one_point = form(points[labels // 2])
+        widths = ce.evaluate(on_one_point, labels, metric=metric, indices="silhouette", **weights)
+        assert widths.rows["silhouette"].tolist() == [0] * 40 + [1] * 20
+    alike = ce.evaluate(form(points[0 * labels]), labels, **weights)
+    assert np.isnan([alike["calinski_harabasz"], alike["davies_bouldin"]]).all()
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_light_row_beside_equal_ones_keeps_its_share_of_the_spread(form):
+    X, labels = np.array([[0.1], [0.1], [0.1], [1.1], [7.3], [7.3]]), [0, 0, 0, 0, 1, 1]
+    result = ce.evaluate(form(X), labels, sample_weight=[0.3, 0.6, 0.1, 1e-35, 0.7, 0.9])
+    assert result["davies_bouldin"] == pytest.approx(2e-35 / 7.2, rel=1e-9, abs=0)

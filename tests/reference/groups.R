@@ -9,9 +9,9 @@ designs <- list(free = how(), strata = how(blocks = site))
 shuffles <- lapply(designs, function(design) unclass(shuffleSet(nrow(plots), 199, design)))
 write.table(do.call(rbind, shuffles) - 1, "groups_permutations.csv", sep = ",", row.names = FALSE, col.names = FALSE)
 
-both <- function(distances, group, permutations) {
+both <- function(distances, group, permutations, adjust = TRUE) {
   location <- adonis2(distances ~ group, permutations = permutations)
-  spread <- betadisper(distances, group, type = "centroid")
+  spread <- betadisper(distances, group, type = "centroid", bias.adjust = adjust)
   dispersion <- permutest(spread, permutations = permutations)$tab
   sprintf(
     '{"statistic": %.17g, "r_squared": %.17g, "p_value": %.17g, "dispersion_statistic": %.17g, "dispersion_p_value": %.17g, "dispersions": [%s]}',
@@ -23,6 +23,7 @@ cases <- list()
 for (method in c("bray", "euclidean", "manhattan")) for (design in names(designs)) {
   cases[[paste(method, design)]] <- both(vegdist(species, method), group, shuffles[[design]])
 }
+cases$unadjusted <- both(vegdist(species), group, shuffles$free, adjust = FALSE)
 for (pair in combn(levels(group), 2, simplify = FALSE)) {
   kept <- group %in% pair
   design <- how(blocks = site[kept], nperm = 9999)

@@ -42,15 +42,16 @@ DISPERSION = "dispersion_statistic", "dispersion_p_value"
 def run_tests(
     backend: Backend,
     data: Data,
+    permutations: int,
+    bias_adjust: bool,
     partition: Partition,
     strata: Integers,
-    permutations: int,
     generator: np.random.Generator,
     advance: Advance,
 ) -> Outcome:
-    """`strata` are the members'. Both tests take the same shuffles."""
+    """`strata` are the members'. Both tests take the same shuffles, if they take the same rows."""
     squares = measure_squares(backend, data, partition, part_of(advance, MEASURING_SHARE))
-    spread = _Spread(partition, squares.to_centroid)
+    spread = _Spread(partition, squares.to_centroid, bias_adjust)
     found = Outcome(np.ldexp(spread.means, data.unit_exponent), spread.n_negative)
     if partition.k == partition.n:
         found.leave_undefined("no group has two rows", *LOCATION, *DISPERSION)
@@ -62,22 +63,29 @@ def run_tests(
     found.r_squared = min(1.0, squares.between / squares.total)
     if partition.sizes.max() < 3:
         found.leave_undefined("no group has three rows", *DISPERSION)
+    elif spread.groups.k < 2:
+        found.leave_undefined("only one group has more than one row", *DISPERSION)
     elif not spread.within:
         found.leave_undefined("in each group, all rows are equally far from the centroid", *DISPERSION)
     else:
-        found.dispersion_statistic = _f_ratio(partition, spread.between, spread.within)
+        found.dispersion_statistic = _f_ratio(spread.groups, spread.between, spread.within)
+    if not can_shuffle(spread.groups, strata[spread.tested]):
+        found.leave_undefined("no stratum holds two groups", "dispersion_p_value")
     if not can_shuffle(partition, strata):
-        found.leave_undefined("no stratum holds two groups", "p_value", "dispersion_p_value")
+        found.leave_undefined("no stratum holds two groups", "p_value")
         return found
 
     limit = squares.total * _share_within(partition, squares.between, squares.within)
+    tests_spread, same_rows = "dispersion_p_value" not in found.undefined, spread.tested.all()
     as_large = as_dispersed = 0
     for shuffles in draw_shuffles(partition, strata, permutations, generator):
         share = (1 - MEASURING_SHARE) * len(shuffles) / permutations
         as_large += squares.count_within(limit, shuffles, part_of(advance, share))
-        as_dispersed += spread.count_as_large(shuffles) if spread.within else 0
+        if tests_spread:
+            fewer = draw_shuffles(spread.groups, strata[spread.tested], len(shuffles), generator)
+            as_dispersed += sum(map(spread.count_as_large, [shuffles] if same_rows else fewer))
     found.p_value = (1 + as_large) / (1 + permutations)
-    if "dispersion_p_value" not in found.undefined:
+    if tests_spread:
         found.dispersion_p_value = (1 + as_dispersed) / (1 + permutations)
     return found
 
@@ -96,21 +104,25 @@ def _share_within(partition: Partition, between: float, within: float) -> float:
 class _Spread:
     """The analysis of variance of the members' distances to their centroids."""
 
-    def __init__(self, partition: Partition, squares: Floats):
-        self._partition = partition
+    def __init__(self, partition: Partition, squares: Floats, bias_adjust: bool):
         codes, sizes = partition.codes, partition.sizes
         typical = (partition.sum_by_cluster(np.abs(squares)) / sizes)[codes]
         self.n_negative = int(np.count_nonzero(squares < -TIE * typical))
-        distances = np.sqrt(np.maximum(squares, 0))
+        # A group draws its centroid towards its own rows, so a small one looks tight. One row has no spread.
+        factors = np.where(sizes > 1, sizes / np.maximum(sizes - 1, 1), np.nan)[codes] if bias_adjust else 1
+        distances = np.sqrt(np.maximum(squares, 0) * factors)
         self.means = partition.sum_by_cluster(distances) / sizes
-        self._residuals = distances - self.means[codes]
+        self.tested = ~np.isnan(distances)
+        self.groups, distances = partition.keep(self.tested), distances[self.tested]
+        means = self.means[codes[self.tested]]
+        self._residuals = distances - means
         self._residuals[np.abs(self._residuals) <= TIE * distances] = 0  # or rounding would be tested
         self.within = float(self._residuals @ self._residuals)
-        self.between = float(sizes @ np.square(self.means - distances.mean()))
+        self.between = float(np.square(means - distances.sum() / max(1, len(distances))).sum())
 
     def count_as_large(self, shuffles: Integers) -> int:
         """The residuals are shuffled, so that their total is the observed sum within groups."""
-        partition = self._partition
+        partition = self.groups
         sums = (np.bincount(codes, self._residuals, partition.k) for codes in shuffles)
         between = np.array([each @ (each / partition.sizes) for each in sums])
         limit = _share_within(partition, self.between, self.within)
