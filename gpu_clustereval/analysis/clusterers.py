@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..inputs.foreign import borrow
-from ..inputs.labels import check_same_row_order, encode_labels
+from ..inputs.labels import encode_labels
 from ..inputs.numbers import is_skbio_matrix
+from ..inputs.row_names import check_same_rows
 
 
 def fit_labels(
@@ -144,7 +145,7 @@ def _set_parameters(estimator: Any, params: dict[str, Any]) -> None:
 
 
 def _checked(labels: Any, X: Any) -> NDArray[Any]:
-    check_same_row_order(X, labels)
+    check_same_rows(X=X, labels=labels)
     try:
         vector = encode_labels(borrow(labels), None).row_labels
     except (TypeError, ValueError) as error:

@@ -12,8 +12,8 @@ from ..support.arrays import Integers
 def read_factor(job: Job, name: str, labels: Any, partition: Partition) -> Integers:
     """A code for each of the partition's members, from 0 and without gaps."""
     try:
-        codes = job.read(labels).partition.codes
+        codes = job.read(labels, name=name).partition.codes
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"{name}: {error}".replace("label it -1 for noise", "give it a label")) from None
+        raise kind(f"{name}: {error}") from None
     return np.unique(codes[partition.rows_of(np.arange(partition.n))], return_inverse=True)[1]

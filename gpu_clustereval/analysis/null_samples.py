@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..inputs.foreign import borrow
-from ..inputs.numbers import EXACT_INTEGERS, as_numbers, describe_place, is_skbio_matrix
+from ..inputs.numbers import as_numbers, describe_place, is_skbio_matrix
 from ..inputs.shapes import looks_like_distances
-from ..support.arrays import Floats, on_host
+from ..support.arrays import EXACT_INTEGERS, Floats, on_host
 from .clusterers import takes_matrix
 
 NEEDS_POINTS = "Samples are drawn in the space of the features, which distances do not give. Pass the points."

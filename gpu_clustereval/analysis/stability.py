@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..inputs.foreign import borrow
+from ..inputs.frames import index_of, is_frame, take
 from ..inputs.labels import encode_labels
 from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.partition import Partition
@@ -154,7 +155,7 @@ def _as_rows(X: Any) -> Any:
     """X on the host, in a form whose rows can be picked."""
     if issparse(X):
         return X.tocsr()
-    if hasattr(X, "iloc"):
+    if is_frame(X) or index_of(X) is not None:
         return X
     X = borrow(X)
     if isinstance(X, list | tuple):
@@ -187,8 +188,8 @@ def _is_matrix(shape: tuple[int, ...], clusterer: Any, precomputed: bool | None)
 def _take(data: Any, rows: Integers, is_matrix: bool) -> Any:
     if isinstance(data, list):
         return [data[row] for row in rows]
-    if hasattr(data, "iloc"):
-        return data.iloc[rows, rows] if is_matrix else data.iloc[rows]
+    if is_frame(data) or index_of(data) is not None:
+        return take(data, rows, rows if is_matrix else None)
     if not is_matrix:
         return data[rows]
     if data.ndim == 1:

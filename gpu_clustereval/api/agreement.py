@@ -10,10 +10,11 @@ import numpy as np
 from ..backends.choice import requested_backend
 from ..indices.catalogue import listed, select_external
 from ..indices.external.record import ExternalIndex
-from ..inputs.labels import check_same_row_order
+from ..inputs.labels import MissingLabelError
+from ..inputs.row_names import check_same_rows, refuse_shifted_slices
 from ..inputs.weights import Weights, read_weights
 from ..results.agreement import Agreement
-from ..statistics.contingency.counting import count_table, encode_side, read_sides
+from ..statistics.contingency.counting import count_table, read_sides
 from ..support.arrays import Array
 
 ALL_NOISE = "every row is noise on one side or the other"
@@ -33,7 +34,8 @@ def agreement(
 
     Parameters
     ----------
-    truth, labels : n labels each, of any hashable kind, matched by position.
+    truth, labels : n labels each, of any hashable kind, matched by position. Two Series with ids
+        must have the same.
     noise : rows that have this label, such as -1, on either side are left out, and `coverage` gives the
         share that is kept. By default there is none, and -1 is an ordinary label.
     indices : a name, a list of names, or "all". Default: adjusted_rand, normalized_mutual_info,
@@ -53,24 +55,28 @@ def agreement(
     (0.571429, 1.0)
     """
     names = None if indices is None else listed(indices)
-    selected, sides = select_external(names), read_sides(truth, labels)
-    for side in (truth, labels):
-        check_same_row_order(side, sample_weight if counts is None else counts)
+    selected = select_external(names)
+    check_same_rows(truth=truth, labels=labels, sample_weight=sample_weight, counts=counts)
+    refuse_shifted_slices(truth, labels)
+    try:
+        sides = read_sides(truth, labels, noise)
+    except MissingLabelError as error:
+        remedy = " To leave such rows out, label them -1 and pass noise=-1." if noise is None else ""
+        raise ValueError(f"{error}{remedy}") from None
     weights = read_weights(sample_weight, counts, len(sides[0]))
     for index in selected if names not in (None, ["all"]) else ():
         if reason := index.why_refused(weights):
             raise ValueError(f"{index.name} is refused: {reason}.")
     if noise is None:
         return score_sides(sides, selected, weights, backend)
-    classes, clusters = encode_side(truth, "truth", noise), encode_side(labels, "labels", noise)
-    kept = (classes.codes_with_noise < classes.k) & (clusters.codes_with_noise < clusters.k)
+    kept = (sides[0] >= 0) & (sides[1] >= 0)
     coverage = float(kept.mean() if weights is None else weights.working[kept].sum() / weights.working.sum())
     if not coverage:
         reasons = dict.fromkeys((index.name for index in selected), ALL_NOISE)
         return Agreement(dict.fromkeys(reasons, math.nan), reasons, "numpy", 0, 0, 0, coverage)
     if weights:
         weights = Weights.of(weights.values[kept], weights.counts)
-    sides = classes.codes_with_noise[kept], clusters.codes_with_noise[kept]
+    sides = sides[0][kept], sides[1][kept]
     return replace(score_sides(sides, selected, weights, backend), coverage=coverage)
 
 

@@ -38,9 +38,10 @@ def evaluate(
     Parameters
     ----------
     X : points of shape (n, features); or, with metric="precomputed", a SciPy condensed vector or a
-        square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas or lists. Points may be SciPy sparse.
-        It may also be an AnnData.
-    labels : n labels of any hashable kind. For an AnnData, also the name of a column of `obs`.
+        square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas, Polars, Arrow or lists. Points may be
+        SciPy sparse. It may also be an AnnData.
+    labels : n labels of any hashable kind, in the order of the rows. For an AnnData, also the name of a
+        column of `obs`.
     use : the matrix of an AnnData: "X", or a name in `obsm` or `layers`. Needed if it has several.
     dims : how many of the first columns of the points to score. Default: all.
     metric : a name from SciPy or scikit-learn, or a function of two rows. Default: Euclidean.
@@ -149,7 +150,7 @@ def compare(
     read = {}
     for name, labels in named.items():
         with blaming(name):
-            read[name] = job.read(labels, medoids.get(name), noise)
+            read[name] = job.read(labels, medoids.get(name), noise, name=f"labelings[{name!r}]")
     if truth is not None:
         truth = read_truth(job, truth)
     return with_truth(job.compare(read, progress), truth, external, backend)

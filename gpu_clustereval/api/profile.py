@@ -9,8 +9,9 @@ import numpy as np
 from ..inputs.annotated import column_of
 from ..inputs.descriptors import Descriptor, Skipped, read_descriptors
 from ..inputs.foreign import borrow
-from ..inputs.labels import check_same_row_order, encode_labels
+from ..inputs.labels import encode_labels
 from ..inputs.partition import Partition
+from ..inputs.row_names import check_same_rows
 from ..inputs.weights import read_weights
 from ..results.profile import Profile
 from ..statistics.feature_means import Groups, Means, feature_means
@@ -48,10 +49,8 @@ def profile(
       2.5 times the average (100 against 40).
     """
     labels, sample_weight, counts = (column_of(table, each) for each in (labels, sample_weight, counts))
-    for each in (table, extra):
-        for column in (labels, sample_weight, counts):
-            check_same_row_order(each, column)
-    partition = encode_labels(borrow(labels), noise)
+    check_same_rows(table=table, labels=labels, extra=extra, sample_weight=sample_weight, counts=counts)
+    partition = encode_labels(borrow(labels), noise, from_user=True)
     weights = read_weights(sample_weight, counts, len(partition.row_labels))
     extras = () if extra is None else read_descriptors(extra, scored=False)
     return describe(chain(read_descriptors(table, names), extras), partition.weighed(weights))

@@ -15,7 +15,7 @@ from .agreement import score_sides
 
 def read_truth(job: Job, truth: Any) -> NDArray[Any]:
     """Checked before the long work begins."""
-    labels = encode_side(job.column(truth), "truth", None).row_labels
+    labels = encode_side(job.column(truth, "truth"), "truth", None).row_labels
     if len(labels) != job.n_rows:
         raise ValueError(f"X describes {job.n_rows:,} rows, but truth has {len(labels):,} labels.")
     return labels
@@ -24,7 +24,7 @@ def read_truth(job: Job, truth: Any) -> NDArray[Any]:
 def with_truth(results: Comparison, truth: Any, indices: list[str], backend: str) -> Comparison:
     if truth is None:
         return results
-    classes = encode_side(truth, "truth", None).codes
+    classes = number_clusters(truth)
     for result in results.values():
         sides = classes, number_clusters(result.rows["label"])
         found = score_sides(sides, select_external(indices), result.weights, backend)

@@ -14,14 +14,15 @@ from ..backends.choice import choose_backend, requested_backend, with_cpu_in_res
 from ..backends.protocol import Backend
 from ..indices.catalogue import listed, select_indices
 from ..indices.internal.record import Index
-from ..inputs.annotated import Selection, column_of, is_anndata
+from ..inputs.annotated import Selection, column_of
 from ..inputs.data import Data
 from ..inputs.foreign import borrow
-from ..inputs.labels import check_same_row_order, encode_labels
+from ..inputs.frames import index_of, names_of
+from ..inputs.labels import encode_labels
 from ..inputs.lazy import check_client, computed, is_lazy
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.partition import Partition
-from ..inputs.row_names import row_names
+from ..inputs.row_names import SameRows, row_names
 from ..inputs.shapes import implied_metric
 from ..inputs.source import Source
 from ..inputs.weights import name_given, read_weights
@@ -93,7 +94,9 @@ class Job:
         self.source.question_kind(metric_named=metric is not None)
         self.n_rows = self.source.n_rows
         self._given = X
-        self.weights = read_weights(self.column(sample_weight), self.column(counts), self.n_rows)
+        self.weights = read_weights(
+            self.column(sample_weight, weighed_by), self.column(counts, weighed_by), self.n_rows
+        )
         self.source = self.source.weighed(self.weights)
         self.metric = self.source.metric  # gower has now learnt the columns
         self._backend = requested_backend(backend)
@@ -106,21 +109,30 @@ class Job:
         """X, for its index. Of a Dask DataFrame, nothing else is fetched."""
         X = self._given
         if not is_lazy(X):
-            return X.obs if is_anndata(X) else X
+            return X
         return X[[]].compute(scheduler=self._client) if hasattr(type(X), "columns") else None
 
-    def column(self, given: Any) -> Any:
+    @cached_property
+    def _rows(self) -> SameRows:
+        return SameRows(X=self._indexed)
+
+    def column(self, given: Any, name: str) -> Any:
         """A value for each row, in the rows' order. For an AnnData, it may be named as a column of `obs`."""
         column = computed(column_of(self._given, given), self._client)
-        if hasattr(column, "iloc"):
-            check_same_row_order(self._indexed, column)
+        if index_of(column) is not None:
+            self._rows.check(name, index_of(column))
         return column
 
     def read(
-        self, labels: Any, medoids: Any = None, noise: Hashable = None, order: Iterable[Any] | None = None
+        self,
+        labels: Any,
+        medoids: Any = None,
+        noise: Hashable = None,
+        order: Iterable[Any] | None = None,
+        name: str = "labels",
     ) -> Labeling:
-        labels, medoids = self.column(labels), computed(medoids, self._client)
-        partition = encode_labels(borrow(labels), noise, order)
+        labels, medoids = self.column(labels, name), computed(medoids, self._client)
+        partition = encode_labels(borrow(labels), noise, order, from_user=True)
         if len(partition.row_labels) != self.n_rows:
             raise ValueError(
                 f"X describes {self.n_rows} rows, but there are {len(partition.row_labels)} labels. "
@@ -159,8 +171,7 @@ class Job:
 
     def data_cautions(self, labeling: Labeling, names: Sequence[Any] = ()) -> tuple[str, ...]:
         """`names` are those of the features, where X does not hold them."""
-        own = self._given.columns if hasattr(self._given, "iloc") and self._given.ndim == 2 else ()
-        return find_swamping(self.source, labeling.partition, names or list(own))
+        return find_swamping(self.source, labeling.partition, names or names_of(self._given))
 
     def check(self, noise: Hashable) -> None:
         """Raises now for bad points or arguments, where the labelings will take long to come by."""

@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..inputs.numbers import EXACT_INTEGERS
-from ..support.arrays import Floats
+from ..support.arrays import EXACT_INTEGERS, Floats
 from .headers import Hints
 from .table import SPREADSHEET_ERROR, Cells, Column, FileTable, as_floats, is_number, matching
 

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from ..inputs.numbers import EXACT_INTEGERS
+from ..support.arrays import EXACT_INTEGERS
 from ..support.limits import MOST_ROW_BYTES
 from .comments import first_rows, is_marked, without_banner, without_comments
 from .declarations import count_orange_rows, with_lrn_types

@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 
 from ..support.names import choose_matrix, fits_pattern, join_names, name_paths
 from ..support.notices import counted, option
+from .frames import is_frame, take
 from .labelings import seldom_repeat
 from .metrics import Metric
 from .numbers import as_numbers
@@ -40,8 +41,8 @@ def first_columns(points: Any, dims: int, metric: Metric) -> Any:
     if not hasattr(points, "shape"):
         points = as_numbers(points)
     check_dims(dims, points.shape[1] if len(points.shape) == 2 else 0, metric)
-    if hasattr(points, "iloc"):
-        return points.iloc[:, :dims]
+    if is_frame(points):
+        return take(points, slice(None), slice(dims))
     return (points.tocsr() if issparse(points) else points)[:, :dims]
 
 

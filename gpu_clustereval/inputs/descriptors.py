@@ -14,13 +14,13 @@ from scipy.sparse import issparse
 from ..support.arrays import Array, Integers, on_host
 from .annotated import Selection, is_anndata
 from .foreign import borrow
+from .frames import BLANK, cells_of, columns_of_frame, declared_categories, is_frame, is_series
 from .lazy import is_lazy
 from .metrics import resolve_metric
 from .numbers import as_numbers
+from .row_names import SameRows, ids_of
 from .sparse_matrices import as_sparse
 
-BLANK = -1
-CATEGORICAL = "categor", "enum", "dictionary"  # as pandas, Polars and Arrow name the type
 FEW_LEVELS = 20  # more than these have to repeat
 
 
@@ -77,6 +77,8 @@ def read_descriptors(
 def read_cells(name: str, column: Any) -> NDArray[Any]:
     if isinstance(column, list | tuple):  # NumPy would spell the numbers and blanks among words
         cells = np.fromiter(column, object, len(column))
+    elif is_series(column):
+        cells = cells_of(column)
     elif np.ma.isMaskedArray(column):
         cells = np.array(column.tolist(), object)
     else:
@@ -95,12 +97,11 @@ def distinct_cells(cells: NDArray[Any]) -> tuple[list[Any], Integers] | None:
         codes = np.array([places.setdefault(cell, len(places)) for cell in cells.tolist()], np.intp)
     except TypeError:
         return None
-    return [None if _is_blank(cell) else cell for cell in places], codes
+    return [None if is_blank(cell) else cell for cell in places], codes
 
 
 def read_column(name: str, column: Any, scored: bool) -> Descriptor:
-    declared = str(getattr(column, "dtype", getattr(column, "type", ""))).lower().startswith(CATEGORICAL)
-    cells = read_cells(name, column)
+    cells, declared = read_cells(name, column), declared_categories(column) is not None
     if cells.dtype.kind in "biuf" and not declared:
         return Numbers([name], cells[:, None], scored)
     if cells.dtype.kind in "mMcV" or not (found := distinct_cells(cells)):
@@ -126,14 +127,16 @@ def as_categories(name: str, distinct: Sequence[str | None], codes: Integers, sc
 def columns_of_table(table: Any) -> list[tuple[Any, Any]] | None:
     if issparse(table):  # one of SciPy's formats is a dict
         return None
-    if hasattr(table, "iloc") and table.ndim == 1:
-        return [(table.name or "value", table)]
-    if isinstance(table, Mapping) or hasattr(table, "iloc"):
+    if is_frame(table):
+        return columns_of_frame(table)
+    if is_series(table) and cells_of(table).ndim == 1:
+        return [(getattr(table, "name", None) or "value", table)]
+    if isinstance(table, Mapping):
+        rows = SameRows()
+        for name, column in table.items():
+            rows.check(f"X[{name!r}]", ids_of(column))
         return list(table.items())
-    structured = getattr(getattr(table, "dtype", None), "names", None)
-    if hasattr(type(table), "itercolumns"):  # Arrow, whose names may repeat
-        return list(zip(table.column_names, table.columns, strict=True))
-    names = structured or getattr(table, "column_names", None) or getattr(table, "columns", None)
+    names = getattr(getattr(table, "dtype", None), "names", None)  # of a structured array
     return None if names is None else [(name, table[name]) for name in names]
 
 
@@ -160,7 +163,7 @@ def _checked(names: Iterable[Any] | None, count: int) -> list[str] | None:
     return listed
 
 
-def _is_blank(cell: Any) -> bool:
+def is_blank(cell: Any) -> bool:
     if cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None):
         return True
     return not cell.strip() if isinstance(cell, str) else bool(cell != cell)

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..support.arrays import Integers
 from ..support.limits import MOST_LABELINGS
+from .frames import columns_of_frame, is_frame, names_of
 
 FEW_CLUSTERS = 20
 _FORMS = "Pass a mapping from names to labels, a list of labelings, or a DataFrame with a column for each."
@@ -30,9 +32,8 @@ def name_labelings(labelings: Any, n_rows: int) -> dict[Hashable, Any]:
     within_limit = partial(list_within_limit, name="labelings", noun="entries")
     if isinstance(labelings, Mapping):
         named = dict(within_limit(labelings.items()))
-    elif hasattr(labelings, "columns"):
-        names = within_limit(labelings.columns)
-        named = {name: labelings[name] for name in names}
+    elif is_frame(labelings):
+        names, named = within_limit(names_of(labelings)), dict(columns_of_frame(labelings))
         if len(named) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
             raise ValueError(f"labelings has more than one column named {twice!r}. Rename them.")
@@ -60,6 +61,13 @@ def seldom_repeat(labels: NDArray[Any]) -> bool:
         return count == n
     # Rounded amounts repeat, but they run higher than any numbering of clusters.
     return 2 * count > n or (labels.dtype.kind in "iuf" and bool(labels.max() > 10 * n))
+
+
+def hold_measurements(sizes: Integers, fractions: NDArray[np.bool_]) -> bool:
+    """From each label's number of rows, and whether it is a fraction. Doses of 0.5 and 1.5 are groups."""
+    return bool(
+        np.count_nonzero(sizes[fractions] == 1) > 1 or np.count_nonzero(fractions) ** 2 > 4 * sizes.sum()
+    )
 
 
 def _is_scalar(value: Any) -> bool:

@@ -1,7 +1,6 @@
 """Encode labels of any hashable kind, without merging or inventing a cluster."""
 
 import re
-import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from contextlib import suppress
 from itertools import compress
@@ -11,29 +10,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.arrays import Integers, on_host
+from ..support.notices import IN_COMMAND
+from .frames import Declared, declared_categories
 from .label_order import order_as_listed, order_of_texts
-from .numbers import is_skbio_matrix, refuse_masked
+from .labelings import hold_measurements
+from .numbers import refuse_masked
 from .partition import Partition
 
 SAMPLED_LABELS = 4096
+SPELLED_BLANKS = ("nan", "NaN", "<NA>", ".")  # as astype(str) and the exports of SAS and Stata write them
 # Stricter than float(), which would read the label "0_0" as 0.
 NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d*)?([eE][+-]?\d+)?")
 # The distinct labels, the code of each row, and the clusters' sizes where they come free.
 Encoded = tuple[NDArray[Any], Integers, Integers | None]
 
 
-def encode_labels(labels: Any, noise: Hashable, order: Iterable[Any] | None = None) -> Partition:
+class MissingLabelError(ValueError):
+    """Callers that can leave rows out say how."""
+
+
+def encode_labels(
+    labels: Any, noise: Hashable, order: Iterable[Any] | None = None, *, from_user: bool = False
+) -> Partition:
     """The partition that `labels` describe. Rows labelled `noise` are left out, unless that is None.
 
-    Clusters follow `order`, or else a Categorical's categories, or else are sorted.
+    Clusters follow `order`, or else a Categorical's categories, or else are sorted. Labels that come
+    straight `from_user` must look like groups, unless their type says that they are.
     """
     if not isinstance(noise, Hashable):
         raise TypeError(f"noise must be one label or None, not {noise!r}.")
-    if (categorical := _as_categorical(labels)) is None:
+    if (declared := declared_categories(labels)) is None or not len(labels):
         row_labels = _as_vector(labels)
         distinct, codes, sizes = _encode_vector(row_labels, noise)
+        if from_user:
+            _refuse_non_groups(distinct, codes, noise)
     else:
-        distinct, codes, sizes = _encode_categorical(categorical, noise)
+        distinct, codes, sizes = _encode_declared(declared, noise)
         row_labels = distinct[codes]
     partition = Partition(distinct, codes, np.bincount(codes) if sizes is None else sizes, row_labels, None)
     left_out = _find_noise(distinct.tolist(), noise)
@@ -41,7 +53,7 @@ def encode_labels(labels: Any, noise: Hashable, order: Iterable[Any] | None = No
         partition = partition.keep(~left_out[codes])
     if order is not None:
         return partition.reordered(order_as_listed(list(partition.labels), order))
-    return _with_numbers_in_order(partition) if categorical is None else partition
+    return partition if declared and declared.arranged else _with_numbers_in_order(partition)
 
 
 def _with_numbers_in_order(partition: Partition) -> Partition:
@@ -53,11 +65,14 @@ def _with_numbers_in_order(partition: Partition) -> Partition:
     return partition.reordered(order_of_texts(texts, list(map(_as_number, texts))))
 
 
-def number_clusters(labels: Any) -> Integers:
+def number_clusters(labels: Any, *, from_user: bool = False) -> Integers:
     """The cluster of every row, for callers that need no label and know no noise."""
-    if (categorical := _as_categorical(labels)) is None:
-        return _encode_vector(_as_vector(labels), None)[1]
-    return _encode_categorical(categorical, None)[1]
+    if (declared := declared_categories(labels)) and len(labels):
+        return _encode_declared(declared, None)[1]
+    distinct, codes, _ = _encode_vector(_as_vector(labels), None)
+    if from_user:
+        _refuse_non_groups(distinct, codes, None)
+    return codes
 
 
 def _find_noise(labels: list[Any], noise: Hashable) -> NDArray[np.bool_]:
@@ -90,26 +105,6 @@ def _as_number(label: Any) -> Any:
     return float(text) if spelled.lastindex else int(text)
 
 
-def check_same_row_order(data: Any, labels: Any) -> None:
-    """Rows are matched by position, so pandas objects that were shuffled apart would be mismatched."""
-    if not hasattr(labels, "iloc"):
-        return
-    if is_skbio_matrix(data):
-        ours, spelled = sys.modules["pandas"].Index(data.ids), "list(X.ids)"
-    elif hasattr(data, "iloc"):
-        ours, spelled = data.index, "X.index"
-    else:
-        return
-    theirs = labels.index
-    if len(ours) != len(theirs) or ours.equals(theirs):
-        return
-    if ours.isin(theirs).all() and theirs.isin(ours).all():
-        raise ValueError(
-            f"The indexes of X and labels hold the same rows in another order. Pass labels.loc[{spelled}] "
-            "to match them by index, or labels.to_numpy() to match them by position."
-        )
-
-
 def _as_vector(labels: Any) -> NDArray[Any]:
     labels = on_host(labels)
     refuse_masked(labels, "labels")
@@ -138,25 +133,20 @@ def _from_sequence(labels: list[Any]) -> NDArray[Any]:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
-def _as_categorical(labels: Any) -> Any:
-    """The pandas Categorical that holds the labels, if one does."""
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(getattr(labels, "dtype", None), pandas.CategoricalDtype) and len(labels):
-        return getattr(labels, "array", labels)
-    return None
-
-
-def _encode_categorical(categorical: Any, noise: Hashable) -> Encoded:
-    """Clusters keep the order of the categories."""
-    used, codes, sizes = _encode_integers(categorical.codes)
+def _encode_declared(declared: Declared, noise: Hashable) -> Encoded:
+    """Clusters keep the order of the categories, if that was chosen."""
+    used, codes, sizes = _encode_integers(declared.codes)
     if used[0] < 0:
-        raise _missing_label(np.nan, int(codes.argmin()))
-    distinct = np.asarray(categorical.categories[used])
-    if categorical.categories.dtype == object:
+        raise _missing_label(np.nan, int(codes.argmin()), noise)
+    distinct = declared.levels[used]
+    if distinct.dtype == object:
         names = distinct.tolist()
         clusters = list(compress(names, ~_find_noise(names, noise)))
         _refuse_twins(clusters, lambda label: int(np.argmax(codes == names.index(label))))
-    return distinct, codes, sizes
+    if declared.arranged:
+        return distinct, codes, sizes
+    distinct, places = np.unique(distinct, return_inverse=True)
+    return distinct, places[codes], None
 
 
 def _encode_vector(labels: NDArray[Any], noise: Hashable) -> Encoded:
@@ -166,8 +156,27 @@ def _encode_vector(labels: NDArray[Any], noise: Hashable) -> Encoded:
         return _encode_integers(labels)
     missing = np.flatnonzero(labels != labels)
     if missing.size:
-        raise _missing_label(labels[missing[0]], missing[0])
+        raise _missing_label(labels[missing[0]], missing[0], noise)
     return *_encode_sortable(labels), None
+
+
+def _refuse_non_groups(distinct: NDArray[Any], codes: Integers, noise: Hashable) -> None:
+    """Measurements, and blanks that have become text."""
+    labels = distinct.tolist() if distinct.dtype.kind in "fOTU" else []
+    fractions = np.array([isinstance(each, float | np.floating) and each % 1 > 0 for each in labels], bool)
+    if labels and hold_measurements(np.bincount(codes), fractions):
+        raise ValueError(
+            f"The labels take {len(labels):,} values in {len(codes):,} rows, with fractions such as "
+            f"{labels[fractions.argmax()]:g}, so they look like measurements or probabilities. Pass a group "
+            "for each row. If they do name groups, convert them to text."
+        )
+    for code, label in enumerate(labels):
+        # The command has asked already, in the file's own terms.
+        if isinstance(label, str) and label in SPELLED_BLANKS and label != noise and not IN_COMMAND.get():
+            raise MissingLabelError(
+                f"The label {label!r} at row {np.argmax(codes == code)} may stand for a missing one. "
+                f"If it names a group, pass a pandas Categorical. {_remedy(noise)}"
+            )
 
 
 def _encode_sortable(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
@@ -201,7 +210,7 @@ def _encode_objects(labels: NDArray[Any], noise: Hashable) -> tuple[NDArray[Any]
                 f"The label {label!r} at row {row} is not hashable. Use numbers, strings or tuples."
             ) from None
     distinct = list(first_rows)
-    _refuse_missing(first_rows)
+    _refuse_missing(first_rows, noise)
     left_out = _find_noise(distinct, noise)
     clusters = list(compress(distinct, ~left_out))
     _refuse_twins(clusters, first_rows.__getitem__)
@@ -213,12 +222,12 @@ def _encode_objects(labels: NDArray[Any], noise: Hashable) -> tuple[NDArray[Any]
     return np.fromiter(distinct, dtype=object, count=len(distinct)), codes
 
 
-def _refuse_missing(first_rows: dict[Any, int]) -> None:
+def _refuse_missing(first_rows: dict[Any, int], noise: Hashable) -> None:
     for label, row in first_rows.items():
         # NaN and NaT differ from themselves; pandas' NA answers with NA.
         equal = label == label
         if label is None or not (isinstance(equal, bool | np.bool_) and equal):
-            raise _missing_label(label, row)
+            raise _missing_label(label, row, noise)
 
 
 def _refuse_twins(labels: list[Any], first_row: Callable[[Any], int]) -> None:
@@ -232,7 +241,14 @@ def _refuse_twins(labels: list[Any], first_row: Callable[[Any], int]) -> None:
             )
 
 
-def _missing_label(label: Any, row: int) -> ValueError:
-    return ValueError(
-        f"The label at row {row} is missing ({label}). Drop that row, or label it -1 for noise."
+def _missing_label(label: Any, row: int, noise: Hashable) -> MissingLabelError:
+    return MissingLabelError(f"The label at row {row} is missing ({label}). {_remedy(noise)}")
+
+
+def _remedy(noise: Hashable) -> str:
+    """Without a noise label, -1 would make one more group of such rows."""
+    return (
+        "Drop that row, or give it its label."
+        if noise is None
+        else f"Drop that row, or label it {noise!r} for noise."
     )

@@ -25,7 +25,7 @@ def check_client(client: Any) -> None:
 
 def computed(data: Any, client: Any) -> Any:
     """For labels. Dask's default scheduler may be another, and would read the points that they come from."""
-    return data.compute(scheduler=client) if client is not None and is_lazy(data) else data
+    return data.compute(scheduler=client) if is_lazy(data) else data
 
 
 def as_lazy_numbers(data: Any, client: Any) -> Any:

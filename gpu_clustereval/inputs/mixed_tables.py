@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
+from itertools import compress, filterfalse
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
@@ -10,14 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ..support.arrays import Floats, Integers, on_host
+from ..support.arrays import EXACT_INTEGERS, Floats, Integers, on_host
 from ..support.names import join_names
 from ..support.notices import IN_COMMAND
-from .descriptors import BLANK, Categories, Numbers, columns_of_table, distinct_cells, read_cells, read_column
+from .descriptors import (
+    FEW_LEVELS,
+    Categories,
+    Numbers,
+    columns_of_table,
+    distinct_cells,
+    is_blank,
+    read_cells,
+    read_column,
+)
+from .doubtful_text import find_near_twins, is_quantity
 from .foreign import borrow
+from .frames import BLANK, declared_categories, index_of
 from .gower import Gower, find_patterns
-from .lazy import is_lazy
-from .numbers import EXACT_INTEGERS, refuse_unknown
+from .lazy import computed
+from .numbers import refuse_unknown
 
 OPTIONS = {"w": "--feature-weights", "asymmetric": "--asymmetric", "categorical": "--categorical"}
 
@@ -29,7 +41,7 @@ class Encoded(NamedTuple):
 
 def encode_table(table: Any, params: Mapping[str, Any], client: Any = None) -> tuple[Floats, Gower]:
     """Ranges are those of all rows, so that all labelings share one metric."""
-    names, columns = _split(table.compute(scheduler=client) if is_lazy(table) else table)
+    names, columns = _split(computed(table, client))
     weights = _read_weights(params.get("w"), names)
     asymmetric, categorical = (
         _mark(params.get(key, ()), names, key) for key in ("asymmetric", "categorical")
@@ -71,12 +83,12 @@ def _split(table: Any) -> tuple[list[Any], list[Any]]:
 
 
 def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
-    if (declared := _declared_codes(column)) is not None:
-        codes, levels, ordered = declared
-        if levels and all(isinstance(level, bool) for level in levels):
+    if declared := declared_categories(column):
+        codes, levels, ordered, _ = declared
+        if len(levels) and all(isinstance(level, bool | np.bool_) for level in levels):
             return Encoded(np.array([*levels, np.nan])[codes], "booleans")
         return Encoded(_with_blanks(codes), "numbers" if ordered and not categorical else "categories")
-    cells = _times_as_numbers(read_cells(name, _unrounded(column)))
+    cells = _times_as_numbers(read_cells(name, column))
     found = read_column(name, cells, True)
     if isinstance(found, Numbers):
         numbers = _exact_numbers(cells, found.values.ravel())
@@ -85,6 +97,8 @@ def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
         codes = np.unique(numbers, return_inverse=True)[1]
         return Encoded(np.where(np.isnan(numbers), np.nan, codes), "categories")
     if isinstance(found, Categories):
+        if not categorical:
+            _refuse_doubtful(name, found)
         return Encoded(_with_blanks(found.codes), "categories")
     if categorical and (spelled := distinct_cells(cells)):
         distinct, codes = spelled
@@ -98,37 +112,40 @@ def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
     )
 
 
-def _declared_codes(column: Any) -> tuple[Integers, list[Any], bool] | None:
-    """Of a categorical of pandas, Arrow or Polars: the codes, the levels, and whether those are ordered."""
-    if hasattr(categorical := getattr(column, "array", column), "codes"):
-        return categorical.codes, categorical.categories.tolist(), bool(categorical.ordered)
-    if str(getattr(column, "dtype", "")).startswith(("Enum", "Categorical")):
-        column = column.to_arrow()
-    if not hasattr(getattr(column, "type", None), "ordered"):
-        return None
-    whole = column.combine_chunks() if hasattr(column, "chunks") else column
-    codes = np.asarray(whole.indices.cast("int64").fill_null(BLANK))
-    return codes, whole.dictionary.to_pylist(), whole.type.ordered
-
-
-def _unrounded(column: Any) -> Any:
-    """pandas would hand over nullable integers as floats."""
-    dtype: Any = getattr(column, "dtype", None)
-    return column.to_numpy(object) if hasattr(dtype, "na_value") and dtype.kind in "iu" else column
+def _refuse_doubtful(name: Any, column: Categories) -> None:
+    remedy = "name the column in metric_params={'categorical': [...]}"
+    if twins := find_near_twins(column.levels):
+        raise ValueError(
+            f"The column {name!r} holds both {twins[0]!r} and {twins[1]!r}, which may be one category. "
+            f"Spell them alike, or if they are two, {remedy}."
+        )
+    counts = np.bincount(column.codes[column.codes != BLANK], minlength=len(column.levels))
+    quantities = np.array(list(map(is_quantity, column.levels)), bool)
+    are_codes = len(counts) <= FEW_LEVELS and all(map(str.isdigit, compress(column.levels, quantities)))
+    if 2 * counts[quantities].sum() > counts.sum() and not are_codes:
+        raise ValueError(
+            f"The column {name!r} holds text such as {column.levels[int(quantities.argmax())]!r}, which "
+            f"looks like a quantity. Convert it to numbers or dates, or if it holds categories, {remedy}."
+        )
 
 
 def _times_as_numbers(cells: NDArray[Any]) -> NDArray[Any]:
     if cells.dtype.kind in "mM":
         return np.where(np.isnat(cells), np.nan, cells.view(np.int64).astype(object))
-    telling = (cell for cell in cells if isinstance(cell, str | date | timedelta) and cell == cell)
-    first: Any = next(telling, "") if cells.dtype == object else ""
-    if isinstance(first, str) or not (found := distinct_cells(cells)):
+    first: Any = next(filterfalse(is_blank, cells), None) if cells.dtype == object else None
+    is_period = hasattr(first, "ordinal")  # of pandas
+    if not (is_period or isinstance(first, date | time | timedelta)) or not (found := distinct_cells(cells)):
         return cells
+
+    def since_first(cell: Any) -> float:
+        if isinstance(first, time):
+            return (datetime.combine(date.min, cell) - datetime.combine(date.min, first)).total_seconds()
+        return float((cell - first).n if is_period else (cell - first).total_seconds())
+
     try:
-        seconds = [np.nan if cell is None else (cell - first).total_seconds() for cell in found[0]]
+        return np.array([np.nan if cell is None else since_first(cell) for cell in found[0]])[found[1]]
     except TypeError:  # such as words among dates
         return cells
-    return np.array(seconds)[found[1]]
 
 
 def _with_blanks(codes: Integers) -> Floats:
@@ -165,8 +182,7 @@ def _check_boolean(name: Any, line: Floats, kind: str) -> None:
 def _read_weights(given: Any, names: Sequence[Any]) -> Floats:
     """Columns that a mapping does not name have the weight 1."""
     weights = np.ones(len(names), object)
-    by_name = hasattr(given, "items") and not (hasattr(given, "iloc") and given.index.dtype.kind == "i")
-    if by_name:
+    if isinstance(given, Mapping) or (index_of(given) is not None and given.index.dtype.kind != "i"):
         for found, (_, weight) in zip(_find(given.keys(), names, "w"), given.items(), strict=True):
             weights[found] = weight
     elif given is not None:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.arrays import Array, on_gpu
+from ..support.arrays import EXACT_INTEGERS, Array, on_gpu
+from .frames import cells_of, columns_of_frame, is_frame, is_series, stack_columns
 
-EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
 ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__buffer__")
 
 
@@ -28,13 +28,15 @@ def as_numbers(data: Any, origin: Any = 0) -> Array:
         )
     if is_skbio_matrix(data):
         data = data.data
+    elif is_series(data):
+        data = cells_of(data)
     refuse_unknown(data, "X")
     if isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data):
         return np.where(
             np.ma.getmaskarray(data), np.nan, _as_float64(as_numbers(np.ma.filled(data, 0)), origin)
         )
     try:
-        array = data if on_gpu(data) else np.asarray(data)
+        array = data if on_gpu(data) else stack_columns(data) if is_frame(data) else np.asarray(data)
     except ValueError as error:
         raise ValueError(f"X is not a table of numbers: give every row the same length. ({error})") from None
     if array.ndim not in (1, 2):
@@ -42,7 +44,7 @@ def as_numbers(data: Any, origin: Any = 0) -> Array:
             f"X must have one or two dimensions, but it is a {type(data).__name__} of shape {array.shape}."
         )
     if array.dtype.kind in "OUS":
-        return _from_objects(np.asarray(data, dtype=object), origin)
+        return _from_objects(array if array.dtype == object else np.asarray(data, dtype=object), origin)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"X has dtype {array.dtype}. Convert it to real numbers first.")
     if array.dtype.itemsize > 8:
@@ -67,7 +69,9 @@ def refuse_unknown(data: Any, name: str) -> None:
             continue  # NumPy takes it for one cell
         kind = type(item).__name__
         advice = "an array or a list"
-        if kind == "AnnData":
+        if kind == "LazyFrame":
+            advice = "the result of its collect()"
+        elif kind == "AnnData":
             advice = "one of its arrays, such as .obsm['X_pca'], or call evaluate or compare"
         verb = "is" if item is data else "holds"
         raise TypeError(f"{name} {verb} an object of type {kind}, which is not an array. Pass {advice}.")
@@ -78,8 +82,11 @@ def _refuse_rounded_integers(table: Any, array: NDArray[np.float64], origin: Any
     large = np.flatnonzero(np.maximum(array.max(axis=0), -array.min(axis=0)) >= EXACT_INTEGERS)
     if not large.size:
         return
-    is_frame = hasattr(table, "iloc")
-    cells = table.iloc[:, large].to_numpy(object) if is_frame else np.asarray(table, object)[:, large]
+    if is_frame(table):
+        columns = columns_of_frame(table)
+        cells = np.array([cells_of(columns[at][1]).astype(object) for at in large]).T
+    else:
+        cells = np.asarray(table, object)[:, large]
     for (row, place), cell in np.ndenumerate(cells):
         if isinstance(cell, Integral) and int(cell) != float(cell):
             raise rounding_error(cell, np.add((row, large[place]), origin))

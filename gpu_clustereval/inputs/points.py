@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import (
+    EXACT_INTEGERS,
     HOST_STEP,
     Array,
     Device,
@@ -24,7 +25,7 @@ from ..support.arrays import (
 from ..support.notices import option
 from .data import Data
 from .metrics import Metric
-from .numbers import EXACT_INTEGERS, describe_place, range_error, rounding_error
+from .numbers import describe_place, range_error, rounding_error
 from .paired import measure_paired
 from .weights import Weights
 from .whitening import find_centre, fit_whitening

@@ -9,7 +9,7 @@ from ..support.arrays import Array, Device, Integers
 from ..support.notices import option
 from .data import Data
 from .foreign import borrow
-from .lazy import as_lazy_numbers, is_lazy
+from .lazy import as_lazy_numbers, computed, is_lazy
 from .matrices import DistanceMatrix
 from .metrics import Metric
 from .mixed_tables import encode_table
@@ -45,6 +45,7 @@ class Source:
             values, gower = encode_table(X, metric.params, client)
             return Source(values, replace(metric, gower=gower), len(values), False, False, False)
         sparse, lazy = issparse(X), keep_lazy and is_lazy(X)
+        X = X if lazy else computed(X, client)
         values = (
             as_sparse(X, metric) if sparse else as_lazy_numbers(X, client) if lazy else as_numbers(borrow(X))
         )

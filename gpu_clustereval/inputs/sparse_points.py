@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..support.arrays import Array, Device, Floats, Integers, Rows
+from ..support.arrays import EXACT_INTEGERS, Array, Device, Floats, Integers, Rows
 from ..support.csr import Csr, for_entries, less_column_offsets, reduce_rows, used_columns, with_entries
 from .metrics import Metric
-from .numbers import EXACT_INTEGERS
 from .points import Points
 from .sparse_distances import sparse_pairs, sparse_table
 from .sparse_matrices import exact_floats, without_noise

@@ -10,6 +10,7 @@ from ..backends.choice import choose_backend, pair_work
 from ..backends.protocol import Backend
 from ..inputs.data import Data
 from ..inputs.partition import Partition
+from ..inputs.row_names import check_scored_rows
 from ..inputs.source import Source
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
@@ -51,6 +52,7 @@ class Measurer:
 @contextmanager
 def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Measurer, Partition]]:
     metric, partition = evaluation.metric, partition_of(evaluation)
+    check_scored_rows(evaluation.row_names, X=X)
     X = evaluation.selection.matrix_of(X, metric)
     source = Source.read(X, metric, "float64", keep_lazy=not (metric.precomputed or metric.whitens))
     if source.n_rows != (scored := len(partition.row_labels)):

@@ -12,6 +12,7 @@ from ..inputs.descriptors import Descriptor, read_descriptors
 from ..inputs.labels import encode_labels
 from ..inputs.lazy import is_lazy
 from ..inputs.partition import Partition
+from ..inputs.row_names import check_scored_rows
 from ..results.evaluation import Evaluation
 from ..results.picking import TINY_ROWS
 from ..results.printing import whole_percent
@@ -60,9 +61,7 @@ def descriptors_of(
 ) -> Iterator[Descriptor]:
     """Those of `table`, or else of the points that were scored."""
     descriptors: list[Iterator[Descriptor]] = []
-    for each in (table, extra):
-        if hasattr(each, "iloc") and result.row_names is not None:
-            _check_order(each.index, result.to_frame().index)
+    check_scored_rows(result.row_names, table=table, extra=extra)
     if table is not None:
         descriptors.append(read_descriptors(table, names))
     elif not (X is None or result.metric.precomputed or is_lazy(X)):
@@ -70,13 +69,6 @@ def descriptors_of(
     if extra is not None:
         descriptors.append(read_descriptors(extra, scored=False))
     return chain(*descriptors)
-
-
-def _check_order(given: Any, scored: Any) -> None:
-    if len(given) == len(scored) and not given.equals(scored) and given.isin(scored).all():
-        raise ValueError(
-            "The table holds the rows that were scored, but in another order. Pass table.loc[X.index]."
-        )
 
 
 def _of_points(result: Evaluation, X: Any, names: Iterable[Any] | None) -> Iterator[Descriptor]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
-from ..inputs.descriptors import BLANK, Categories, Numbers
+from ..inputs.descriptors import Categories, Numbers
+from ..inputs.frames import BLANK
 from ..inputs.partition import Partition
 from ..inputs.sparse_matrices import without_noise
 from ..support.arrays import HOST_STEP, Floats, Integers, on_host, spans

@@ -16,6 +16,7 @@ Rows: TypeAlias = slice | Integers
 
 T = TypeVar("T")
 
+EXACT_INTEGERS = 2**53  # float64 holds every integer up to here
 HOST_STEP = 2**18  # values at a time on the host, where a larger temporary would cost page faults
 
 

@@ -18,11 +18,7 @@ from sklearn.metrics import silhouette_samples, silhouette_score
 import gpu_clustereval as ce
 from gpu_clustereval.cli import writing
 
-try:
-    import anndata
-except ImportError:  # it would hold pandas back to version 2, so the tests do not require it
-    anndata = None
-
+anndata = pytest.importorskip("anndata")
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 TWELVE = np.arange(120) % 12
@@ -31,15 +27,7 @@ NAMES = pd.Index([f"cell{row}" for row in range(120)][::-1])
 STAGES = ["naive", "effector", "memory"]
 
 
-class StandIn:
-    obs = obsm = layers = None
-
-    def __init__(self, X=None, obs=None, obsm=(), layers=()):
-        self.X, self.obs, self.obsm, self.layers = X, obs, dict(obsm), dict(layers)
-        self.var_names = [] if X is None else list(map(str, range(X.shape[1])))
-
-
-AnnData = anndata.AnnData if anndata else StandIn
+AnnData = anndata.AnnData
 
 
 @pytest.fixture
@@ -76,7 +64,6 @@ def test_every_kind_of_matrix_is_found(adata):
         assert found == pytest.approx(ce.sums_of_squares(matrix[:, :4], TWELVE // 4).sse, rel=1e-12)
 
 
-@pytest.mark.skipif(anndata is None, reason="takes anndata itself")
 @pytest.mark.parametrize("dense", [False, True])
 def test_views_and_backed_files_score_as_their_values_do(adata, dense):
     counts = adata.X.toarray()

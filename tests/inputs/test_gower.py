@@ -228,3 +228,23 @@ def test_one_blank_year_among_thousands_of_rows():
     frame.loc[7, "year"] = np.nan
     expected = ce.silhouette_samples(gower_by_definition(frame), labels, metric="precomputed")
     np.testing.assert_allclose(widths(frame, labels), expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["Yes", "yes", "no"], "both 'Yes' and 'yes'"),
+        (["yes ", "yes", "no"], "both 'yes' and 'yes '"),
+        (["$54,790", "$1,200", "$80"], "looks like a quantity"),
+        (["04/09/2012", "05/09/2012", "13/01/2013"], "looks like a quantity"),
+        (["1.5", "2.25", "?"], "looks like a quantity"),
+        (list(map(str, range(100, 130))), "looks like a quantity"),
+    ],
+)
+def test_doubtful_text_is_a_category_only_if_declared(cells, message):
+    table = TABLE.assign(doubtful=np.resize(cells, 90))
+    with pytest.raises(ValueError, match=message):
+        widths(table)
+    expected = widths(table.assign(doubtful=[f"level {at % len(cells)}" for at in range(90)]))
+    np.testing.assert_allclose(widths(table, categorical="doubtful"), expected, atol=1e-12)
+    np.testing.assert_allclose(widths(table.astype({"doubtful": "category"})), expected, atol=1e-12)

@@ -141,3 +141,51 @@ def test_medoids_are_the_users_rows_in_label_order(backend):
 def test_bad_medoids(medoids, error, message):
     with pytest.raises(error, match=message):
         ce.evaluate(X, NOISY, medoids=medoids)
+
+
+CHANCES = np.exp(-np.square(X[:, :1] - [0, 4, 8]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ce.permanova(X, X[:, 0].round(1)),
+        lambda: ce.compare(X, CHANCES),
+        lambda: ce.evaluate(X, CHANCES[:, 0].round(2).astype(object)),
+        lambda: ce.agreement(y, CHANCES[:, 0]),
+        lambda: ce.profile(X, np.arange(60) // 2 + 0.5),
+    ],
+)
+def test_measurements_are_not_groups(call):
+    with pytest.raises(ValueError, match="look like measurements"):
+        call()
+
+
+def test_doses_and_declared_fractions_are_groups():
+    assert ce.silhouette_score(X, np.array([0.5, 1, 2.5])[y]) == ce.silhouette_score(X, y)
+    pairs = np.arange(60) // 2
+    found = ce.compare(X, {"pairs": pd.Categorical(pairs + 0.5)}, truth=pd.Categorical(pairs + 0.5))
+    assert (found["pairs"].n_clusters, found["pairs"]["adjusted_rand"]) == (30, 1)
+
+
+@pytest.mark.parametrize("blank", ["nan", "<NA>", "."])
+def test_a_blank_that_became_text_is_no_group(blank, tmp_path):
+    labels = np.array(["a", "b", blank])[y]
+    with pytest.raises(ValueError, match="row 40 may stand for a missing one"):
+        ce.evaluate(X, labels)
+    assert ce.evaluate(X, labels, noise=blank).n_clusters == 2
+    declared = ce.compare(X, {"three": pd.Categorical(labels)}, truth=pd.Categorical(labels))
+    declared.save_report(tmp_path / "report.html", X)
+    assert declared["three"].n_clusters == 3
+
+
+def test_the_remedy_for_a_missing_label_leaves_the_row_out():
+    gaps = np.where(np.arange(60) % 2, y, np.nan)
+    with pytest.raises(ValueError, match="label them -1 and pass noise=-1"):
+        ce.agreement(y, gaps)
+    assert ce.agreement(y, np.nan_to_num(gaps, nan=-1), noise=-1)["adjusted_rand"] == 1
+    with pytest.raises(ValueError, match="label it 'none' for noise"):
+        ce.evaluate(X, gaps, noise="none")
+    for call in (lambda: ce.silhouette_score(X, gaps), lambda: ce.compare(X, [y], truth=gaps)):
+        with pytest.raises(ValueError, match=r"Drop that row, or give it its label\.$"):
+            call()

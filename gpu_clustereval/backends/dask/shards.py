@@ -7,10 +7,9 @@ from typing import NoReturn
 
 import numpy as np
 
-from ...inputs.numbers import EXACT_INTEGERS
 from ...inputs.points import Points
 from ...inputs.source import Source
-from ...support.arrays import Array, Device, Integers, Rows, on_host, spans
+from ...support.arrays import EXACT_INTEGERS, Array, Device, Integers, Rows, on_host, spans
 from .tasks import Future, Tasks
 from .worker import Setting, outline_of, outline_shard, pick_rows
 

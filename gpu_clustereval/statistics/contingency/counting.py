@@ -10,7 +10,7 @@ from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
 from ...inputs.foreign import borrow
-from ...inputs.labels import check_same_row_order, encode_labels, number_clusters
+from ...inputs.labels import encode_labels, number_clusters
 from ...inputs.partition import Partition
 from ...inputs.weights import Weights, name_of
 from ...support.arrays import Array, Integers, on_gpu, on_host
@@ -41,38 +41,35 @@ def count_table(sides: tuple[Array, Array], weights: Weights | None, backend: st
     return with_cpu_in_reserve(backend, count_on)
 
 
-def read_sides(truth: Any, labels: Any) -> tuple[Array, Array]:
-    try:
-        check_same_row_order(truth, labels)
-    except ValueError:
-        raise ValueError(
-            "The indexes of truth and labels hold the same rows in another order. Pass "
-            "labels.loc[truth.index] to match them by index, or labels.to_numpy() to match them by position."
-        ) from None
-    rows, columns = _read(truth, "truth"), _read(labels, "labels")
+def read_sides(truth: Any, labels: Any, noise: Hashable = None) -> tuple[Array, Array]:
+    """If there is a label for `noise`, they are cluster numbers on the host, with -1 for that."""
+    rows, columns = _read(truth, "truth", noise), _read(labels, "labels", noise)
     if len(rows) != len(columns):
         raise ValueError(
             f"truth has {len(rows):,} rows, but labels has {len(columns):,}. Give each row both labels."
         )
     if on_gpu(rows) and on_gpu(columns) and rows.device.id != columns.device.id:
-        columns = _read(on_host(columns), "labels")
+        columns = _read(on_host(columns), "labels", noise)
     return rows, columns
 
 
-def _read(labels: Any, argument: str) -> Array:
+def _read(labels: Any, argument: str, noise: Hashable) -> Array:
     """Integers that are on a GPU, as they are. Anything else, as cluster numbers on the host."""
+    if noise is not None:
+        side = encode_side(labels, argument, noise)
+        return np.where(side.codes_with_noise < side.k, side.codes_with_noise, -1)
     labels = borrow(labels)
     if on_gpu(labels) and labels.dtype.kind in "biu":
         vector = labels[:, 0] if labels.shape[1:] == (1,) else labels
         if vector.ndim == 1 and vector.size:
             return vector
     with _blaming(argument):
-        return number_clusters(labels)
+        return number_clusters(labels, from_user=True)
 
 
 def encode_side(labels: Any, argument: str, noise: Hashable) -> Partition:
     with _blaming(argument):
-        return encode_labels(borrow(labels), noise)
+        return encode_labels(borrow(labels), noise, from_user=True)
 
 
 @contextmanager
@@ -80,8 +77,7 @@ def _blaming(argument: str) -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"In the argument {argument}: {error}") from None
+        raise type(error)(f"In the argument {argument}: {error}") from None
 
 
 def _count_on_host(rows: Integers, columns: Integers, weights: Weights | None) -> Contingency:
