@@ -85,7 +85,7 @@ def real(cupy: Any, rehearse: bool) -> Findings:
 
 def command(cupy: Any, rehearse: bool) -> Findings:
     """The README's first command."""
-    if absent := [name for name in ("chardet", "clevercsv", "python_calamine") if not find_spec(name)]:
+    if absent := [name for name in ("chardet", "python_calamine") if not find_spec(name)]:
         yield {"skipped": f"the command needs {', '.join(absent)}"}
         return
     from click.testing import CliRunner

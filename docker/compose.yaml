@@ -1,10 +1,12 @@
 # docker compose -f docker/compose.yaml run --rm gpu doctor
-# DATA is the folder that the command sees. A relative path counts from this file.
+# DATA is the folder that the command reads, and writes its reports to. A relative path counts from this file.
+# RUN_AS is the user who may write there, such as $(id -u):$(id -g).
 name: gpu-clustereval
 
 x-common: &common
   volumes:
-    - ${DATA:-../examples}:/data:ro
+    - ${DATA:-../examples}:/data
+  user: ${RUN_AS:-1000}
   network_mode: none
   command: [doctor]
 

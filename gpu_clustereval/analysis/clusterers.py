@@ -79,14 +79,25 @@ def pipeline_step(estimator: Any, at: int) -> tuple[str, Any]:
     return prefix, estimator
 
 
-def takes_matrix(clusterer: Any, params: Mapping[str, Any] | None = None) -> bool:
-    """Whether its parameters, or these, say that X holds distances or similarities between the rows."""
+def takes_matrix(clusterer: Any) -> bool:
+    return bool(matrix_parameter(clusterer, {}))
+
+
+def matrix_parameter(clusterer: Any, params: Mapping[str, Any]) -> str:
+    """Which of its parameters, or of these, says that X holds distances or similarities. Empty if none."""
     prefix, clusterer = pipeline_step(clusterer, 0)
     if not (is_estimator(clusterer) or callable(clusterer)):  # a step may be "passthrough"
-        return False
-    own, given = parameters_of(clusterer), params or {}
-    measures = (given.get(prefix + name, own.get(name)) for name in ("metric", "affinity", "kernel"))
-    return any(isinstance(measure, str) and measure.startswith("precomputed") for measure in measures)
+        return ""
+    own = parameters_of(clusterer)
+    measures = {name: params.get(prefix + name, own.get(name)) for name in ("metric", "affinity", "kernel")}
+    return next(
+        (
+            name
+            for name, value in measures.items()
+            if isinstance(value, str) and value.startswith("precomputed")
+        ),
+        "",
+    )
 
 
 def as_plain(X: Any) -> Any:

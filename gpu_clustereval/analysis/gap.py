@@ -14,7 +14,7 @@ from ..api.evaluation import evaluate
 from ..inputs.labelings import list_within_limit
 from ..inputs.labels import encode_labels
 from ..inputs.seeds import Draws
-from ..results.printing import text_table
+from ..results.printing import MOST_LINES, left_unprinted, text_table
 from ..support.arrays import Floats, Integers
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels, is_estimator, parameters_of, pipeline_step
@@ -98,7 +98,9 @@ class GapStatistic:
         for k, *numbers in zip(*self.table.values(), strict=True):
             rows.append([str(k), *(f"{number:.4f}" for number in numbers)])
         marks = ["", *("<-" if k == best and self.rule_met else "" for k in self.ks)]
-        lines = [f"Gap statistic from {len(self.null_log_w):,} uniform samples", text_table(rows, 0, marks)]
+        table = text_table(rows[: 1 + MOST_LINES], 0, marks[: 1 + MOST_LINES])
+        lines = [f"Gap statistic from {len(self.null_log_w):,} uniform samples"]
+        lines.append(table + left_unprinted(len(self.ks), "`table` holds all."))
         if not self.rule_met:
             return "\n".join([*lines, f"The gap is still rising at k = {best}. Try larger ks."])
         if self._like_noise:
@@ -141,8 +143,8 @@ def gap_statistic(
     parameter : the name of the clusterer's parameter that sets k. Default: n_clusters, k or n_components,
         in a pipeline the last step's; or else a function's second parameter.
     rule : "global" picks the least k whose gap no larger k beats by two standard errors, but 1 if uniform
-        noise of the data's covariance splits as well at that k. "Tibs2001SEmax" is the rule of the paper
-        and of R: the least k that the next does not beat by one standard error.
+        noise of the data's covariance splits as well at that k. "Tibs2001SEmax" is the rule of the paper,
+        and R's `maxSE` has it under that name: the least k that the next does not beat by one standard error.
     n_samples : how many samples to cluster at each k.
     random_state : seeds the samples, and the clusterer unless it has a seed of its own.
     noise : the label that is refused, since W has to cover every row. None makes it a cluster.

@@ -17,19 +17,21 @@ from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.partition import Partition
 from ..inputs.seeds import Draws
 from ..inputs.shapes import matrix_rows
-from ..results.printing import shorten, text_table
+from ..results.findings import Findings, as_records
+from ..results.printing import shorten
 from ..support.arrays import Floats, Integers, on_host
-from ..support.notices import describe_clustering
+from ..support.notices import counted, describe_clustering
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
 
 DISSOLVED = 0.5  # a best overlap up to here
+STABLE = 0.75  # a mean one from here
 PRINTED_CLUSTERS = 30
 LABEL_WIDTH = 36
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Stability:
+class Stability(Findings):
     """The stability of each cluster under resampling. It prints as a table.
 
     Attributes
@@ -45,19 +47,44 @@ class Stability:
     labels: NDArray[Any]
     n_samples: int
 
-    def __repr__(self) -> str:
+    question = "Whether the clusters come back"
+    glossary = (
+        "The rows were drawn at random and clustered again. jaccard is a cluster's mean overlap with its "
+        "best match, from 0 to 1. It is dissolved in a resample where that overlap is at most 0.5."
+    )
+
+    @property
+    def heading(self) -> str:
+        sizes, n_rows = self.clusters["size"], len(self.labels)
+        clustering = describe_clustering(n_rows, n_rows - int(sizes.sum()), len(sizes))
+        return f"{clustering}, {self.n_samples:,} resamples"
+
+    def text_tables(self) -> list[list[list[str]]]:
         label, size, jaccard, dissolved, _ = self.clusters.values()
-        k, n_noise = len(size), len(self.labels) - int(size.sum())
-        shown = np.sort(np.argsort(jaccard, kind="stable")[:PRINTED_CLUSTERS])
         rows = [["label", "size".rjust(11), "jaccard", "dissolved"]]
-        for at in shown:
+        for at in np.sort(np.argsort(jaccard, kind="stable")[:PRINTED_CLUSTERS]):
             name = shorten(label[at], LABEL_WIDTH, "...")
             rows.append([name, f"{size[at]:,}", f"{jaccard[at]:.3f}", f"{dissolved[at]:.0%}"])
-        heading = f"{describe_clustering(len(self.labels), n_noise, k)}, {self.n_samples:,} resamples"
-        lines = [heading, text_table(rows)]
-        if k > len(shown):
-            lines.append(f"These are the {len(shown)} least stable. `clusters` holds all.")
-        return "\n".join(lines)
+        return [rows]
+
+    def sentences(self) -> list[str]:
+        return self.remarks()
+
+    def answer(self) -> list[str]:
+        jaccard = self.clusters["jaccard"]
+        return [
+            f"Of {counted(len(jaccard), 'cluster')}, {np.count_nonzero(jaccard >= STABLE):,} came back with "
+            f"a mean overlap of {STABLE} or more when the rows were resampled and clustered again.",
+            "A cluster that comes back need not be set apart by a gap.",
+        ]
+
+    def remarks(self) -> list[str]:
+        if len(self.clusters["size"]) <= PRINTED_CLUSTERS:
+            return []
+        return [f"These are the {PRINTED_CLUSTERS} least stable. `clusters` holds all."]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"clusters": as_records(self.clusters), "n_samples": self.n_samples}
 
 
 def stability(

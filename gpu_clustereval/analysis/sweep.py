@@ -3,25 +3,26 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..api.evaluation import blaming
+from ..backends.protocol import Backend
 from ..engine.job import Job
 from ..indices.catalogue import listed, select_indices
+from ..inputs.data import Data
 from ..inputs.labelings import list_within_limit
 from ..inputs.metrics import resolve_metric
-from ..inputs.numbers import is_skbio_matrix
 from ..inputs.row_names import row_names
 from ..inputs.seeds import as_seed
 from ..inputs.shapes import implied_metric
-from ..inputs.source import Source
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
-from ..support.arrays import on_host
+from ..statistics.plan import Need, Request
+from ..support.arrays import Floats, numbered, on_host, spans
 from ..support.progress import progress_bar
 from .clusterers import (
     as_clusterer,
@@ -30,8 +31,8 @@ from .clusterers import (
     configured,
     fit_labels,
     is_estimator,
+    matrix_parameter,
     pipeline_step,
-    takes_matrix,
 )
 from .pipelines import group_by_features, last_step_input, measurable_rows, scored_at_last_step
 
@@ -64,7 +65,8 @@ def sweep(
     ----------
     estimator : a clusterer or pipeline in scikit-learn's style, or a function of X and the parameters
         that returns labels. It is not modified. Where X is not numbers, such as texts, a pipeline is
-        scored on what its last step sees.
+        scored on what its last step sees. One whose metric is "precomputed" gets the distances
+        under `metric`.
     param_grid : a mapping from each parameter to the values to try, or a list of such mappings.
     random_state : seeds the estimator, unless it has a seed of its own.
 
@@ -104,7 +106,7 @@ def sweep(
     if not scored_at_last_step(estimator, X, measure):
         job = job_for(X)
         job.check(noise)
-        fit = partial(_fit_as_given, estimator, as_plain(X), None if is_skbio_matrix(X) else job.source, seed)
+        fit = partial(_fit_as_given, estimator, as_plain(X), job, cache(partial(_square_of, job)), seed)
         fits: dict[Hashable, Callable[[], Any]] = {name: partial(fit, each) for name, each in named.items()}
         return replace(score(job, fits, np.ones(job.n_rows, bool)), params=named)
 
@@ -125,11 +127,42 @@ def sweep(
     return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) * (len(groups) > 1))
 
 
-def _fit_as_given(estimator: Any, X: Any, source: Source | None, seed: int, params: dict[str, Any]) -> Any:
+def _fit_as_given(
+    estimator: Any, X: Any, job: Job, square: Callable[[], Floats], seed: int, params: dict[str, Any]
+) -> Any:
     """scikit-learn takes distances only as a square. A function gets a condensed vector as it was given."""
-    if source and source.values.ndim == 1 and is_estimator(estimator) and takes_matrix(estimator, params):
-        X = as_square(on_host(source.values))
+    parameter, values = matrix_parameter(estimator, params), job.source.values
+    if parameter and job.metric.precomputed:
+        X = as_square(on_host(values)) if values.ndim == 1 and is_estimator(estimator) else X
+    elif parameter == "metric":
+        X = square()
+    elif parameter and values.shape[0] != values.shape[1]:
+        raise ValueError(
+            f"The estimator's {parameter} is 'precomputed', so it takes similarities, but X holds points. "
+            "Fit it to your own matrix, and score the labelings with compare."
+        )
     return fit_labels(estimator, X, params, seed)
+
+
+def _square_of(job: Job) -> Floats:
+    """The distances between all rows, for an estimator that takes nothing else."""
+
+    def measure(_: Backend, data: Data) -> Floats:
+        n = job.n_rows
+        square = np.empty((n, n))
+        for span in spans(n, data.device.block_size // max(n, data.width)):
+            table = np.ldexp(
+                on_host(data.distances(numbered(span), np.arange(span.start, n))), data.unit_exponent
+            )
+            corner = np.triu(
+                table[:, : len(table)], 1
+            )  # each pair once, so that rounding leaves it symmetric
+            square[span, span.start :], square[span.start :, span] = table, table.T
+            square[span, span] = corner + corner.T
+        return square
+
+    whole = job.read(np.zeros(job.n_rows, int)).partition
+    return job.on_backend([Request(whole, Need.NOTHING, None, job.metric)], 0, measure)
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """The commands and their options."""
 
+import csv
+import io
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +21,13 @@ list_option = partial(click.option, metavar="A,B", multiple=True)
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """On Windows, Click would expand 'k*' against the folder, and redirected output has a code page."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        kwargs["windows_expand_args"] = False
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Errors take a line, without the usage text or a traceback."""
         before = IN_COMMAND.set(True)
@@ -37,6 +47,21 @@ def _names(_context: click.Context, _option: click.Parameter, texts: tuple[str, 
     return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
+def _orders(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, list[str]]:
+    orders = {}
+    for text in texts:
+        name, _, listed = text.partition("=")
+        levels = [level.strip() for level in next(csv.reader([listed], skipinitialspace=True), [])]
+        if not (name and all(levels) and len(set(levels)) == len(levels) > 1):
+            raise click.BadParameter(
+                f"It takes a column and each of its categories once, as in size=small,large, not {text!r}."
+            )
+        orders[name.strip()] = levels
+    return orders
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="gpu-clustereval")
 def main() -> None:
@@ -44,7 +69,7 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("data", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@click.argument("data", type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option(
     "--labels",
     metavar="COLUMN_OR_FILE",
@@ -71,11 +96,19 @@ def main() -> None:
 )
 @click.option("--use", metavar="NAME", help="The matrix of an .h5ad or .mat file, such as X_pca.")
 @click.option("--dims", type=click.IntRange(1), metavar="N", help="Use only the first N features.")
+@click.option(
+    "--transpose", is_flag=True, help="Each column of DATA is a point, as in a table of genes or taxa."
+)
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option(
     "--encoding", metavar="NAME", help="Of text files, such as cp1251.  [default: Unicode or cp1252]"
 )
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]")
+@click.option(
+    "--dates",
+    type=click.Choice(["dmy", "mdy"]),
+    help="Whether the day or the month comes first.  [default: detected]",
+)
 @click.option(
     "--header/--no-header", default=None, help="Whether DATA names its columns.  [default: detected]"
 )
@@ -85,7 +118,18 @@ def main() -> None:
     help="A SciPy metric, 'gower' for categories or blanks, or 'precomputed' if DATA holds distances.  "
     "[default: euclidean]",
 )
-@list_option("--categorical", callback=_names, help="Under gower, every cell of these columns is a category.")
+@list_option(
+    "--categorical",
+    callback=_names,
+    help="Every cell of these labels, or of these columns under gower, is a category.",
+)
+@click.option(
+    "--ordered",
+    metavar="COLUMN=A,B,C",
+    multiple=True,
+    callback=_orders,
+    help="Under gower, a column's categories from the lowest to the highest.",
+)
 @list_option(
     "--asymmetric", callback=_names, help="Under gower, two rows that are false in these are not alike."
 )
@@ -141,8 +185,8 @@ def main() -> None:
 def score(**given: Any) -> None:
     """Score the clusterings of DATA, which holds points or distances.
 
-    DATA is text such as CSV, ARFF or PHYLIP (also gzipped, or - for standard input), a workbook, Parquet,
-    .npy, .npz, .mat or .h5ad.
+    DATA is text such as CSV, JSON Lines, ARFF or PHYLIP (also gzipped, or - for standard input), a workbook,
+    Parquet (also a folder of parts), Feather, .npy, .npz, .mat or .h5ad.
     """
     from .scoring import run_score  # the other commands do without the readers
 

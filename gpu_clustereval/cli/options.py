@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +30,7 @@ class Options:
 
     metric: str | None
     power: float | None
-    categorical: Sequence[str]
+    ordered: Mapping[str, Sequence[str]]
     asymmetric: Sequence[str]
     feature_weights: Sequence[str]
     indices: Sequence[str]
@@ -57,14 +57,11 @@ class Options:
 
     @property
     def metric_params(self) -> dict[str, Any] | None:
-        given = self.categorical, self.asymmetric, dict(map(_named_weight, self.feature_weights))
-        params = {
-            key: value for key, value in zip(("categorical", "asymmetric", "w"), given, strict=True) if value
-        }
-        if params and str(self.metric).lower() != "gower":
-            raise ValueError(
-                f"{OPTIONS[next(iter(params))]} is for --metric gower. Add that, or leave it out."
-            )
+        given = {"asymmetric": self.asymmetric, "w": dict(map(_named_weight, self.feature_weights))}
+        params: dict[str, Any] = {key: value for key, value in given.items() if value}
+        if (params or self.ordered) and str(self.metric).lower() != "gower":
+            option = OPTIONS[next(iter(params))] if params else "--ordered"
+            raise ValueError(f"{option} is for --metric gower. Add that, or leave it out.")
         return params | ({} if self.power is None else {"p": self.power}) or None
 
     @property

@@ -85,9 +85,11 @@ def run_score(given: dict[str, Any]) -> None:
             additions = compute_additions(job, loaded, asked, options)
             results = _score(job, loaded, external, options, sources.id_name is not None)
     loaded.cautions += [str(warning.message) for warning in caught]
-    print_results(results, loaded, additions, options)
-    if isinstance(results, Comparison) and options.outputs:
-        write_files(results, loaded, description, additions, options, sources.data)
+    try:
+        print_results(results, loaded, additions, options)
+    finally:  # a closed pipe must not cost the files
+        if isinstance(results, Comparison) and options.outputs:
+            write_files(results, loaded, description, additions, options, sources.data)
 
 
 def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:

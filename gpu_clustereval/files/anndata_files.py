@@ -110,7 +110,7 @@ def _read_column(group: Any, name: str, source: str, n_rows: int | None = None) 
     try:
         cells, categories = _read_categorical(group[name])
         if n_rows in (None, len(cells)):
-            return Column(name, True, cells, categories=categories)
+            return Column(name, True, cells, categorical=categories is not None, categories=categories)
         cause = f"it has {len(cells):,} values for {n_rows:,} rows"
     except ERRORS:
         cause = (

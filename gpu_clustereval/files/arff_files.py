@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
+
+import pyarrow as pa
 
 from .decoding import TextFile
 from .dialects import Dialect
 from .headers import Hints
 from .sizes import check_expansion
-from .table import FileTable
+from .table import Column, FileTable
 from .text_files import split_table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -16,6 +19,21 @@ _VALUE = re.compile(rf"{_QUOTED}|%.*|[^\s,%{{}}]+")
 _VALUE_UP_TO_COMMA = re.compile(rf"{_QUOTED}|%.*|[^\s,%{{}}][^,%{{}}]*")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _BEGINNING = re.compile(rb"(?:\s++|[%#][^\r\n]*+)*+@relation\s", re.IGNORECASE)
+_DATE = re.compile(rf"date\b\s*({_QUOTED}|[^\s%]+)?", re.IGNORECASE)
+_JAVA_FIELD = re.compile(r"'([^']+)'|([A-Za-z])\2*")
+# Those of Java's SimpleDateFormat, in which a date attribute gives its form.
+JAVA_FIELDS = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "d": "%d",
+}
+JAVA_FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"}
+JAVA_FIELDS |= {"Z": "%z", "X": "%z", "XXX": "%z", "EEE": "%a"}
 
 
 def is_arff(text: TextFile) -> bool:
@@ -34,10 +52,21 @@ def read_arff(text: TextFile, hints: Hints) -> FileTable:
         raise ValueError(f"{text.source} is an ARFF file without @data.")
     content = "\n".join([header, *_as_csv(text, lines, kinds), ""]).encode()
     table = split_table(replace(text, content=content), Dialect(","), replace(hints, header=True))
-    categorical = {name for name, kind in kinds if kind.startswith("{")}
-    return replace(
-        table, columns=[replace(each, categorical=each.name in categorical) for each in table.columns]
-    )
+    declared = dict(kinds)
+    columns = [_as_declared(table, each, declared.get(each.name, "")) for each in table.columns]
+    return replace(table, columns=columns, has_nulls=True)
+
+
+def _as_declared(table: FileTable, column: Column, kind: str) -> Column:
+    if not (date := _DATE.match(kind)):
+        return replace(column, categorical=kind.startswith("{"))
+    written = _unquote(date[1] or "yyyy-MM-dd'T'HH:mm:ss")
+    form = _JAVA_FIELD.sub(lambda field: field[1] or JAVA_FIELDS.get(field[0], field[0]), written)
+    try:
+        times = [datetime.strptime(cell, form) if cell else None for cell in column.distinct.to_pylist()]
+    except ValueError:  # as text, they are read or refused like any other dates
+        return column
+    return replace(column, cells=pa.array(times, pa.timestamp("us")).take(column.codes))
 
 
 def _as_csv(text: TextFile, lines: Iterator[tuple[int, str]], kinds: list[tuple[str, str]]) -> Iterator[str]:

@@ -1,23 +1,22 @@
 """Decide what each column of a table is: surely a feature, surely not, or unsure."""
 
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ..api.agreement import agreement
-from ..inputs.descriptors import FEW_LEVELS
 from ..inputs.metrics import Metric
+from .column_facts import ANNOTATED, ColumnFacts, spaced
 from .labelings import FileLabeling
-from .numbers import holds_fractions, look_like_numbers
-from .table import Column, FileTable, as_floats, as_option, list_names, matching
+from .numbers import holds_fractions
+from .saved_distances import find_saved_distances
+from .table import Column, FileTable, as_option, list_names, matching
 
 FEATURE, LEFT_OUT, UNSURE = "feature", "left out", "unsure"
 ROW_WEIGHT = "a weight of the rows"
-SAMPLED_CELLS = 1000
-FEW_GROUPS = 30
+ALL_THERE_IS = "all that was clustered, or no feature"
 FREE_TEXT_SHARE = 0.9  # of the filled cells are distinct
 AMI, LIKE_A_LABELING = "adjusted_mutual_info", 0.5
 
@@ -34,12 +33,11 @@ RESULT = rf"(.* )?(prob(a|s|ability|abilities)?|posterior|silhouette|sil|{METHOD
 RESULT += r"|(is )?(membership|confidence|uncertainty|outlier|noise|anomaly)( score| \d+)?|neighbou?r|is core"
 RESULT += r"|runner up|dist(ance)?( to)? (centroid|center|centre|medoid)( \d+)?"
 WEIGHT = "(?=.*(survey|sampl|case|design|final|fnl|person|household)).*(weight|wg?t).*|pweight|weights|wgt"
+WEIGHT += "|wt(mec|int|saf|dr|ss|fin).*"
+SHORT_WEIGHT = r"(?!.*(growt|kg|lb|gram|\bg\b|body|birth|brain)).*(\w(wt|wgh?t)|(wt|wgh?t)\w|wgh?t).*"
+DISTANCE = r"(.* )?(dist|distance|dcentroid|qcl)( .*)?"
 AXIS = r"(x )?(pca?|umap|t ?sne) ?(\d+|x|y)"
 AMOUNT = "(.* )?(age|years|seniority|tenure|score|rating|income|salary|price|amount|total)s?( .*)?"
-# These match cells, such as $3.20, 12 kg and <0.5, but not 1st or 12B.
-ANNOTATED = r"[+-]?\p{Sc} ?\d[\d.,' ]*|[+-]?\d[\d.,' ]*\pZ?[\p{Sc}\pL%‰°/²³]{1,5}|[<>+-]?\d*[.,]\d+"
-DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:[\d:.+Z-]+)?"
-ORDINAL = r"\d+(st|nd|rd|th|[a-f])"
 
 
 @dataclass
@@ -55,68 +53,19 @@ class Context(NamedTuple):
     mostly_groups: bool = False  # as in a survey
     mostly_axes: bool = False
     mixed: bool = False  # under gower
+    like_distances: Mapping[Column, float] = {}  # how closely each follows that to the cluster's centre
+    vector_beside_others: bool = False
 
 
-class ColumnFacts:
-    """What the rules ask of a column. Only words and whole numbers are counted."""
-
-    def __init__(self, table: FileTable, column: Column):
-        self.column, self.name, self.kind = column, _spaced(column.name), kind_of(table, column)
-        values, n, leads = column.numbers, len(column.cells), column is table.columns[0]
-        if values is None and self.kind == "numbers":
-            values = as_floats(column.text.filter(~column.missing))
-        whole = np.empty(0) if values is None or holds_fractions(column) else values[np.isfinite(values)]
-        self.count = count = len(np.unique(whole) if self.kind == "numbers" else column.distinct)
-        self.low, high = (float(whole.min()), float(whole.max())) if len(whole) else (np.nan, np.nan)
-        self.constant = values is not None and values.min() == values.max()
-        self.categories = self.kind == "text" or (column.categorical and count > 2)
-        self.distinct, self.repeats = 3 <= count == n, 2 <= count <= n / 2
-        self.numbering = self.repeats and -1 <= self.low <= 1 and high < 1.25 * count + 1
-        self.groups = self.numbering or (self.repeats and count <= FEW_GROUPS)
-        self.padded = high > 0 and not column.typed and bool(matching(column.text, r"0\d+").any())
-        steps = np.diff(whole.astype(np.float64)) if len(whole) >= 10 else np.array([np.nan])
-        consecutive, rises = high - self.low + 1 == count == n, bool((steps > 0).all())
-        # Among measurements in so narrow a range, some would be equal. And few come sorted.
-        self.like_ids = self.distinct and (consecutive or rises or n * n > 20 * (high - self.low))
-        in_runs = self.low in (0, 1) and count > 5 and np.isin(steps, (0, 1)).all()  # 1, 1, 2, 2, 3, 3
-        self.counts_on = bool(in_runs or (steps == 1).mean() > 0.6)  # or 1, 2, 3, 1, 2, 3
-        self.counts_rows = consecutive and self.low % 100 in (0, 1) and (rises or (leads and n >= 10))
-
-    def seldom_repeats(self, share: float) -> bool:
-        """Whether it is text, and more than this share of its filled cells are distinct."""
-        if self.kind != "text" or self.count <= FEW_LEVELS:
-            return False
-        return bool(self.count > share * np.count_nonzero(~self.column.missing))
-
-    def named(self, pattern: str) -> bool:
-        return re.fullmatch(pattern, self.name) is not None
-
-
-def _spaced(name: str) -> str:
-    return " ".join(re.findall(r"\d+|[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-
-
-def kind_of(table: FileTable, column: Column) -> str:
-    if table.names_rows(column):
-        return "row names"
-    if column.numbers is not None:
-        return "numbers"
-    some = replace(column, cells=column.cells[:: 1 + len(column.cells) // SAMPLED_CELLS])
-    some = column if some.missing.all() else some
-    filled = some.text.filter(~some.missing)
-    if matching(filled, "true|false").all():
-        return "booleans" if len(filled) else "empty"
-    # A few words among numbers are slips. Many codes among them, as among ticket numbers, are not.
-    if column.typed or look_like_numbers(filled).mean() >= 0.5 > 5 * matching(filled, r"\pL.*\d").mean():
-        return "numbers"
-    return "amounts" if (matching(filled, ANNOTATED) & ~matching(filled, ORDINAL)).mean() > 0.25 else "text"
-
-
-def holds_dates(column: Column) -> bool:
-    """Written as 2024-12-31, with or without a time."""
-    if column.numbers is not None or not matching(column.distinct, DATE).any():
+def _may_weigh_rows(c: ColumnFacts, s: Context) -> bool:
+    """Weights of rows have the mean 1, or spread far more widely than those of bodies."""
+    if c.named(WEIGHT):
+        return True
+    values = c.values[np.isfinite(c.values)] if c.named(".*(wt|wgh?t|weight).*") else np.empty(0)
+    if not len(values) or c.constant or values.min() < 0:
         return False
-    return bool((matching(column.text, DATE) | column.missing).all())
+    mean, spread = values.mean(), values.std() / values.mean()
+    return bool(abs(mean - 1) < 0.02 or (c.named(SHORT_WEIGHT) and (spread > 0.35 or mean > 10_000)))
 
 
 def _is_labeling(c: ColumnFacts, s: Context) -> bool:
@@ -127,7 +76,7 @@ def _is_labeling(c: ColumnFacts, s: Context) -> bool:
 
 
 def _named_like_labeling(c: ColumnFacts, s: Context) -> bool:
-    kin = "|".join(filter(None, ["(.* )?km?", *(_spaced(name).strip("0123456789 ") for name in s.labelings)]))
+    kin = "|".join(filter(None, ["(.* )?km?", *(spaced(name).strip("0123456789 ") for name in s.labelings)]))
     return (c.numbering and c.named(rf"({kin})( \d+)*")) or (c.groups and c.named(f"(.* )?({GROUP})( .*)?"))
 
 
@@ -141,6 +90,24 @@ def _follows(c: ColumnFacts, s: Context, labeling: FileLabeling) -> bool:
     return agreement(c.column.codes, labeling.codes, indices=AMI, backend="numpy")[AMI] >= LIKE_A_LABELING
 
 
+def _follows_distance(c: ColumnFacts, s: Context) -> bool:
+    """With such a name it may follow less closely: the clustering may have used other features or scales."""
+    return s.like_distances.get(c.column, 0) > (0.5 if c.named(DISTANCE) else 0.9)
+
+
+def _are_codes(c: ColumnFacts) -> bool:
+    """Such as 2021-004 or 12_345_6."""
+    return bool(
+        matching(c.column.sample.text, r"\w+([-_.]\w+)*").all()
+        and not matching(c.column.sample.text, ANNOTATED).any()
+    )
+
+
+def _named_like_fractional_ids(c: ColumnFacts, s: Context) -> bool:
+    """QIIME's 10317.000001 is an id, but a pipe's ID is its inner diameter."""
+    return c.named(rf"({ENTITY}) ?(id|name)|id") and len(np.unique(c.values)) == len(c.column.cells)
+
+
 # The first that fits the column `c` in the context `s` decides. A column that fits none is a feature.
 RULES: list[tuple[str, str, Callable[[ColumnFacts, Context], bool]]] = [
     (LEFT_OUT, "row names", lambda c, s: c.kind == "row names"),
@@ -151,8 +118,10 @@ RULES: list[tuple[str, str, Callable[[ColumnFacts, Context], bool]]] = [
     (LEFT_OUT, "another labeling", _is_labeling),
     (LEFT_OUT, "a silhouette", lambda c, s: c.named("silhouette( score| value| width)?|sil width")),
     (LEFT_OUT, "a constant", lambda c, s: c.constant and c.named(f"num (otus|asvs)|{GROUP}")),
+    (UNSURE, "a date of the record", lambda c, s: c.kind == "dates" and (s.mixed or c.count > 1)),
+    (LEFT_OUT, "a constant", lambda c, s: c.kind == "dates"),
+    (LEFT_OUT, "text", lambda c, s: c.kind == "amounts" and c.leads and c.distinct and _are_codes(c)),
     (UNSURE, "numbers with units or notes", lambda c, s: c.kind == "amounts"),
-    (UNSURE, "a date of the record", lambda c, s: s.mixed and holds_dates(c.column)),
     (LEFT_OUT, "text", lambda c, s: s.takes_words and c.seldom_repeats(FREE_TEXT_SHARE)),
     (LEFT_OUT, "text", lambda c, s: c.kind == "text" and (c.distinct or not (c.repeats or s.takes_words))),
     (LEFT_OUT, "categories", lambda c, s: c.categories and not s.takes_words),
@@ -163,10 +132,13 @@ RULES: list[tuple[str, str, Callable[[ColumnFacts, Context], bool]]] = [
     ),
     (UNSURE, "another labeling", _named_like_labeling),
     (UNSURE, "a result of clustering", lambda c, s: c.kind != "text" and c.named(RESULT)),
-    (UNSURE, ROW_WEIGHT, lambda c, s: c.named(WEIGHT)),
+    (UNSURE, ALL_THERE_IS, lambda c, s: s.vector_beside_others and bool(c.column.vector)),
+    (UNSURE, "a distance to the cluster's centre", _follows_distance),
+    (UNSURE, ROW_WEIGHT, _may_weigh_rows),
     (UNSURE, "an axis of a plot", lambda c, s: c.named(AXIS) and not s.mostly_axes),
     (UNSURE, "a constant", lambda c, s: s.counts_constants and c.constant and c.low not in (0, 1)),
     (FEATURE, "", lambda c, s: c.named(AMOUNT) or c.kind == "booleans"),
+    (UNSURE, "an id", _named_like_fractional_ids),
     (UNSURE, "an id", lambda c, s: c.like_ids or (c.distinct and c.named(".*(id|number)"))),
     (UNSURE, "a row counter", lambda c, s: c.counts_on),
     (UNSURE, "a code", lambda c, s: c.padded or (c.kind == "numbers" and c.count > 2 and c.named(CODE))),
@@ -181,33 +153,51 @@ def judge(facts: ColumnFacts, context: Context) -> tuple[str, str]:
 
 
 def choose_features(
+    table: FileTable,
     facts: Sequence[ColumnFacts],
     kept: Collection[Column],
     labelings: Mapping[str, FileLabeling],
     metric: Metric,
+    decimal: str | None,
 ) -> FeatureChoice:
     shifts = metric.preparation in ("scaled", "shifted") or metric.name in ("haversine", "gower")
     choice, unsure, words = FeatureChoice(), dict[str, list[Column]](), metric.name in ("hamming", "gower")
     rest = [each for each in facts if judge(each, Context(words))[0] != LEFT_OUT]
     groups, axes = sum(each.groups for each in rest), sum(each.named(AXIS) for each in rest)
-    mixed = metric.name == "gower"
-    context = Context(words, not shifts, labelings, 2 * groups > len(rest), 2 * axes > len(rest), mixed)
-    described = {name for key in ("w", "asymmetric", "categorical") for name in metric.params.get(key, ())}
+    context = Context(
+        words,
+        not shifts,
+        labelings,
+        2 * groups > len(rest),
+        2 * axes > len(rest),
+        metric.name == "gower",
+        find_saved_distances(table, rest, labelings.values(), decimal),
+        len({each.column.vector for each in rest}) > 1 and not any(each.column in kept for each in rest),
+    )
+    described = {name for key in ("w", "asymmetric") for name in metric.params.get(key, ())}
     for each in facts:
         outcome, reason = (
             (FEATURE, "") if each.column in kept or each.column.name in described else judge(each, context)
         )
         among = unsure if outcome == UNSURE else choice.left_out
         (choice.features if outcome == FEATURE else among.setdefault(reason, [])).append(each.column)
-    if named := [column for columns in unsure.values() for column in columns]:
-        listed = (f"{list_names(them, len(them))} may be {reason}" for reason, them in unsure.items())
-        keep, ignore = as_option("--keep", named), as_option("--ignore", named)
-        raise ValueError(
-            f"Some columns may not be features: {'; '.join(listed)}. Name each in one of these options. "
-            f"To use them: {keep}  To leave them out: {ignore}"
-            + "".join(
-                f"  To weigh the rows: {as_option('--weights', [each])}"
-                for each in unsure.get(ROW_WEIGHT, [])[:1]
-            )
-        )
+    if unsure:
+        raise ValueError(_ask_about(unsure))
     return choice
+
+
+def _ask_about(unsure: Mapping[str, Sequence[Column]]) -> str:
+    named = [column for columns in unsure.values() for column in columns]
+    listed = (f"{list_names(them, len(them))} may be {reason}" for reason, them in unsure.items())
+    ways = [
+        f"To use them: {as_option('--keep', named)}",
+        f"To leave them out: {as_option('--ignore', named)}",
+    ]
+    if weights := unsure.get(ROW_WEIGHT):
+        ways.append(f"To weigh the rows: {as_option('--weights', weights[:1])}")
+    if vectors := unsure.get(ALL_THERE_IS):
+        ways.append(f"To score a vector alone: {as_option('--features', vectors[:1])}")
+    return (
+        f"Some columns may not be features: {'; '.join(listed)}. Name each in one of these options. "
+        + "  ".join(ways)
+    )

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import pyarrow.compute as pc
 
-from .table import Column, FileTable, is_number
+from .table import Column, FileTable, is_number, matching
 
 NO_FEATURE = "not a feature, as the file says"
 _TYPES = r"c|continuous|d|discrete|s|string|text|t|time"
 _FLAGS = r"class|c|meta|m|ignore|i|weight|w"
+_BLANK = r"\?|NA|nan"
 _PREFIX = re.compile(r"([cmiw]?[CDST]?|[CDST][cmiw])#(.+)")
 _LRN_TYPES = re.compile(r"%\s*9(\s+[0139])+\s*")
 
@@ -42,7 +43,7 @@ def with_orange_prefix(column: Column) -> Column:
 
 
 def _declare(column: Column, aside: bool, categorical: bool) -> Column:
-    cells = column.cells if column.typed else pc.if_else(pc.equal(column.cells, "?"), "", column.cells)
+    cells = column.cells if column.typed else pc.if_else(matching(column.text, _BLANK), "", column.cells)
     return replace(column, cells=cells, role=NO_FEATURE * aside, categorical=categorical)
 
 

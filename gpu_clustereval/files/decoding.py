@@ -81,5 +81,8 @@ def _find_encoding(source: str, content: bytes | bytearray) -> str:
 
     found = chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"]
     if found is None:
-        raise ValueError(f"{source} is not text. Give it its own suffix, such as .xlsx, .parquet or .npy.")
+        raise ValueError(
+            f"{source} is not text. If it is a workbook, Parquet, Feather or an array, give it its own "
+            "suffix, such as .xlsx. Export any other format as CSV or Parquet."
+        )
     return found

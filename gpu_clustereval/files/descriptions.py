@@ -7,7 +7,8 @@ import numpy as np
 
 from ..inputs.descriptors import Descriptor, Numbers, Skipped, as_categories
 from ..support.arrays import Rows
-from .columns import ColumnFacts, Context, judge, kind_of
+from .column_facts import ColumnFacts, kind_of
+from .columns import Context, judge
 from .numbers import read_numbers
 from .table import Column, FileTable, matching
 

@@ -10,29 +10,43 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..inputs.metrics import Metric
-from .columns import FeatureChoice, kind_of
+from .categories import refuse_near_twins
+from .column_facts import kind_of
+from .columns import FeatureChoice
+from .dates import read_days
+from .headers import Hints
 from .ids import Ids
 from .numbers import look_like_numbers, read_numbers, refuse_totals
 from .table import Column, FileTable, as_option, matching
+from .units import without_unit
 
 
 def read_features(
-    table: FileTable, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric, decimal: str | None
+    table: FileTable, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric, hints: Hints
 ) -> NDArray[Any]:
     """What is no number in a row of `noise` becomes NaN."""
     columns = [
-        each if each.numbers is not None else _as_numbers(table, each, noise, metric) for each in columns
+        each if each.numbers is not None else _as_numbers(table, each, noise, metric, hints.dates)
+        for each in columns
     ]
     if not metric.takes_blanks:
         _refuse_blanks(table, columns, noise, metric)
-    values = read_numbers(table, columns, decimal, allow_missing=True)
+    values = read_numbers(table, columns, hints.decimal, allow_missing=True)
     if not noise[-1]:
         refuse_totals(table, values)
     return values
 
 
-def _as_numbers(table: FileTable, column: Column, noise: NDArray[np.bool_], metric: Metric) -> Column:
+def _as_numbers(
+    table: FileTable, column: Column, noise: NDArray[np.bool_], metric: Metric, dates: str | None
+) -> Column:
     text, kind = column.text, kind_of(table, column)
+    if metric.name != "hamming" and kind in ("dates", "amounts"):
+        return (
+            without_unit(table, column)
+            if kind == "amounts"
+            else replace(column, cells=read_days(table, column, dates))
+        )
     if kind == "numbers" and noise.any():
         column = replace(column, cells=pc.if_else(noise & ~look_like_numbers(text), None, column.cells))
         text = column.text
@@ -40,6 +54,7 @@ def _as_numbers(table: FileTable, column: Column, noise: NDArray[np.bool_], metr
         digits = pc.if_else(matching(text, "true"), "1", pc.if_else(matching(text, "false"), "0", text))
         return replace(column, cells=digits)
     if metric.name == "hamming" and not (look_like_numbers(text) | column.missing).all():
+        refuse_near_twins(table, column)
         # Among words, "none" and "NA" are answers like any other.
         return replace(column, cells=pa.array(column.codes, mask=np.asarray(pc.equal(text, ""))))
     return column
@@ -75,7 +90,7 @@ def choose_distances(
     if not table.has_header or len(choice.features) != n_rows:
         return choice, ids
 
-    above = Ids(table.source, "", pa.array([column.name for column in choice.features], pa.large_string()))
+    above = Ids.of_header(table, choice.features)
     if ids is None:
         return choice, above
     places = above.locate(ids.text)

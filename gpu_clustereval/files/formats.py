@@ -4,14 +4,15 @@ from pathlib import Path
 
 from .anndata_files import read_anndata
 from .arff_files import is_arff, read_arff
+from .arrow_files import is_json, read_feather, read_json_lines, read_parquet
 from .decoding import read_text
 from .headers import Hints
 from .matrix_files import is_array, read_array, read_npz
+from .other_formats import refuse_other_format
 from .pair_lists import read_pairs
-from .parquet_files import read_parquet
 from .table import Contents, FileTable
 from .text_files import read_text_table
-from .triangles import read_triangle, text_rows
+from .triangles import read_text_triangle
 from .workbooks import read_workbook
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -32,6 +33,9 @@ def read_file(path: Path, hints: Hints) -> Contents:
         raise ValueError("--sheet chooses a sheet of a workbook.")
     if suffix and path.is_file() and not path.stat().st_size:
         raise ValueError(f"{path} is empty.")
+    if hints.transpose and (hints.distances or suffix == ".h5ad"):
+        raise ValueError("--transpose is for a table or matrix of points, and not for distances or AnnData.")
+    refuse_other_format(path)
     data = _read(path, suffix, hints)
     return (hints.distances and data.matrix is None and read_pairs(data.table, hints)) or data
 
@@ -39,8 +43,10 @@ def read_file(path: Path, hints: Hints) -> Contents:
 def _read(path: Path, suffix: str, hints: Hints) -> Contents:
     if suffix in WORKBOOKS:
         return read_workbook(path, hints)
-    if suffix in (".parquet", ".pq"):
+    if suffix in (".parquet", ".pq") or path.is_dir():
         return Contents(read_parquet(path, hints))
+    if suffix in (".feather", ".arrow", ".ipc"):
+        return Contents(read_feather(path, hints))
     if suffix == ".h5ad":
         return read_anndata(path, hints.use)
     if suffix == ".mat":
@@ -56,7 +62,9 @@ def _read(path: Path, suffix: str, hints: Hints) -> Contents:
             )
         return Contents(FileTable(str(path), [], []), matrix, str(path))
     text = read_text(path, hints.encoding)
+    if is_json(text):
+        return Contents(read_json_lines(text, hints))
     if is_arff(text):
         return Contents(read_arff(text, hints))
-    triangle = hints.distances and read_triangle(text.source, text_rows(text), hints, "line")
+    triangle = hints.distances and read_text_triangle(text, hints)
     return triangle or Contents(read_text_table(text, hints))

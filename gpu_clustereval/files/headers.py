@@ -30,6 +30,8 @@ class Hints:
     use: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    dates: str | None = None  # the order of day and month
+    transpose: bool = False  # each column is a point
 
 
 def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
@@ -66,7 +68,7 @@ def make_table(
     has_header = _is_header(first, rest, hints) if hints.header is None else hints.header
     if has_header and len(places) == 1:
         raise ValueError(f"{source} has a header but no rows.")
-    if has_header and not hints.labels_only and _begins_with_units(rest):
+    if has_header and not (hints.labels_only or hints.transpose) and _begins_with_units(rest):
         shown = ", ".join([cell for cell in _row(rest, 0) if cell][:5])
         raise ValueError(
             f"{source}, {details.get('unit', 'row')} {places[1]} looks like a row of units, or a second "

@@ -1,6 +1,7 @@
 """Turn columns and arrays into labelings."""
 
 import re
+import shlex
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,10 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.labelings import seldom_repeat
-from ..inputs.labels import number_clusters
+from ..inputs.labelings import hold_measurements, seldom_repeat
+from ..inputs.labels import SPELLED_BLANKS, number_clusters
 from ..support.arrays import Integers
-from .table import MISSING, SPREADSHEET_ERROR, Column, FileTable, as_float, is_number
+from .categories import refuse_near_twins
+from .table import MISSING, SPREADSHEET_ERROR, Column, FileTable, as_float, as_option, is_number
+
+GAPS = (*MISSING, ".")  # as SAS and Stata write one
 
 
 class _Fraction(str):
@@ -25,6 +29,7 @@ class FileLabeling:
     labels: NDArray[Any]
     noise: Hashable
     order: list[Hashable] | None = None  # of the clusters, if the file has one
+    column: str = ""
 
     @cached_property
     def codes(self) -> Integers:
@@ -44,21 +49,50 @@ def noise_in_all(labelings: Collection[FileLabeling], n_rows: int) -> NDArray[np
     return noise
 
 
-def read_labeling(table: FileTable, column: Column, noise: str) -> FileLabeling:
-    """Whole numbers are compared by value, so 1 and 1.0 are one cluster. Others are text."""
+def read_labeling(table: FileTable, column: Column, noise: str, has_noise: bool = True) -> FileLabeling:
+    """Whole numbers are compared by value, so 1 and 1.0 are one cluster. Others are text.
+
+    Unless it `has_noise`, as true labels and batches do not, that label is a group like any other.
+    """
     distinct, codes = column.distinct.to_pylist(), column.codes
-    # Among words, "NA" may be a region; among numbers, it is a gap.
-    numeric = all(is_number(cell) or cell == noise or cell.casefold() in MISSING for cell in distinct)
+    numeric = all(is_number(cell) or cell == noise or cell.casefold() in GAPS for cell in distinct)
+    remedy = (
+        f"Drop the row, or label it {noise} for noise."
+        if noise and has_noise
+        else "Drop the row, or fill it in."
+    )
     for code, cell in enumerate(distinct):
-        gap = not cell or (numeric and cell.casefold() in MISSING) or re.fullmatch(SPREADSHEET_ERROR, cell)
-        if gap and not (noise and cell == noise):
-            problem = f"is not a label. Drop the row, or label it {noise or -1} for noise."
-            table.refuse(column, codes == code, problem)
+        if noise and cell == noise:
+            continue
+        # Among numbers, NA is a gap. Among words it may be a region, and None a treatment.
+        is_gap = cell.casefold() in GAPS and (column.typed or not column.categorical)
+        if not cell or (is_gap and numeric) or re.fullmatch(SPREADSHEET_ERROR, cell):
+            table.refuse(column, codes == code, f"is not a label. {remedy}")
+        if is_gap and cell.casefold() != "none":
+            leave_out = f"To leave its rows out, add --noise {shlex.quote(cell)}." if has_noise else remedy
+            keep = f"If it names a group, add {as_option('--categorical', [column])}."
+            table.refuse(column, codes == code, f"may stand for a missing label. {leave_out} {keep}")
+    if not numeric:
+        refuse_near_twins(table, column)
     values = [_value(cell) if numeric else cell for cell in (*distinct, noise)]
     plain = all(isinstance(value, int) and abs(value) < 2**63 for value in values[:-1])
     labels = np.array(values[:-1], np.int64 if plain else object)[codes]
     order = [_value(cell) if numeric else cell for cell in column.levels] or None
-    return FileLabeling(labels, values[-1] if noise else None, order)
+    return FileLabeling(labels, values[-1] if noise else None, order, column.name)
+
+
+def refuse_measurements(table: FileTable, column: Column, labeling: FileLabeling) -> None:
+    if labeling.labels.dtype != object or column.categorical:
+        return
+    _, firsts, sizes = np.unique(labeling.codes, return_index=True, return_counts=True)
+    fractions = np.array([isinstance(label, _Fraction) for label in labeling.labels[firsts]])
+    if hold_measurements(sizes, fractions):
+        table.refuse(
+            column,
+            fractions[labeling.codes],
+            f"is a fraction, and the column has {len(sizes):,} values, so it looks like measurements. "
+            f"If they name groups, add {as_option('--categorical', [column])}.",
+        )
 
 
 def _value(cell: str) -> Hashable:
@@ -75,6 +109,11 @@ def holds_measurements(labeling: FileLabeling) -> bool:
 
 
 def array_labeling(labels: NDArray[Any], noise: str) -> FileLabeling:
+    for blank in SPELLED_BLANKS if labels.dtype.kind == "U" else ():
+        if blank != noise and (labels == blank).any():
+            raise ValueError(
+                f"The label {blank!r} may be a missing one. Rename it, or add --noise {shlex.quote(blank)}."
+            )
     if labels.dtype.kind == "S":
         return FileLabeling(labels, noise.encode() or None)
     if labels.dtype.kind == "U" or not is_number(noise):

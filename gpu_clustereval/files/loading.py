@@ -1,6 +1,6 @@
 """Load the data, its labelings and its ids, and say what each column was used for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,18 +15,24 @@ from numpy.typing import NDArray
 from ..inputs.annotated import check_dims, first_columns
 from ..inputs.metrics import Metric
 from ..inputs.weights import Weights, read_weights
+from ..support.names import plain_name
 from ..support.notices import counted
-from .columns import ColumnFacts, Context, FeatureChoice, choose_features, judge
+from .categories import with_declared
+from .column_facts import ColumnFacts, kind_of
+from .columns import Context, FeatureChoice, choose_features, judge
 from .descriptions import ColumnGroup
 from .features import choose_distances, read_features
 from .formats import read_file
 from .headers import Hints
 from .ids import Ids
-from .label_files import LabelFiles, distinct_features, guess_ids, split_source
-from .labelings import FileLabeling, holds_measurements, noise_in_all, read_labeling
+from .joining import Joiner, guess_ids, possible_ids
+from .label_files import LabelFiles, split_source
+from .labelings import FileLabeling, holds_measurements, noise_in_all, read_labeling, refuse_measurements
 from .mixed import read_mixed
 from .numbers import read_numbers
 from .table import Column, Contents, FileTable, list_names
+from .transposing import transposed
+from .vectors import with_vectors_spread
 from .weight_columns import read_weight_column
 
 
@@ -45,6 +51,8 @@ class Sources:
     features: Sequence[str] = ()
     keep: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the categories of each column
     noise: str = "-1"
     dims: int | None = None
     hints: Hints = field(default_factory=Hints)
@@ -91,11 +99,11 @@ class Loaded:
 
 
 def load(sources: Sources, metric: Metric) -> Loaded:
-    data = _open(sources, metric)
-    table, loaded, roles = data.table, Loaded(data.matrix), _Roles(data.table, sources)
+    data, sources, notes = _open(sources, metric)
+    table, loaded, roles = data.table, Loaded(data.matrix, notes=notes), _Roles(data.table, sources)
     loaded.ids = Ids.of(table, roles.id) if roles.id else None
     if data.matrix is not None:
-        _match_rows(loaded, data, sources, roles, [])
+        _match_rows(loaded, data, sources, roles, [], metric.precomputed)
         loaded.spare.insert(0, ColumnGroup(table, [*roles.free, *roles.ignored]))
         kind = "Distances" if metric.precomputed else "Features"
         part = ""
@@ -103,19 +111,22 @@ def load(sources: Sources, metric: Metric) -> Loaded:
             loaded.values = first_columns(data.matrix, sources.dims, metric)
             part = f"the first {counted(sources.dims, 'column')} of "
         loaded.notes.insert(0, f"{kind}: {part}{data.matrix_name}, of shape {data.matrix.shape}")
+        _check_categorical(loaded, sources, metric)
         return loaded
     if metric.precomputed:
         among = [column for column in roles.free if column in roles.wanted or not roles.exact]
         choice, loaded.ids = choose_distances(table, among, loaded.ids)
-        _match_rows(loaded, data, sources, roles, [])
+        _match_rows(loaded, data, sources, roles, [], True)
     else:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             facts = list(pool.map(partial(ColumnFacts, table), roles.free))
-        _match_rows(loaded, data, sources, roles, facts)
+        _match_rows(loaded, data, sources, roles, facts, False)
         shape = (len(table.row_numbers),)
         fitting = {name: each for name, each in loaded.labelings.items() if each.labels.shape == shape}
         choice = (
-            roles.named_features() if roles.exact else choose_features(facts, roles.wanted, fitting, metric)
+            roles.named_features()
+            if roles.exact
+            else choose_features(table, facts, roles.kept, fitting, metric, sources.hints.decimal)
         )
     if sources.dims:
         check_dims(sources.dims, len(choice.features), metric)
@@ -124,21 +135,43 @@ def load(sources: Sources, metric: Metric) -> Loaded:
     loaded.left_out = choice.left_out | ({"ignored": roles.ignored} if roles.ignored else {})
     loaded.features = ColumnGroup(table, choice.features)
     loaded.spare.insert(0, ColumnGroup(table, [each for them in loaded.left_out.values() for each in them]))
-    _read_values(loaded, table, choice.features, metric, sources.hints.decimal)
+    _read_values(loaded, table, choice.features, metric, sources.hints)
+    _check_categorical(loaded, sources, metric)
     return loaded
 
 
-def _open(sources: Sources, metric: Metric) -> Contents:
+def _open(sources: Sources, metric: Metric) -> tuple[Contents, Sources, list[str]]:
+    """With the options that are still to be applied, and notes."""
     lists = [*sources.features, *sources.ignore]
     names = [*sources.labels, *sources.factors.values(), sources.id_name, *lists, *",".join(lists).split(",")]
     hints = replace(sources.hints, names=list(filter(None, names)), distances=metric.precomputed)
-    data = read_file(sources.data, hints)
+    # Before a table is turned, a row that holds such a name is not its header.
+    turns = hints.transpose and sources.data.suffix.lower() != ".mat"
+    data, notes = read_file(sources.data, replace(hints, names=[]) if turns else hints), list[str]()
+    if turns:
+        ignored = {name: data.table.match(name) for name in _split(data.table, sources.ignore)}
+        data = transposed(data, [column for columns in ignored.values() for column in columns], notes)
+        sources = replace(sources, ignore=[name for name, columns in ignored.items() if not columns])
     names_columns = sources.features or sources.keep or (sources.ignore and not data.table.columns)
     if names_columns and data.matrix is not None:
         raise ValueError(
             f"The matrix in {sources.data} has no column names for --features, --keep or --ignore."
         )
-    return data
+    table = with_declared(data.table, sources.categorical, sources.ordered)
+    if data.matrix is None:
+        aside = [*sources.labels, *sources.factors.values(), *_split(table, sources.ignore)]
+        unread = {column for name in aside for column in table.match(name)}
+        if sources.features:
+            wanted = _split(table, [*sources.features, *sources.keep])
+            unread |= set(table.columns).difference(*(table.match(name.partition("[")[0]) for name in wanted))
+        table = with_vectors_spread(table, unread)
+    return replace(data, table=table), sources, notes
+
+
+def _split(table: FileTable, lists: Sequence[str]) -> list[str]:
+    """At commas, unless the whole is a column's name."""
+    parts = ([text] if table.match(text) else text.split(",") for text in lists)
+    return [name.strip() for names in parts for name in names if name.strip()]
 
 
 class _Roles:
@@ -146,10 +179,12 @@ class _Roles:
 
     def __init__(self, table: FileTable, sources: Sources):
         self._table = table
-        self._features = self._split([*sources.features, *sources.keep])
-        self._taken = dict.fromkeys(table.select(self._split(sources.ignore)), "ignored")
-        self.exact = bool(self._split(sources.features))  # then there are no other features
+        self._features = _split(table, [*sources.features, *sources.keep])
+        self._taken = dict.fromkeys(table.select(_split(table, sources.ignore)), "ignored")
+        self.exact = bool(_split(table, sources.features))  # then there are no other features
         self.wanted = dict.fromkeys(each for each in table.select(self._features) if each not in self._taken)
+        declared = [*filter(None, map(table.find, sources.categorical)), *table.select(list(sources.ordered))]
+        self.kept = {*self.wanted, *declared}
         self.id = table.find(sources.id_name) if sources.id_name else None
         if self.id:
             self._taken[self.id] = "id"
@@ -163,11 +198,6 @@ class _Roles:
         chosen = [column for column in self.wanted if column not in self._taken]
         rest = [column for column in self.free if column not in self.wanted]
         return FeatureChoice(chosen, {"not in --features": rest} if rest else {})
-
-    def _split(self, lists: Sequence[str]) -> list[str]:
-        """At commas, unless the whole is a column's name."""
-        parts = ([text] if self._table.match(text) else text.split(",") for text in lists)
-        return [name.strip() for names in parts for name in names if name.strip()]
 
     def _claim(self, source: str, option: str) -> list[Column]:
         """The columns that this option means, or none if it means a file."""
@@ -195,7 +225,7 @@ class _Roles:
 
 
 def _match_rows(
-    loaded: Loaded, data: Contents, sources: Sources, roles: _Roles, facts: list[ColumnFacts]
+    loaded: Loaded, data: Contents, sources: Sources, roles: _Roles, facts: list[ColumnFacts], distances: bool
 ) -> None:
     """Finds the rows' ids, and reads each labeling in the order of the rows."""
     table, has_files = data.table, not all(roles.labels.values())
@@ -207,9 +237,10 @@ def _match_rows(
         candidates = list(islice(guess_ids(table, reasons), None if has_files else 1))
         loaded.ids = candidates[0] if candidates else None
         if has_files and facts:  # ignored columns can still show another order
-            candidates += distinct_features(table, reasons | dict.fromkeys(roles.ignored, ""))
-    files = LabelFiles(data, loaded.ids, candidates, sources.id_name, sources.noise, sources.hints.encoding)
-    loaded.notes = [
+            candidates += possible_ids(table, reasons | dict.fromkeys(roles.ignored, ""))
+    joiner = Joiner(data, loaded.ids, candidates, sources.id_name, distances)
+    files = LabelFiles(joiner, sources.noise, sources.hints.encoding, sources.categorical)
+    loaded.notes += [
         _read_weights(loaded, files, source, option, columns, sources.hints.decimal)
         if option in ("--weights", "--counts")
         else _read_labels(loaded, files, source, option, columns)
@@ -225,12 +256,13 @@ def _match_rows(
 
 def _read_labels(loaded: Loaded, files: LabelFiles, source: str, option: str, columns: list[Column]) -> str:
     """Returns a note."""
-    table, how = files.data.table, ""
-    found = {column.name: read_labeling(table, column, files.noise) for column in columns}
+    table, how, has_noise = files.joiner.data.table, "", option == "--labels"
+    found = {column.name: read_labeling(table, column, files.noise, has_noise) for column in columns}
     if not columns and (in_file := split_source(source)):
-        found, how = files.read(source, *in_file)
+        found, how = files.read(source, *in_file, has_noise)
     elif table.find(source):
         found = {source: found[columns[0].name]}
+        refuse_measurements(table, columns[0], found[source])
     for name, labeling in found.items():
         if columns and name != source and holds_measurements(labeling):
             raise ValueError(
@@ -254,8 +286,8 @@ def _read_weights(
     if not columns and (in_file := split_source(source)):
         values, how = files.read_weights(option, *in_file, decimal)
     else:
-        values, how = read_weight_column(files.data.table, columns, option, decimal), ""
-    if not files.data.may_have_rows(np.size(values)):
+        values, how = read_weight_column(files.joiner.data.table, columns, option, decimal), ""
+    if not files.joiner.data.may_have_rows(np.size(values)):
         raise ValueError(
             f"{option} {source} has {np.size(values):,} values. Give one for each row of the data."
         )
@@ -265,7 +297,7 @@ def _read_weights(
 
 
 def _read_values(
-    loaded: Loaded, table: FileTable, columns: list[Column], metric: Metric, decimal: str | None
+    loaded: Loaded, table: FileTable, columns: list[Column], metric: Metric, hints: Hints
 ) -> None:
     reasons = [f"Left out ({reason}): {list_names(them)}" for reason, them in loaded.left_out.items()]
     if categories := loaded.left_out.get("categories"):
@@ -283,14 +315,31 @@ def _read_values(
         raise ValueError(". ".join([f"{table.source} has no column of numbers to score", *reasons, remedy]))
     noise = loaded.left_out_rows(len(table.row_numbers))
     if metric.precomputed:
-        values = read_numbers(table, columns, decimal, bool(noise.any()))
+        values = read_numbers(table, columns, hints.decimal, bool(noise.any()))
         loaded.values = values.ravel() if 1 in values.shape else values
     elif metric.kernel == "gower":
-        loaded.values, kinds, cautions = read_mixed(table, columns, noise, metric, decimal)
+        loaded.values, kinds, cautions = read_mixed(table, columns, noise, metric, hints)
         reasons = [*kinds, *reasons]
         loaded.cautions += cautions
     else:
-        loaded.values = read_features(table, columns, noise, metric, decimal)
+        loaded.values = read_features(table, columns, noise, metric, hints)
+        if metric.name != "hamming" and (
+            dates := [each for each in columns if kind_of(table, each) == "dates"]
+        ):
+            reasons.insert(0, f"Dates, as days since the earliest: {list_names(dates)}")
     loaded.feature_names = [column.name for column in columns]
     kind = "Distances" if metric.precomputed else "Features"
     loaded.notes = [f"{kind} ({len(columns)}): {list_names(columns)}", *loaded.notes, *reasons]
+
+
+def _check_categorical(loaded: Loaded, sources: Sources, metric: Metric) -> None:
+    """Each name must mean labels, or a feature under a metric that takes categories."""
+    features = set(map(plain_name, loaded.feature_names))
+    labels = {plain_name(each.column) for each in (*loaded.labelings.values(), *loaded.factors.values())}
+    for name in sources.categorical:
+        if plain_name(name) in features and metric.name not in ("gower", "hamming"):
+            raise ValueError("--categorical is for --metric gower or hamming, or for a column of labels.")
+        if plain_name(name) not in features | labels:
+            raise ValueError(
+                f"--categorical names {name!r}, which is neither a feature nor a column of labels."
+            )

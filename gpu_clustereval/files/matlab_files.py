@@ -2,8 +2,9 @@
 
 import math
 import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ ERRORS = io.matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zli
 
 
 def read_matlab(path: Path, hints: Hints) -> Contents:
-    listed = [each for each in _call(io.whosmat, path) if len(each[1]) == 2 and math.prod(each[1]) > 1]
+    listed = [each for each in _call(_list_variables, path) if len(each[1]) == 2 and math.prod(each[1]) > 1]
     shapes = {name: shape for name, shape, kind in listed if kind not in NOT_MATRICES}
     vectors = {
         name: max(shape) for name, shape, kind in listed if 1 in shape and (name in shapes or kind == "cell")
@@ -46,7 +47,7 @@ def read_matlab(path: Path, hints: Hints) -> Contents:
     matrix = variables[chosen[0]]
     if hints.distances and 1 in matrix.shape:  # from pdist
         return Contents(describe(math.isqrt(2 * matrix.size) + 1), matrix.ravel(), chosen[0])
-    if matrix.shape[0] == 1 or (named and matrix.shape[0] != named[0] == matrix.shape[1]):
+    if hints.transpose or matrix.shape[0] == 1 or (named and matrix.shape[0] != named[0] == matrix.shape[1]):
         matrix = matrix.T  # a point in each column
     if sparse.issparse(matrix):
         return Contents(describe(matrix.shape[0]), checked_sparse(matrix), chosen[0])
@@ -55,6 +56,18 @@ def read_matlab(path: Path, hints: Hints) -> Contents:
     check_width(path, matrix.shape[1])
     columns = [Column(str(number), False, pa.array(cells)) for number, cells in enumerate(matrix.T, 1)]
     return Contents(FileTable(str(path), columns, range(1, len(matrix) + 1), has_header=False))
+
+
+def _list_variables(file: BinaryIO) -> list[Any]:
+    """SciPy fails at an object, such as a string or a table, and takes the store of those for a vector."""
+    try:
+        listed = io.whosmat(file)
+    except TypeError:
+        listed = []
+        for _, part in io.matlab.varmats_from_mat(file):
+            with suppress(TypeError):
+                listed += io.whosmat(part)
+    return [each for each in listed if each[0] != "__function_workspace__"]
 
 
 def _call(reader: Any, path: Path, **options: Any) -> Any:

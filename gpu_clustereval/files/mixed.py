@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 
 from ..inputs.metrics import Metric
 from ..support.names import join_names
-from .columns import holds_dates, kind_of
+from .categories import refuse_near_twins
+from .column_facts import kind_of
+from .dates import SECONDS_A_DAY, read_days
 from .features import read_features
+from .headers import Hints
 from .table import Cells, Column, FileTable, as_option, list_names, matching
 
 
@@ -23,26 +26,22 @@ class Mixed(NamedTuple):
 
 
 def read_mixed(
-    table: FileTable, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric, decimal: str | None
+    table: FileTable, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric, hints: Hints
 ) -> Mixed:
-    forced, asymmetric = (metric.params.get(key, ()) for key in ("categorical", "asymmetric"))
-    kinds = {each: _kind(table, each, each.name in forced, each.name in asymmetric) for each in columns}
+    kinds = {each: _kind(table, each, each.name in metric.params.get("asymmetric", ())) for each in columns}
     cells, doubtful = dict[Column, Cells](), []
     if numbers := [each for each in columns if kinds[each] in ("Numbers", "Booleans")]:
-        lines = read_features(table, list(map(_yes_as_true, numbers)), noise, metric, decimal).T
+        lines = read_features(table, list(map(_yes_as_true, numbers)), noise, metric, hints).T
         cells |= {each: pa.array(line, from_pandas=True) for each, line in zip(numbers, lines, strict=True)}
     for column in columns:
         if kinds[column] == "Dates":
-            cells[column] = _read_dates(table, column)
+            cells[column] = _read_times(table, column, hints.dates)
         elif column not in cells:
-            blanks = np.asarray(pc.equal(column.text, ""))
-            if kind_of(table, column) == "numbers":
-                blanks = column.missing
-            elif not (table.has_nulls or column.name in forced):
-                spelled = column.missing & ~blanks & ~matching(column.text, "none")  # an answer among words
-                doubtful += [column] * bool((spelled & ~matching(column.text, r"\?")).any())
-                blanks = blanks | spelled
-            cells[column] = _as_dictionary(column, blanks, ordered=kinds[column] == "Ordered categories")
+            refuse_near_twins(table, column)
+            blanks = _find_blanks(table, column)
+            if (blanks & ~matching(column.text, r"\??")).any() and kind_of(table, column) != "numbers":
+                doubtful.append(column)
+            cells[column] = _as_dictionary(column, blanks)
 
     notes = [
         f"{kind}: {list_names(them)}"
@@ -59,17 +58,26 @@ def read_mixed(
     return Mixed(read, notes, [caution] * bool(doubtful))
 
 
-def _kind(table: FileTable, column: Column, forced: bool, asymmetric: bool) -> str:
+def _kind(table: FileTable, column: Column, asymmetric: bool) -> str:
     kind = kind_of(table, column)
-    if forced:
-        return "Categories"
     if kind == "booleans" or (asymmetric and (kind == "numbers" or _holds_yes_and_no(column))):
         return "Booleans"
-    if column.categorical or column.categories is not None:
+    if column.categorical:
         return "Ordered categories" if column.ordered else "Categories"
-    if holds_dates(column):
+    if kind == "dates" or pa.types.is_duration(column.cells.type):
         return "Dates"
     return "Categories" if kind in ("text", "row names") else "Numbers"
+
+
+def _find_blanks(table: FileTable, column: Column) -> NDArray[np.bool_]:
+    """Of categories. NA is one of them if the file or the user says so, and among words so is None."""
+    if column.ordered:
+        return ~np.asarray(pc.is_in(column.text, pa.array(column.levels, column.text.type)))
+    if kind_of(table, column) == "numbers" and (column.typed or not table.has_nulls):
+        return column.missing
+    if table.has_nulls or column.categorical:
+        return np.asarray(pc.equal(column.text, ""))
+    return (column.missing & ~matching(column.text, "none")) | matching(column.text, r"\.")
 
 
 def _holds_yes_and_no(column: Column) -> bool:
@@ -82,19 +90,14 @@ def _yes_as_true(column: Column) -> Column:
     return replace(column, cells=pa.array(matching(column.text, "yes").astype(float), mask=column.missing))
 
 
-def _read_dates(table: FileTable, column: Column) -> Cells:
-    text = pc.if_else(column.missing, None, column.text)
-    for zone in (None, "UTC"):
-        try:
-            return text.cast(pa.timestamp("us", zone))
-        except pa.ArrowInvalid as error:
-            problem = str(error).partition(" as a scalar")[0]
-    raise ValueError(
-        f"{table.source}, column {column.name!r}: {problem}. Correct the date, or --ignore the column."
-    )
+def _read_times(table: FileTable, column: Column, order: str | None) -> Cells:
+    if pa.types.is_temporal(column.cells.type):
+        return column.cells
+    microseconds = pc.round(pc.multiply(read_days(table, column, order), 1e6 * SECONDS_A_DAY))
+    return microseconds.cast(pa.int64()).cast(pa.duration("us"))
 
 
-def _as_dictionary(column: Column, blanks: NDArray[np.bool_], ordered: bool) -> Cells:
-    levels = pa.array(column.levels, column.text.type) if ordered else column.distinct
+def _as_dictionary(column: Column, blanks: NDArray[np.bool_]) -> Cells:
+    levels = pa.array(column.levels, column.text.type) if column.ordered else column.distinct
     codes = np.asarray(pc.index_in(column.text, levels).fill_null(0))
-    return pa.DictionaryArray.from_arrays(codes, levels, mask=blanks, ordered=ordered)
+    return pa.DictionaryArray.from_arrays(codes, levels, mask=blanks, ordered=column.ordered)

@@ -28,7 +28,8 @@ def _plain(mark: str) -> str:
 
 def _grouped(mark: str) -> str:
     groups = "|".join(rf"(?:[{separator}]\d{{3}})+" for separator in _other(mark) + OTHER_SEPARATORS)
-    return rf"[+-]?[1-9]\d{{0,2}}(?:{groups})([{mark}]\d*)?"
+    lakhs = r"|(?:,\d\d)+,\d{3}" if mark == "." else ""  # as in India
+    return rf"[+-]?[1-9]\d{{0,2}}(?:{groups}{lakhs})([{mark}]\d*)?"
 
 
 def _other(mark: str) -> str:
@@ -100,7 +101,7 @@ def find_plain_numbers(
     rows = [row for row in below[:FEW_ROWS] if len(row) == len(first)]
     cells = pa.array([cell for row in rows for cell in row], pa.string())
     mark = hints.decimal or _vote(cells)
-    if not rows or hints.labels_only or (separator == ";" and not mark):
+    if not rows or hints.labels_only or hints.transpose or (separator == ";" and not mark):
         return mark, [False] * len(first)
     plain = matching(cells, _plain(mark or ".")) & ~matching(cells, r"0\d+")
     plain = np.asarray(plain.reshape(len(rows), -1).all(axis=0))
@@ -116,7 +117,9 @@ def find_plain_numbers(
 
 
 def _may_be_ids(cells: Sequence[str]) -> bool:
-    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+    """Whole numbers, or fractions that all begin alike, as 10317.000001 does."""
+    alike = len({cell.partition(".")[0] for cell in cells}) == 1 and len(cells[0].partition(".")[0]) > 2
+    return (alike or all(map(str.isdigit, cells))) and len(set(cells)) == len(cells)
 
 
 def _read_column(

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ Cells: TypeAlias = Any  # an Arrow array
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?")
 FIRST_CELLS = 50
+SAMPLED_CELLS = 1000
 SPREADSHEET_ERROR = r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}"
 MINUS = "\u2212"
 # A number with the typographer's minus, or in the full-width digits of East Asian keyboards.
@@ -57,6 +59,7 @@ class Column:
     unreadable: str = ""  # the error to raise if it is used
     categories: Cells = None  # in their order, if the file has one
     ordered: bool = False  # whether that order is a ranking
+    vector: str = ""  # the name of the column of vectors that it is a place of
     _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
 
     @property
@@ -80,6 +83,12 @@ class Column:
 
     def head(self, n_rows: int | None) -> "Column":
         return replace(self, cells=self.cells[:n_rows])
+
+    @cached_property
+    def sample(self) -> "Column":
+        """Enough of its cells to tell what they are, and not only blanks."""
+        some = replace(self, cells=self.cells[:: 1 + len(self.cells) // SAMPLED_CELLS])
+        return self if some.missing.all() else some
 
     @property
     def numbers(self) -> NDArray[Any] | None:
@@ -183,11 +192,16 @@ class Contents:
 
 
 def list_names(columns: Sequence[Column], most: int = 40) -> str:
-    return join_names([column.name for column in columns], most)
+    return join_names(_names(columns), most)
+
+
+def _names(columns: Sequence[Column]) -> list[str]:
+    """A vector stands once for all its places."""
+    return [name for name, _ in groupby(column.vector or column.name for column in columns)]
 
 
 def as_option(option: str, columns: Sequence[Column]) -> str:
     """To paste into a shell."""
-    names = [column.name for column in columns]
+    names = _names(columns)
     lists = [",".join(name for name in names if "," not in name), *(name for name in names if "," in name)]
     return " ".join(f"{option} {shlex.quote(each)}" for each in lists if each)

@@ -4,13 +4,13 @@ import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from csv import Error as CsvError
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, islice
 from statistics import mode
 from typing import Any
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -43,7 +43,7 @@ def read_text_table(text: TextFile, hints: Hints) -> FileTable:
     try:
         dialect = find_dialect([row for row in head if not is_marked(row)] or head, hints)
         text, has_header = without_comments(text, head, dialect, hints)
-    except clevercsv.Error as error:
+    except CsvError as error:
         raise _unreadable(text, error) from error
     hints = replace(hints, header=True) if has_header else hints
     try:
@@ -71,7 +71,7 @@ def split_table(text: TextFile, dialect: Dialect, hints: Hints) -> FileTable:
         text = replace(text, content="".join(map(dialect.tidy, text.lines())).encode())
     try:
         return _split(text, replace(dialect, aligned=None), hints)
-    except (clevercsv.Error, pa.ArrowInvalid) as error:
+    except (CsvError, pa.ArrowInvalid) as error:
         raise _unreadable(text, error) from error
 
 
@@ -172,14 +172,20 @@ class _Body:
     def refuse_stray_quotes(self, columns: list[Cells], lines: NDArray[Any]) -> None:
         """Two of them, such as ditto marks, make one cell of all the rows between."""
         per_row = len(columns) - 1
+        n_numbers = sum(is_number(str(cells[0]).strip()) for cells in columns if len(cells))
         for cells in columns:
             if not self.has_quotes or cells.type != pa.string():
                 continue
             broken = pc.or_(pc.match_substring(cells, "\n"), pc.match_substring(cells, "\r"))
+            # Swallowed rows would bring their numbers. Without any, most cells of several lines are text.
+            if not n_numbers and 2 * np.count_nonzero(broken) > len(cells):
+                continue
             for row, cell in zip(np.flatnonzero(broken), cells.filter(broken).to_pylist(), strict=True):
                 parts = re.split(r"[\r\n]+", cell)
                 least, most = max(1, len(parts) - 1 - (not parts[-1])), 1.25 * (len(parts) - 1)
-                if least * per_row <= cell.count(self.separator) <= most * per_row:
+                numbers = (is_number(each.strip()) for part in parts for each in part.split(self.separator))
+                as_many_cells = least * per_row <= cell.count(self.separator) <= most * per_row
+                if as_many_cells and 2 * sum(numbers) >= least * n_numbers:
                     raise ValueError(
                         f"{self.source}, line {lines[row]}: a stray {self.quote} makes one cell of several "
                         "rows. Delete it, or if they are one cell, its line breaks."

@@ -1,6 +1,8 @@
 """Read distances in PHYLIP's format, and as a lower or upper triangle in any text file or sheet."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import Any, TypeAlias
@@ -18,6 +20,8 @@ from .table import Cells, Column, Contents, FileTable, as_float, is_number
 Row: TypeAlias = tuple[int, list[str]]  # its place in the file, and its cells
 BLANKS = frozenset(("", "NA", "NaN", "nan", "-"))  # what fills the other half
 FIRST_ROWS = 6
+NAME_WIDTH = 10
+_COUNT = re.compile(rb"\s*\d+ *[\r\n]")
 # How many values row i of n has, and which of them is on the diagonal.
 SHAPES: dict[str, tuple[Callable[[Any, int], Any], int | None]] = {
     "square": (lambda i, n: 0 * i + n, None),
@@ -28,7 +32,7 @@ SHAPES: dict[str, tuple[Callable[[Any, int], Any], int | None]] = {
 }
 
 
-def text_rows(text: TextFile) -> Iterator[Row]:
+def _text_rows(text: TextFile) -> Iterator[Row]:
     """Split at the separator that gives most numbers. An indented line has a blank first cell."""
     head = [row[0][:1000].decode(errors="ignore") for row in islice(first_rows(text), 20)]
     separator = max(
@@ -40,13 +44,46 @@ def text_rows(text: TextFile) -> Iterator[Row]:
             yield number, [""] * line[0].isspace() + line.replace('"', "").split(separator)
 
 
+def read_text_triangle(text: TextFile, hints: Hints) -> Contents | None:
+    try:
+        return read_triangle(text.source, _text_rows(text), hints, "line") or _read_strict(text, hints)
+    except ValueError:
+        if strict := _read_strict(text, hints):
+            return strict
+        raise
+
+
+def _read_strict(text: TextFile, hints: Hints) -> Contents | None:
+    """In PHYLIP's strict form a name is ten characters, which may hold spaces or touch the first distance."""
+
+    def rows() -> Iterator[Row]:
+        for number, line in enumerate(text.lines(), 1):
+            name = "" if line[0].isspace() else line[:NAME_WIDTH]
+            values = line[len(name) :].split()
+            if name and values and "." not in values[0]:
+                raise ValueError("The cut has fallen inside a number.")
+            yield number, [name, *values]
+
+    with suppress(ValueError):
+        return read_triangle(text.source, rows(), hints, "line") if _COUNT.match(text.content) else None
+    return None
+
+
+def _without_blanks(rows: Iterable[Row]) -> Iterator[tuple[int, list[str], bool]]:
+    """Also whether each is indented. Where rows have names, one may be NA."""
+    rows = iter(rows)
+    head = list(islice(rows, FIRST_ROWS))
+    firsts = (row[0].strip() for _, row in head[1:])
+    named = any(cell not in BLANKS and not is_number(cell) for cell in firsts)
+    for place, row in chain(head, rows):
+        name = ["NA"] if named and row[0].strip() == "NA" else []
+        if cells := name + [cell for cell in map(str.strip, row) if cell not in BLANKS]:
+            yield place, cells, not row[0]
+
+
 def read_triangle(source: str, rows: Iterable[Row], hints: Hints, unit: str) -> Contents | None:
     """None if they are neither PHYLIP's rows nor those of a triangle."""
-    filled = (
-        (place, cells, not row[0])
-        for place, row in rows
-        if (cells := [cell for cell in map(str.strip, row) if cell not in BLANKS])
-    )
+    filled = _without_blanks(rows)
     head = list(islice(filled, FIRST_ROWS))
     if len(head) < 3:
         return None
@@ -73,7 +110,7 @@ def read_triangle(source: str, rows: Iterable[Row], hints: Hints, unit: str) -> 
         records = [pa.concat_arrays(records[start:stop]) for start, stop in pairwise([*starts, None])]
         places = [places[start] for start in starts]
     described = FileTable(source, [], places, unit=unit)
-    shape, names, values = _find_shape(described, records)
+    shape, names, values = _find_shape(described, records, counted and int(top[0]) == len(records))
     if counted and len(values) != int(top[0]):
         raise ValueError(f"{source} announces {top[0]} rows of distances, but has {len(values)}.")
 
@@ -88,12 +125,16 @@ def read_triangle(source: str, rows: Iterable[Row], hints: Hints, unit: str) -> 
     return Contents(replace(described, columns=columns), matrix, source)
 
 
-def _find_shape(rows: FileTable, records: list[Cells]) -> tuple[str, list[str], list[Cells]]:
-    """Square, lower or upper; the rows' names, if any; and the distances, less a triangle's zeros."""
+def _find_shape(rows: FileTable, records: list[Cells], counted: bool) -> tuple[str, list[str], list[Cells]]:
+    """Square, lower or upper; the rows' names, if any; and the distances, less a triangle's zeros.
+
+    If the rows are `counted` beforehand, a name may be a fraction such as 10317.000001.
+    """
     n, lengths = len(records), np.array([len(record) for record in records])
     spares = {shape: lengths - count(np.arange(n), n) for shape, (count, _) in SHAPES.items()}
     # Before fractions, the 1 of "Sample 1" is part of the name.
     fractions = not all(cell.isdigit() for cell in records[n // 2][-2:].to_pylist())
+    any_word = counted and len({record[-1].as_py() for record in records}) > 1  # or it is a wrong diagonal
     for shape, spare in spares.items():
         diagonal = SHAPES[shape][1]
         if spare.min() < 0 or spare.min() == 0 < spare.max() or spare.max() > 9:
@@ -101,7 +142,8 @@ def _find_shape(rows: FileTable, records: list[Cells]) -> tuple[str, list[str], 
         words = [record[:count].to_pylist() for record, count in zip(records, spare, strict=True)]
         values = [record[count:] for record, count in zip(records, spare, strict=True)]
         names = [" ".join(each) for each in words if each]
-        if len(set(names)) < len(names) or not all(_is_name(each, fractions) for each in words):
+        fitting = ((any_word and len(each) == 1) or _is_name(each, fractions) for each in words)
+        if len(set(names)) < len(names) or not all(fitting):
             continue
         if diagonal is not None:
             if any(as_float(each[diagonal].as_py()) != 0 for each in values):

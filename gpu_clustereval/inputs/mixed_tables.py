@@ -31,7 +31,7 @@ from .gower import Gower, find_patterns
 from .lazy import computed
 from .numbers import refuse_unknown
 
-OPTIONS = {"w": "--feature-weights", "asymmetric": "--asymmetric", "categorical": "--categorical"}
+OPTIONS = {"w": "--feature-weights", "asymmetric": "--asymmetric"}
 
 
 class Encoded(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.notices import printable
-from .printing import WIDTH, text_table
+from .printing import MOST_LINES, WIDTH, left_unprinted, text_table
 
 
 class Findings(ABC):
@@ -50,7 +50,10 @@ class Findings(ABC):
 
     def __repr__(self) -> str:
         tables = (
-            text_table([list(map(printable, row)) for row in table]) + "\n" for table in self.text_tables()
+            text_table([list(map(printable, row)) for row in table[: 1 + MOST_LINES]])
+            + left_unprinted(len(table) - 1, "The result holds all.")
+            + "\n"
+            for table in self.text_tables()
         )
         sentences = (
             textwrap.fill(printable(each), WIDTH, break_on_hyphens=False) for each in self.sentences()

@@ -9,6 +9,7 @@ from ..support.notices import counted, printable
 
 WIDTH = 80
 GAP = "  "
+MOST_LINES = 100  # of a printed table
 
 
 def text_table(rows: Iterable[Sequence[str]], names: int = 1, remarks: Iterable[str] | None = None) -> str:
@@ -30,6 +31,11 @@ def text_table(rows: Iterable[Sequence[str]], names: int = 1, remarks: Iterable[
         textwrap.fill(remark, WIDTH, initial_indent=line.ljust(len(margin)), subsequent_indent=margin) or line
         for line, remark in zip(lines, remarks, strict=True)
     )
+
+
+def left_unprinted(n_lines: int, where: str) -> str:
+    """What follows a table that was cut at MOST_LINES."""
+    return f"\nThese are the first {MOST_LINES} of {n_lines:,} lines. {where}" if n_lines > MOST_LINES else ""
 
 
 def shorten(value: object, most: int = 18, mark: str = "…") -> str:

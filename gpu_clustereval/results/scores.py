@@ -9,9 +9,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..indices.catalogue import which_is_better
-from ..support.notices import printable
 from ..support.output_files import write_whole
-from .printing import text_table
+from .findings import Findings
+from .printing import MOST_LINES, WIDTH, left_unprinted, shorten, text_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,10 +70,17 @@ class Reportable:
         `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
         `pick` names the labeling to describe, in place of the best. `table`, `names` and `extra` are those
         of `profile`, where `table` is X unless you give the features in their own units.
-        `checks` are results of `permanova` or `batch_mixing`, to be shown as well.
+        `checks` are results of `permanova`, `batch_mixing` or `stability`, to be shown as well.
         """
         from ..report.page import render_report  # the one import that reaches up a layer
 
+        checks = list(checks) if isinstance(checks, list | tuple) else [checks]
+        for check in checks:
+            if not isinstance(check, Findings):
+                raise TypeError(
+                    "checks takes results of permanova, batch_mixing or stability, "
+                    f"not a {type(check).__name__}."
+                )
         described = {"pick": pick, "table": table, "names": names, "extra": extra, "checks": checks}
         page = render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions, **described)
         write_whole(Path(path), page)
@@ -88,7 +95,8 @@ class Columns(dict[str, NDArray[Any]]):
 
     def __repr__(self) -> str:
         rows = (
-            [f"{cell:.6g}" if isinstance(cell, float) else printable(str(cell)) for cell in row]
-            for row in zip(*self.values(), strict=True)
+            [f"{cell:.6g}" if isinstance(cell, float) else shorten(cell, WIDTH, "...") for cell in row]
+            for row in zip(*(column[:MOST_LINES] for column in self.values()), strict=True)
         )
-        return text_table([list(self), *rows], names=0)
+        n_lines = len(next(iter(self.values()), ()))
+        return text_table([list(self), *rows], names=0) + left_unprinted(n_lines, "to_frame() gives all.")

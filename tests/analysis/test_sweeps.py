@@ -8,8 +8,9 @@ import sys
 import numpy as np
 import pytest
 from hard_inputs import BASE, D, X, assert_scores, y
+from mixed_cases import gower_by_definition, mixed_case
 from scipy.cluster.hierarchy import cut_tree, linkage
-from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
@@ -218,3 +219,30 @@ def test_requests_past_a_limit_are_refused_in_one_line(call):
 
 def test_the_limit_itself_is_taken():
     assert list(ce.cuts([[0, 1, 1.0, 2]], [2] * 10_000)) == [2]
+
+
+def test_a_precomputed_estimator_gets_the_distances_of_the_metric(backend, shrink_tiles):
+    shrink_tiles(32)
+    frame, _ = mixed_case(2, 90, 0.2)
+    square = np.nan_to_num(gower_by_definition(frame))
+    seen = []
+
+    def record(distances, cut, metric="precomputed"):
+        seen.append(distances)
+        return distances[0] > cut
+
+    ce.sweep(frame, record, {"cut": [0.2, 0.3]}, metric="gower", indices="silhouette")
+    np.testing.assert_allclose(seen[0], square, atol=1e-14)
+    assert (seen[1] == seen[1].T).all()
+    linkage = AgglomerativeClustering(metric="precomputed", linkage="average")
+    found = ce.sweep(frame, linkage, {"n_clusters": [3]}, metric="gower", indices="silhouette")[
+        "n_clusters=3"
+    ]
+    assert (
+        ce.agreement(found.rows["label"], linkage.set_params(n_clusters=3).fit_predict(square))[
+            "adjusted_rand"
+        ]
+        == 1
+    )
+    with pytest.raises(ValueError, match="takes similarities"):
+        ce.sweep(frame, SpectralClustering(affinity="precomputed"), {}, metric="gower")

@@ -98,3 +98,14 @@ def test_too_few_or_too_many_clusters(labels, said):
 
 def test_the_example_in_the_docstring():
     assert doctest.testmod(sys.modules[ce.cluster_pairs.__module__]) == (0, 1)
+
+
+def test_long_tables_print_their_first_lines():
+    points, labels = np.random.default_rng(0).normal(size=(200, 2)), np.arange(200) % 40
+    for result, count in (
+        (ce.cluster_pairs(points, labels), "1,560"),
+        (ce.permanova(points, labels // 2, pairwise=True, permutations=1), "190"),
+        (ce.evaluate(points, labels).doubtful(150), "150"),
+    ):
+        assert f"first 100 of {count} lines" in repr(result)
+        assert len(repr(result).splitlines()) < 150

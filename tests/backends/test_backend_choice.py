@@ -27,7 +27,7 @@ def test_importing_and_scoring_load_nothing_heavy():
     code = """
 import sys, gpu_clustereval as ce
 ce.evaluate([[0], [1], [5], [6]], [0, 0, 1, 1])
-heavy = "click clevercsv pandas cupy sklearn jinja2 matplotlib tabulate pyarrow".split()
+heavy = "click narwhals pandas cupy sklearn jinja2 matplotlib tabulate pyarrow".split()
 print([name for name in heavy if name in sys.modules])
 """
     assert run_python(code) == "[]"

@@ -66,7 +66,7 @@ def test_json_is_strict():
             id="ids-and-text",
         ),
         pytest.param(
-            FRAME.assign(group=np.array(["NA", "EU", "1"])[y]).to_csv(index=False), id="text-labels"
+            FRAME.assign(group=np.array(["None", "EU", "1"])[y]).to_csv(index=False), id="text-labels"
         ),
         pytest.param(FRAME.set_axis([0, 1, "group"], axis=1).to_csv(index=False), id="numbered-columns"),
         pytest.param(CLEAN.replace(",2\n", ",2.0\n", 5), id="labels-2-and-2.0"),

@@ -1,13 +1,16 @@
 """What the command prints and writes, and how it ends."""
 
 import csv
+import io
 import json
 import os
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import click
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -18,6 +21,7 @@ from python_calamine import CalamineWorkbook
 
 import gpu_clustereval as ce
 from gpu_clustereval.cli import rows_file
+from gpu_clustereval.cli.main import main
 from gpu_clustereval.support.output_files import write_whole
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
@@ -261,3 +265,16 @@ def test_errors_name_options_as_the_command_takes_them(values, options, said):
 def test_errors_quote_the_users_text_as_it_is():
     save(CLEAN)
     assert "--labels metric='a' is neither" in error_of("data.csv --labels metric='a'")
+
+
+def test_windows_neither_expands_patterns_nor_loses_the_report(monkeypatch):
+    FRAME.rename(columns={"group": "kπλ"}).to_csv("data.csv", index=False)
+    save("0\n1\n" * 30, "k.txt")
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(
+        sys, "argv", ["gpu-clustereval", "score", "data.csv", "--labels", "k*", "--report", "out.html"]
+    )
+    monkeypatch.setattr(sys, "stdout", redirected := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    main(standalone_mode=False)
+    assert b"k\\u03c0\\u03bb: 60 rows, 3 clusters" in redirected.buffer.getvalue()
+    assert "kπλ" in Path("out.html").read_text("utf-8")

@@ -352,3 +352,12 @@ def test_of_many_columns_the_telling_ones_are_shown(undrawn):
     page = page_of(ce.evaluate(points, GROUPS), points, names=[f"gene{number}" for number in range(2000)])
     assert [row[0] for row in page.rows["clusters"][2:]] == ["gene7", "gene700", "gene1999"]
     assert "Of 2,000 columns, the 3 that matter most are shown." in page.text["clusters"]
+
+
+def test_stability_is_a_check_and_other_objects_are_refused(tmp_path):
+    points, labels = np.repeat([[0.0], [8.0]], 20, axis=0) + np.arange(40)[:, None] / 40, np.arange(40) // 20
+    result, path = ce.evaluate(points, labels), tmp_path / "report.html"
+    result.save_report(path, checks=[ce.stability(points, lambda rows: rows[:, 0] > 4, n_samples=5)])
+    assert "Of 2 clusters, 2 came back" in path.read_text()
+    with pytest.raises(TypeError, match=r"checks takes results of .* not a str"):
+        result.save_report(path, checks=["stable"])
