@@ -31,7 +31,7 @@ def read_matlab(path: Path, hints: Hints) -> Contents:
     chosen = [] if hints.labels_only else [choose_matrix(path, matrices, hints.use)]
     loaded = list(dict.fromkeys([*chosen, *vectors]))
     check_expansion(path, path.stat().st_size, sum(map(sizes.__getitem__, loaded)), "Save it with -v6.")
-    variables = _call(io.loadmat, path, variable_names=loaded)
+    variables = _call(io.loadmat, path, variable_names=loaded, spmatrix=False)
     named = [length for name, length in vectors.items() if name in hints.names]
 
     def describe(n_rows: int) -> FileTable:

@@ -248,7 +248,7 @@ def _missing_label(label: Any, row: int, noise: Hashable) -> MissingLabelError:
 def _remedy(noise: Hashable) -> str:
     """Without a noise label, -1 would make one more group of such rows."""
     return (
-        "Drop that row, or give it its label."
+        "Drop that row, or give it a label."
         if noise is None
         else f"Drop that row, or label it {noise!r} for noise."
     )

@@ -187,5 +187,5 @@ def test_the_remedy_for_a_missing_label_leaves_the_row_out():
     with pytest.raises(ValueError, match="label it 'none' for noise"):
         ce.evaluate(X, gaps, noise="none")
     for call in (lambda: ce.silhouette_score(X, gaps), lambda: ce.compare(X, [y], truth=gaps)):
-        with pytest.raises(ValueError, match=r"Drop that row, or give it its label\.$"):
+        with pytest.raises(ValueError, match=r"Drop that row, or give it a label\.$"):
             call()
