@@ -20,29 +20,34 @@ class Declared(NamedTuple):
     arranged: bool  # whether that order was chosen at all
 
 
+class _Kind(NamedTuple):
+    is_frame: bool = False
+    is_series: bool = False
+    has_index: bool = False
+
+
+# Callers with only these are spared the import of narwhals.
+_KINDS: dict[type, _Kind] = dict.fromkeys([np.ndarray, np.memmap, list, tuple, dict, type(None)], _Kind())
+
+
 def is_frame(data: Any) -> bool:
-    return not _is_plain(data) and bool(_narwhals().dependencies.is_into_dataframe(_whole(data)))
+    return _kind_of(data).is_frame
 
 
 def is_series(data: Any) -> bool:
-    return not _is_plain(data) and bool(_narwhals().dependencies.is_into_series(_whole(data)))
+    return _kind_of(data).is_series
 
 
 def index_of(data: Any) -> Any:
     """None unless it is a DataFrame or Series of pandas, since the others have none."""
-    if _is_plain(data):
-        return None
-    kinds = _narwhals().dependencies
-    return data.index if kinds.is_pandas_like_dataframe(data) or kinds.is_pandas_like_series(data) else None
+    return data.index if _kind_of(data).has_index else None
 
 
 def names_of(data: Any) -> list[Any]:
     """Of a frame's columns. Empty for anything else."""
     if not is_frame(data):
         return []
-    return list(
-        data.column_names if _narwhals().dependencies.is_pyarrow_table(_whole(data)) else data.columns
-    )
+    return list(data.column_names if hasattr(type(data), "column_names") else data.columns)
 
 
 def columns_of_frame(frame: Any) -> list[tuple[Any, Any]]:
@@ -68,6 +73,9 @@ def stack_columns(frame: Any) -> NDArray[Any]:
     """[row][column], of the one type that holds them. Beside floats, NumPy may round large integers."""
     if index_of(frame) is not None and all(isinstance(each, np.dtype) for each in set(frame.dtypes)):
         return np.asarray(frame)  # often without a copy
+    kinds = set((table := _numbered(frame)).schema.values())
+    if index_of(frame) is None and kinds and all(kind.is_float() for kind in kinds):
+        return table.to_numpy()  # much quicker for many columns
     lines = []
     for name, column in columns_of_frame(frame):
         lines.append(cells_of(column))
@@ -98,17 +106,13 @@ def cells_of(column: Any) -> NDArray[Any]:
 
 def declared_categories(column: Any) -> Declared | None:
     """Always by their codes: turned into an array, an Arrow dictionary gives its blanks a level."""
-    if _is_plain(column):
-        return None
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(getattr(column, "dtype", None), pandas.CategoricalDtype):
         held = getattr(column, "array", column)  # narwhals takes no bare Categorical, and gives no codes
         return Declared(held.codes, np.asarray(held.categories), bool(held.ordered), True)
-    narwhals = _narwhals()
-    if not is_series(column) or (series := _wrapped(column)).dtype not in (
-        narwhals.Categorical,
-        narwhals.Enum,
-    ):
+    if isinstance(getattr(column, "dtype", None), np.dtype) or not is_series(column):
+        return None
+    if (series := _wrapped(column)).dtype not in (_narwhals().Categorical, _narwhals().Enum):
         return None
     cells = _whole(series.to_arrow()).combine_chunks()
     filled = np.asarray(cells.dictionary.is_valid())
@@ -117,9 +121,13 @@ def declared_categories(column: Any) -> Declared | None:
     return Declared(codes, np.asarray(cells.dictionary.drop_null()), ordered, ordered)
 
 
-def _is_plain(data: Any) -> bool:
-    """Spares callers without frames the import of narwhals."""
-    return data is None or isinstance(data, np.ndarray | list | tuple | dict | range)
+def _kind_of(data: Any) -> _Kind:
+    """Once for each type, as narwhals takes a good part of a small job's time to tell."""
+    if type(data) not in _KINDS:
+        kinds, whole = _narwhals().dependencies, _whole(data)
+        has_index = kinds.is_pandas_like_dataframe(whole) or kinds.is_pandas_like_series(whole)
+        _KINDS[type(data)] = _Kind(kinds.is_into_dataframe(whole), kinds.is_into_series(whole), has_index)
+    return _KINDS[type(data)]
 
 
 def _narwhals() -> Any:

@@ -163,20 +163,21 @@ def _encode_vector(labels: NDArray[Any], noise: Hashable) -> Encoded:
 def _refuse_non_groups(distinct: NDArray[Any], codes: Integers, noise: Hashable) -> None:
     """Measurements, and blanks that have become text."""
     labels = distinct.tolist() if distinct.dtype.kind in "fOTU" else []
-    fractions = np.array([isinstance(each, float | np.floating) and each % 1 > 0 for each in labels], bool)
-    if labels and hold_measurements(np.bincount(codes), fractions):
-        raise ValueError(
-            f"The labels take {len(labels):,} values in {len(codes):,} rows, with fractions such as "
-            f"{labels[fractions.argmax()]:g}, so they look like measurements or probabilities. Pass a group "
-            "for each row. If they do name groups, convert them to text."
-        )
-    for code, label in enumerate(labels):
-        # The command has asked already, in the file's own terms.
-        if isinstance(label, str) and label in SPELLED_BLANKS and label != noise and not IN_COMMAND.get():
-            raise MissingLabelError(
-                f"The label {label!r} at row {np.argmax(codes == code)} may stand for a missing one. "
-                f"If it names a group, pass a pandas Categorical. {_remedy(noise)}"
+    if any(issubclass(kind, float | np.floating) for kind in set(map(type, labels))):
+        fractions = np.array([isinstance(each, float | np.floating) and each % 1 > 0 for each in labels])
+        if hold_measurements(np.bincount(codes), fractions):
+            raise ValueError(
+                f"The labels take {len(labels):,} values in {len(codes):,} rows, with fractions such as "
+                f"{labels[fractions.argmax()]:g}, so they look like measurements or probabilities. Pass a "
+                "group for each row. If they do name groups, convert them to text."
             )
+    if IN_COMMAND.get():  # it has asked about blanks already, in the file's own terms
+        return
+    for blank in sorted(set(SPELLED_BLANKS).intersection(labels) - {noise}):
+        raise MissingLabelError(
+            f"The label {blank!r} at row {np.argmax(codes == labels.index(blank))} may stand for a missing "
+            f"one. If it names a group, pass a pandas Categorical. {_remedy(noise)}"
+        )
 
 
 def _encode_sortable(labels: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
