@@ -1,0 +1,135 @@
+"""Seeded inputs that combine what makes scoring hard, with their scores by the plain definitions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from mixed_cases import gower_by_definition
+from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist, squareform
+from slow_reference import distance_matrix
+from slow_weights import weighted_scores
+
+from gpu_clustereval.inputs.metrics import METRICS
+
+PARAMS = {"minkowski": {"p": 3}}
+# Those whose definition is SciPy's, which keeps its digits only on ordinary data.
+TAME = {name for name, metric in METRICS.items() if metric.kernel in ("scipy", "whitened", "haversine")}
+
+
+@dataclass
+class Case:
+    metric: str
+    points: np.ndarray
+    labelings: list
+    weights: dict  # the keyword, if any
+
+    def stored_as(self, storage):
+        if self.metric != "precomputed":
+            return csr_array(self.points) if storage == "sparse" else self.points
+        square = self.distances().astype(np.float64)
+        return square if storage == "dense" else squareform(square)
+
+    def distances(self):
+        points, name = self.points, self.metric
+        if name == "precomputed":
+            return distance_matrix(points).astype(np.float64)
+        if name == "gower":
+            present = self.weights.get("sample_weight", self.weights.get("counts", np.ones(len(points)))) > 0
+            return gower_by_definition(pd.DataFrame(np.where(present[:, None], points, np.nan), dtype=float))
+        if name == "nan_euclidean":
+            gaps = points.astype(np.longdouble)[:, None] - points
+            return np.sqrt(points.shape[1] * np.nanmean(gaps**2, axis=2))
+        if name == "haversine":
+            halves, latitudes = (
+                np.sin((points[:, None] - points.astype(float)) / 2) ** 2,
+                points[:, 0].astype(float),
+            )
+            across = np.outer(np.cos(latitudes), np.cos(latitudes))
+            return 2 * np.arcsin(np.sqrt(halves[..., 0] + across * halves[..., 1]))
+        if name in TAME:
+            return squareform(
+                pdist(points != 0 if METRICS[name].preparation == "boolean" else points.astype(float), name)
+            )
+        return distance_matrix(points, "hamming" if name == "matching" else name, **PARAMS.get(name, {}))
+
+    def expected(self):
+        """For each labeling, its scores and each row's silhouette."""
+        n = len(self.points)
+        with np.errstate(all="ignore"):
+            distances, rows = self.distances(), np.repeat(np.arange(n), self.weights.get("counts", 1))
+            weights = self.weights.get("sample_weight", np.ones(n))[rows]
+            points = self.points[rows] if self.metric == "euclidean" else None
+            for labels in self.labelings:
+                scores, widths, _ = weighted_scores(
+                    distances[np.ix_(rows, rows)], labels[rows], weights, points
+                )
+                of_rows = np.full(n, np.nan)
+                of_rows[rows] = widths
+                yield scores, of_rows
+
+
+def generate(metric, seed, n_labelings, is_sparse):
+    rng = np.random.default_rng([seed, *metric.encode()])
+    sizes = [rng.integers(18, 30), *rng.choice([1, 2, 3, 7, 12], rng.integers(3, 8))]
+    labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    if rng.random() < 0.3:
+        labels.sort()
+    points = _points(rng, METRICS[metric], labels, is_sparse)
+    others = [labels // 2, rng.integers(4, size=len(labels))]
+    labelings = [
+        np.where(rng.random(len(labels)) < 0.1, -1, each) if rng.random() < 0.3 else each
+        for each in [labels, *others][:n_labelings]
+    ]
+    weights = _weights(rng, METRICS[metric], len(labels))
+    for each in labelings:  # three clusters always remain
+        if METRICS[metric].whitens:
+            each[each < 0] = 0  # the variances are those of the rows that are scored
+        each[:4] = 0, 0, 1, 2
+    return Case(metric, points, labelings, weights)
+
+
+def _points(rng, metric, labels, is_sparse):
+    n, width = len(labels), 2 if metric.name == "haversine" else rng.choice([3, 6, 26])
+    width = 3 if metric.whitens else width
+    centres = 3 * rng.normal(size=(labels.max() + 1, width))
+    points = centres[labels] + rng.normal(size=(n, width))
+    if metric.preparation == "boolean":
+        return np.c_[np.ones(n), points > 0]
+    if metric.name in TAME:
+        return np.abs(points) / 20 + 0.01
+    shape = rng.choice(["plain", "ties", "equal rows", "equal clusters", "far groups"])
+    if shape == "ties" or metric.name == "hamming":
+        points = np.round(points / 2)
+    elif shape == "equal rows":
+        points = points[rng.integers(n // 3, size=n)]
+    elif shape == "equal clusters":
+        points = centres[np.maximum(labels, rng.integers(2))]
+    elif shape == "far groups":
+        points += 10.0 ** rng.integers(2, 5 if "unit" in metric.preparation else 8) * centres[labels // 3]
+    if is_sparse:
+        points[:, 1:] *= (
+            rng.random(width - 1) < 0.6 if shape == "equal clusters" else rng.random((n, width - 1)) < 0.4
+        )
+    is_narrow = rng.random() < 0.35
+    if "unit" in metric.preparation:
+        points[:, 0] = np.abs(points).max(axis=1) + 0.1  # no row is 0 or constant
+    elif rng.random() < 0.5:
+        points[:, : 1 if is_sparse else width] += 1990 if is_narrow else rng.choice([1990, -1e6, 1.7e9])
+    points *= rng.choice([1, 1, 1e-20, 1e20] if is_narrow else [1, 1, 1e-100, 1e100])
+    if metric.takes_blanks:
+        blank = rng.random(points.shape) < rng.choice([0, 0.02, 0.3])
+        blank[labels == rng.integers(len(centres)), 1] = True
+        blank[rng.integers(n) :, 2] |= rng.random() < 0.5
+        blank[:, 0] = False
+        points[blank] = np.nan
+    return points.astype(np.float32 if is_narrow else np.float64)
+
+
+def _weights(rng, metric, n):
+    kind = rng.choice(["", "sample_weight", "counts"])
+    if not kind or metric.whitens or metric.name == "russellrao":
+        return {}
+    values = rng.integers(3, size=n) if kind == "counts" else rng.lognormal(0, 2, n) * (rng.random(n) > 0.1)
+    values[:4] = 1
+    return {str(kind): values}
