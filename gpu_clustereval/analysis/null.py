@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,18 +12,22 @@ from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
 from ..indices.catalogue import CATALOGUE, is_default, listed, select_indices
+from ..inputs.labels import encode_labels
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.seeds import Draws
+from ..inputs.weights import name_given
 from ..results.evaluation import Evaluation
 from ..results.printing import WIDTH, text_table
 from ..support.arrays import Floats
 from ..support.notices import describe_clustering
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels
-from .null_samples import NEEDS_POINTS, SHAPES, SameCovariance, as_given, read_points
+from .null_data import LEVEL, DataTest, look_for_groups
+from .null_peaks import MIN_GROUP
+from .null_samples import NEEDS_POINTS, REFERENCES, as_given, read_points, sampler_for
 
 DEFAULT_INDICES = ("silhouette_covered", "calinski_harabasz", "davies_bouldin")
-LEVEL = 0.05
+N_SAMPLES = 99
 # Beside those of booleans, the metrics of categories, of counts and of a sphere.
 NOT_FOR_GAUSSIANS = ("gower", "hamming", "braycurtis", "jensenshannon", "haversine")
 
@@ -109,50 +113,77 @@ class NullTest:
 
 def null_test(
     X: Any,
-    clusterer: Any,
+    clusterer: Any = None,
     *,
     indices: str | Iterable[str] | None = None,
-    reference: str | Sequence[str] = ("gaussian", "box", "ball"),
-    n_samples: int = 99,
+    reference: str | Sequence[str] | None = None,
+    n_samples: int | None = None,
     random_state: Any = 0,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     noise: Hashable = -1,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
-) -> NullTest:
-    """Test a clustering against samples without clusters, which are clustered in the same way.
+) -> NullTest | DataTest:
+    """Test the data for groups, or a clustering against those of noise.
 
-    The samples have the data's mean and covariance. The clustering has to beat each reference, since
-    uniform noise splits more cleanly than a Gaussian does, and a round cloud otherwise than a square one.
+    Without a clusterer, at most 500 rows are tested for a second peak in their density. With one, samples
+    of noise are clustered in the same way as X, and scored. Either way X has to beat each reference, since
+    noise of one shape splits more cleanly than that of another.
 
     Parameters
     ----------
-    X : points of shape (n, features).
+    X : points of shape (n, features). Without a clusterer they may be sparse, or a table under gower.
     clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
-    indices : a name, a list of names, or "all". The verdict rests on the first.
+    indices : with a clusterer, a name, a list of names, or "all". The verdict rests on the first.
         Default: silhouette_covered, calinski_harabasz and davies_bouldin, as far as they suit the metric.
-    reference : the shapes of noise: "gaussian", or uniform in a "box" or a "ball". One name or several.
-    n_samples : how many samples of each reference to cluster. The least p-value is 1 / (1 + n_samples).
+    reference : the shapes of noise, one name or several. "unimodal" keeps each feature's skew, tails and
+        rounding. The others keep the covariance: "gaussian", and uniform in a "box" or a "ball".
+        Default: all four with a clusterer, and all but "gaussian" without.
+    n_samples : how many samples of each reference to draw. The least p-value is 1 / (1 + n_samples).
+        Default: 99 with a clusterer. Without one it is 39, or 19 for more than 50 features.
     random_state : seeds the samples, and the clusterer unless it has a seed of its own.
-    metric, metric_params, noise, backend, precision, n_jobs, progress : as in `evaluate`.
+    metric, metric_params : as in `evaluate`.
+    sample_weight, counts : as in `evaluate`, without a clusterer only.
+    noise, backend, precision, n_jobs, progress : as in `evaluate`. They serve only a clusterer's test.
+
+    Returns
+    -------
+    A NullTest, or without a clusterer a DataTest. Both have `clustered`, and print a verdict.
 
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(100, 2)) + np.repeat([[0, 0], [8, 0]], 50, axis=0)
+    >>> null_test(X).clustered
+    True
     >>> test = null_test(X, lambda X: X[:, 0] > X[:, 0].mean())
     >>> test.clustered, test.p_values["silhouette_covered"]
     (True, 0.01)
     """
-    clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)
-    shapes = _listed_shapes(reference)
+    shapes = None if reference is None else _listed_shapes(reference)
+    if clusterer is None:
+        if indices is not None:
+            raise ValueError("indices score a clustering. Pass a clusterer, or leave them out.")
+        found = look_for_groups(
+            X, metric, metric_params, sample_weight, counts, shapes, n_samples, random_state
+        )
+        if not found.tested:
+            raise ValueError(f"X cannot be tested for groups. {found.reason}")
+        return found
+    if weights := name_given(sample_weight, counts):
+        raise ValueError(f"Samples of noise have no {weights} for a clusterer. Leave one of the two out.")
+
+    clusterer, shapes = as_clusterer(clusterer), shapes or list(REFERENCES)
+    draws = Draws(random_state, N_SAMPLES if n_samples is None else n_samples)
     resolved = resolve_metric(metric, metric_params)
     _check_metric(resolved)
     names = _directed_indices(indices, resolved)
     values = read_points(X, clusterer, metric_named=metric is not None)
-    score = partial(
+    score_all = partial(
         evaluate,
         metric=metric,
         metric_params=metric_params,
@@ -163,7 +194,8 @@ def null_test(
         n_jobs=n_jobs,
         progress=False,
     )
-    score(values, np.zeros(len(values), int))  # one cluster costs little, and brings up any bad argument
+    score_all(values, np.zeros(len(values), int))  # one cluster costs little, and brings up any bad argument
+    score = partial(_without_tiny_clusters, score_all, noise)
 
     null: dict[str, dict[str, Floats]]  # by index, then by shape
     null = {name: {shape: np.empty(draws.n_samples) for shape in shapes} for name in names}
@@ -173,7 +205,7 @@ def null_test(
         observed = score(values, labels)
         advance(share)
         for shape in shapes:
-            source = SameCovariance(X, values, shape)
+            source = sampler_for(shape, X, values)
             for number, (generator, seed) in enumerate(draws):
                 sample = source.draw(generator)
                 try:
@@ -193,9 +225,26 @@ def null_test(
 
 def _listed_shapes(reference: Any) -> list[str]:
     shapes = list(reference) if isinstance(reference, list | tuple | set) else [reference]
-    if not (shapes and all(isinstance(shape, str) and shape in SHAPES for shape in shapes)):
-        raise ValueError(f"reference must be one or more of {list(SHAPES)}, not {reference!r}.")
-    return [shape for shape in SHAPES if shape in shapes]
+    if not (shapes and all(isinstance(shape, str) and shape in REFERENCES for shape in shapes)):
+        raise ValueError(f"reference must be one or more of {list(REFERENCES)}, not {reference!r}.")
+    return [shape for shape in REFERENCES if shape in shapes]
+
+
+def _without_tiny_clusters(
+    score: Callable[..., Evaluation], noise: Hashable, points: Any, labels: NDArray[Any]
+) -> Evaluation:
+    """Their rows count as noise, since any index rewards the cutting off of an outlier."""
+    whole, partition = score(points, labels), encode_labels(labels, noise)
+    tiny = partition.sizes < min(MIN_GROUP, partition.sizes.max(initial=0) / 4)
+    if not tiny.any():
+        return whole
+    kept = partition.keep(~tiny[partition.codes])
+    codes = np.full(len(labels), -1)
+    codes[kept.members] = kept.codes
+    rest = score(points, codes, noise=-1)
+    undefined = {name: f"{why}, apart from tiny ones" for name, why in rest.undefined.items()}
+    undefined |= {name: "a cluster is tiny" for name in rest if CATALOGUE[name].at_equal_k}
+    return replace(whole, scores=rest.scores | dict.fromkeys(undefined, math.nan), undefined=undefined)
 
 
 def _hardest(name: str, observed: float, null: dict[str, Floats]) -> str:

@@ -11,6 +11,7 @@ from ..inputs.numbers import EXACT_INTEGERS, as_numbers, describe_place, is_skbi
 from ..inputs.shapes import looks_like_distances
 from ..support.arrays import Floats, on_host
 from .clusterers import takes_matrix
+from .null_features import UnimodalFeature, normal_scores
 
 NEEDS_POINTS = "Samples are drawn in the space of the features, which distances do not give. Pass the points."
 
@@ -57,6 +58,7 @@ SHAPES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Floats]] = {
     "box": lambda generator, size: generator.random(size),
     "ball": _in_ball,
 }
+REFERENCES = ("unimodal", *SHAPES)
 
 
 def as_given(X: Any, values: NDArray[Any]) -> Any:
@@ -85,8 +87,7 @@ class Sampler:
     def draw(self, generator: np.random.Generator) -> Floats:
         sample = np.tile(self._first_row.astype(self._dtype), (len(self._centred), 1))
         with np.errstate(over="ignore", under="ignore"):
-            drawn = self._draw_centred(generator) + self._mean + self._origin
-            sample[:, self._varying] = np.ldexp(drawn, self._exponents)
+            sample[:, self._varying] = np.ldexp(self._draw_scaled(generator), self._exponents)
         if not np.isfinite(sample).all():
             raise ValueError(f"Samples as wide as X overflow {sample.dtype}. Scale X down.")
         return sample
@@ -95,6 +96,9 @@ class Sampler:
         """A DataFrame if X is one, for clusterers that pick columns by name."""
         frame = self._frame
         return sample if frame is None else type(frame)(sample, index=frame.index, columns=frame.columns)
+
+    def _draw_scaled(self, generator: np.random.Generator) -> Floats:
+        return self._draw_centred(generator) + self._mean + self._origin
 
     def _draw_centred(self, generator: np.random.Generator) -> Floats:
         raise NotImplementedError
@@ -122,6 +126,36 @@ class SameCovariance(Sampler):
         basis, triangle = np.linalg.qr(_after_ones(drawn))
         basis *= np.copysign(1, triangle.diagonal())  # LAPACK's own signs are not random
         return basis[:, 1:] @ self._factor
+
+
+class Unimodal(Sampler):
+    """A Gaussian copula with the rank correlations of X, in which each feature has one peak."""
+
+    def __init__(self, X: Any, values: NDArray[Any]):
+        super().__init__(X, values, scale_each_column=True)
+        # Not centred, so that a count of 0 is drawn as exactly 0.
+        columns = np.ldexp(values[:, self._varying].astype(np.float64), -self._exponents).T
+        self._features = [UnimodalFeature(column) for column in columns]
+        scores = np.array([normal_scores(column) for column in columns])
+        # Ties shrink a feature's covariances by the variance of its scores, which is undone here.
+        variances = scores.var(axis=1, keepdims=True)
+        basis, singular, _ = np.linalg.svd(scores / variances / np.sqrt(len(values)), full_matrices=False)
+        surplus = basis.T @ (basis * (1 / variances - 1))  # on the diagonal, which must stay 1
+        eigenvalues, axes = np.linalg.eigh(np.diag(np.square(singular)) - surplus)
+        # The draws must not depend on which axes LAPACK happens to give, so the root is symmetric.
+        self._axes = basis @ axes
+        self._loadings = self._axes * np.sqrt(np.maximum(eigenvalues, 0))
+        self._loadings /= np.linalg.norm(self._loadings, axis=1, keepdims=True)
+
+    def _draw_scaled(self, generator: np.random.Generator) -> Floats:
+        from scipy.special import ndtr
+
+        shares = ndtr(self._loadings @ (self._axes.T @ generator.standard_normal(self._centred.T.shape)))
+        return np.array([each.quantiles(line) for each, line in zip(self._features, shares, strict=True)]).T
+
+
+def sampler_for(reference: str, X: Any, values: NDArray[Any]) -> Sampler:
+    return Unimodal(X, values) if reference == "unimodal" else SameCovariance(X, values, reference)
 
 
 class PrincipalBox(Sampler):

@@ -1,0 +1,207 @@
+"""Whether the data has groups at all: a test that needs no clusterer."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..backends.cpu.backend import NumpyBackend
+from ..inputs.gower import Gower, gower_table
+from ..inputs.metrics import resolve_metric
+from ..inputs.seeds import Draws
+from ..inputs.shapes import implied_metric
+from ..inputs.source import Source
+from ..results.findings import Findings, for_json
+from ..support.arrays import Floats
+from ..support.notices import counted
+from .null_peaks import MIN_GROUP, prominence, prominences
+from .null_rows import sample_rows
+from .null_samples import sampler_for
+
+LEVEL = 0.05
+REFERENCES = ("unimodal", "box", "ball")
+N_SAMPLES = 39
+WIDE, N_SAMPLES_IF_WIDE = 50, 19  # with more features, a sample takes longer
+MIN_SPREAD = 0.05  # of a prominence, which in some noise is nearly always 0
+MIN_ROWS, MAX_ROWS, MAX_FEATURES = 20, 500, 200
+ROWS_READ_WITH_BLANKS = 4 * MAX_ROWS
+EUCLIDEAN = ("euclidean", "sqeuclidean", "seuclidean", "nan_euclidean")
+METRICS = (*EUCLIDEAN, "cosine", "correlation", "cityblock", "chebyshev", "gower")
+
+
+@dataclass(frozen=True, repr=False)
+class DataTest(Findings):
+    """Whether the rows form groups. It prints as a verdict.
+
+    Attributes
+    ----------
+    reason : why the data was not tested, as a sentence, or None if it was.
+    p_values : the p-value against each reference.
+    n_samples : how many samples of each reference were drawn.
+    n_rows, n_features : how many were tested.
+    total_rows, total_features : how many there are.
+    """
+
+    reason: str | None = None
+    p_values: dict[str, float] = field(default_factory=dict)
+    n_samples: int = 0
+    n_rows: int = 0
+    n_features: int = 0
+    total_rows: int = 0
+    total_features: int = 0
+
+    question = "Whether the data has groups"
+    glossary = "The p-value is the share of sets, the noise and the data together, that are as clearly split."
+
+    @property
+    def tested(self) -> bool:
+        return self.reason is None
+
+    @property
+    def p_value(self) -> float:
+        """The largest over the references. NaN if the data was not tested."""
+        return max(self.p_values.values(), default=math.nan)
+
+    @property
+    def clustered(self) -> bool:
+        """Whether the p-value is at most 0.05."""
+        return self.p_value <= LEVEL
+
+    @property
+    def heading(self) -> str:
+        return self.question
+
+    def text_tables(self) -> list[list[list[str]]]:
+        return []
+
+    def sentences(self) -> list[str]:
+        return self.answer() + self.remarks()
+
+    def answer(self) -> list[str]:
+        if self.reason:
+            return ["The data was not tested for groups.", self.reason]
+        if 1 / (1 + self.n_samples) > LEVEL:
+            return [f"No verdict: with n_samples={self.n_samples}, p cannot reach {LEVEL}."]
+        basis = f"(p = {self.p_value:.3g}, {self.n_samples * len(self.p_values):,} samples)"
+        shuffled = "shuffled" in self.p_values
+        noise = "tables in which each column is shuffled" if shuffled else "noise of a similar shape"
+        if not self.clustered:
+            return [
+                f"No evidence of groups: the data is not clearly more split than {noise} {basis}.",
+                "Groups that overlap, or that hold few of the rows, can go unseen.",
+            ]
+        if shuffled:
+            return [
+                f"The rows clump more than in {noise} {basis}.",
+                "That is weaker than evidence of groups, since columns that merely go together can cause it.",
+            ]
+        return [f"The data has groups: it thins out between dense parts more than {noise} does {basis}."]
+
+    def remarks(self) -> list[str]:
+        parts = []
+        if self.n_rows < self.total_rows:
+            parts.append(f"a sample of {self.n_rows:,} of the {self.total_rows:,} rows")
+        if self.n_features < self.total_features:
+            parts.append(f"the {self.n_features:,} of {self.total_features:,} features that vary most")
+        return [f"This rests on {', and on '.join(parts)}."] if parts else []
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "tested": self.tested,
+            "clustered": self.clustered if self.tested else None,
+            "p_value": for_json(self.p_value),
+            **vars(self),
+            "notes": self.sentences(),
+        }
+
+
+def look_for_groups(
+    X: Any,
+    metric: str | Callable[..., float] | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    references: Sequence[str] | None = None,
+    n_samples: int | None = None,
+    random_state: Any = 0,
+) -> DataTest:
+    """Input that `evaluate` takes, but that cannot be tested, gives a result with the `reason`."""
+    draws = Draws(random_state, N_SAMPLES if n_samples is None else n_samples)
+    resolved = resolve_metric(implied_metric(X, metric), metric_params)
+    if resolved.precomputed:
+        return DataTest("Noise is drawn in the space of the features, which distances do not give.")
+    if resolved.name not in METRICS or (resolved.params and resolved.name != "gower"):
+        given = f" with the parameter {next(iter(resolved.params))}" if resolved.name in METRICS else ""
+        return DataTest(f"The test has no noise that suits the metric {resolved.name}{given}.")
+    size = ROWS_READ_WITH_BLANKS if resolved.name == "nan_euclidean" else MAX_ROWS
+    source, total_rows = sample_rows(X, resolved, metric is not None, sample_weight, counts, size, draws.seed)
+    gower = source.metric.gower
+    points = _usable_table(source.values) if gower else _usable_points(source)
+    if len(points) < MIN_ROWS:
+        left = ""
+        if source.n_rows < min(size, total_rows):
+            left = " in a sample that follows the weights"
+        if len(points) < source.n_rows:
+            left += " once those with blanks or far out are dropped"
+        return DataTest(
+            f"The test takes at least {MIN_ROWS} rows, and has {counted(len(points), 'row')}{left}."
+        )
+    if (points == points[0]).all():
+        return DataTest("The rows to be tested are all equal.")
+
+    if n_samples is None and points.shape[1] > WIDE:
+        draws = Draws(draws.seed, N_SAMPLES_IF_WIDE)
+    if gower:
+        p_values = {"shuffled": _against_shuffled(points, gower, draws)}
+    else:
+        p_values = _against_noise(points, resolved.name, references or REFERENCES, draws)
+    total_features = source.values.shape[1]
+    n_features = total_features if gower else min(total_features, MAX_FEATURES)
+    return DataTest(None, p_values, draws.n_samples, len(points), n_features, total_rows, total_features)
+
+
+def _usable_points(source: Source) -> Floats:
+    """The features that vary most, of rows that are complete and not far out. No value is above 1."""
+    values = source.values
+    if source.sparse:  # a column that is seldom filled varies little, and there may be millions
+        filled, entries = np.unique(values.indices, return_counts=True)
+        values = values[:, filled[np.argsort(-entries, kind="stable")[: 10 * MAX_FEATURES]]].toarray()
+    points = values[np.isfinite(values).all(axis=1)][:MAX_ROWS].astype(np.float64)
+    if len(points) < MIN_ROWS:
+        return points
+    # An outlier would stretch the noise, and take a principal axis for itself.
+    reach = np.abs(points / 2 - np.median(points[:101] / 2, axis=0)).max(axis=1, initial=0)
+    points = points[reach / 2 <= np.sort(reach)[-MIN_GROUP]]
+    points = np.ldexp(points, -np.frexp(np.abs(points).max(initial=0))[1])
+    return points[:, np.sort(np.argsort(-points.var(axis=0), kind="stable")[:MAX_FEATURES])]
+
+
+def _usable_table(table: Floats) -> Floats:
+    """A wide one gets fewer rows, for the same time."""
+    usable = np.isfinite(table).any(axis=1) & ~np.isinf(table).any(axis=1)
+    return table[usable][: max(MIN_ROWS, int(MAX_ROWS * math.sqrt(MAX_FEATURES / table.shape[1])))]
+
+
+def _against_noise(points: Floats, metric: str, references: Sequence[str], draws: Draws) -> dict[str, float]:
+    observed, p_values = prominences(points, metric), {}
+    for reference in references:
+        sampler = sampler_for(reference, None, points)
+        null = [prominences(sampler.draw(generator), metric) for generator, _ in draws]
+        p_values[reference] = _p_value(np.array([observed, *null]))
+    return p_values
+
+
+def _against_shuffled(table: Floats, gower: Gower, draws: Draws) -> float:
+    device, upper = NumpyBackend(1, threadable=False), np.triu_indices(len(table), 1)
+    tables = [table, *(generator.permuted(table, axis=0) for generator, _ in draws)]
+    return _p_value(
+        np.array([[prominence(gower_table(device, gower, each, each)[upper])] for each in tables])
+    )
+
+
+def _p_value(scores: Floats) -> float:
+    """The first row is the data's. Each row is judged by the column in which it stands out most."""
+    peaks = ((scores - scores.mean(axis=0)) / (scores.std(axis=0) + MIN_SPREAD)).max(axis=1)
+    return float(np.mean(peaks >= peaks[0]))
