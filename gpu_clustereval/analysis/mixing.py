@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..backends.protocol import Backend
 from ..engine.job import Job, Labeling
@@ -15,7 +16,8 @@ from ..inputs.data import Data
 from ..inputs.metrics import Metric
 from ..results.mixing import BatchMixing
 from ..results.scores import Columns
-from ..statistics.mixing import NEIGHBOURHOOD, Batched, batch_widths, inverse_simpson, pooled_widths
+from ..statistics.batch_neighbours import Nearest, Ratio, mixing_of_parts, variety
+from ..statistics.mixing import NEIGHBOURHOOD, Batched, batch_widths, neighbourhoods, pooled_widths
 from ..statistics.plan import Need, Request
 from ..support.arrays import Floats
 from ..support.progress import Advance, part_of, progress_bar
@@ -57,6 +59,7 @@ def batch_mixing(
     Returns
     -------
     A BatchMixing, which maps each index to its value, and has those of each cluster in `clusters`.
+    With ilisi, `batches` says how well each batch mixes.
 
     Examples
     --------
@@ -81,7 +84,8 @@ class Mixing:
     def __init__(self, job: Job, batch: Any, names: list[str], n_jobs: int | None, progress: bool | None):
         self._job, self._batch, self._names = job, batch, names
         self._n_jobs, self._progress = n_jobs, progress
-        self._ilisi: dict[bytes, Floats] = {}  # by noise rows, since it does not depend on the clusters
+        # By noise rows, since they do not depend on the clusters.
+        self._ilisi: dict[bytes, tuple[Floats, Nearest]] = {}
 
     def measure(self, labeling: Labeling) -> BatchMixing:
         job, partition = self._job, labeling.partition
@@ -90,34 +94,42 @@ class Mixing:
         batched = Batched(partition, read_factor(job, "batch", self._batch, partition))
         undefined = {name: reason for name in self._names if (reason := _why_undefined(name, batched))}
         wanted = [name for name in self._names if name not in undefined]
-        values, backend = self._walk(batched, wanted)
+        values, nearest, backend = self._walk(batched, wanted)
         if "bras" in wanted:
             try:
                 values["bras"] = 1 - np.abs(self._pooled_widths(batched, backend))
             except ValueError as error:  # the rows suit the user's metric, but one has no direction
                 undefined["bras"] = str(error).partition(". ")[0]
         values = {name: values.get(name, np.full(partition.n, np.nan)) for name in self._names}
-        return _summarise(batched, values, undefined, backend, labeling.row_names)
+        scores, clusters, rows = _summarise(batched, values, undefined)
+        named = job.read(self._batch).partition
+        labels = named.labels[np.unique(named.codes[partition.rows_of(np.arange(partition.n))])]
+        judged = _judge_batches(batched, labels, nearest)
+        return BatchMixing(scores, undefined, backend, clusters, rows, labeling.row_names, *judged)
 
-    def _walk(self, batched: Batched, wanted: list[str]) -> tuple[dict[str, Floats], str]:
-        """The members' values under the user's metric, and the backend's name."""
+    def _walk(self, batched: Batched, wanted: list[str]) -> tuple[dict[str, Floats], Nearest | None, str]:
+        """The members' values under the user's metric, their neighbours, and the backend's name."""
         partition = batched.clusters
         needs = Need.NEIGHBOURS if "ilisi" in wanted else Need.SILHOUETTES
         request = Request(partition, needs, None, self._job.metric)
         inside = int(np.square(partition.sizes).sum()) // 2 * ("batch_silhouette" in wanted)
         across = partition.n**2 * ("ilisi" in wanted and request.noise_key not in self._ilisi)
 
-        def work(advance: Advance, backend: Backend, data: Data) -> tuple[dict[str, Floats], str]:
-            values = {}
+        def work(
+            advance: Advance, backend: Backend, data: Data
+        ) -> tuple[dict[str, Floats], Nearest | None, str]:
+            values, nearest = {}, None
             if inside:
                 widths = batch_widths(backend, data, batched, part_of(advance, inside / (inside + across)))
                 values["batch_silhouette"] = 1 - np.abs(widths)
             if across:
-                counts = inverse_simpson(backend, data, batched, part_of(advance, across / (inside + across)))
-                self._ilisi[request.noise_key] = np.clip((counts - 1) / batched.batches.max(), 0, 1)
+                counts, nearest = neighbourhoods(
+                    backend, data, batched, part_of(advance, across / (inside + across))
+                )
+                self._ilisi[request.noise_key] = np.clip((counts - 1) / batched.batches.max(), 0, 1), nearest
             if "ilisi" in wanted:
-                values["ilisi"] = self._ilisi[request.noise_key]
-            return values, backend.name
+                values["ilisi"], nearest = self._ilisi[request.noise_key]
+            return values, nearest, backend.name
 
         with progress_bar(self._progress) as advance:
             return self._job.on_backend([request], inside + across, partial(work, advance))
@@ -152,8 +164,8 @@ def _why_undefined(name: str, batched: Batched) -> str | None:
 
 
 def _summarise(
-    batched: Batched, values: dict[str, Floats], undefined: dict[str, str], backend: str, row_names: Any
-) -> BatchMixing:
+    batched: Batched, values: dict[str, Floats], undefined: dict[str, str]
+) -> tuple[dict[str, float], Columns, dict[str, Floats]]:
     partition, scores, rows = batched.clusters, {}, {}
     clusters = Columns(label=partition.labels, size=partition.sizes, batches=batched.n_batches)
     for name, of_members in values.items():
@@ -170,5 +182,25 @@ def _summarise(
         else:
             clusters[name] = partition.sum_by_cluster(of_members) / partition.sizes
             scores[name] = float(clusters[name][batched.scored].mean())
-    sizes = np.bincount(batched.batches)
-    return BatchMixing(scores, undefined, backend, len(sizes), sizes, clusters, rows, row_names)
+    return scores, clusters, rows
+
+
+def _judge_batches(
+    batched: Batched, labels: NDArray[Any], nearest: Nearest | None
+) -> tuple[Columns, Columns, Ratio]:
+    """Each batch, each batch inside each cluster, and all together."""
+    clusters, parts = batched.clusters, batched.parts
+    firsts = parts.order[parts.starts]
+    batches = Columns(label=labels, size=np.bincount(batched.batches))
+    in_clusters = Columns(
+        cluster=clusters.labels[clusters.codes[firsts]],
+        batch=labels[batched.batches[firsts]],
+        size=parts.sizes,
+    )
+    if nearest is None:
+        return batches, in_clusters, Ratio(math.nan, math.nan)
+    batches["mixing"], batches["deviation"] = mixing_of_parts(
+        nearest, np.zeros_like(clusters.codes), batched.batches
+    )
+    in_clusters["mixing"], in_clusters["deviation"] = mixing_of_parts(nearest, clusters.codes, parts.codes)
+    return batches, in_clusters, variety(nearest, batched.batches)

@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..statistics.batch_neighbours import Ratio
 from ..support.arrays import Integers
 from ..support.notices import counted, describe_clustering
 from .findings import Findings, as_cells, as_records, for_json
 from .printing import shorten
 from .scores import Columns, Scores, pandas_for_frames
 
-MOST_CLUSTERS_SHOWN = 100
+MOST_SHOWN = 100  # clusters or batches
 MOST_NAMED = 5
-EFFECTIVE_NEIGHBOURS = 15  # ilisi's unequal weights count about as this many equal ones
-# As shares of the ilisi that shuffled batches would have.
+# As shares of the mixing that shuffled batches would have.
 WELL_MIXED = 0.7
 POORLY_MIXED = 0.3
+BEYOND_CHANCE = 4  # deviations of shuffled batches
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,24 +30,44 @@ class BatchMixing(Scores, Findings):
     scores : the value of batch_silhouette, bras and ilisi, NaN where it is undefined.
     undefined : the reason for each NaN.
     backend : "numpy" or "cupy".
-    n_batches : how many batches there are among the rows that are not noise.
-    batch_sizes : how many of those rows each has.
     clusters : columns with an entry for each cluster: label, size, batches, and each index.
     rows : each index's value for each row. It is NaN for noise, and where the row's cluster has none.
     row_names : the index of the input, or None if it had none.
+    batches : columns with an entry for each batch, without noise: label and size. With ilisi also mixing,
+        which is 0 for a batch that lies apart and about 1 for a shuffled one, and its deviation by chance.
+    in_clusters : the same for each batch inside each cluster, with cluster and batch in place of label.
+    variety : the effective number of further batches among a row's neighbours, as a share of that for
+        shuffled batches. It has a `value` and a `deviation`.
     """
 
-    n_batches: int
-    batch_sizes: Integers
     clusters: Columns
     rows: dict[str, NDArray[Any]]
     row_names: Any
+    batches: Columns
+    in_clusters: Columns
+    variety: Ratio
 
     question = "Whether the batches are mixed"
     glossary = (
         "The batch silhouette compares a row's distance to its own batch with that to the nearest other, and "
-        "bras with that to all others. ilisi counts the batches among a row's nearest neighbours."
+        "bras with that to all others. ilisi counts the batches among a row's nearest neighbours. A batch's "
+        "mixing is 0 if its rows keep to each other as far as they can, and about 1 for shuffled batches. "
+        "The deviation says how far chance alone moves it."
     )
+
+    @property
+    def n_batches(self) -> int:
+        """How many there are among the rows that are not noise."""
+        return len(self.batch_sizes)
+
+    @property
+    def batch_sizes(self) -> Integers:
+        return self.batches["size"]
+
+    @property
+    def unmixed(self) -> list[Any]:
+        """The labels of the batches whose mixing is below 0.7, and lower than chance explains."""
+        return self.batches["label"][_below(WELL_MIXED, self.batches)].tolist()
 
     def to_frame(self) -> Any:
         """`rows` as a pandas DataFrame, with the index of the DataFrame, Series or AnnData that was given."""
@@ -56,41 +77,59 @@ class BatchMixing(Scores, Findings):
     def heading(self) -> str:
         n_rows, sizes = len(next(iter(self.rows.values()))), self.clusters["size"]
         clustering = describe_clustering(n_rows, n_rows - int(sizes.sum()), len(sizes))
-        return f"Batch mixing: {clustering}, {self.n_batches:,} batch{'es' * (self.n_batches != 1)}"
+        return f"Batch mixing: {clustering}, {self.n_batches:,} {_batches(self.n_batches)}"
 
     def text_tables(self) -> list[list[list[str]]]:
         overall = [["index", "value"], *([name, f"{value:.4g}"] for name, value in self.items())]
-        if 1 < len(self.clusters["size"]) <= MOST_CLUSTERS_SHOWN:
-            return [overall, as_cells(self.clusters)]
-        return [overall]
+        tables = [overall]
+        if 1 < len(self.clusters["size"]) <= MOST_SHOWN:
+            tables.append(as_cells(self.clusters))
+        if "mixing" in self.batches and self.n_batches <= MOST_SHOWN:
+            tables.append([["batch", "size", "mixing", "deviation"], *as_cells(self.batches)[1:]])
+        return tables
 
     def sentences(self) -> list[str]:
         return self.answer() + self.remarks()
 
     def answer(self) -> list[str]:
-        """By ilisi, since the silhouettes stay high where many features hide a gap between batches."""
-        if "ilisi" not in self or "ilisi" in self.undefined:
+        """By the neighbours, since silhouettes stay high where many features hide a gap between batches."""
+        if "mixing" not in self.batches:
             return []
-        # The chance that two neighbours are of one batch. A mean, unlike a median, suits rare batches.
-        same = np.nanmean(1 / (1 + self.rows["ilisi"] * (self.n_batches - 1)))
-        shuffled = np.square(self.batch_sizes / self.batch_sizes.sum()).sum()
-        shuffled += (1 - shuffled) / EFFECTIVE_NEIGHBOURS
-        mixing = (1 / same - 1) / (1 / shuffled - 1)
-        if mixing < POORLY_MIXED:
+        labels = self.batches["label"]
+        apart, unmixed = (_below(limit, self.batches) for limit in (POORLY_MIXED, WELL_MIXED))
+        if apart.any() and (self.batches["mixing"] < POORLY_MIXED).all():
             return ["The batches are poorly mixed: a row's neighbours lean heavily towards its own batch."]
-        if mixing < WELL_MIXED:
-            found = ["The batches are only partly mixed: a row's neighbours lean towards its own batch."]
-        else:
-            found = ["On the whole the batches are well mixed: a row's neighbours come from all of them."]
-        apart = self.clusters["label"][self.clusters["ilisi"] < POORLY_MIXED * self["ilisi"]]
-        if len(apart):
-            names = ", ".join(shorten(label, 40, "...") for label in apart[:MOST_NAMED])
-            more = f" and {len(apart) - MOST_NAMED:,} more" * (len(apart) > MOST_NAMED)
-            found.append(f"They mix far less in cluster{'s' * (len(apart) > 1)} {names}{more}.")
-        return found
+        found = []
+        for chosen, lean in ((apart, "lean heavily"), (unmixed & ~apart, "lean")):
+            if chosen.any():
+                named = _named(_batches(chosen.sum()), labels[chosen])
+                found.append(f"In {named}, a row's neighbours {lean} towards its own batch.")
+        if not found and _clearly_below(WELL_MIXED, *self.variety):
+            found.append("A row's neighbours come from fewer batches than if the batches were shuffled.")
+        split = self._apart_in_clusters()
+        clusters = list(dict.fromkeys(split["cluster"][~np.isin(split["batch"], labels[apart])].tolist()))
+        if clusters:
+            named = _named("cluster" if len(clusters) == 1 else "clusters", clusters)
+            found.append(f"Inside {named}, the rows of some batch keep to each other.")
+        if found:
+            return [
+                "The batches are not all mixed." if apart.any() else "The batches are only partly mixed.",
+                *found,
+            ]
+        unclear = self._unclear()
+        if unclear.all():
+            return []
+        subject = "The batches that can be judged" if unclear.any() else "The batches"
+        return [
+            f"{subject} are well mixed: each has at least {WELL_MIXED:.0%} of the mixing of a shuffled batch."
+        ]
 
     def remarks(self) -> list[str]:
-        found = ["Each index runs from 0, where the batches lie apart, to 1, where they are mixed."]
+        found = []
+        if "mixing" in self.batches and (unclear := self._unclear()).any():
+            named = _named(_batches(unclear.sum()), self.batches["label"][unclear])
+            found.append(f"The rows are too few, or too many are equally near, to judge {named}.")
+        found.append("Each index runs from 0 to 1, and is higher where the batches are better mixed.")
         sizes, batches = self.clusters["size"], self.clusters["batches"]
         means = " and ".join(name for name in self if name != "ilisi" and name not in self.undefined)
         for left_out, why in (
@@ -109,5 +148,37 @@ class BatchMixing(Scores, Findings):
             "n_batches": self.n_batches,
             "backend": self.backend,
             "clusters": as_records(self.clusters),
+            "batches": as_records(self.batches),
+            "unmixed": list(map(for_json, self.unmixed)),
+            "apart_in_clusters": as_records(self._apart_in_clusters()),
+            "variety": {name: for_json(value) for name, value in self.variety._asdict().items()},
             "notes": self.sentences(),
         }
+
+    def _unclear(self) -> NDArray[np.bool_]:
+        return ~((self.batches["mixing"] >= WELL_MIXED) | _below(WELL_MIXED, self.batches))
+
+    def _apart_in_clusters(self) -> Columns:
+        apart = _below(POORLY_MIXED, self.in_clusters)
+        return Columns({name: column[apart] for name, column in self.in_clusters.items()})
+
+
+def _below(limit: float, table: Columns) -> NDArray[np.bool_]:
+    if "mixing" not in table:
+        return np.zeros(len(table["size"]), bool)
+    return _clearly_below(limit, table["mixing"], table["deviation"])
+
+
+def _clearly_below(limit: float, value: Any, deviation: Any) -> Any:
+    return (value < limit) & (value < 1 - BEYOND_CHANCE * deviation)
+
+
+def _batches(count: int) -> str:
+    return "batch" if count == 1 else "batches"
+
+
+def _named(noun: str, labels: Any) -> str:
+    names = ", ".join(shorten(label, 40, "...") for label in labels[:MOST_NAMED])
+    if len(labels) > MOST_NAMED:
+        names += f" and {len(labels) - MOST_NAMED:,} more"
+    return f"{noun} {names}"

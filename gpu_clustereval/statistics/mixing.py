@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..backends.protocol import Backend
 from ..inputs.data import Data
@@ -13,6 +14,7 @@ from ..pairs.blocks import cut_blocks
 from ..pairs.schedules import Wanted, rows_against
 from ..support.arrays import Floats, Integers, numbered
 from ..support.progress import Advance, part_of
+from .batch_neighbours import N_NEAREST, Nearest
 from .centroids import centroids_of
 from .gathering import gather
 from .neighbours.nearest import Neighbours
@@ -68,24 +70,35 @@ def pooled_widths(backend: Backend, data: Data, batched: Batched) -> Floats:
     return np.where(batched.scored[clusters.codes], widths, np.nan)
 
 
-def inverse_simpson(backend: Backend, data: Data, batched: Batched, advance: Advance) -> Floats:
-    """The effective number of batches among each member's neighbours, in whichever cluster they are."""
+def neighbourhoods(
+    backend: Backend, data: Data, batched: Batched, advance: Advance
+) -> tuple[Floats, Nearest]:
+    """The effective number of batches among each member's neighbours, in any cluster, and the nearest few."""
     joint, data = JointLabelings([batched.clusters]), data.over(batched.clusters.members)
     blocks, search = cut_blocks(joint, backend.tile_side), Neighbours(joint, 0, NEIGHBOURHOOD - 1)
     backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], advance)
     neighbours, n_batches = search.finish(), int(batched.batches.max()) + 1
+    lots = np.random.default_rng(0).permutation(
+        len(neighbours)
+    )  # for ties, as rows often come batch by batch
 
-    def of_block(span: slice) -> Floats:
+    def of_block(span: slice) -> tuple[Floats, Integers, NDArray[np.bool_]]:
         partners = neighbours[span].astype(np.intp)
         count, ranks = partners.shape
-        distances = data.paired_distances(np.repeat(numbered(span), ranks), partners.ravel())
-        weights = _weigh(backend.to_host(distances).reshape(count, ranks))
+        paired = data.paired_distances(np.repeat(numbered(span), ranks), partners.ravel())
+        distances = backend.to_host(paired).reshape(count, ranks)
+        weights = _weigh(distances)
         places = np.arange(count)[:, None] * n_batches + batched.batches[partners]
         shares = np.bincount(places.ravel(), weights.ravel(), count * n_batches).reshape(count, -1)
-        return 1 / np.vecdot(shares, shares)
+        order = np.lexsort((lots[partners], distances))
+        last, farthest = np.take_along_axis(distances, order[:, [N_NEAREST - 1, -1]], axis=1).T
+        nearest = np.take_along_axis(partners, order[:, :N_NEAREST], axis=1)
+        return 1 / np.vecdot(shares, shares), nearest, last < farthest * (1 - TIE)
 
     width = max(NEIGHBOURHOOD, n_batches) * max(1, backend.block_size // MOST_WEIGHED)
-    return np.concatenate(list(backend.map_blocks(of_block, len(neighbours), width)))
+    found = zip(*backend.map_blocks(of_block, len(neighbours), width), strict=True)
+    counts, nearest, known = map(np.concatenate, found)
+    return counts, Nearest(nearest, known)
 
 
 def _weigh(distances: Floats) -> Floats:
