@@ -1,6 +1,6 @@
 """How often `null_test` calls noise clustered, and how often it finds groups.
 
-    python benchmarks/false_alarms.py [--seeds 4] [--first-seed 1000] [--real FOLDER]
+    python benchmarks/false_alarms.py [--seeds 5] [--first-seed 1000] [--real FOLDER]
 
 The folder holds .npz files with the points `X`, their classes `y` and their `metric`.
 """
@@ -97,6 +97,7 @@ GROUPS = {
     "Moons": (lambda g: datasets.make_moons(300, noise=0.08, random_state=seed_of(g))[0], 2),
     "Rings": (lambda g: datasets.make_circles(300, noise=0.05, factor=0.5, random_state=seed_of(g))[0], 2),
     "Iris": (lambda g: datasets.load_iris().data, 3),
+    "Wine": (lambda g: datasets.load_wine().data, 3),
     "Wine, standardised": (lambda g: scale(datasets.load_wine().data), 3),
 }
 
@@ -131,7 +132,7 @@ def print_row(name, cases, **keywords):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seeds", type=int, default=4, help="for each shape of noise")
+    parser.add_argument("--seeds", type=int, default=5, help="for each shape of noise")
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--real", type=Path, metavar="FOLDER")
     options = parser.parse_args()

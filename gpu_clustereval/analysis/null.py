@@ -19,15 +19,16 @@ from ..inputs.weights import name_given
 from ..results.evaluation import Evaluation
 from ..results.printing import WIDTH, text_table
 from ..support.arrays import Floats
-from ..support.notices import describe_clustering
+from ..support.notices import counted, describe_clustering
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels
 from .null_data import LEVEL, DataTest, look_for_groups
-from .null_peaks import MIN_GROUP
-from .null_samples import NEEDS_POINTS, REFERENCES, as_given, read_points, sampler_for
+from .null_peaks import ANGULAR, MIN_GROUP
+from .null_samples import NEEDS_POINTS, REFERENCES, Sampler, as_given, read_points, sampler_for
 
 DEFAULT_INDICES = ("silhouette_covered", "calinski_harabasz", "davies_bouldin")
 N_SAMPLES = 99
+MAX_REDRAWS = 100
 # Beside those of booleans, the metrics of categories, of counts and of a sphere.
 NOT_FOR_GAUSSIANS = ("gower", "hamming", "braycurtis", "jensenshannon", "haversine")
 
@@ -38,7 +39,7 @@ class NullTest:
 
     Attributes
     ----------
-    observed : each index's score on the data, NaN where it is undefined.
+    observed : each index's score on the data, NaN where it is undefined. Tiny clusters count as noise.
     undefined : the reason for each NaN.
     null_scores : each index's score on each sample of its hardest reference, NaN where it is undefined.
     labels : the clustering of the data.
@@ -96,6 +97,8 @@ class NullTest:
             text_table(rows, remarks=["better", *(str(CATALOGUE[name].direction) for name in self.observed)]),
             textwrap.fill(self._verdict(), WIDTH),
         ]
+        if n_tiny := np.count_nonzero(_tiny(self.sizes)):
+            lines.append(f"The scores count the rows of {counted(int(n_tiny), 'tiny cluster')} as noise.")
         if unscored := np.isnan(null).sum():
             lines.append(f"{unscored:,} of {len(null):,} samples have no score, and count as worse.")
         return "\n".join(lines)
@@ -142,8 +145,9 @@ def null_test(
     indices : with a clusterer, a name, a list of names, or "all". The verdict rests on the first.
         Default: silhouette_covered, calinski_harabasz and davies_bouldin, as far as they suit the metric.
     reference : the shapes of noise, one name or several. "unimodal" keeps each feature's skew, tails and
-        rounding. The others keep the covariance: "gaussian", and uniform in a "box" or a "ball".
-        Default: all four with a clusterer, and all but "gaussian" without.
+        rounding, and "unimodal_axes" those along each principal axis. The others keep the covariance:
+        "gaussian", and uniform in a "box" or a "ball".
+        Default: all five with a clusterer, and "unimodal", "box" and "ball" without.
     n_samples : how many samples of each reference to draw. The least p-value is 1 / (1 + n_samples).
         Default: 99 with a clusterer. Without one it is 39, or 19 for more than 50 features.
     random_state : seeds the samples, and the clusterer unless it has a seed of its own.
@@ -207,7 +211,7 @@ def null_test(
         for shape in shapes:
             source = sampler_for(shape, X, values)
             for number, (generator, seed) in enumerate(draws):
-                sample = source.draw(generator)
+                sample = _draw_for(resolved, source, generator)
                 try:
                     scores = score(sample, fit_labels(clusterer, source.like_data(sample), seed=seed))
                 except Exception as error:
@@ -230,19 +234,34 @@ def _listed_shapes(reference: Any) -> list[str]:
     return [shape for shape in REFERENCES if shape in shapes]
 
 
+def _draw_for(metric: Metric, source: Sampler, generator: np.random.Generator) -> Floats:
+    """Rounded noise can hold rows without a direction, which have no angle. Those are drawn again."""
+    sample = source.draw(generator)
+    for _ in range(MAX_REDRAWS if metric.name.endswith(ANGULAR) else 0):
+        flat = (sample == (0 if metric.name.endswith("cosine") else sample[:, :1])).all(axis=1)
+        if not flat.any():
+            break
+        sample[flat] = source.draw(generator)[flat]
+    return sample
+
+
+def _tiny(sizes: NDArray[Any]) -> NDArray[np.bool_]:
+    return sizes < min(MIN_GROUP, sizes.max(initial=0) / 4)
+
+
 def _without_tiny_clusters(
     score: Callable[..., Evaluation], noise: Hashable, points: Any, labels: NDArray[Any]
 ) -> Evaluation:
     """Their rows count as noise, since any index rewards the cutting off of an outlier."""
     whole, partition = score(points, labels), encode_labels(labels, noise)
-    tiny = partition.sizes < min(MIN_GROUP, partition.sizes.max(initial=0) / 4)
+    tiny = _tiny(partition.sizes)
     if not tiny.any():
         return whole
     kept = partition.keep(~tiny[partition.codes])
     codes = np.full(len(labels), -1)
     codes[kept.members] = kept.codes
     rest = score(points, codes, noise=-1)
-    undefined = {name: f"{why}, apart from tiny ones" for name, why in rest.undefined.items()}
+    undefined = {name: f"{why}, once tiny clusters are left out" for name, why in rest.undefined.items()}
     undefined |= {name: "a cluster is tiny" for name in rest if CATALOGUE[name].at_equal_k}
     return replace(whole, scores=rest.scores | dict.fromkeys(undefined, math.nan), undefined=undefined)
 

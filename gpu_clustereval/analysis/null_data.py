@@ -9,14 +9,14 @@ import numpy as np
 
 from ..backends.cpu.backend import NumpyBackend
 from ..inputs.gower import Gower, gower_table
-from ..inputs.metrics import resolve_metric
+from ..inputs.metrics import TIE, resolve_metric
 from ..inputs.seeds import Draws
 from ..inputs.shapes import implied_metric
 from ..inputs.source import Source
 from ..results.findings import Findings, for_json
 from ..support.arrays import Floats
 from ..support.notices import counted
-from .null_peaks import MIN_GROUP, prominence, prominences
+from .null_peaks import ANGULAR, MIN_GROUP, prominences
 from .null_rows import sample_rows
 from .null_samples import sampler_for
 
@@ -28,7 +28,7 @@ MIN_SPREAD = 0.05  # of a prominence, which in some noise is nearly always 0
 MIN_ROWS, MAX_ROWS, MAX_FEATURES = 20, 500, 200
 ROWS_READ_WITH_BLANKS = 4 * MAX_ROWS
 EUCLIDEAN = ("euclidean", "sqeuclidean", "seuclidean", "nan_euclidean")
-METRICS = (*EUCLIDEAN, "cosine", "correlation", "cityblock", "chebyshev", "gower")
+METRICS = (*EUCLIDEAN, *ANGULAR, "cityblock", "chebyshev", "gower")
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +53,7 @@ class DataTest(Findings):
     total_features: int = 0
 
     question = "Whether the data has groups"
-    glossary = "The p-value is the share of sets, the noise and the data together, that are as clearly split."
+    glossary = "The p-value says how often noise without groups gives as clear a result as the data."
 
     @property
     def tested(self) -> bool:
@@ -68,6 +68,11 @@ class DataTest(Findings):
     def clustered(self) -> bool:
         """Whether the p-value is at most 0.05."""
         return self.p_value <= LEVEL
+
+    @property
+    def weaker(self) -> bool:
+        """Whether the test only asked if the columns are related, as it does under gower."""
+        return "shuffled" in self.p_values
 
     @property
     def heading(self) -> str:
@@ -85,19 +90,24 @@ class DataTest(Findings):
         if 1 / (1 + self.n_samples) > LEVEL:
             return [f"No verdict: with n_samples={self.n_samples}, p cannot reach {LEVEL}."]
         basis = f"(p = {self.p_value:.3g}, {self.n_samples * len(self.p_values):,} samples)"
-        shuffled = "shuffled" in self.p_values
-        noise = "tables in which each column is shuffled" if shuffled else "noise of a similar shape"
-        if not self.clustered:
+        if self.weaker and self.clustered:
             return [
-                f"No evidence of groups: the data is not clearly more split than {noise} {basis}.",
-                "Groups that overlap, or that hold few of the rows, can go unseen.",
+                f"The columns are related: rows lie closer than when each column is shuffled {basis}.",
+                "Groups would cause that, but so does a mere correlation, so this does not show groups.",
             ]
-        if shuffled:
+        if self.weaker:
             return [
-                f"The rows clump more than in {noise} {basis}.",
-                "That is weaker than evidence of groups, since columns that merely go together can cause it.",
+                f"No evidence of groups: rows can lie as close when each column is shuffled {basis}.",
+                "Groups that show in only one column go unseen.",
             ]
-        return [f"The data has groups: it thins out between dense parts more than {noise} does {basis}."]
+        if self.clustered:
+            return [
+                f"The data has groups: it thins out between dense parts more than similar noise does {basis}."
+            ]
+        return [
+            f"No evidence of groups: similar noise can thin out between dense parts as much {basis}.",
+            "Groups that overlap, or that hold few of the rows, can go unseen.",
+        ]
 
     def remarks(self) -> list[str]:
         parts = []
@@ -112,6 +122,7 @@ class DataTest(Findings):
             "tested": self.tested,
             "clustered": self.clustered if self.tested else None,
             "p_value": for_json(self.p_value),
+            "weaker": self.weaker,
             **vars(self),
             "notes": self.sentences(),
         }
@@ -149,7 +160,9 @@ def look_for_groups(
             f"The test takes at least {MIN_ROWS} rows, and has {counted(len(points), 'row')}{left}."
         )
     if (points == points[0]).all():
-        return DataTest("The rows to be tested are all equal.")
+        return DataTest("Nearly all of the rows that were read are equal.")
+    if resolved.name in ANGULAR and np.median(np.count_nonzero(points, axis=1)) < 2:
+        return DataTest("Most rows have under two values other than 0 in the features that would be tested.")
 
     if n_samples is None and points.shape[1] > WIDE:
         draws = Draws(draws.seed, N_SAMPLES_IF_WIDE)
@@ -168,14 +181,24 @@ def _usable_points(source: Source) -> Floats:
     if source.sparse:  # a column that is seldom filled varies little, and there may be millions
         filled, entries = np.unique(values.indices, return_counts=True)
         values = values[:, filled[np.argsort(-entries, kind="stable")[: 10 * MAX_FEATURES]]].toarray()
-    points = values[np.isfinite(values).all(axis=1)][:MAX_ROWS].astype(np.float64)
+    points = (
+        values[np.isfinite(values).all(axis=1)][:MAX_ROWS].astype(np.float64) / 2
+    )  # differences stay finite
     if len(points) < MIN_ROWS:
         return points
+    centred = points - np.median(points, axis=0)
     # An outlier would stretch the noise, and take a principal axis for itself.
-    reach = np.abs(points / 2 - np.median(points[:101] / 2, axis=0)).max(axis=1, initial=0)
-    points = points[reach / 2 <= np.sort(reach)[-MIN_GROUP]]
+    reach = np.abs(centred).max(axis=1, initial=0)
+    points = (points if source.metric.name in ANGULAR else centred)[reach / 2 <= np.sort(reach)[-MIN_GROUP]]
     points = np.ldexp(points, -np.frexp(np.abs(points).max(initial=0))[1])
-    return points[:, np.sort(np.argsort(-points.var(axis=0), kind="stable")[:MAX_FEATURES])]
+    return _without_copies(points[:, np.sort(np.argsort(-points.var(axis=0), kind="stable")[:MAX_FEATURES])])
+
+
+def _without_copies(points: Floats) -> Floats:
+    """Rounding makes equal rows, and the noise has those too. Other copies would pass for tight groups."""
+    distinct = np.unique(points, axis=0)
+    n_fine = sum(len(np.unique(column)) >= 0.9 * len(distinct) for column in distinct.T)
+    return distinct if n_fine >= 2 and len(distinct) >= MIN_ROWS else points
 
 
 def _usable_table(table: Floats) -> Floats:
@@ -194,11 +217,15 @@ def _against_noise(points: Floats, metric: str, references: Sequence[str], draws
 
 
 def _against_shuffled(table: Floats, gower: Gower, draws: Draws) -> float:
-    device, upper = NumpyBackend(1, threadable=False), np.triu_indices(len(table), 1)
-    tables = [table, *(generator.permuted(table, axis=0) for generator, _ in draws)]
-    return _p_value(
-        np.array([[prominence(gower_table(device, gower, each, each)[upper])] for each in tables])
-    )
+    """By the mean distance to the nearest rows. Peaks say little here, since each category is one."""
+    device = NumpyBackend(1, threadable=False)
+
+    def mean_radius(rows: Floats) -> float:
+        return float(np.sort(gower_table(device, gower, rows, rows))[:, : MIN_GROUP + 1].mean())
+
+    observed = mean_radius(table) * (1 + TIE)
+    as_near = sum(mean_radius(generator.permuted(table, axis=0)) <= observed for generator, _ in draws)
+    return (1 + as_near) / (1 + draws.n_samples)
 
 
 def _p_value(scores: Floats) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..inputs.metrics import TIE
 from ..support.arrays import Floats
 
 PEAKS_TRIED = 11
@@ -12,14 +13,14 @@ class UnimodalFeature:
     """It keeps the column's skew, tails, range and rounding, and fills any valley between two peaks."""
 
     def __init__(self, column: Floats):
-        self._levels, counts = np.unique(column, return_counts=True)
+        ordered = np.sort(column)
+        starts = np.flatnonzero(np.r_[True, np.diff(ordered) > TIE * np.ptp(ordered)])
+        self._levels, counts = ordered[starts], np.diff(np.r_[starts, len(column)])
         self._rounded = 2 * len(counts) <= len(column)
         if self._rounded:  # equal values are spread evenly over their step
             self._places = _places_on_grid(self._levels)
-            earlier = np.arange(len(column)) - np.repeat(np.cumsum(counts) - counts, counts)
+            earlier = np.arange(len(column)) - np.repeat(starts, counts)
             ordered = np.repeat(self._places - 0.5, counts) + (earlier + 0.5) / np.repeat(counts, counts)
-        else:
-            ordered = np.sort(column)
         self._quantiles = ordered[0] + np.r_[0, np.cumsum(_fall_then_rise(np.diff(ordered)))]
         self._shares = np.linspace(0, 1, len(column))
 

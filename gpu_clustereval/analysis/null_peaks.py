@@ -8,6 +8,7 @@ from ..inputs.metrics import TIE
 from ..support.arrays import Floats
 
 MIN_GROUP = 5  # fewer rows are outliers, and no evidence of groups
+ANGULAR = ("cosine", "correlation")
 
 
 def prominence(distances: Floats, n_neighbours: int | None = None) -> float:
@@ -52,7 +53,7 @@ def prominences(points: Floats, metric: str) -> list[float]:
 
     if metric == "correlation":
         points = points - points.mean(axis=1, keepdims=True)
-    if metric in ("cosine", "correlation"):
+    if metric in ANGULAR:
         points = _divide(points, np.linalg.norm(points, axis=1, keepdims=True))
     centred = points - points.mean(axis=0)
     standardised = _divide(centred, centred.std(axis=0))

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from ..inputs.foreign import borrow
 from ..inputs.numbers import EXACT_INTEGERS, as_numbers, describe_place, is_skbio_matrix
 from ..inputs.shapes import looks_like_distances
-from ..support.arrays import Floats, on_host
+from ..support.arrays import Floats, Integers, on_host
 from .clusterers import takes_matrix
 from .null_features import UnimodalFeature, normal_scores
 
 NEEDS_POINTS = "Samples are drawn in the space of the features, which distances do not give. Pass the points."
+MIN_SHRINKAGE = 0.25  # undoing more would blow up the chance meetings of rare values
 
 
 def read_points(X: Any, clusterer: Any, metric_named: bool = False) -> NDArray[Any]:
@@ -58,7 +59,7 @@ SHAPES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Floats]] = {
     "box": lambda generator, size: generator.random(size),
     "ball": _in_ball,
 }
-REFERENCES = ("unimodal", *SHAPES)
+REFERENCES = ("unimodal", "unimodal_axes", *SHAPES)
 
 
 def as_given(X: Any, values: NDArray[Any]) -> Any:
@@ -117,9 +118,7 @@ class SameCovariance(Sampler):
         # min(n - 1, d) rows with the products of the centred columns.
         self._factor = np.linalg.qr(_after_ones(self._centred)).R[1:, 1:]
         if shape == "box":  # the others look the same from every side
-            with np.errstate(under="ignore"):
-                in_common_units = np.ldexp(self._factor, self._exponents - self._exponents.max())
-            self._factor = np.linalg.svd(in_common_units, full_matrices=False).U.T @ self._factor
+            self._factor = _principal_turn(self._factor, self._exponents).T @ self._factor
 
     def _draw_centred(self, generator: np.random.Generator) -> Floats:
         drawn = self._draw_shape(generator, (len(self._centred), len(self._factor)))
@@ -138,24 +137,46 @@ class Unimodal(Sampler):
         self._features = [UnimodalFeature(column) for column in columns]
         scores = np.array([normal_scores(column) for column in columns])
         # Ties shrink a feature's covariances by the variance of its scores, which is undone here.
-        variances = scores.var(axis=1, keepdims=True)
-        basis, singular, _ = np.linalg.svd(scores / variances / np.sqrt(len(values)), full_matrices=False)
-        surplus = basis.T @ (basis * (1 / variances - 1))  # on the diagonal, which must stay 1
-        eigenvalues, axes = np.linalg.eigh(np.diag(np.square(singular)) - surplus)
-        # The draws must not depend on which axes LAPACK happens to give, so the root is symmetric.
+        scores /= np.maximum(scores.var(axis=1, keepdims=True), MIN_SHRINKAGE)
+        basis, singular, _ = np.linalg.svd(scores / np.sqrt(len(values)), full_matrices=False)
+        surplus = np.maximum(scores.var(axis=1, keepdims=True) - 1, 0)  # on the diagonal, which must stay 1
+        eigenvalues, axes = np.linalg.eigh(np.diag(np.square(singular)) - basis.T @ (surplus * basis))
         self._axes = basis @ axes
-        self._loadings = self._axes * np.sqrt(np.maximum(eigenvalues, 0))
-        self._loadings /= np.linalg.norm(self._loadings, axis=1, keepdims=True)
+        loadings = self._axes * np.sqrt(np.maximum(eigenvalues, 0))
+        shared = np.square(loadings).sum(axis=1, keepdims=True)
+        self._loadings, self._own = (
+            loadings / np.sqrt(np.maximum(shared, 1)),
+            np.sqrt(np.maximum(1 - shared, 0)),
+        )
 
     def _draw_scaled(self, generator: np.random.Generator) -> Floats:
         from scipy.special import ndtr
 
-        shares = ndtr(self._loadings @ (self._axes.T @ generator.standard_normal(self._centred.T.shape)))
+        common, own = generator.standard_normal((2, *self._centred.T.shape))
+        # Going through the axes makes the draw the same, whichever of them LAPACK happens to give.
+        shares = ndtr(self._loadings @ (self._axes.T @ common) + self._own * own)
+        shares -= shares.min(axis=1, keepdims=True)  # as in X, some row has each feature's least value
+        shares /= shares.max(axis=1, keepdims=True)  # and some row its greatest
         return np.array([each.quantiles(line) for each, line in zip(self._features, shares, strict=True)]).T
 
 
+class UnimodalAxes(Sampler):
+    """The same along the principal axes of X, for features that are sums of skewed causes."""
+
+    def __init__(self, X: Any, values: NDArray[Any]):
+        super().__init__(X, values, scale_each_column=True)
+        basis, triangle = np.linalg.qr(_after_ones(self._centred))
+        turn = _principal_turn(triangle[1:, 1:], self._exponents)
+        self._along_axes, self._factor = Unimodal(None, basis[:, 1:] @ turn), turn.T @ triangle[1:, 1:]
+
+    def _draw_centred(self, generator: np.random.Generator) -> Floats:
+        return self._along_axes.draw(generator) @ self._factor
+
+
 def sampler_for(reference: str, X: Any, values: NDArray[Any]) -> Sampler:
-    return Unimodal(X, values) if reference == "unimodal" else SameCovariance(X, values, reference)
+    if reference in SHAPES:
+        return SameCovariance(X, values, reference)
+    return Unimodal(X, values) if reference == "unimodal" else UnimodalAxes(X, values)
 
 
 class PrincipalBox(Sampler):
@@ -169,6 +190,13 @@ class PrincipalBox(Sampler):
 
     def _draw_centred(self, generator: np.random.Generator) -> Floats:
         return generator.uniform(self._low, self._high, (len(self._centred), len(self._axes))) @ self._axes
+
+
+def _principal_turn(factor: Floats, exponents: Integers) -> Floats:
+    """The rotation after which the factor's rows lie along the principal axes, in the user's units."""
+    with np.errstate(under="ignore"):
+        in_common_units = np.ldexp(factor, exponents - exponents.max())
+    return np.linalg.svd(in_common_units, full_matrices=False).U
 
 
 def _after_ones(columns: Floats) -> Floats:

@@ -85,7 +85,7 @@ def test_p_values_of_stretched_gaussians_are_uniform():
         X = np.random.default_rng(seed).normal(size=(20, 3)) * [6, 2, 1]
         keywords = {"indices": "calinski_harabasz", "reference": "gaussian", "n_samples": 3}
         test = ce.null_test(X, by_ward, random_state=seed, **keywords)
-        return test.p_values[test.index]
+        return np.nan_to_num(test.p_values[test.index], nan=1)  # without tiny clusters, one may be left
 
     values, counts = np.unique([p_value(seed) for seed in range(200)], return_counts=True)
     assert values.tolist() == [0.25, 0.5, 0.75, 1]
@@ -157,7 +157,7 @@ def test_samples_have_the_mean_and_covariance_of_the_data(shape):
     X = np.random.default_rng(1).exponential(size=shape)
     X[:, 1], X[:, 2] = 0.1, X[:, 0] + X[:, 3]
     units = np.resize([1e-100, 1, 1e100], shape[1])
-    for sample in inputs_of(ce.null_test, X * units, n_samples=2)[1:]:
+    for sample in inputs_of(ce.null_test, X * units, n_samples=2, reference=["gaussian", "box", "ball"])[1:]:
         assert (sample[:, 1] == 0.1).all()
         assert not np.allclose(sample / units, X)
         assert (sample / units).mean(axis=0) == pytest.approx(X.mean(axis=0), abs=1e-12)
@@ -176,7 +176,7 @@ def test_an_error_says_that_it_arose_on_a_sample():
             raise ValueError("negative")
         return by_rank(X)
 
-    with pytest.raises(ValueError, match="a sample of the reference 'gaussian'"):
+    with pytest.raises(ValueError, match="a sample of the reference 'unimodal_axes'"):
         ce.null_test(BLOBS - BLOBS.min(axis=0), of_positive)
 
 
