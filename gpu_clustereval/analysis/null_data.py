@@ -12,12 +12,11 @@ from ..inputs.gower import Gower, gower_table
 from ..inputs.metrics import TIE, resolve_metric
 from ..inputs.seeds import Draws
 from ..inputs.shapes import implied_metric
-from ..inputs.source import Source
 from ..results.findings import Findings, for_json
 from ..support.arrays import Floats
 from ..support.notices import counted
 from .null_peaks import ANGULAR, MIN_GROUP, prominences
-from .null_rows import sample_rows
+from .null_rows import MAX_FEATURES, MAX_ROWS, MIN_ROWS, sample_rows, usable_points, usable_table
 from .null_samples import sampler_for
 
 LEVEL = 0.05
@@ -25,7 +24,6 @@ REFERENCES = ("unimodal", "box", "ball")
 N_SAMPLES = 39
 WIDE, N_SAMPLES_IF_WIDE = 50, 19  # with more features, a sample takes longer
 MIN_SPREAD = 0.05  # of a prominence, which in some noise is nearly always 0
-MIN_ROWS, MAX_ROWS, MAX_FEATURES = 20, 500, 200
 ROWS_READ_WITH_BLANKS = 4 * MAX_ROWS
 EUCLIDEAN = ("euclidean", "sqeuclidean", "seuclidean", "nan_euclidean")
 METRICS = (*EUCLIDEAN, *ANGULAR, "cityblock", "chebyshev", "gower")
@@ -138,7 +136,7 @@ def look_for_groups(
     n_samples: int | None = None,
     random_state: Any = 0,
 ) -> DataTest:
-    """Input that `evaluate` takes, but that cannot be tested, gives a result with the `reason`."""
+    """`null_test` without a clusterer. Input that cannot be tested gives a result with the `reason`."""
     draws = Draws(random_state, N_SAMPLES if n_samples is None else n_samples)
     resolved = resolve_metric(implied_metric(X, metric), metric_params)
     if resolved.precomputed:
@@ -146,10 +144,12 @@ def look_for_groups(
     if resolved.name not in METRICS or (resolved.params and resolved.name != "gower"):
         given = f" with the parameter {next(iter(resolved.params))}" if resolved.name in METRICS else ""
         return DataTest(f"The test has no noise that suits the metric {resolved.name}{given}.")
+    if references and resolved.name == "gower":
+        return DataTest("Under gower the only reference is the table with its columns shuffled.")
     size = ROWS_READ_WITH_BLANKS if resolved.name == "nan_euclidean" else MAX_ROWS
     source, total_rows = sample_rows(X, resolved, metric is not None, sample_weight, counts, size, draws.seed)
     gower = source.metric.gower
-    points = _usable_table(source.values) if gower else _usable_points(source)
+    points = usable_table(source.values) if gower else usable_points(source)
     if len(points) < MIN_ROWS:
         left = ""
         if source.n_rows < min(size, total_rows):
@@ -173,38 +173,6 @@ def look_for_groups(
     total_features = source.values.shape[1]
     n_features = total_features if gower else min(total_features, MAX_FEATURES)
     return DataTest(None, p_values, draws.n_samples, len(points), n_features, total_rows, total_features)
-
-
-def _usable_points(source: Source) -> Floats:
-    """The features that vary most, of rows that are complete and not far out. No value is above 1."""
-    values = source.values
-    if source.sparse:  # a column that is seldom filled varies little, and there may be millions
-        filled, entries = np.unique(values.indices, return_counts=True)
-        values = values[:, filled[np.argsort(-entries, kind="stable")[: 10 * MAX_FEATURES]]].toarray()
-    points = (
-        values[np.isfinite(values).all(axis=1)][:MAX_ROWS].astype(np.float64) / 2
-    )  # differences stay finite
-    if len(points) < MIN_ROWS:
-        return points
-    centred = points - np.median(points, axis=0)
-    # An outlier would stretch the noise, and take a principal axis for itself.
-    reach = np.abs(centred).max(axis=1, initial=0)
-    points = (points if source.metric.name in ANGULAR else centred)[reach / 2 <= np.sort(reach)[-MIN_GROUP]]
-    points = np.ldexp(points, -np.frexp(np.abs(points).max(initial=0))[1])
-    return _without_copies(points[:, np.sort(np.argsort(-points.var(axis=0), kind="stable")[:MAX_FEATURES])])
-
-
-def _without_copies(points: Floats) -> Floats:
-    """Rounding makes equal rows, and the noise has those too. Other copies would pass for tight groups."""
-    distinct = np.unique(points, axis=0)
-    n_fine = sum(len(np.unique(column)) >= 0.9 * len(distinct) for column in distinct.T)
-    return distinct if n_fine >= 2 and len(distinct) >= MIN_ROWS else points
-
-
-def _usable_table(table: Floats) -> Floats:
-    """A wide one gets fewer rows, for the same time."""
-    usable = np.isfinite(table).any(axis=1) & ~np.isinf(table).any(axis=1)
-    return table[usable][: max(MIN_ROWS, int(MAX_ROWS * math.sqrt(MAX_FEATURES / table.shape[1])))]
 
 
 def _against_noise(points: Floats, metric: str, references: Sequence[str], draws: Draws) -> dict[str, float]:

@@ -1,5 +1,6 @@
-"""A bounded random sample of the user's rows, read without a pass over the others."""
+"""The rows and features that are tested for groups: a bounded sample, read without a pass over X."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,10 @@ from ..inputs.lazy import is_lazy
 from ..inputs.metrics import Metric
 from ..inputs.source import Source
 from ..inputs.weights import Weights, read_weights
-from ..support.arrays import Integers, on_host
+from ..support.arrays import Floats, Integers, on_host
+from .null_peaks import ANGULAR, MIN_GROUP
+
+MIN_ROWS, MAX_ROWS, MAX_FEATURES = 20, 500, 200
 
 
 def sample_rows(
@@ -51,3 +55,34 @@ def _choose(
     # Rejection sampling, since a row that was drawn many times would look like a group.
     kept = np.flatnonzero(generator.random(n_rows) < weights.values / weights.greatest)
     return kept[_choose(generator, len(kept), None, size)[0]], n_rows - weights.n_absent
+
+
+def usable_points(source: Source) -> Floats:
+    """The features that vary most, of rows that are complete and not far out. No value is above 1."""
+    values = source.values
+    if source.sparse:  # a column that is seldom filled varies little, and there may be millions
+        filled, entries = np.unique(values.indices, return_counts=True)
+        values = values[:, filled[np.argsort(-entries, kind="stable")[: 10 * MAX_FEATURES]]].toarray()
+    complete = values[np.isfinite(values).all(axis=1)][:MAX_ROWS]
+    points = complete.astype(np.float64) / 2  # so that differences stay finite
+    if len(points) < MIN_ROWS:
+        return points
+    centred = points - np.median(points, axis=0)
+    # An outlier would stretch the noise, and take a principal axis for itself.
+    reach = np.abs(centred).max(axis=1, initial=0)
+    points = (points if source.metric.name in ANGULAR else centred)[reach / 2 <= np.sort(reach)[-MIN_GROUP]]
+    points = np.ldexp(points, -np.frexp(np.abs(points).max(initial=0))[1])
+    return _without_copies(points[:, np.sort(np.argsort(-points.var(axis=0), kind="stable")[:MAX_FEATURES])])
+
+
+def _without_copies(points: Floats) -> Floats:
+    """Rounding makes equal rows, and the noise has those too. Other copies would pass for tight groups."""
+    distinct = np.unique(points, axis=0)
+    n_fine = sum(len(np.unique(column)) >= 0.9 * len(distinct) for column in distinct.T)
+    return distinct if n_fine >= 2 and len(distinct) >= MIN_ROWS else points
+
+
+def usable_table(table: Floats) -> Floats:
+    """A wide one gets fewer rows, for the same time."""
+    usable = np.isfinite(table).any(axis=1) & ~np.isinf(table).any(axis=1)
+    return table[usable][: max(MIN_ROWS, int(MAX_ROWS * math.sqrt(MAX_FEATURES / table.shape[1])))]

@@ -126,3 +126,78 @@ def test_the_verdict_allows_for_the_sizes_of_the_batches(shares, shift, said):
     points = random.normal(size=(400, 20)) + shift * np.eye(20)[batch]
     (verdict,) = ce.batch_mixing(points, batch, indices="ilisi").answer()
     assert said in verdict
+
+
+def mix(batch, shifts=0, within=None, width=10):
+    """Gaussian rows, each moved along the first feature."""
+    points = np.random.default_rng(1).normal(size=(len(batch), width))
+    points[:, 0] += shifts
+    return ce.batch_mixing(points, batch, within, indices="ilisi")
+
+
+def test_each_batchs_mixing_follows_its_definition(backend):
+    nearest = np.argsort(squareform(pdist(POINTS)))[:, 1:11]
+    batches = ce.batch_mixing(POINTS, BATCH, KIND).batches
+    for label, size, mixing in zip(batches["label"], batches["size"], batches["mixing"], strict=True):
+        others = (BATCH[nearest[label == BATCH]] != label).mean()
+        assert mixing == pytest.approx(others / ((len(BATCH) - size) / (len(BATCH) - 1)), rel=1e-12)
+
+
+@pytest.mark.parametrize("size", [6, 50])
+def test_a_small_batch_that_lies_apart_is_named(size):
+    batch = np.repeat(["a", "b", "far"], [475, 475, size])
+    result = mix(batch, 50 * (batch == "far"))
+    assert result.batches["mixing"] == pytest.approx([1, 1, 0], abs=0.1)
+    assert result.answer() == [
+        "The batches are not all mixed.",
+        "In batch far, a row's neighbours lean heavily towards its own batch.",
+    ]
+    record = json.loads(json.dumps(result.as_dict(), allow_nan=False))
+    assert (record["unmixed"], record["batches"][2]["mixing"]) == (["far"], 0)
+
+
+@pytest.mark.parametrize("width", [1, 200])
+@pytest.mark.parametrize("n_rows", [100, 800])
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.99, 0.01], [0.9, 0.05, 0.05], [1 / 40] * 40])
+def test_shuffled_batches_are_never_blamed(shares, n_rows, width):
+    random = np.random.default_rng(0)
+    batch, within = random.choice(len(shares), n_rows, p=shares), random.integers(8, size=n_rows)
+    result = mix(batch, 9 * within, within, width)
+    assert not result.unmixed
+    assert all("well mixed" in sentence for sentence in result.answer())
+
+
+def test_batches_that_overlap_in_part():
+    batch = np.arange(800) % 2
+    result = mix(batch, 2 * batch)
+    assert (abs(result.batches["mixing"] - 0.5) < 0.2).all()
+    assert result.answer()[1] == "In batches 0, 1, a row's neighbours lean towards its own batch."
+
+
+def test_batches_that_mix_only_in_two_sets():
+    batch = np.arange(800) % 8
+    result = mix(batch, 50 * (batch < 4))
+    assert result.variety.value == pytest.approx(3 / 7, abs=0.05)
+    assert "come from fewer batches" in result.answer()[1]
+
+
+def test_a_batch_that_lies_apart_in_one_cluster():
+    batch, within = np.arange(900) % 3, np.arange(900) // 100
+    result = mix(batch, 50 * within + 20 * ((batch == 2) & (within == 4)), within)
+    assert result.answer()[1:] == ["Inside cluster 4, the rows of some batch keep to each other."]
+    assert [(each["cluster"], each["batch"]) for each in result.as_dict()["apart_in_clusters"]] == [(4, 2)]
+
+
+def test_a_batch_of_under_five_rows_is_not_judged():
+    batch = np.repeat([0, 1, 2], [200, 200, 4])
+    result = mix(batch, 50 * (batch == 2))
+    assert result.answer()[0].startswith("The batches that can be judged are well mixed")
+    assert result.remarks()[0].endswith("to judge batch 2.")
+
+
+@pytest.mark.parametrize(("levels", "judged"), [(5, True), (2, False)])
+def test_ties_do_not_favour_the_batch_that_comes_first(levels, judged):
+    answers = np.random.default_rng(0).integers(levels, size=(1000, 2))
+    result = ce.batch_mixing(answers, np.arange(1000) // 500, indices="ilisi")
+    assert not result.unmixed
+    assert ("well mixed" in repr(result)) == judged == bool(result.answer())
