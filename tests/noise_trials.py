@@ -1,4 +1,4 @@
-"""Seeded data with and without clusters. Run this file for the table in docs/is-it-real.md."""
+"""Seeded data with and without clusters. Run this file for the gap's table in docs/is-it-real.md."""
 
 from dataclasses import replace
 from functools import partial
@@ -63,10 +63,10 @@ def by_ward(X, k):
     return fcluster(ward(X), k, "maxclust")
 
 
-def is_clustered(kind, seed, **keywords):
+def is_clustered(kind, seed):
     """Noise is cut into 2, 3 or 4 clusters in turn."""
     k = KINDS[kind][1] if KINDS[kind][1] > 1 else 2 + seed % 3
-    keywords |= {"indices": "silhouette_covered", "n_samples": 19, "random_state": seed}
+    keywords = {"indices": "silhouette_covered", "n_samples": 19, "random_state": seed}
     return ce.null_test(draw(kind, seed), partial(by_ward, k=k), **keywords).clustered
 
 
@@ -78,8 +78,6 @@ if __name__ == "__main__":
     for kind, (_, k) in KINDS.items():
         gaps = [gap(kind, seed) for seed in range(SEEDS)]
         counts = [
-            sum(is_clustered(kind, seed) for seed in range(SEEDS)),
-            sum(is_clustered(kind, seed, reference="gaussian") for seed in range(SEEDS)),
             sum(each.best_k == k for each in gaps),
             sum(replace(each, rule="Tibs2001SEmax", margin=None).best_k == k for each in gaps),
         ]

@@ -87,7 +87,7 @@ class DataTest(Findings):
             return ["The data was not tested for groups.", self.reason]
         if 1 / (1 + self.n_samples) > LEVEL:
             return [f"No verdict: with n_samples={self.n_samples}, p cannot reach {LEVEL}."]
-        basis = f"(p = {self.p_value:.3g}, {self.n_samples * len(self.p_values):,} samples)"
+        basis = f"(p = {self.p_value:.3g})"
         if self.weaker and self.clustered:
             return [
                 f"The columns are related: rows lie closer than when each column is shuffled {basis}.",
@@ -100,7 +100,7 @@ class DataTest(Findings):
             ]
         if self.clustered:
             return [
-                f"The data has groups: it thins out between dense parts more than similar noise does {basis}."
+                f"Evidence of groups: the data thins out between dense parts more than similar noise {basis}."
             ]
         return [
             f"No evidence of groups: similar noise can thin out between dense parts as much {basis}.",

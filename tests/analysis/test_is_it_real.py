@@ -549,6 +549,8 @@ def test_the_examples_of_the_manual():
     page = (TESTS.parent / "docs" / "is-it-real.md").read_text(encoding="utf-8")
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert not names["in_noise"]
+    assert f"```text\n{names['found']}\n```" in page
     assert names["test"].observed["silhouette_covered"] > 0.5
     assert not names["test"].clustered
     assert names["gap"].best_k == 1
