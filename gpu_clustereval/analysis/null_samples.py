@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from ..inputs.foreign import borrow
 from ..inputs.numbers import as_numbers, describe_place, is_skbio_matrix
 from ..inputs.shapes import looks_like_distances
-from ..support.arrays import EXACT_INTEGERS, Floats, on_host
+from ..support.arrays import EXACT_INTEGERS, Floats, Integers, on_host
 from .clusterers import takes_matrix
+from .null_features import UnimodalFeature, normal_scores
 
 NEEDS_POINTS = "Samples are drawn in the space of the features, which distances do not give. Pass the points."
+MIN_SHRINKAGE = 0.25  # undoing more would blow up the chance meetings of rare values
 
 
 def read_points(X: Any, clusterer: Any, metric_named: bool = False) -> NDArray[Any]:
@@ -57,6 +59,7 @@ SHAPES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Floats]] = {
     "box": lambda generator, size: generator.random(size),
     "ball": _in_ball,
 }
+REFERENCES = ("unimodal", "unimodal_axes", *SHAPES)
 
 
 def as_given(X: Any, values: NDArray[Any]) -> Any:
@@ -85,8 +88,7 @@ class Sampler:
     def draw(self, generator: np.random.Generator) -> Floats:
         sample = np.tile(self._first_row.astype(self._dtype), (len(self._centred), 1))
         with np.errstate(over="ignore", under="ignore"):
-            drawn = self._draw_centred(generator) + self._mean + self._origin
-            sample[:, self._varying] = np.ldexp(drawn, self._exponents)
+            sample[:, self._varying] = np.ldexp(self._draw_scaled(generator), self._exponents)
         if not np.isfinite(sample).all():
             raise ValueError(f"Samples as wide as X overflow {sample.dtype}. Scale X down.")
         return sample
@@ -95,6 +97,9 @@ class Sampler:
         """A DataFrame if X is one, for clusterers that pick columns by name."""
         frame = self._frame
         return sample if frame is None else type(frame)(sample, index=frame.index, columns=frame.columns)
+
+    def _draw_scaled(self, generator: np.random.Generator) -> Floats:
+        return self._draw_centred(generator) + self._mean + self._origin
 
     def _draw_centred(self, generator: np.random.Generator) -> Floats:
         raise NotImplementedError
@@ -113,15 +118,65 @@ class SameCovariance(Sampler):
         # min(n - 1, d) rows with the products of the centred columns.
         self._factor = np.linalg.qr(_after_ones(self._centred)).R[1:, 1:]
         if shape == "box":  # the others look the same from every side
-            with np.errstate(under="ignore"):
-                in_common_units = np.ldexp(self._factor, self._exponents - self._exponents.max())
-            self._factor = np.linalg.svd(in_common_units, full_matrices=False).U.T @ self._factor
+            self._factor = _principal_turn(self._factor, self._exponents).T @ self._factor
 
     def _draw_centred(self, generator: np.random.Generator) -> Floats:
         drawn = self._draw_shape(generator, (len(self._centred), len(self._factor)))
         basis, triangle = np.linalg.qr(_after_ones(drawn))
         basis *= np.copysign(1, triangle.diagonal())  # LAPACK's own signs are not random
         return basis[:, 1:] @ self._factor
+
+
+class Unimodal(Sampler):
+    """A Gaussian copula with the rank correlations of X, in which each feature has one peak."""
+
+    def __init__(self, X: Any, values: NDArray[Any]):
+        super().__init__(X, values, scale_each_column=True)
+        # Not centred, so that a count of 0 is drawn as exactly 0.
+        columns = np.ldexp(values[:, self._varying].astype(np.float64), -self._exponents).T
+        self._features = [UnimodalFeature(column) for column in columns]
+        scores = np.array([normal_scores(column) for column in columns])
+        # Ties shrink a feature's covariances by the variance of its scores, which is undone here.
+        scores /= np.maximum(scores.var(axis=1, keepdims=True), MIN_SHRINKAGE)
+        basis, singular, _ = np.linalg.svd(scores / np.sqrt(len(values)), full_matrices=False)
+        surplus = np.maximum(scores.var(axis=1, keepdims=True) - 1, 0)  # on the diagonal, which must stay 1
+        eigenvalues, axes = np.linalg.eigh(np.diag(np.square(singular)) - basis.T @ (surplus * basis))
+        self._axes = basis @ axes
+        loadings = self._axes * np.sqrt(np.maximum(eigenvalues, 0))
+        shared = np.square(loadings).sum(axis=1, keepdims=True)
+        self._loadings, self._own = (
+            loadings / np.sqrt(np.maximum(shared, 1)),
+            np.sqrt(np.maximum(1 - shared, 0)),
+        )
+
+    def _draw_scaled(self, generator: np.random.Generator) -> Floats:
+        from scipy.special import ndtr
+
+        common, own = generator.standard_normal((2, *self._centred.T.shape))
+        # Going through the axes makes the draw the same, whichever of them LAPACK happens to give.
+        shares = ndtr(self._loadings @ (self._axes.T @ common) + self._own * own)
+        shares -= shares.min(axis=1, keepdims=True)  # as in X, some row has each feature's least value
+        shares /= shares.max(axis=1, keepdims=True)  # and some row its greatest
+        return np.array([each.quantiles(line) for each, line in zip(self._features, shares, strict=True)]).T
+
+
+class UnimodalAxes(Sampler):
+    """The same along the principal axes of X, for features that are sums of skewed causes."""
+
+    def __init__(self, X: Any, values: NDArray[Any]):
+        super().__init__(X, values, scale_each_column=True)
+        basis, triangle = np.linalg.qr(_after_ones(self._centred))
+        turn = _principal_turn(triangle[1:, 1:], self._exponents)
+        self._along_axes, self._factor = Unimodal(None, basis[:, 1:] @ turn), turn.T @ triangle[1:, 1:]
+
+    def _draw_centred(self, generator: np.random.Generator) -> Floats:
+        return self._along_axes.draw(generator) @ self._factor
+
+
+def sampler_for(reference: str, X: Any, values: NDArray[Any]) -> Sampler:
+    if reference in SHAPES:
+        return SameCovariance(X, values, reference)
+    return Unimodal(X, values) if reference == "unimodal" else UnimodalAxes(X, values)
 
 
 class PrincipalBox(Sampler):
@@ -135,6 +190,13 @@ class PrincipalBox(Sampler):
 
     def _draw_centred(self, generator: np.random.Generator) -> Floats:
         return generator.uniform(self._low, self._high, (len(self._centred), len(self._axes))) @ self._axes
+
+
+def _principal_turn(factor: Floats, exponents: Integers) -> Floats:
+    """The rotation after which the factor's rows lie along the principal axes, in the user's units."""
+    with np.errstate(under="ignore"):
+        in_common_units = np.ldexp(factor, exponents - exponents.max())
+    return np.linalg.svd(in_common_units, full_matrices=False).U
 
 
 def _after_ones(columns: Floats) -> Floats:
