@@ -44,7 +44,7 @@ def cluster_pairs(
         X,
         metric,
         metric_params,
-        "silhouette",
+        ["silhouette", "merit"],
         backend,
         "float64",
         n_jobs,

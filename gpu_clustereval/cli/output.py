@@ -19,7 +19,6 @@ from ..results.evaluation import Evaluation
 from ..results.findings import for_json
 from ..results.picking import deciding_indices, labeling_to_show, recommend
 from ..results.printing import GAP, WIDTH, percent, shorten, text_table
-from ..results.strength import describe_strength
 from ..support.notices import printable
 
 if TYPE_CHECKING:  # the list of indices does without the readers
@@ -65,11 +64,9 @@ def print_results(
 
 def _verdict(results: Comparison, pick: str | None) -> list[str]:
     lines, name = summary_text(results, {}, with_reasons=False).splitlines(), labeling_to_show(results)
-    if len(results) == 1:
-        return [*textwrap.wrap(describe_strength(results[name]), WIDTH), *lines]
     if pick not in (None, name):
         about = [
-            describe_strength(results[pick]),
+            str(results[pick].separation or ""),
             *(f"Caution: {each}" for each in own_cautions(results[pick])),
         ]
         lines += textwrap.wrap(
@@ -160,7 +157,8 @@ def _verdict_as_dict(results: Comparison) -> dict[str, Any] | None:
     with suppress(ValueError):  # the scores cannot rank them
         verdict = results.verdict()
         told = {
-            each: getattr(verdict, each) for each in ("index", "runner_up", "too_close", "strength", "reason")
+            each: getattr(verdict, each)
+            for each in ("index", "runner_up", "finer", "too_close", "strength", "reason")
         }
         return {"best": verdict.name, **told}
     return None

@@ -80,7 +80,7 @@ def run_score(given: dict[str, Any]) -> None:
                 client=client,
                 with_scores=internal != [],  # --indices may name only those of agreement
                 **as_keywords(loaded.weights),
-                to_pick=several or bool(options.report),
+                to_pick=True,  # merit also measures how far apart the clusters are
             )
             additions = compute_additions(job, loaded, asked, options)
             results = _score(job, loaded, external, options, sources.id_name is not None)

@@ -28,8 +28,8 @@ SQUARES = (
     "clusters. That shrinks with more clusters on any data, so look for where it stops falling quickly."
 )
 SILHOUETTES = (
-    "Each band is a cluster, with its rows from the best fit down to the worst. Long bands are distinct "
-    "clusters. Rows left of 0 are closer to another cluster."
+    "Each band is a cluster, with its rows from the best fit down to the worst. "
+    "Rows left of 0 are closer to another cluster, on average."
 )
 PROJECTION = (
     "Each dot is a row, and similar rows lie close. A flat map loses some of the differences between "

@@ -13,6 +13,9 @@ from ..inputs.partition import Partition
 from ..inputs.source import Source
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
+from ..statistics.gathering import gather, prepare
+from ..statistics.merit import MeritTerms
+from ..statistics.plan import Need, Request
 from ..support.arrays import Floats, Integers, numbered, on_host, spans
 from .drawing import NothingToPlot
 
@@ -46,6 +49,14 @@ class Measurer:
     def among(self, rows: Integers) -> Data:
         """With these rows as its members. Of a Dask array, no others are fetched."""
         return self._data.over(rows) if self._data else self._source.fetch(rows).prepare(self.backend, None)
+
+    def merit(self, partition: Partition) -> MeritTerms | None:
+        """As `evaluate` gives it. None for a Dask array, which is not fetched."""
+        if self._source.lazy:
+            return None
+        requests = [Request(partition, Need.MERIT, None, self._source.metric)]
+        data = prepare(self.backend, self._source, requests)
+        return next(gather(self.backend, data, requests, lambda _: None, self._source)).walked.merit
 
 
 @contextmanager

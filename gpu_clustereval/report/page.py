@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ..indices.catalogue import CATALOGUE, which_is_better
@@ -18,15 +19,16 @@ from ..results.comparison_text import undefined_by_reason
 from ..results.evaluation import Evaluation
 from ..results.findings import Findings
 from ..results.partitions import partition_of
-from ..results.picking import TINY_ROWS, labeling_to_show, tiny_clusters
+from ..results.picking import TINY_ROWS, doubtful_tiny_clusters, labeling_to_show
 from ..results.printing import shorten, templates, whole_percent
-from ..results.strength import STRONG_SILHOUETTE, WEAK_SILHOUETTE, describe_strength, strength_of
-from ..results.verdict import ALL_WEAK, Verdict
+from ..results.separation import APART_DENSITY, MIXED_SHARE
+from ..results.verdict import Verdict
 from ..support.notices import printable
 from .comparison_plots import ADVICE
 from .crossing import cross
 from .drawing import BLUE, NothingToPlot, blend, cluster_colour, largest_clusters
 from .figures import labeling_figures, rival_figures
+from .measuring import measuring
 from .portraits import Portraits, descriptors_of
 from .projection import DOUBTFUL_ROWS
 from .ranking import rank, rival_of
@@ -58,10 +60,11 @@ def render_report(
     """
     comparison = result if isinstance(result, Comparison) else Comparison({"": result})
     focus, several = labeling_to_show(comparison) if pick is None else pick, len(comparison) > 1
-    shown = comparison[focus]
+    shown = _with_separation(X, comparison[focus])
+    comparison = replace(comparison, evaluations=comparison.evaluations | {focus: shown})
     partition = partition_of(shown)
     n_rows, ids = len(partition.row_labels), _row_names(shown, ids)
-    figures = labeling_figures(shown, X)  # first, as it checks X
+    figures = labeling_figures(shown, X)
     doubts, sampled = _doubt(X, shown, partition)
     descriptors = descriptors or descriptors_of(shown, X, table, names, extra)
     portraits = Portraits(shown, partition, descriptors) if partition.k else None
@@ -74,6 +77,7 @@ def render_report(
         repeated = set(misfit_cautions(shown)) - {NO_FIT}
         warnings = [each for each in warnings if each not in repeated]
     rival = rival_of(comparison, verdict, focus) if verdict else None
+    finer = verdict.finer if verdict and verdict.name == focus else None
 
     def crossed_with(other: Partition) -> Any:
         return cross(partition, other, portraits.shown) if portraits and other.k else None
@@ -87,37 +91,39 @@ def render_report(
         shade=lambda share: blend(BLUE, 0.55 * share),
     )
     pages.globals.update(CATALOGUE=CATALOGUE, EXTERNAL=EXTERNAL, ADVICE=ADVICE, better=which_is_better)
-    pages.globals.update(WEAK_FIT=WEAK_SILHOUETTE, STRONG_FIT=STRONG_SILHOUETTE, TINY_ROWS=TINY_ROWS)
+    pages.globals.update(APART_DENSITY=APART_DENSITY, MIXED_SHARE=MIXED_SHARE, TINY_ROWS=TINY_ROWS)
     return pages.get_template("page.html").render(
         title=printable(title or "Clustering report"),
         program=_program(),
         comparison=comparison,
-        is_named=result is comparison,
+        is_named=isinstance(result, Comparison),
         several=several,
         listed=list(dict.fromkeys([*list(comparison)[:MOST_LABELINGS], focus])),
         undefined_scores=undefined_by_reason(comparison),
         verdict=verdict,
-        reasons=[_with_curly_quotes(each, comparison) for each in _reasons(verdict)] if verdict else [],
+        reasons=[_with_curly_quotes(each, comparison) for each in _reasons(verdict, shown)]
+        if verdict
+        else [],
         refusal=refusal,
         is_chosen=pick is not None,
         focus=focus,
         result=shown,
         labels=partition.labels,
-        strength=strength_of(shown),
-        strength_in_words=describe_strength(shown),
+        separation=shown.separation,
         n_rows=n_rows,
         row_names=range(n_rows) if ids is None else ids,
         numbered=ids is None,
         has_data=X is not None,
         portraits=portraits,
         doubts=doubts,
-        tiny=tiny_clusters(shown),
+        tiny=doubtful_tiny_clusters(shown),
         sampled=sampled,
         largest=largest_clusters(partition.sizes),
         doubtful=shown.doubtful(DOUBTFUL_ROWS) if doubts else None,
         ranking=rank(comparison, verdict, focus) if verdict else None,
         rival=rival,
         with_rival=None if rival is None else crossed_with(partition_of(comparison[rival])),
+        with_finer=None if finer is None else crossed_with(partition_of(comparison[finer])),
         with_truth=None if comparison.truth is None else crossed_with(encode_labels(comparison.truth, None)),
         checks=checks,
         labeling_figures=figures,
@@ -136,6 +142,15 @@ def _row_names(result: Evaluation, ids: Iterable[Any] | None) -> list[Any] | Non
     if len(names := list(ids)) != n_rows:
         raise ValueError(f"{n_rows} rows were scored, but there are {len(names)} ids. Give one for each row.")
     return names
+
+
+def _with_separation(X: Any, result: Evaluation) -> Evaluation:
+    """The terms of merit measure it. The scores stay as they are."""
+    if X is None or result.merit or not 1 < result.n_clusters < result.clusters["size"].sum():
+        return result
+    with suppress(NothingToPlot), measuring(X, result) as (measurer, partition):
+        return replace(result, merit=measurer.merit(partition))
+    return result
 
 
 def _doubt(
@@ -158,9 +173,9 @@ def _ask(comparison: Comparison) -> tuple[Verdict | None, str]:
         return None, str(refusal)
 
 
-def _reasons(verdict: Verdict) -> list[str]:
-    """The page has its own place for the strength."""
-    return [verdict.reason, *(each for each in verdict.sentences[1:] if each != ALL_WEAK)]
+def _reasons(verdict: Verdict, shown: Evaluation) -> list[str]:
+    """The page has its own place for how far apart the clusters are."""
+    return [each for each in verdict.sentences if each != str(shown.separation)]
 
 
 def _own(comparison: Comparison, result: Evaluation) -> list[str]:
@@ -176,7 +191,6 @@ def _with_curly_quotes(sentence: str, names: Iterable[Hashable]) -> str:
 def _without_jargon(caution: str) -> str:
     """Advice on options is for whoever ran the command, and goes with the method."""
     caution = re.sub(r"^k = (\d+) is", r"A count of \1 clusters is", caution)
-    caution = caution.replace("Most indices cannot score k = 1", "One cluster alone cannot be scored")
     return " ".join(each for each in re.split(r"(?<=\.) (?=[A-Z])", caution) if not FLAG.search(each))
 
 

@@ -1,21 +1,21 @@
 """The known ways in which the best score misleads."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .evaluation import Evaluation
+from .finer import is_parted_cleanly
 from .methods import find_methods, sets_k
-from .picking import DEFAULT_INDEX, Candidates, Pick, tiny_clusters
+from .picking import DEFAULT_INDEX, Candidates, Pick, doubtful_tiny_clusters
 from .printing import percent, shorten
-from .strength import strength_of
 
 Params: TypeAlias = Mapping[Hashable, Mapping[str, Any]]
 
 LOW_COVERAGE = 0.8
-APART = 0.15  # the path silhouette of a cluster that a gap sets apart
+REPEATED_SHARE = 0.5
 ROWS_A_CLUSTER = 16  # in a sample
 NO_RANGE = ("random_state", "n_jobs", "verbose")
 NO_FIT = "Its silhouette is not above 0: on average, rows are no nearer to their own cluster."
@@ -39,16 +39,24 @@ def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[st
 
 def own_cautions(result: Evaluation) -> Iterator[str]:
     """Those that need no rival."""
-    if len(tiny := tiny_clusters(result)):
+    if len(tiny := doubtful_tiny_clusters(result)):
         sizes = result.clusters["size"]
         yield (
             f"It has {f'{len(tiny):,} tiny clusters, together' if len(tiny) > 1 else 'a tiny cluster,'} "
             f"{sizes[tiny].sum():,} of {sizes.sum():,} rows. "
-            "Setting a few outliers apart can raise a score without finding any group."
+            "Splitting off a few outliers can raise a score."
         )
     if result.coverage < LOW_COVERAGE:
         yield f"Its coverage is low: {percent(1 - result.coverage)} of the rows are noise."
+    if _is_repeated_rows(result):
+        yield "Most rows are in clusters that hold only copies of one row, which raises the scores."
     yield from misfit_cautions(result)
+
+
+def _is_repeated_rows(result: Evaluation) -> bool:
+    """A cluster's silhouette is 1 only if its rows are all equal."""
+    repeated = result.merit.thinning.repeated if result.merit else result.clusters.get("silhouette", 0) == 1
+    return bool((result.masses * repeated).sum() > REPEATED_SHARE * result.masses.sum())
 
 
 def misfit_cautions(result: Evaluation) -> Iterator[str]:
@@ -57,11 +65,11 @@ def misfit_cautions(result: Evaluation) -> Iterator[str]:
         return
     widths = result.clusters["silhouette"]
     poor = (widths <= 0) & (result.clusters["size"] > 1)
-    if result.merit:  # a ring around another cluster is nearer to that than to itself, and is sound
-        poor &= result.merit.cluster_paths < APART
+    if result.separation:  # a ring around another cluster is nearer to that than to itself, and is sound
+        poor &= ~result.separation.parted
     if not poor.any():
         return
-    if widths @ result.clusters.get("weight", result.clusters["size"]) <= 0:
+    if widths @ result.masses <= 0:
         yield NO_FIT
         return
     worst, count = int(np.where(poor, widths, 1).argmin()), int(poor.sum())
@@ -79,13 +87,15 @@ def _edge_of_k(pick: Pick, candidates: Candidates, params: Params) -> Iterator[s
     k, counts = best.n_clusters, {candidates[name].n_clusters for name in series} - {0}
     if len(counts) == 1 or (not params and set(series).intersection(pick.ties)):
         return
+    if k not in (min(counts), max(counts)) or _leads_astray(pick, series, candidates):
+        return
     edge = f"k = {k} is at the edge of the range tried."
     if k == max(counts):
         yield f"{edge} Try more clusters."
-    elif k == min(counts) > 2:
+    elif k > 2:
         yield f"{edge} Try fewer clusters."
-    elif k == 2 and strength_of(best) != "strong":
-        yield f"{edge} Most indices cannot score k = 1, so there may be no clusters at all."
+    elif not (best.separation and best.separation.strength == "strong"):
+        yield f"{edge} These scores cannot compare it with leaving the rows undivided."
 
 
 def _edges_of_grid(pick: Pick, candidates: Candidates, params: Params) -> Iterator[str]:
@@ -95,9 +105,17 @@ def _edges_of_grid(pick: Pick, candidates: Candidates, params: Params) -> Iterat
         values, winning = set(tried.values()), {tried.get(name) for name in (pick.name, *pick.ties)}
         if pick.name not in tried or len(values) < 2 or sets_k(tried, candidates) or key.endswith(NO_RANGE):
             continue
-        if winning in ({min(values)}, {max(values)}):
+        if winning in ({min(values)}, {max(values)}) and not _leads_astray(pick, tried, candidates):
             further = "smaller" if winning == {min(values)} else "larger"
             yield f"{key} = {tried[pick.name]:g} is at the edge of the range tried. Try {further} values."
+
+
+def _leads_astray(pick: Pick, tried: Iterable[Hashable], candidates: Candidates) -> bool:
+    """Whether going further would merge clusters that are apart, or split those of one repeated row."""
+    best, counts = candidates[pick.name], {candidates[name].n_clusters for name in tried} - {0, 1}
+    if best.n_clusters == max(counts, default=0):
+        return _is_repeated_rows(best)
+    return best.n_clusters == min(counts, default=0) and is_parted_cleanly(best, candidates)
 
 
 def _series(name: Hashable, candidates: Candidates, params: Params) -> list[Hashable]:

@@ -28,6 +28,7 @@ LEAST_BORDER_ROWS = 3
 NEIGHBOURLY = 0.25  # the share of a cluster's rows whose runner-up is the other
 TOUCHING = 2.5  # the least distance between them, in steps from a row to its nearest
 MISPLACED_SHARE = 0.25
+ENCLOSING_SHARE = 0.1
 FAINT_SILHOUETTE = 0.05
 FAINT_PART = 0.25  # of the median cluster's silhouette
 
@@ -69,22 +70,25 @@ class ClusterDoubts:
     @cached_property
     def loose(self) -> Integers:
         """The worst first. A ring's rows may be nearer to what it encloses, and yet it stands apart."""
-        found = np.flatnonzero((self.misplaced >= MISPLACED_SHARE) & ~self.isolated)
+        found = np.flatnonzero((self.misplaced >= MISPLACED_SHARE) & ~self.parted)
         return found[np.argsort(-self.misplaced[found], kind="stable")]
 
     @cached_property
     def faint(self) -> Integers:
         """Those that are not loose, but far less distinct than the others, as one of leftovers is."""
         widths = self.result.clusters["silhouette"]
-        faint = (widths < min(FAINT_SILHOUETTE, FAINT_PART * np.median(widths))) & ~self.isolated
+        faint = (widths < min(FAINT_SILHOUETTE, FAINT_PART * np.median(widths))) & ~self.enclosing
         return np.setdiff1d(np.flatnonzero(faint & (self.partition.sizes >= TINY_ROWS)), self.loose)
 
     @cached_property
-    def isolated(self) -> NDArray[np.bool_]:
-        """Whether an empty gap is known to part each cluster from all others."""
-        if self.distances is None or len(self._touching) < self.partition.k:
-            return np.zeros(self.partition.k, bool)
-        return np.count_nonzero(self._touching, axis=1) <= 1
+    def parted(self) -> NDArray[np.bool_]:
+        separation = self.result.separation
+        return separation.parted if separation else np.zeros(self.partition.k, bool)
+
+    @property
+    def enclosing(self) -> NDArray[np.bool_]:
+        """Those that are parted from the others, and yet have rows that are nearer to one, as a ring has."""
+        return self.parted & (self.misplaced > ENCLOSING_SHARE)
 
     @cached_property
     def _touching(self) -> NDArray[np.bool_]:
@@ -104,6 +108,8 @@ class ClusterDoubts:
         )
 
     def _may_touch(self, *pair: int) -> bool:
+        if self.parted[list(pair)].any():
+            return False
         return (places := self._places(*pair)) is None or bool(self._touching[places])
 
     def _find_alike(self) -> Iterator[Alike]:

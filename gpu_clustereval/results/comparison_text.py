@@ -104,6 +104,8 @@ def _picks(candidates: Candidates, params: Params) -> Iterator[tuple[int, str]]:
         verdict = reach_verdict(candidates, params, pick)
         cautions = [f"Caution: {caution}" for caution in verdict.cautions]
         if len(candidates) == 1:
+            if separation := candidates[pick.name].separation:
+                yield 0, str(separation)
             yield from ((0, caution) for caution in cautions)
             return
         yield 0, f"Best by {index}: {_show(pick.name)} (k = {candidates[pick.name].n_clusters:,})"

@@ -14,6 +14,7 @@ from ..statistics.merit import MeritTerms
 from ..statistics.plan import Need
 from ..support.notices import describe_clustering
 from .scores import Columns, Reportable, Scores, pandas_for_frames
+from .separation import Separation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +39,7 @@ class Evaluation(Scores, Reportable):
     row_names : the index of the input, or None if it had none.
     weights : None, or a record with the rows' weights as `values`, and whether those are `counts`.
     merit : the terms that `merit` is made of, or None if it was not computed.
+    separation : how far apart the clusters are, or None without `merit`, which measures that.
 
     `rows` and `clusters` hold only the columns that the requested indices produced.
     """
@@ -59,6 +61,15 @@ class Evaluation(Scores, Reportable):
     def smallest_cluster(self) -> int:
         """Its number of rows, or 0 if all are noise."""
         return int(self.clusters["size"].min()) if self.n_clusters else 0
+
+    @property
+    def separation(self) -> Separation | None:
+        return Separation(self.clusters["label"], self.masses, self.merit) if self.merit else None
+
+    @property
+    def masses(self) -> NDArray[Any]:
+        """Each cluster's sum of weights, or its size."""
+        return self.clusters.get("weight", self.clusters["size"])
 
     def to_frame(self) -> Any:
         """`rows` as a pandas DataFrame, with the index of the DataFrame, Series or AnnData that was given."""

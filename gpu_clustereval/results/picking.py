@@ -106,6 +106,12 @@ def tiny_clusters(result: Evaluation) -> Integers:
     return np.flatnonzero(sizes < max(min(TINY_ROWS, usual / 2), TINY_SHARE * usual))
 
 
+def doubtful_tiny_clusters(result: Evaluation) -> Integers:
+    """One that has the rows to be measured as apart is more than a few outliers."""
+    tiny = tiny_clusters(result)
+    return tiny[~result.separation.apart[tiny]] if len(tiny) and result.separation else tiny
+
+
 def has_tiny_cluster(result: Evaluation) -> bool:
     return len(tiny_clusters(result)) > 0
 

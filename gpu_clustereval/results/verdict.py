@@ -11,9 +11,10 @@ from ..indices.internal.merit import merit_of
 from ..support.notices import counted
 from .cautions import Params, find_cautions
 from .evaluation import Evaluation
+from .finer import best_finer
 from .picking import DEFAULT_INDEX, FALLBACK_INDEX, Candidates, Pick, pick_by
 from .printing import shorten
-from .strength import Strength, strength_of
+from .separation import Strength
 
 CLOSE_IN_A_RANGE = 0.01  # for an index with bounds
 CLOSE_MERIT = 0.02
@@ -23,12 +24,12 @@ MOST_NAMED = 3
 FEWER_ROWS = 0.1  # a difference in coverage that is reason enough
 
 GAPS = "its clusters follow the gaps in the data better than those of {}"
+PATHS = "its rows are better connected to their own cluster than those of {}"
 FIT = "its rows fit their clusters better than those of {}"
-LINKS = "it keeps similar rows together more often than {}"
-STRAYS = "fewer of its clusters are mere handfuls of rows than those of {}"
-FINER = "it tells more groups apart than {}"
-NEIGHBOURHOODS = "its clusters match the groups of similar rows better than those of {}"
-ALL_WEAK = "Even the best shows little structure: data without any groups can be divided almost as well."
+LINKS = "its clusters lose fewer near neighbours to each other, on average, than those of {}"
+STRAYS = "a smaller share of its clusters are mere handfuls of rows than of {}"
+FINER = "it keeps near neighbours together while it divides the rows more finely than {}"
+NEIGHBOURHOODS = "it keeps more near neighbours together, beyond chance, than {}"
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ class Verdict:
     scores : that index for each labeling in the running, the best first.
     ties : later labelings with the very same score.
     runner_up : the best of the others, or None.
+    finer : the best of those with at least 1.5 times as many clusters, or None.
     too_close : whether the runner-up's score is too close to tell the two apart.
-    strength : "strong", "moderate" or "weak", or None if the scores at hand cannot tell.
+    strength : how far apart its clusters are: "strong", "moderate" or "weak". None if that was not measured.
     sentences : the reason, and then what else there is to say about the pick.
     cautions : reasons to doubt it.
     """
@@ -53,6 +55,7 @@ class Verdict:
     scores: dict[Hashable, float]
     ties: list[Hashable]
     runner_up: Hashable | None
+    finer: Hashable | None
     too_close: bool
     strength: Strength | None
     sentences: list[str]
@@ -75,16 +78,24 @@ def reach_verdict(
 ) -> Verdict:
     rivals = [name for name in pick.scores if name != pick.name and name not in pick.ties][:1]
     too_close = any(_is_close(pick, rival) for rival in rivals)
-    strength = strength_of(candidates[pick.name])
+    separation = candidates[pick.name].separation
     sentences = [_reason(candidates, pick, rivals), *_remarks(pick, rivals * too_close)]
-    if strength == "weak":
-        sentences.append(ALL_WEAK)
+    if separation:
+        sentences.append(str(separation))
     if pick.index == DEFAULT_INDEX and (terms := candidates[pick.name].merit) and terms.sample_rows:
         sentences.append(f"This rests on a fixed random sample of {terms.sample_rows:,} rows.")
     cautions = [*find_cautions(candidates, params, pick), *data_cautions]
-    runner_up = rivals[0] if rivals else None
     return Verdict(
-        pick.name, pick.index, pick.scores, pick.ties, runner_up, too_close, strength, sentences, cautions
+        name=pick.name,
+        index=pick.index,
+        scores=pick.scores,
+        ties=pick.ties,
+        runner_up=rivals[0] if rivals else None,
+        finer=best_finer(candidates, pick),
+        too_close=too_close,
+        strength=separation.strength if separation else None,
+        sentences=sentences,
+        cautions=cautions,
     )
 
 
@@ -127,13 +138,14 @@ def _advantage(index: str, winner: Evaluation, rival: Evaluation) -> str:
     if index != DEFAULT_INDEX or ours is None or theirs is None:
         fits = index in ("silhouette", FALLBACK_INDEX)
         return FIT if fits else f"it has a better {index.replace('_', ' ')} score than {{}}"
-    if not theirs.coverage:
-        return "{}, only sets a few rows apart"
-    if ours.coverage - theirs.coverage > FEWER_ROWS:
+    if ours.coverage and not theirs.coverage:
+        return "{}, only splits off a few rows"
+    if winner.coverage - rival.coverage > FEWER_ROWS:
         return "it finds a cluster for more rows than {}"
     more = winner.n_clusters > rival.n_clusters
+    has_gaps = winner.separation and winner.separation.strength == "strong"
     swapped = {
-        GAPS: replace(ours, gap=theirs.gap),
+        GAPS if has_gaps else PATHS: replace(ours, gap=theirs.gap),
         FIT: replace(ours, silhouette=theirs.silhouette, path_silhouette=theirs.path_silhouette),
         LINKS: replace(ours, leak=theirs.leak),
         STRAYS: replace(ours, strays=theirs.strays),

@@ -115,8 +115,8 @@ def gather(
                 walked.on_graph = OnGraph(graph, request.partition)
         partitions = [request.partition for request, _ in merits]
         terms = linker.merits(partitions, partial(_silhouettes, backend, data), part_of(advance, merit_cost))
-        for _, walked in merits:
-            walked.merit = next(terms)
+        for (_, walked), merit in zip(merits, terms, strict=True):
+            walked.merit = merit
 
     overall = {
         key: int(Statistics(backend, data, *job, advance).medoids[0])

@@ -1,4 +1,4 @@
-"""Build the graph of the rows once for all labelings: of all rows, and of the sample for `merit`."""
+"""Build the graph of the rows once for the labelings that share it: of all rows, and of `merit`'s sample."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ from ..inputs.partition import Partition
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
 from .merit import MeritTerms, counted_part, merit_terms, reach_in
-from .merit_sample import draw_sample
+from .merit_sample import MeritSample, draw_sample, with_small_clusters
 from .neighbours.graph import Graph, Reach
 from .plan import Request
 
@@ -35,8 +35,22 @@ class Linker:
 
     def merits(
         self, partitions: Sequence[Partition], silhouettes_of: Silhouettes, advance: Advance
+    ) -> list[MeritTerms]:
+        common = draw_sample(self._n_rows, self._weights)
+        sharing: dict[bytes, tuple[MeritSample, list[int]]] = {}
+        for place, partition in enumerate(partitions):
+            sample = with_small_clusters(common, partition)
+            sharing.setdefault(sample.key, (sample, []))[1].append(place)
+        found: dict[int, MeritTerms] = {}
+        for sample, places in sharing.values():
+            alike = [partitions[place] for place in places]
+            terms = self._merits(sample, alike, silhouettes_of, part_of(advance, 1 / len(sharing)))
+            found.update(zip(places, terms, strict=True))
+        return [found[place] for place in range(len(partitions))]
+
+    def _merits(
+        self, sample: MeritSample, partitions: list[Partition], silhouettes_of: Silhouettes, advance: Advance
     ) -> Iterator[MeritTerms]:
-        sample = draw_sample(self._n_rows, self._weights)
         parts = [counted_part(partition, sample) for partition in partitions]
         scored = [sample.over_rows(part, partitions[0].row_labels) for part in parts if 1 < part.k < part.n]
         graph = self._link(sample.rows, reach_in(sample), part_of(advance, 0.8)) if scored else None

@@ -1,20 +1,21 @@
 """The terms of `merit`, on a sample of bounded size. That bounds their cost, and keeps their balance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..inputs.partition import Partition
 from ..support.arrays import Floats, Integers
-from .merit_sample import MeritSample
+from .merit_sample import STRAY_ROWS, MeritSample
 from .neighbours.borders import Borders
 from .neighbours.graph import Graph, OnGraph, Reach
+from .neighbours.thinning import Thinning
 
 CLEAR_GAP = 0.4  # a row's path silhouette counts up to here. Beyond, it would favour merging clear groups
 CORE_NEIGHBOUR = 3  # a nearer one than for the path silhouette shows the dips between crowded groups
 ROWS_FOR_A_LINK = 15  # on little data, more links would reach beyond even a clear cluster
-STRAY_ROWS = 10
 STRAY_SHARE = 1 / 3  # of the mean size
 
 
@@ -30,7 +31,6 @@ class MeritTerms:
     leak : how many of a cluster's links leave it, from 0 up.
     strays : the share of the clusters that are stray.
     coverage : the share of the rows that count.
-    cluster_paths : each cluster's path silhouette in label order, or 0 for a stray one.
     sample_rows : the size of the sample, or None if all rows were used.
     """
 
@@ -41,18 +41,17 @@ class MeritTerms:
     leak: float
     strays: float
     coverage: float
-    cluster_paths: Floats
     sample_rows: int | None
+    _thinning: Callable[[], Thinning] = field(repr=False)
     _borders: tuple[Borders, Integers] | None = field(default=None, repr=False)
 
     @property
     def fit(self) -> float:
         return max(self.silhouette, self.path_silhouette)
 
-    @property
-    def along_a_line(self) -> bool:
-        """Whether each row's neighbours lie on a line, where chance alone leaves gaps."""
-        return self._borders is not None and self._borders[0].along_a_line
+    @cached_property
+    def thinning(self) -> Thinning:
+        return self._thinning()
 
     @cached_property
     def crossing(self) -> float:
@@ -79,13 +78,12 @@ def merit_terms(
     whole: Partition, sample: MeritSample, part: Partition, graph: Graph | None, silhouettes: Floats | None
 ) -> MeritTerms:
     """`part` is the `counted_part` of `whole`. Without two clusters there, it is as good as chance."""
-    sample_rows, cluster_paths = None if sample.whole else len(sample.rows), np.zeros(whole.k)
+    sample_rows = None if sample.whole else len(sample.rows)
     strays = 1 - part.k / whole.k
     if graph is None or silhouettes is None:
-        return MeritTerms(0, 0, 0, 0, 1, strays, 0, cluster_paths, sample_rows)
+        return MeritTerms(0, 0, 0, 0, 1, strays, 0, sample_rows, partial(Thinning.unknown, whole.k))
     linked = OnGraph(graph, part)
     paths = linked.path_silhouettes
-    cluster_paths[part.labels] = linked.by_cluster(paths)
     return MeritTerms(
         modularity=linked.modularity,
         gap=linked.over_rows(np.clip(paths / CLEAR_GAP, -1, 1)),
@@ -96,7 +94,7 @@ def merit_terms(
         ),
         strays=strays,
         coverage=part.coverage,
-        cluster_paths=cluster_paths,
         sample_rows=sample_rows,
+        _thinning=linked.deferred_thinning(whole.k),
         _borders=(graph.borders, linked.clusters),
     )

@@ -10,6 +10,10 @@ from ..inputs.weights import Weights
 from ..support.arrays import Floats, Integers
 
 MOST_ROWS = 5000
+SMALL_ROWS = 20  # a cluster with fewer in the sample gives this many, to have near neighbours of its own
+MOST_SMALL = 100  # clusters
+STRAY_ROWS = 10
+LEAST_SHARE = 1e-15  # of the other rows, which a difference may round to 0
 
 
 @dataclass(frozen=True)
@@ -18,18 +22,30 @@ class MeritSample:
     n_rows: int  # of the data
     whole: bool  # whether it leaves nothing out
     weights: Floats | None = None  # of the places
+    scales: Floats | None = None  # of those weights, which bring small clusters back to their true share
+
+    @property
+    def key(self) -> bytes:
+        """Equal for equal samples of the same data."""
+        return self.rows.tobytes() + (b"" if self.scales is None else self.scales.tobytes())
 
     def over_places(self, partition: Partition) -> Partition:
         """Its labels are the numbers of the partition's clusters."""
         codes, k = partition.codes_with_noise[self.rows], partition.k
-        weights = None if self.weights is None else Weights.of(self.weights, counts=False)
+        scaled = self.weights
+        if self.scales is not None:
+            scaled = self.scales if scaled is None else self.scales * scaled
+        weights = None if scaled is None else Weights.of(scaled, counts=False)
         with_noise = Partition(
             np.arange(k + 1), codes, np.bincount(codes, minlength=k + 1), codes, None, weights
         )
         return with_noise.keep(codes < k)
 
     def over_rows(self, part: Partition, row_labels: Integers) -> tuple[Partition, Integers]:
-        """A partition of places as one of the user's rows, and the member that each of its own has become."""
+        """A partition of places as one of the user's rows, and the member that each of its own has become.
+
+        It does without the scales, since no mean over one cluster depends on them.
+        """
         rows, firsts, members = np.unique(
             self.rows[part.rows_of(np.arange(part.n))], return_index=True, return_inverse=True
         )
@@ -45,40 +61,73 @@ class MeritSample:
         )
 
 
-def draw_sample(n_rows: int, weights: Weights | None) -> MeritSample:
+def draw_sample(n_rows: int, weights: Weights | None, size: int | None = None) -> MeritSample:
     """Under counts, it is the very sample that the repeated rows would give."""
+    size = size or MOST_ROWS
     if weights is None:
-        return MeritSample(sample_of(n_rows), n_rows, n_rows <= MOST_ROWS)
+        return MeritSample(sample_of(n_rows, size), n_rows, n_rows <= size)
     if weights.counts:
         ends = np.cumsum(weights.values.astype(np.int64))
         return MeritSample(
-            ends.searchsorted(sample_of(int(ends[-1])), "right"), n_rows, bool(ends[-1] <= MOST_ROWS)
+            ends.searchsorted(sample_of(int(ends[-1]), size), "right"), n_rows, bool(ends[-1] <= size)
         )
     present = np.flatnonzero(weights.values)
-    if len(present) <= MOST_ROWS:
+    if len(present) <= size:
         return MeritSample(present, n_rows, True, weights.working[present])
-    chosen, adjusted = _by_priority(weights.working[present])
+    chosen, adjusted = _by_priority(weights.working[present], size)
     return MeritSample(present[chosen], n_rows, False, adjusted)
 
 
-def sample_of(n_rows: int) -> Integers:
-    """The same for every labeling and every call."""
-    if n_rows <= MOST_ROWS:
+def with_small_clusters(sample: MeritSample, partition: Partition) -> MeritSample:
+    """Each cluster of which it has too few rows gives a sample of its own in their place.
+
+    That depends on this labeling alone, so no rival can change its merit.
+    """
+    codes, headcounts = partition.codes_with_noise[sample.rows], partition.headcounts
+    seen = np.bincount(codes, minlength=partition.k + 1)[:-1]
+    small = np.flatnonzero((seen < np.minimum(headcounts, SMALL_ROWS)) & (headcounts >= STRAY_ROWS))
+    small = small[np.argsort(-headcounts[small], kind="stable")[:MOST_SMALL]]
+    if not len(small):
+        return sample
+    kept, given = ~np.isin(codes, small), partition.row_weights
+    pieces = [(sample.rows[kept], _weights_in(sample)[kept])]
+    for cluster in small.tolist():
+        rows = partition.rows_of(partition.members_of(cluster))
+        own = draw_sample(len(rows), given and Weights.of(given.values[rows], given.counts), SMALL_ROWS)
+        pieces.append((rows[own.rows], _weights_in(own)))
+    shares = partition.masses[small] / partition.mass * partition.coverage
+    scales = [
+        np.full(len(weights), share) / weights.sum()
+        for (_, weights), share in zip(pieces, [max(1 - shares.sum(), LEAST_SHARE), *shares], strict=True)
+    ]
+    rows, weights = map(np.concatenate, zip(*pieces, strict=True))
+    order = np.argsort(rows, kind="stable")
+    weighed = None if sample.weights is None else weights[order]
+    return MeritSample(rows[order], sample.n_rows, False, weighed, np.concatenate(scales)[order])
+
+
+def _weights_in(sample: MeritSample) -> Floats:
+    return np.ones(len(sample.rows)) if sample.weights is None else sample.weights
+
+
+def sample_of(n_rows: int, size: int) -> Integers:
+    """The same for every call."""
+    if n_rows <= size:
         return np.arange(n_rows)
-    return np.sort(np.random.default_rng([n_rows, MOST_ROWS]).choice(n_rows, MOST_ROWS, replace=False))
+    return np.sort(np.random.default_rng([n_rows, size]).choice(n_rows, size, replace=False))
 
 
-def _by_priority(weights: Floats) -> tuple[Integers, Floats]:
+def _by_priority(weights: Floats, size: int) -> tuple[Integers, Floats]:
     """Rows are drawn in proportion to their weights, and a heavy one that is sure to come keeps its weight.
 
     A row's priority is its weight over a random number. The least of those go to the plain sample, which
     equal weights therefore give.
     """
-    n, plain = len(weights), sample_of(len(weights))
-    random = np.random.default_rng([n, MOST_ROWS, 1])
-    draws = random.uniform(MOST_ROWS, n, n)
-    draws[plain] = MOST_ROWS * (1 - random.random(MOST_ROWS))
+    n, plain = len(weights), sample_of(len(weights), size)
+    random = np.random.default_rng([n, size, 1])
+    draws = random.uniform(size, n, n)
+    draws[plain] = size * (1 - random.random(size))
     priorities = weights / draws
-    order = np.argpartition(-priorities, MOST_ROWS)
-    chosen = np.sort(order[:MOST_ROWS])
-    return chosen, np.maximum(weights[chosen], n * priorities[order[MOST_ROWS]])
+    order = np.argpartition(-priorities, size)
+    chosen = np.sort(order[:size])
+    return chosen, np.maximum(weights[chosen], n * priorities[order[size]])

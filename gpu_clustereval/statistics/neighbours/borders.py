@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 from ...support.arrays import Floats, Integers
 
 DRAWS = 8
-LINE_GROWTH = 1.7
 SHORTEST = 1e-30  # of the longest link. SciPy takes a length of 0 for no link
 
 
@@ -20,14 +19,8 @@ class Borders:
         self._links = links
         self._lengths = np.maximum(distances / (distances.max() or 1), SHORTEST).astype(np.float32)
 
-    @property
-    def along_a_line(self) -> bool:
-        """There, twice as many neighbours lie twice as far away. In a plane it is 1.4 times."""
-        lengths = self._lengths
-        return bool(np.median(lengths[:, -1] / lengths[:, lengths.shape[1] // 2 - 1]) > LINE_GROWTH)
-
     def crossing(self, clusters: Integers) -> float:
-        """Near 1 where there are no groups, and 0 if no link is cut. Noise has the cluster -1.
+        """1 if they cut as many as random borders, and 0 if none. Noise has the cluster -1.
 
         It is NaN if most links join equal rows, and so show nothing of the gaps.
         """

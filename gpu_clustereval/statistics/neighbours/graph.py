@@ -1,6 +1,7 @@
 """The rows' nearest neighbours and the paths between them. They are found once, and serve every labeling."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +21,15 @@ from .borders import Borders
 from .nearest import MeasuredNeighbours
 from .paths import Paths
 from .reachability import span_all
+from .thinning import Steps, Thinning
 
+LINKS = 10
 MOST_HELD = 5000  # rows, whose distances take 100 MB
 HOST = NumpyBackend(1, threadable=False)
 
 
 class Reach(NamedTuple):
-    links: int = 10  # of each row, to its nearest neighbours
+    links: int = LINKS  # of each row, to its nearest neighbours
     core: int = 5  # no step of a path is shorter than the way to this neighbour. With 0 there are no paths
 
 
@@ -39,15 +42,17 @@ class Graph:
         if data.metric.function and n <= MOST_HELD:
             backend, data = HOST, HeldDistances(data, n)
         whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
-        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, reach.links)
+        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, LINKS)
         half = part_of(advance, 0.5 if reach.core else 1)
         backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
-        self.links: Integers = search.finish()
-        distances = search.distances()
-        self.borders = Borders(self.links, distances)
+        neighbours, distances = search.finish(), search.distances()
+        self.links: Integers = neighbours[:, : reach.links]
+        self.borders = Borders(self.links, distances[:, : reach.links])
         if reach.core:
             cores = distances[:, : reach.core].max(axis=1)
-            self.paths = Paths(span_all(backend, data, whole, self.links, distances, cores, half), n)
+            tree = span_all(backend, data, whole, neighbours, distances, cores, half)
+            self.paths = Paths(tree, n)
+            self.steps = Steps(neighbours, distances, tree, data.metric.squared)
 
 
 class OnGraph:
@@ -86,6 +91,12 @@ class OnGraph:
         links = self._graph.links[self._places]
         weights = None if self._weights is None else self._weights[self._graph.rows][links]
         return np.average(self.clusters[links] == self.partition.codes[:, None], axis=1, weights=weights)
+
+    def deferred_thinning(self, n_clusters: int) -> Callable[[], Thinning]:
+        """Few labelings are ever asked for theirs. The partition's labels are among so many numbers."""
+        rows = self._graph.rows
+        weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
+        return partial(self._graph.steps.thinning, self.partition, self._places, weights, n_clusters)
 
     @property
     def modularity(self) -> float:
