@@ -21,8 +21,9 @@ from ..results.findings import Findings
 from ..results.partitions import partition_of
 from ..results.picking import TINY_ROWS, doubtful_tiny_clusters, labeling_to_show
 from ..results.printing import shorten, templates, whole_percent
-from ..results.separation import APART_DENSITY, MIXED_SHARE
+from ..results.separation import MIXED_SHARE
 from ..results.verdict import Verdict
+from ..statistics.neighbours.thinning import APART_DENSITY
 from ..support.notices import printable
 from .comparison_plots import ADVICE
 from .crossing import cross

@@ -64,7 +64,7 @@ class ClusterDoubts:
 
     @cached_property
     def alike(self) -> list[Alike]:
-        """Neighbours with no thinning of the rows between them, the most crowded border first."""
+        """Neighbours with a crowded border, the most crowded first."""
         return sorted(self._find_alike(), key=lambda pair: -pair.border_share)
 
     @cached_property

@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..statistics.merit import MeritTerms
-from ..statistics.neighbours.thinning import Thinning
 from ..support.arrays import Floats
 from .printing import shorten
 
 Strength: TypeAlias = Literal["strong", "moderate", "weak"]
 
-APART_DENSITY = 0.15
 THINNER_DENSITY = 0.45
 RANDOM_CROSSING = 0.42
 MIXED_SHARE = 0.15
@@ -47,12 +45,8 @@ class Separation:
     _terms: MeritTerms
 
     @property
-    def _thinning(self) -> Thinning:
-        return self._terms.thinning
-
-    @property
     def border_density(self) -> Floats:
-        return self._thinning.density
+        return self._terms.thinning.density
 
     @property
     def measured(self) -> NDArray[np.bool_]:
@@ -60,21 +54,16 @@ class Separation:
 
     @property
     def apart(self) -> NDArray[np.bool_]:
-        return self.border_density < APART_DENSITY
+        return self._terms.thinning.apart
 
     @property
     def parted(self) -> NDArray[np.bool_]:
         """Apart, or at least with no link to another cluster."""
-        return self.apart | (~self._thinning.linked & self.measured)
-
-    @property
-    def repeated_share(self) -> float:
-        """Of the rows, in clusters that are one repeated row."""
-        return self._share(self._thinning.repeated)
+        return self.apart | (~self._terms.thinning.linked & self.measured)
 
     @cached_property
     def _words(self) -> NDArray[np.str_]:
-        conditions = [self.apart, self.parted | ~self.measured, self._thinning.mixed > MIXED_SHARE]
+        conditions = [self.apart, self.parted | ~self.measured, self._terms.thinning.mixed > MIXED_SHARE]
         return np.select(conditions, ["apart", "unclear", "overlapping"], "touching")
 
     @property

@@ -28,7 +28,7 @@ PATHS = "its rows are better connected to their own cluster than those of {}"
 FIT = "its rows fit their clusters better than those of {}"
 LINKS = "its clusters lose fewer near neighbours to each other, on average, than those of {}"
 STRAYS = "a smaller share of its clusters are mere handfuls of rows than of {}"
-FINER = "it keeps near neighbours together while it divides the rows more finely than {}"
+FINER = "it tells more clusters apart than {}"
 NEIGHBOURHOODS = "it keeps more near neighbours together, beyond chance, than {}"
 
 
@@ -149,7 +149,7 @@ def _advantage(index: str, winner: Evaluation, rival: Evaluation) -> str:
         FIT: replace(ours, silhouette=theirs.silhouette, path_silhouette=theirs.path_silhouette),
         LINKS: replace(ours, leak=theirs.leak),
         STRAYS: replace(ours, strays=theirs.strays),
-        FINER if more else NEIGHBOURHOODS: replace(ours, modularity=theirs.modularity),
+        FINER if more and has_gaps else NEIGHBOURHOODS: replace(ours, modularity=theirs.modularity),
     }
     return min(swapped, key=lambda words: merit_of(swapped[words]))
 

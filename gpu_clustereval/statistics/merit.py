@@ -42,7 +42,7 @@ class MeritTerms:
     strays: float
     coverage: float
     sample_rows: int | None
-    _thinning: Callable[[], Thinning] = field(repr=False)
+    _thinning: Callable[[], Thinning] = field(repr=False)  # few labelings are ever asked for theirs
     _borders: tuple[Borders, Integers] | None = field(default=None, repr=False)
 
     @property
@@ -95,6 +95,6 @@ def merit_terms(
         strays=strays,
         coverage=part.coverage,
         sample_rows=sample_rows,
-        _thinning=linked.deferred_thinning(whole.k),
+        _thinning=partial(graph.steps.thinning, part, linked.places, whole.k),
         _borders=(graph.borders, linked.clusters),
     )

@@ -1,7 +1,6 @@
 """The rows' nearest neighbours and the paths between them. They are found once, and serve every labeling."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from .borders import Borders
 from .nearest import MeasuredNeighbours
 from .paths import Paths
 from .reachability import span_all
-from .thinning import Steps, Thinning
+from .thinning import Steps
 
 LINKS = 10
 MOST_HELD = 5000  # rows, whose distances take 100 MB
@@ -64,7 +63,7 @@ class OnGraph:
         self._weights = None if partition.row_weights is None else partition.row_weights.working
         self._total = len(partition.row_labels) if self._weights is None else float(self._weights.sum())
         self.shares: Floats = partition.masses / self._total
-        self._places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
+        self.places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
 
     def over_rows(self, values: Floats) -> float:
         """The mean of the members' values, where noise counts as 0."""
@@ -75,28 +74,22 @@ class OnGraph:
 
     @cached_property
     def path_silhouettes(self) -> Floats:
-        means = self._graph.paths.means(self._places, self.partition)
+        means = self._graph.paths.means(self.places, self.partition)
         return silhouette_widths(HOST, *means, self.partition)
 
     @property
     def clusters(self) -> Integers:
         """Of the graph's rows, with -1 for noise."""
         clusters = np.full(len(self._graph.rows), -1, np.min_scalar_type(-self.partition.k - 1))
-        clusters[self._places] = self.partition.codes
+        clusters[self.places] = self.partition.codes
         return clusters
 
     @cached_property
     def staying(self) -> Floats:
         """The share of each member's links that lead to its own cluster, by the weights at their ends."""
-        links = self._graph.links[self._places]
+        links = self._graph.links[self.places]
         weights = None if self._weights is None else self._weights[self._graph.rows][links]
         return np.average(self.clusters[links] == self.partition.codes[:, None], axis=1, weights=weights)
-
-    def deferred_thinning(self, n_clusters: int) -> Callable[[], Thinning]:
-        """Few labelings are ever asked for theirs. The partition's labels are among so many numbers."""
-        rows = self._graph.rows
-        weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
-        return partial(self._graph.steps.thinning, self.partition, self._places, weights, n_clusters)
 
     @property
     def modularity(self) -> float:

@@ -17,8 +17,9 @@ from .trees import Edges, join_parts
 
 EQUAL = 1e-12  # of the longest step. Rows that are nearer than this differ only by rounding
 LEAST_ROWS = 5
+APART_DENSITY = 0.15
 # Chance leaves gaps, and the widest along a line. So an empty one counts as if it held a few rows.
-GAP_ROWS = 1.6, 6.0  # in a plane or beyond, and along a line
+GAP_ROWS = 1.45, 5.4  # in a plane or beyond, and along a line
 GROWTH = 4.5, 8.5  # from the nearest neighbour to the eighth. At random it is about 3.3 and 11 there
 
 
@@ -26,13 +27,14 @@ class Thinning(NamedTuple):
     """For each cluster. The density is NaN if it has too few rows."""
 
     density: Floats  # along its border, as a share of that through its middle or a thinner neighbour's
+    apart: NDArray[np.bool_]
     linked: NDArray[np.bool_]  # whether any link crosses that border
     mixed: Floats  # the share of its rows whose nearest neighbour is in another cluster
-    repeated: NDArray[np.bool_]  # whether all its rows are equal
+    repeated: NDArray[np.bool_]  # whether it is several copies of one row
 
     @staticmethod
     def unknown(k: int) -> "Thinning":
-        return Thinning(np.full(k, np.nan), np.zeros(k, bool), np.zeros(k), np.zeros(k, bool))
+        return Thinning(np.full(k, np.nan), *(np.zeros(k, kind) for kind in (bool, bool, float, bool)))
 
 
 class Steps:
@@ -45,11 +47,8 @@ class Steps:
         lengths = np.append(distances, tree.weights) ** (0.5 if squared else 1)
         self._lengths = np.maximum(lengths / (lengths.max() or 1), EQUAL)
 
-    def thinning(self, part: Partition, members: Integers, weights: Floats, n_clusters: int) -> Thinning:
-        """Of a labeling with `n_clusters`, two or more of which `part` has as its labels.
-
-        `members` are the rows of `part`, and `weights` are those of all rows.
-        """
+    def thinning(self, part: Partition, members: Integers, n_clusters: int) -> Thinning:
+        """Of a labeling with `n_clusters`. `part` has two or more of them as labels, and these rows."""
         k, ends, groups = part.k, self._ends, [members[part.members_of(each)] for each in range(part.k)]
         # Noise goes to the nearest cluster, so leaving rows out opens no gap.
         clusters = part.codes[members.searchsorted(self._search(members)[1])]
@@ -63,27 +62,38 @@ class Steps:
         # To a row's last neighbour, which varies less than the length of one link.
         reach = self._lengths[np.arange(self._n) * self._count + counts[clusters] - 1]
         reach = np.maximum(reach, self._least_steps)
-        densities = np.sqrt(weights[ends].prod(axis=0)) / np.maximum(self._lengths, reach[ends].max(axis=0))
+        weights = part.masses / part.sizes  # a small cluster's rows in a sample stand for fewer
+        lengths = np.maximum(self._lengths, reach[ends].max(axis=0))
+        densities = np.sqrt(weights[ours] * weights[theirs]) / lengths
 
+        # The border through the middle parts the half of the rows that lie deepest from the rest.
         crossing, bridges = is_link & (ours != theirs), is_tree & (ours != theirs)
         depths = self._search(np.unique(ends[:, crossing | bridges]))[0]
         deep = depths > np.array([np.median(depths[rows]) for rows in groups])[clusters]
         halving = is_link & (ours == theirs) & (deep[ends[0]] != deep[ends[1]])
         on_a_line = counts * (counts + 2) / 4  # links that a border cuts there. Elsewhere it cuts more
-        usual = np.array([np.median(weights[rows] / reach[rows]) for rows in groups])
+        usual = weights / np.array([np.median(reach[rows]) for rows in groups])
         middles = np.maximum(np.bincount(ours[halving], densities[halving], k), on_a_line * usual)
 
         shares = densities / np.minimum(middles[ours], middles[theirs])
-        gaps = shares * np.minimum(*(self._gap_rows * on_a_line / counts)[[ours, theirs]])
-        by_links, by_gaps = np.zeros(k), np.zeros(k)
-        for side in ours, theirs:
-            np.add.at(by_links, side[crossing], shares[crossing])
-            np.maximum.at(by_gaps, side[bridges], gaps[bridges])
-        density = np.where(part.sizes < LEAST_ROWS, np.nan, np.maximum(by_links, by_gaps))
+        links_in_a_gap = self._gap_rows * on_a_line / np.maximum(counts - 1, 1)
+        gaps = shares * np.minimum(links_in_a_gap[ours], links_in_a_gap[theirs])
+
+        def density_over(steps: NDArray[np.bool_]) -> Floats:
+            by_links, by_gaps = np.zeros(k), np.zeros(k)
+            for side in ours, theirs:
+                np.add.at(by_links, side[crossing & steps], shares[crossing & steps])
+                np.maximum.at(by_gaps, side[bridges & steps], gaps[bridges & steps])
+            return np.where(part.sizes < LEAST_ROWS, np.nan, np.maximum(by_links, by_gaps))
+
+        density = density_over(ours != theirs)
+        # No cluster touches one that is apart, however many such borders it has.
+        apart = density_over(~(density < APART_DENSITY)[clusters[ends]].any(axis=0)) < APART_DENSITY
+        linked = np.isin(np.arange(k), clusters[ends[:, crossing]])
         mixed = part.sum_by_cluster(theirs[members * self._count] != part.codes) / part.masses
-        repeated = np.array([np.ptp(self._originals[rows]) == 0 for rows in groups])
+        repeated = np.array([len(rows) > 1 and not np.ptp(self._originals[rows]) for rows in groups])
         found = Thinning.unknown(n_clusters)
-        for column, values in zip(found, (density, by_links > 0, mixed, repeated), strict=True):
+        for column, values in zip(found, (density, apart, linked, mixed, repeated), strict=True):
             column[part.labels] = values
         return found
 
