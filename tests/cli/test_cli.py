@@ -94,7 +94,7 @@ def test_truth_adds_agreement_and_is_no_feature(truth):
     arguments = f"data.csv --labels group --truth {truth}" + " --ignore truth" * (truth != "truth")
     found = scores(arguments)
     assert_scores(found, **BASE, homogeneity=1, adjusted_rand=adjusted_rand_score(y // 2, y))
-    assert len(found) == 13 + 6
+    assert len(found) == 14 + 6
     assert list(scores(f"{arguments} --indices purity")) == ["purity"]
     assert list(scores(f"{arguments} --indices purity,dunn")) == ["dunn", "purity"]
     assert len(scores(f"{arguments} --indices all")) == len(CATALOGUE) + 27

@@ -47,7 +47,7 @@ def test_sparse_points_are_scaled_by_their_counts():
 
 def test_weights_come_from_a_column_or_another_file():
     weights, table = COUNTS / 8, TABLE.drop(columns="known")
-    expected = ce.evaluate(POINTS, GROUP, sample_weight=weights).scores
+    expected = ce.compare(POINTS, [GROUP], sample_weight=weights)[0].scores
     table.assign(w=weights).to_csv("german.csv", sep=";", decimal=",", index=False)
     table.to_csv("plain.csv", index=False)
     table[["name"]].assign(w=weights, other=1)[::-1].to_csv("weights.csv", index=False)

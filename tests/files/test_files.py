@@ -187,7 +187,7 @@ def test_scale(scale):
     save(pd.DataFrame(points, columns=["income", "age", "same"]).assign(group=y).to_csv(index=False))
     assert "The scale of 'income' swamps the other features" in notes("data.csv --labels group")
     assert "swamps" not in notes("data.csv --labels group --scale")
-    expected = ce.evaluate((X - X.mean(axis=0)) / X.std(axis=0), y).scores
+    expected = ce.compare((X - X.mean(axis=0)) / X.std(axis=0), [y])[0].scores
     assert scores("data.csv --labels group --scale") == pytest.approx(expected, rel=1e-8)
     assert "--scale standardises" in error_of("data.csv --labels group --scale --metric jaccard")
 

@@ -12,6 +12,8 @@ from scipy.spatial.distance import pdist, squareform
 from slow_merit import merit_scores
 
 import gpu_clustereval as ce
+from gpu_clustereval.inputs.labels import encode_labels
+from gpu_clustereval.inputs.weights import Weights
 from gpu_clustereval.results import cautions
 from gpu_clustereval.statistics import merit_sample
 
@@ -93,13 +95,63 @@ def small_sample(monkeypatch):
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array, pdist])
-def test_on_large_data_only_merit_rests_on_a_sample(form, small_sample):
-    metric, sample = "precomputed" if form is pdist else None, merit_sample.sample_of(len(LABELS))
+def test_on_large_data_only_merit_rests_on_a_sample(form, small_sample, monkeypatch):
+    monkeypatch.setattr(merit_sample, "SMALL_ROWS", 10)
+    metric, sample = "precomputed" if form is pdist else None, merit_sample.sample_of(len(LABELS), 100)
     result = ce.compare(form(POINTS), [LABELS, LABELS % 2], metric=metric, indices=NAMES)
     assert result[1]["merit"] == pytest.approx(expected(POINTS[sample], LABELS[sample] % 2).expected["merit"])
     for name in NAMES[1:]:
         assert result[0][name] == pytest.approx(expected(POINTS, LABELS).expected[name])
     assert "a fixed random sample of 100 rows" in str(result.verdict())
+
+
+def with_a_small_cluster(n, size, n_large):
+    random = np.random.default_rng(n)
+    labels = random.integers(n_large, size=n)
+    labels[random.choice(n, size, replace=False)] = -8
+    return random.normal(size=(n, 2)) + np.outer(labels, [8, 0]), labels
+
+
+@pytest.mark.parametrize(("n", "size", "n_large"), [(1_000_000, 1000, 3), (200_000, 200, 1)])
+def test_the_sample_sees_a_small_cluster(n, size, n_large):
+    points, truth = with_a_small_cluster(n, size, n_large)
+    rivals = {"random": np.arange(n) % 2, "merged": np.maximum(truth, 0), "true": truth}
+    result = ce.compare(points, rivals, indices="merit")
+    verdict = result.verdict()
+    assert (verdict.name, verdict.strength, verdict.cautions) == ("true", "strong", [])
+    shares = result["true"].clusters["size"] / n
+    assert result["true"].merit.modularity == pytest.approx(1 - shares @ shares, abs=0.001)
+
+
+def test_merit_does_not_depend_on_the_rivals_or_the_backend(backend, small_sample):
+    points, truth = with_a_small_cluster(3000, 30, 2)
+    rivals = [np.maximum(truth, 0), truth, np.where(points[:, 1] > 2, 5, truth)]
+    together = ce.compare(points, rivals, indices="merit")
+    for labels, found in zip(rivals, together.values(), strict=True):
+        alone = ce.evaluate(points, labels, indices="merit", backend="numpy")
+        assert found["merit"] == pytest.approx(alone["merit"], abs=1e-9)
+        assert found.separation.border_density == pytest.approx(alone.separation.border_density)
+
+
+def test_a_small_cluster_under_counts_and_weights(small_sample):
+    points, truth = with_a_small_cluster(3000, 15, 2)
+    counts = 1 + np.arange(3000) % 3
+    repeated = ce.evaluate(points.repeat(counts, 0), truth.repeat(counts), indices="merit")
+    assert ce.evaluate(points, truth, counts=counts, indices="merit")["merit"] == pytest.approx(
+        repeated["merit"]
+    )
+    weights = np.where(truth < 0, 0.01, 1.0)
+    sample = merit_sample.draw_sample(3000, given := Weights.of(weights, counts=False))
+    partition = encode_labels(truth, None).weighed(given)
+    part = merit_sample.with_small_clusters(sample, partition).over_places(partition)
+    assert part.sizes[0] == 15
+    assert part.masses[0] / part.mass == pytest.approx(0.15 / weights.sum())
+
+
+def test_a_slice_of_a_cloud_is_not_apart_for_being_sampled_more_densely(small_sample):
+    points = np.random.default_rng(0).normal(size=(20_000, 2))
+    for labels in points[:, 0] > 2.7, np.hypot(*points.T) < 0.1:
+        assert not ce.evaluate(points, labels, indices="merit").separation.apart.any()
 
 
 def test_a_sample_that_is_too_thin_is_flagged(small_sample):
@@ -110,4 +162,5 @@ def test_a_sample_that_is_too_thin_is_flagged(small_sample):
 
 def test_the_terms_survive_a_pickle():
     result = ce.evaluate(POINTS, LABELS, indices="merit")
-    assert pickle.loads(pickle.dumps(result)).merit.crossing == result.merit.crossing
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.merit.crossing, copy.separation.words) == (result.merit.crossing, result.separation.words)

@@ -116,14 +116,27 @@ def test_the_strength_is_said_outright(undrawn, gap, said):
     labels = points[:, 0] > 0
     result = ce.compare(points + gap * labels[:, None], {"halves": labels, "other": points[:, 1] > 0})
     page = page_of(result, pick="halves")
-    assert f"The grouping is {said}." in page.text["verdict"]
+    assert f"The separation is {said}." in page.text["verdict"]
     assert ("Clusters False and True may be one" in page.text["doubts"]) == (gap == 0)
 
 
-def test_a_lone_silhouette_is_put_in_words(undrawn):
-    result = ce.evaluate(X, GROUPS + 3 * (X[:, 3] > 0))
-    said = f"Its fit is {result['silhouette']:.2f}, where below 0.25 is weak"
-    assert said in page_of(result).text["verdict"]
+def test_one_labeling_is_called_apart_only_if_that_was_measured(undrawn):
+    points = X + 20 * np.eye(4)[GROUPS]
+    result = ce.evaluate(points, GROUPS)
+    unmeasured = page_of(result).text
+    assert "How far apart the clusters are was not measured." in unmeasured["verdict"]
+    assert not re.search("is apart|Stands apart|strong", " ".join(list(unmeasured.values())[1:]))
+    assert "The separation is strong. Each cluster is apart" in page_of(result, points).text["verdict"]
+    line = np.random.default_rng(0).normal(size=(500, 1))
+    said = page_of(ce.evaluate(line, line[:, 0] > 0), line).text["verdict"]
+    assert "The separation is weak. Each cluster touches another." in said
+
+
+def test_the_finer_rival_is_named_with_the_clusters_that_it_splits(undrawn):
+    finer = np.where(GROUPS > 0, GROUPS + 3 * (X[:, 3] > 0), 0)
+    said = page_of(ce.compare(X, {"three": GROUPS, "five": finer})).text["verdict"]
+    assert "look at “five”" in said
+    assert "It has 5, and splits clusters 1 and 2." in said
 
 
 def test_clusters_are_described_in_the_users_units(undrawn):
@@ -157,7 +170,10 @@ def test_clusters_with_the_same_traits_are_told_apart(undrawn):
     table = {"age": GROUPS == 2, "spend": 5.0 * (GROUPS == 2), "tenure": -(GROUPS // 2), "calls": labels == 3}
     said = page_of(ce.evaluate(X, labels), table=table).text
     assert "Beside the similar cluster 3: calls 0% against 100%." in said["clusters"]
-    assert "Ask whether calls matters to you: it is all that parts clusters 2 and 3." in said["verdict"]
+    assert (
+        "Ask whether calls matters to you: clusters 2 and 3 differ clearly in nothing else."
+        in said["verdict"]
+    )
 
 
 def test_terms_describe_sparse_points_and_members_describe_distances(undrawn):
@@ -229,7 +245,7 @@ def test_a_cluster_of_leftovers_is_doubted(undrawn):
 def test_the_opening_repeats_nothing(undrawn):
     cloud = np.random.default_rng(0).normal(size=(300, 8))
     weak = ce.compare(cloud, {"halves": cloud[:, 0] > 0, "other": cloud[:, 1] > 0})
-    assert page_of(weak).text["verdict"].count("little structure") == 1
+    assert page_of(weak).text["verdict"].count("Each cluster overlaps") == 1
     loose = ce.compare(X, {"only": np.where(np.arange(60) < 9, 7, GROUPS)})
     assert "Cluster 7 holds together badly" in " ".join(loose.cautions())
     said = page_of(loose).text
@@ -247,9 +263,10 @@ def test_rings_are_not_doubted(undrawn):
     points, rings = make_circles(600, noise=0.04, factor=0.4, random_state=0)
     text = page_of(ce.evaluate(points, rings), points).text
     doubts = text["doubts"]
-    assert "weak" not in text["verdict"]
-    assert "none holds together badly" in doubts
-    assert "an empty gap parts them" in doubts
+    assert "The separation is strong" in text["verdict"]
+    assert "badly" not in text["verdict"]
+    assert "No single cluster or pair" in doubts
+    assert "That is no fault here" in doubts
 
 
 def test_one_labeling_gets_its_cautions_and_no_recommendation(undrawn):

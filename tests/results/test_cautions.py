@@ -1,9 +1,12 @@
 """Each caution fires where it applies, and only there."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hard_inputs import X, y
+from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array
 
 import gpu_clustereval as ce
@@ -48,8 +51,31 @@ def test_two_clusters_are_doubted_only_if_they_are_not_clear():
     cloud = np.random.default_rng(0).normal(size=(200, 3))
     halves = (cloud[:, 0] > 0).astype(int)
     labelings = {2: halves, 3: np.where(cloud[:, 0] > 2, 2, halves) * (cloud[:, 1] < 1)}
-    assert "there may be no clusters at all" in cautions(cloud, labelings)
+    assert "cannot compare it with leaving the rows undivided" in cautions(cloud, labelings)
     assert cautions(X[:40], {2: y[:40], 3: SPLIT[:40]}) == ""
+
+
+def test_fewer_clusters_are_not_advised_where_a_rival_parts_one_cleanly():
+    blob = np.arange(400) % 4
+    points = np.random.default_rng(0).normal(size=(400, 2)) + np.outer([0, 10, 100, 200], [1, 0])[blob]
+    coarse, mixed = np.maximum(blob, 1), np.arange(400) // 100
+
+    for rival, advised in (mixed, True), (blob, False):
+        result = ce.compare(points, {"k3": coarse, "k4": rival}, indices=["merit", "silhouette"])
+        swept = replace(result, params={"k3": {"resolution": 0.5}, "k4": {"resolution": 1}})
+        assert result.best("silhouette") == "k3"
+        assert ("Try fewer clusters" in " ".join(result.cautions("silhouette"))) == advised
+        assert ("Try smaller values" in " ".join(swept.cautions("silhouette"))) == advised
+
+
+@pytest.mark.parametrize("index", ["merit", "silhouette"])
+def test_more_clusters_are_not_advised_where_each_is_one_repeated_row(index):
+    answers = np.random.default_rng(0).integers(1, 6, (1000, 3))
+    result = ce.compare(answers, ce.cuts(linkage(answers, "ward"), [5, 60, 119]), indices=index)
+    verdict = result.verdict(index)
+    assert (verdict.name, verdict.strength) == (119, None)
+    assert "only copies of one row" in " ".join(verdict.cautions)
+    assert "Try more" not in " ".join(verdict.cautions)
 
 
 def test_a_cluster_that_holds_together_badly():

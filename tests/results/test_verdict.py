@@ -1,5 +1,6 @@
 """What `best` picks where single indices mislead, and what it says of its pick."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 import gpu_clustereval as ce
 
 KS = [2, 3, 4, 6, 9, 16, 25]
+APART = X + 2 * y[:, None]
 RIVALS = {"merged": y // 2, "true": y, "mixed": np.arange(60) % 3}
 
 
@@ -58,7 +60,7 @@ def test_an_outlier_does_not_win(width, gap):
     assert (result.best(), result.best("silhouette_covered")) == ("true", "outlier")
     assert (
         result.verdict().reason
-        == '"true" is best because the runner-up, "outlier", only sets a few rows apart.'
+        == '"true" is best because the runner-up, "outlier", only splits off a few rows.'
     )
 
 
@@ -76,7 +78,7 @@ def test_data_without_groups_shows_little_structure(draw, width):
     points = getattr(np.random.default_rng(0), draw)((400, width))
     verdict = ce.compare(points, cuts(points, "ward"), indices="merit").verdict()
     assert verdict.strength == "weak"
-    assert "Even the best shows little structure" in str(verdict)
+    assert not re.search("apart|gaps|groups", str(verdict))
 
 
 def test_repeated_rows_do_not_make_structure():
@@ -96,10 +98,27 @@ def test_segments_of_a_mixed_table_have_structure():
 
 
 def test_a_clear_winner():
-    verdict = ce.compare(X, RIVALS).verdict()
+    verdict = ce.compare(APART, RIVALS).verdict()
     assert (verdict.name, verdict.runner_up, verdict.too_close) == ("true", "merged", False)
-    assert (verdict.strength, verdict.cautions, verdict.sentences) == ("strong", [], [verdict.reason])
-    assert verdict.reason == '"true" is best because it tells more groups apart than the runner-up, "merged".'
+    assert (verdict.strength, verdict.cautions, verdict.finer) == ("strong", [], None)
+    assert verdict.sentences[1].startswith("Each cluster is apart")
+    assert (
+        verdict.reason == '"true" is best because it tells more clusters apart than the runner-up, "merged".'
+    )
+
+
+def test_the_finer_rival_has_half_as_many_clusters_again_and_not_just_outliers():
+    points, truth = around([[0, 0], [20, 0], [40, 0], [60, 0]], 100)
+    upper = points[:, 1] > 0
+    labelings = {
+        "true": truth,
+        "five": truth + 4 * (upper & (truth == 0)),
+        "outliers": np.r_[4, 5, 6, truth[3:]],
+        "six": truth + 4 * (upper & (truth < 2)),
+        "eight": truth + 4 * upper,
+    }
+    verdict = ce.compare(points, labelings).verdict()
+    assert (verdict.name, verdict.finer) == ("true", "six")
 
 
 def test_ties_and_a_close_runner_up():
@@ -178,7 +197,7 @@ def test_agreement_of_nothing_but_noise():
 
 
 def test_noise_neither_hides_structure_nor_makes_it():
-    assert ce.compare(X, [np.where(np.arange(60) % 5, y, -1)]).verdict().strength == "strong"
+    assert ce.compare(APART, [np.where(np.arange(60) % 5, y, -1)]).verdict().strength == "strong"
     square = np.random.default_rng(0).random((500, 2))
     sides = np.where(abs(square[:, 0] - 0.5) < 0.1, -1, square[:, 0] > 0.5)
     assert ce.compare(square, [sides]).verdict().strength == "weak"

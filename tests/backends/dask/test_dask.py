@@ -254,7 +254,7 @@ def test_the_command(client, in_scratch_folder):
     save(CLEAN)
     before = client.cluster.scheduler.transition_counter
     found = scores(f"data.csv --labels group --scheduler {client.scheduler.address}")
-    assert found == pytest.approx(ce.evaluate(X, y).scores, rel=1e-11)
+    assert found == pytest.approx(ce.compare(X, [y])[0].scores, rel=1e-11)
     assert client.cluster.scheduler.transition_counter > before
 
 
