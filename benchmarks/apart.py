@@ -1,6 +1,6 @@
 """How often clusters are called apart: in data without groups, and in shapes that are well separated.
 
-The thresholds were tuned on seed 0. It takes some minutes.
+The thresholds were tuned on seeds 0 and 1000. It takes some minutes.
 """
 
 import argparse
@@ -23,7 +23,7 @@ import gpu_clustereval as ce
 
 # Rows, and how many sets of each size. One and two features leave the most gaps, and so get more sets.
 ROWS = {30: 2, 80: 2, 250: 2, 1000: 2, 3000: 1}
-WIDTHS = {"1": [1] * 4, "2": [2] * 2, "3 to 400": [3, 5, 20, 400]}
+WIDTHS = {"1 feature": [1] * 4, "2 features": [2] * 2, "3 to 400": [3, 5, 20, 400]}
 KS = range(2, 11)
 
 
@@ -52,7 +52,7 @@ def judged(X: np.ndarray) -> Iterator[tuple[str, ce.Evaluation]]:
 
 
 def noise_table(seed: int) -> Iterator[str]:
-    yield header("Noise", *(f"Picks, {each}" for each in WIDTHS), "Cuts", "Strong", "Moderate")
+    yield header("Noise", *(f"Picks in {each}" for each in WIDTHS), "Cuts", "Strong", "Moderate")
     for number, (kind, draw) in enumerate(KINDS.items()):
         apart, strengths, total = Counter(), Counter(), Counter()
         for (column, widths), (n, sets) in product(WIDTHS.items(), ROWS.items()):
@@ -101,7 +101,7 @@ def real_table(folder: Path) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--real", type=Path, help="describe the .npz files in this folder instead")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)  # rounded data has fewer distinct rows than clusters
