@@ -20,13 +20,15 @@ from .borders import Borders
 from .nearest import MeasuredNeighbours
 from .paths import Paths
 from .reachability import span_all
+from .thinning import Steps
 
+LINKS = 10
 MOST_HELD = 5000  # rows, whose distances take 100 MB
 HOST = NumpyBackend(1, threadable=False)
 
 
 class Reach(NamedTuple):
-    links: int = 10  # of each row, to its nearest neighbours
+    links: int = LINKS  # of each row, to its nearest neighbours
     core: int = 5  # no step of a path is shorter than the way to this neighbour. With 0 there are no paths
 
 
@@ -39,15 +41,17 @@ class Graph:
         if data.metric.function and n <= MOST_HELD:
             backend, data = HOST, HeldDistances(data, n)
         whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
-        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, reach.links)
+        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, LINKS)
         half = part_of(advance, 0.5 if reach.core else 1)
         backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
-        self.links: Integers = search.finish()
-        distances = search.distances()
-        self.borders = Borders(self.links, distances)
+        neighbours, distances = search.finish(), search.distances()
+        self.links: Integers = neighbours[:, : reach.links]
+        self.borders = Borders(self.links, distances[:, : reach.links])
         if reach.core:
             cores = distances[:, : reach.core].max(axis=1)
-            self.paths = Paths(span_all(backend, data, whole, self.links, distances, cores, half), n)
+            tree = span_all(backend, data, whole, neighbours, distances, cores, half)
+            self.paths = Paths(tree, n)
+            self.steps = Steps(neighbours, distances, tree, data.metric.squared)
 
 
 class OnGraph:
@@ -59,7 +63,7 @@ class OnGraph:
         self._weights = None if partition.row_weights is None else partition.row_weights.working
         self._total = len(partition.row_labels) if self._weights is None else float(self._weights.sum())
         self.shares: Floats = partition.masses / self._total
-        self._places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
+        self.places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
 
     def over_rows(self, values: Floats) -> float:
         """The mean of the members' values, where noise counts as 0."""
@@ -70,20 +74,20 @@ class OnGraph:
 
     @cached_property
     def path_silhouettes(self) -> Floats:
-        means = self._graph.paths.means(self._places, self.partition)
+        means = self._graph.paths.means(self.places, self.partition)
         return silhouette_widths(HOST, *means, self.partition)
 
     @property
     def clusters(self) -> Integers:
         """Of the graph's rows, with -1 for noise."""
         clusters = np.full(len(self._graph.rows), -1, np.min_scalar_type(-self.partition.k - 1))
-        clusters[self._places] = self.partition.codes
+        clusters[self.places] = self.partition.codes
         return clusters
 
     @cached_property
     def staying(self) -> Floats:
         """The share of each member's links that lead to its own cluster, by the weights at their ends."""
-        links = self._graph.links[self._places]
+        links = self._graph.links[self.places]
         weights = None if self._weights is None else self._weights[self._graph.rows][links]
         return np.average(self.clusters[links] == self.partition.codes[:, None], axis=1, weights=weights)
 
