@@ -4,6 +4,7 @@ from .analysis.cuts import cuts
 from .analysis.gap import GapStatistic, gap_statistic
 from .analysis.mixing import batch_mixing
 from .analysis.null import NullTest, null_test
+from .analysis.null_data import DataTest
 from .analysis.permanova import permanova
 from .analysis.scorer import scorer
 from .analysis.stability import Stability, stability
@@ -45,6 +46,7 @@ __all__ = [
     "BatchMixing",
     "ClusterPairs",
     "Comparison",
+    "DataTest",
     "Estimate",
     "Evaluation",
     "GapStatistic",

@@ -53,6 +53,11 @@ class Case:
             )
         return distance_matrix(points, "hamming" if name == "matching" else name, **PARAMS.get(name, {}))
 
+    def has_tiny_angles(self):
+        """Under cosine and correlation, the digits are promised for angles above 1e-6."""
+        distances = self.distances()
+        return "unit" in METRICS[self.metric].preparation and ((distances > 0) & (distances < 5e-13)).any()
+
     def expected(self):
         """For each labeling, its scores and each row's silhouette."""
         n = len(self.points)

@@ -12,9 +12,13 @@ from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
 from ..indices.catalogue import CATALOGUE, is_default, listed, select_indices
+from ..inputs.frames import names_of
 from ..inputs.labels import encode_labels
+from ..inputs.maps import find_map
 from ..inputs.metrics import Metric, resolve_metric
+from ..inputs.row_names import check_same_rows
 from ..inputs.seeds import Draws
+from ..inputs.shapes import implied_metric
 from ..inputs.weights import name_given
 from ..results.evaluation import Evaluation
 from ..results.printing import WIDTH, text_table
@@ -172,8 +176,17 @@ def null_test(
     if clusterer is None:
         if indices is not None:
             raise ValueError("indices score a clustering. Pass a clusterer, or leave them out.")
+        check_same_rows(X=X, sample_weight=sample_weight, counts=counts)
         found = look_for_groups(
-            X, metric, metric_params, sample_weight, counts, shapes, n_samples, random_state
+            X,
+            resolve_metric(implied_metric(X, metric), metric_params),
+            find_map(names_of(X)),
+            metric_named=metric is not None,
+            sample_weight=sample_weight,
+            counts=counts,
+            references=shapes,
+            n_samples=n_samples,
+            random_state=random_state,
         )
         if not found.tested:
             raise ValueError(f"X cannot be tested for groups. {found.reason}")

@@ -1,7 +1,7 @@
 """Whether the data has groups at all: a test that needs no clusterer."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +9,8 @@ import numpy as np
 
 from ..backends.cpu.backend import NumpyBackend
 from ..inputs.gower import Gower, gower_table
-from ..inputs.metrics import TIE, resolve_metric
+from ..inputs.metrics import TIE, Metric
 from ..inputs.seeds import Draws
-from ..inputs.shapes import implied_metric
 from ..results.findings import Findings, for_json
 from ..support.arrays import Floats
 from ..support.notices import counted
@@ -128,8 +127,10 @@ class DataTest(Findings):
 
 def look_for_groups(
     X: Any,
-    metric: str | Callable[..., float] | None = None,
-    metric_params: Mapping[str, Any] | None = None,
+    metric: Metric,
+    map_kind: str,
+    *,
+    metric_named: bool = True,
     sample_weight: Any = None,
     counts: Any = None,
     references: Sequence[str] | None = None,
@@ -138,16 +139,17 @@ def look_for_groups(
 ) -> DataTest:
     """`null_test` without a clusterer. Input that cannot be tested gives a result with the `reason`."""
     draws = Draws(random_state, N_SAMPLES if n_samples is None else n_samples)
-    resolved = resolve_metric(implied_metric(X, metric), metric_params)
-    if resolved.precomputed:
+    if map_kind:
+        return DataTest(f"Its names show a {map_kind} map, which has clumps even if it was made from noise.")
+    if metric.precomputed:
         return DataTest("Noise is drawn in the space of the features, which distances do not give.")
-    if resolved.name not in METRICS or (resolved.params and resolved.name != "gower"):
-        given = f" with the parameter {next(iter(resolved.params))}" if resolved.name in METRICS else ""
-        return DataTest(f"The test has no noise that suits the metric {resolved.name}{given}.")
-    if references and resolved.name == "gower":
+    if metric.name not in METRICS or (metric.params and metric.name != "gower"):
+        given = f" with the parameter {next(iter(metric.params))}" if metric.name in METRICS else ""
+        return DataTest(f"The test has no noise that suits the metric {metric.name}{given}.")
+    if references and metric.name == "gower":
         return DataTest("Under gower the only reference is the table with its columns shuffled.")
-    size = ROWS_READ_WITH_BLANKS if resolved.name == "nan_euclidean" else MAX_ROWS
-    source, total_rows = sample_rows(X, resolved, metric is not None, sample_weight, counts, size, draws.seed)
+    size = ROWS_READ_WITH_BLANKS if metric.name == "nan_euclidean" else MAX_ROWS
+    source, total_rows = sample_rows(X, metric, metric_named, sample_weight, counts, size, draws.seed)
     gower = source.metric.gower
     points = usable_table(source.values) if gower else usable_points(source)
     if len(points) < MIN_ROWS:
@@ -161,7 +163,7 @@ def look_for_groups(
         )
     if (points == points[0]).all():
         return DataTest("Nearly all of the rows that were read are equal.")
-    if resolved.name in ANGULAR and np.median(np.count_nonzero(points, axis=1)) < 2:
+    if metric.name in ANGULAR and np.median(np.count_nonzero(points, axis=1)) < 2:
         return DataTest("Most rows have under two values other than 0 in the features that would be tested.")
 
     if n_samples is None and points.shape[1] > WIDE:
@@ -169,7 +171,7 @@ def look_for_groups(
     if gower:
         p_values = {"shuffled": _against_shuffled(points, gower, draws)}
     else:
-        p_values = _against_noise(points, resolved.name, references or REFERENCES, draws)
+        p_values = _against_noise(points, metric.name, references or REFERENCES, draws)
     total_features = source.values.shape[1]
     n_features = total_features if gower else min(total_features, MAX_FEATURES)
     return DataTest(None, p_values, draws.n_samples, len(points), n_features, total_rows, total_features)

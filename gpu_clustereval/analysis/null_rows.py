@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.lazy import is_lazy
+from ..inputs.frames import is_frame, take
 from ..inputs.metrics import Metric
 from ..inputs.source import Source
 from ..inputs.weights import Weights, read_weights
@@ -27,12 +27,10 @@ def sample_rows(
 
     # Reading a table copies it, so a long one is cut first. An error is left for the whole to raise,
     # where it names the right row.
-    is_frame = hasattr(X, "iloc") or hasattr(type(X), "itercolumns")
-    is_table = is_frame or isinstance(X, np.ndarray) or hasattr(type(X), "iter_columns")
-    if is_table and not is_lazy(X) and X.shape and X.shape[0] > max((size, *X.shape[1:])):
+    if (is_frame(X) or isinstance(X, np.ndarray)) and X.shape and X.shape[0] > max((size, *X.shape[1:])):
         with suppress(TypeError, ValueError):
             rows, total = choose(X.shape[0])
-            return Source.read(X.take(rows) if is_frame else X[rows], metric), total
+            return Source.read(take(X, rows) if is_frame(X) else X[rows], metric), total
 
     source = Source.read(X, metric, keep_lazy=True)
     source.question_kind(metric_named)

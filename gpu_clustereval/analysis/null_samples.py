@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..inputs.foreign import borrow
+from ..inputs.frames import is_frame, like_frame
 from ..inputs.numbers import as_numbers, describe_place, is_skbio_matrix
 from ..inputs.shapes import looks_like_distances
 from ..support.arrays import EXACT_INTEGERS, Floats, Integers, on_host
@@ -64,14 +65,14 @@ REFERENCES = ("unimodal", "unimodal_axes", *SHAPES)
 
 def as_given(X: Any, values: NDArray[Any]) -> Any:
     """What the clusterer gets of the data."""
-    return X if hasattr(X, "iloc") else values
+    return X if is_frame(X) else values
 
 
 class Sampler:
     """Holds the varying columns centred and near 1, and turns a draw there back into the user's units."""
 
     def __init__(self, X: Any, values: NDArray[Any], scale_each_column: bool):
-        self._frame = X if hasattr(X, "iloc") else None
+        self._frame = X if is_frame(X) else None
         self._dtype = np.float32 if values.dtype.kind == "f" and values.dtype.itemsize <= 4 else np.float64
         # A constant column must stay one: a pipeline that standardises would blow up any rounding in it.
         self._varying = (values != values[0]).any(axis=0)
@@ -95,8 +96,7 @@ class Sampler:
 
     def like_data(self, sample: Floats) -> Any:
         """A DataFrame if X is one, for clusterers that pick columns by name."""
-        frame = self._frame
-        return sample if frame is None else type(frame)(sample, index=frame.index, columns=frame.columns)
+        return sample if self._frame is None else like_frame(self._frame, sample)
 
     def _draw_scaled(self, generator: np.random.Generator) -> Floats:
         return self._draw_centred(generator) + self._mean + self._origin

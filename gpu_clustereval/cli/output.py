@@ -4,6 +4,7 @@ import json
 import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ from ..results.printing import GAP, WIDTH, percent, shorten, text_table
 from ..support.notices import printable
 
 if TYPE_CHECKING:  # the list of indices does without the readers
+    from ..analysis.null_data import DataTest
     from ..files.loading import Loaded
     from .additions import Additions
     from .options import Options
@@ -36,7 +38,11 @@ def say(line: str, err: bool = False) -> None:
 
 
 def print_results(
-    results: Comparison | Mapping[str, Estimate], loaded: "Loaded", additions: "Additions", options: "Options"
+    results: Comparison | Mapping[str, Estimate],
+    loaded: "Loaded",
+    additions: "Additions",
+    groups: "DataTest | None",
+    options: "Options",
 ) -> None:
     """The verdict and the cautions lead. Beside JSON, they go to standard error."""
     from .additions import additions_text  # it needs the readers
@@ -52,10 +58,12 @@ def print_results(
         for name, found in results.items():
             noise = f" ({percent(1 - found.coverage)} of the rows are noise)" * (found.coverage < 1)
             say(f"{name}: {found}{noise}")
+    if groups:
+        say(" ".join(groups.sentences()), err=aside)
     for caution in loaded.cautions:
         say(f"Caution: {caution}", err=aside)
     if options.as_json:
-        click.echo(as_json(results, loaded, additions))
+        click.echo(as_json(results, loaded, additions, groups))
     elif isinstance(results, Comparison):
         click.echo()
         _print_table(results, named=bool(options.indices))
@@ -79,7 +87,7 @@ def _print_table(results: Comparison, named: bool) -> None:
     """Of the indices that were named, or else of a few."""
     first = next(iter(results.values()))
     if len(results) == 1:
-        click.echo(repr(first).partition("\n")[2])
+        click.echo(repr(replace(first, map_kind="")).partition("\n")[2])  # its caution has been printed
         return
     wanted = [*deciding_indices(results)[:1], *COMPACT]
     indices = list(first) if named else [index for index in dict.fromkeys(wanted) if index in first]
@@ -129,7 +137,12 @@ def _width(cells: list[list[str]]) -> int:
     return len(GAP.join(max(column, key=len) for column in _turned(cells)))
 
 
-def as_json(results: Comparison | Mapping[str, Estimate], loaded: "Loaded", additions: "Additions") -> str:
+def as_json(
+    results: Comparison | Mapping[str, Estimate],
+    loaded: "Loaded",
+    additions: "Additions",
+    groups: "DataTest | None",
+) -> str:
     labelings = {
         name: {
             "n_clusters": each.n_clusters,
@@ -147,10 +160,21 @@ def as_json(results: Comparison | Mapping[str, Estimate], loaded: "Loaded", addi
         "labelings": labelings,
         "columns": columns,
         "cautions": [*cautions, *loaded.cautions],
+        "null_test": groups and groups.as_dict(),
     }
-    if isinstance(results, Comparison) and len(results) > 1:
-        report["verdict"] = _verdict_as_dict(results)
+    if isinstance(results, Comparison):
+        report["separation"] = _separation_as_dict(results)
+        if len(results) > 1:
+            report["verdict"] = _verdict_as_dict(results)
     return json.dumps(report, indent=2, allow_nan=False)
+
+
+def _separation_as_dict(results: Comparison) -> dict[str, Any] | None:
+    """Of the best labeling, or of the only one."""
+    if (found := results[name := labeling_to_show(results)].separation) is None:
+        return None
+    clusters = [{"label": for_json(label), "word": word} for label, word in found.words.items()]
+    return {"labeling": name, "strength": found.strength, "clusters": clusters}
 
 
 def _verdict_as_dict(results: Comparison) -> dict[str, Any] | None:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from typing import Any
 
+from ..analysis.null_data import look_for_groups
 from ..api.estimate import EstimateJob
 from ..api.evaluation import blaming
 from ..api.truth import with_truth
@@ -13,6 +14,7 @@ from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..files.headers import Hints
 from ..files.loading import Loaded, Sources, load
 from ..indices.catalogue import select_indices
+from ..inputs.maps import map_caution
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.weights import as_keywords, name_given
 from ..results.comparison import Comparison
@@ -61,12 +63,14 @@ def run_score(given: dict[str, Any]) -> None:
     if several and options.outputs and internal and internal != ["all"]:
         internal.append(DEFAULT_INDEX)  # the files take the pick
     additions: Additions = {}
+    map_kind = loaded.map_kind(sources.data, sources.hints.use)
     with (
         warnings.catch_warnings(record=True, action="default") as caught,
         _connect(options.scheduler) as client,
     ):
         if options.estimate:
             results: Comparison | dict[str, Estimate] = _estimate(loaded, options)
+            loaded.cautions += [map_caution(map_kind)] if map_kind else []
         else:
             job = Job(
                 loaded.values,
@@ -82,14 +86,18 @@ def run_score(given: dict[str, Any]) -> None:
                 **as_keywords(loaded.weights),
                 to_pick=True,  # merit also measures how far apart the clusters are
             )
+            job.map_kind = map_kind
             additions = compute_additions(job, loaded, asked, options)
             results = _score(job, loaded, external, options, sources.id_name is not None)
     loaded.cautions += [str(warning.message) for warning in caught]
+    groups = None
+    if options.report or not options.indices:
+        groups = look_for_groups(loaded.values, metric, map_kind, **as_keywords(loaded.weights))
     try:
-        print_results(results, loaded, additions, options)
+        print_results(results, loaded, additions, groups, options)
     finally:  # a closed pipe must not cost the files
         if isinstance(results, Comparison) and options.outputs:
-            write_files(results, loaded, description, additions, options, sources.data)
+            write_files(results, loaded, description, additions, groups, options, sources.data)
 
 
 def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:

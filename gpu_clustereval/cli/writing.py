@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
+from ..analysis.null_data import DataTest
 from ..api.profile import describe
 from ..files.loading import Loaded
 from ..inputs.descriptors import Descriptor
@@ -24,6 +25,7 @@ def write_files(
     loaded: Loaded,
     descriptors: Iterable[Descriptor] | None,
     additions: Additions,
+    groups: DataTest | None,
     options: Options,
     data: Path,
 ) -> None:
@@ -46,7 +48,7 @@ def write_files(
             cautions=loaded.cautions,
             pick=options.pick,
             descriptors=descriptors,
-            checks=list(additions.get(name, {}).values()),
+            checks=[*additions.get(name, {}).values(), *filter(None, [groups])],
         )
         files.append((options.report, page, "the report"))
     for path, content, what in files:

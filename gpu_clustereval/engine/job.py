@@ -20,6 +20,7 @@ from ..inputs.foreign import borrow
 from ..inputs.frames import index_of, names_of
 from ..inputs.labels import encode_labels
 from ..inputs.lazy import check_client, computed, is_lazy
+from ..inputs.maps import find_map
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.partition import Partition
 from ..inputs.row_names import SameRows, row_names
@@ -94,6 +95,7 @@ class Job:
         self.source.question_kind(metric_named=metric is not None)
         self.n_rows = self.source.n_rows
         self._given = X
+        self.map_kind = find_map([self._selection.use]) or find_map(names_of(matrix))
         self.weights = read_weights(
             self.column(sample_weight, weighed_by), self.column(counts, weighed_by), self.n_rows
         )
@@ -235,6 +237,7 @@ class Job:
             labeling.row_names,
             self.weights,
             merit=stats.walked.merit if Need.MERIT in stats.needs else None,
+            map_kind=self.map_kind,
         )
 
 

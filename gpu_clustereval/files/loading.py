@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..inputs.annotated import check_dims, first_columns
+from ..inputs.maps import find_map
 from ..inputs.metrics import Metric
 from ..inputs.weights import Weights, read_weights
 from ..support.names import plain_name
@@ -86,6 +87,13 @@ class Loaded:
     @property
     def truth(self) -> FileLabeling | None:
         return self.factors.get("--truth")
+
+    def map_kind(self, source: Path, use: str | None) -> str:
+        """A file's name counts only if it holds little more than a map could."""
+        is_narrow = self.values.shape[-1] <= (3 if self.feature_names else 10)
+        return (
+            find_map(self.feature_names) or find_map([use]) or (find_map([source.name]) if is_narrow else "")
+        )
 
     @property
     def noise(self) -> NDArray[np.bool_]:

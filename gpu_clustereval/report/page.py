@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..analysis.null_data import DataTest, look_for_groups
 from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
 from ..inputs.descriptors import Descriptor
 from ..inputs.labels import encode_labels
 from ..inputs.partition import Partition
+from ..inputs.weights import as_keywords
 from ..results.cautions import NO_FIT, misfit_cautions, own_cautions
 from ..results.cluster_doubts import ClusterDoubts
 from ..results.comparison import Comparison
@@ -77,6 +79,7 @@ def render_report(
     if doubts and len(doubts.loose):  # the page says more of those
         repeated = set(misfit_cautions(shown)) - {NO_FIT}
         warnings = [each for each in warnings if each not in repeated]
+    reasons = _reasons(verdict, shown) if verdict else []
     rival = rival_of(comparison, verdict, focus) if verdict else None
     finer = verdict.finer if verdict and verdict.name == focus else None
 
@@ -102,9 +105,7 @@ def render_report(
         listed=list(dict.fromkeys([*list(comparison)[:MOST_LABELINGS], focus])),
         undefined_scores=undefined_by_reason(comparison),
         verdict=verdict,
-        reasons=[_with_curly_quotes(each, comparison) for each in _reasons(verdict, shown)]
-        if verdict
-        else [],
+        reasons=[_with_curly_quotes(each, comparison) for each in reasons],
         refusal=refusal,
         is_chosen=pick is not None,
         focus=focus,
@@ -126,7 +127,8 @@ def render_report(
         with_rival=None if rival is None else crossed_with(partition_of(comparison[rival])),
         with_finer=None if finer is None else crossed_with(partition_of(comparison[finer])),
         with_truth=None if comparison.truth is None else crossed_with(encode_labels(comparison.truth, None)),
-        checks=checks,
+        groups=next((each for each in checks if isinstance(each, DataTest)), None) or _test_data(X, shown),
+        checks=[each for each in checks if not isinstance(each, DataTest)],
         labeling_figures=figures,
         rival_figures=rival_figures(comparison),
         cautions=list(filter(None, map(_without_jargon, warnings))),
@@ -152,6 +154,13 @@ def _with_separation(X: Any, result: Evaluation) -> Evaluation:
     with suppress(NothingToPlot), measuring(X, result) as (measurer, partition):
         return replace(result, merit=measurer.merit(partition))
     return result
+
+
+def _test_data(X: Any, result: Evaluation) -> DataTest:
+    if X is None:
+        return DataTest("The report was made without it.")
+    points = result.selection.matrix_of(X, result.metric)
+    return look_for_groups(points, result.metric, result.map_kind, **as_keywords(result.weights))
 
 
 def _doubt(

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..inputs.maps import map_caution
 from .evaluation import Evaluation
 from .finer import is_parted_cleanly
 from .methods import find_methods, sets_k
@@ -39,6 +40,8 @@ def find_cautions(candidates: Candidates, params: Params, pick: Pick) -> list[st
 
 def own_cautions(result: Evaluation) -> Iterator[str]:
     """Those that need no rival."""
+    if result.map_kind:
+        yield map_caution(result.map_kind)
     if len(tiny := doubtful_tiny_clusters(result)):
         sizes = result.clusters["size"]
         yield (

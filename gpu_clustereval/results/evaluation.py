@@ -1,5 +1,6 @@
 """What an evaluation returns."""
 
+import textwrap
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +9,13 @@ from numpy.typing import NDArray
 
 from ..indices.catalogue import CATALOGUE
 from ..inputs.annotated import Selection
+from ..inputs.maps import map_caution
 from ..inputs.metrics import Metric
 from ..inputs.weights import Weights
 from ..statistics.merit import MeritTerms
 from ..statistics.plan import Need
 from ..support.notices import describe_clustering
+from .printing import WIDTH
 from .scores import Columns, Reportable, Scores, pandas_for_frames
 from .separation import Separation
 
@@ -39,6 +42,7 @@ class Evaluation(Scores, Reportable):
     row_names : the index of the input, or None if it had none.
     weights : None, or a record with the rows' weights as `values`, and whether those are `counts`.
     merit : the terms that `merit` is made of, or None if it was not computed.
+    map_kind : "UMAP" or "t-SNE" if the names of the features or the matrix show such a map. Otherwise empty.
     separation : how far apart the clusters are, or None without `merit`, which measures that.
 
     `rows` and `clusters` hold only the columns that the requested indices produced.
@@ -56,6 +60,7 @@ class Evaluation(Scores, Reportable):
     row_names: Any
     weights: Weights | None
     merit: MeritTerms | None = None
+    map_kind: str = ""
 
     @property
     def smallest_cluster(self) -> int:
@@ -102,4 +107,9 @@ class Evaluation(Scores, Reportable):
         heading = describe_clustering(
             len(self.rows["label"]) - absent, len(self.noise_rows) - absent, self.n_clusters
         )
-        return self._as_table(f"{heading}, {self.weights.describe()}" if self.weights else heading)
+        table = self._as_table(f"{heading}, {self.weights.describe()}" if self.weights else heading)
+        return (
+            f"{table}\n{textwrap.fill(f'Caution: {map_caution(self.map_kind)}', WIDTH)}"
+            if self.map_kind
+            else table
+        )

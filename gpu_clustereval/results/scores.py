@@ -70,7 +70,8 @@ class Reportable:
         `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
         `pick` names the labeling to describe, in place of the best. `table`, `names` and `extra` are those
         of `profile`, where `table` is X unless you give the features in their own units.
-        `checks` are results of `permanova`, `batch_mixing` or `stability`, to be shown as well.
+        `checks` are results of `permanova`, `batch_mixing` or `stability`, to be shown as well. The page runs
+        `null_test(X)` itself, unless its result is among them.
         """
         from ..report.page import render_report  # the one import that reaches up a layer
 
@@ -78,7 +79,7 @@ class Reportable:
         for check in checks:
             if not isinstance(check, Findings):
                 raise TypeError(
-                    "checks takes results of permanova, batch_mixing or stability, "
+                    "checks takes results of permanova, batch_mixing, stability or null_test(X), "
                     f"not a {type(check).__name__}."
                 )
         described = {"pick": pick, "table": table, "names": names, "extra": extra, "checks": checks}

@@ -78,9 +78,8 @@ def neighbourhoods(
     blocks, search = cut_blocks(joint, backend.tile_side), Neighbours(joint, 0, NEIGHBOURHOOD - 1)
     backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], advance)
     neighbours, n_batches = search.finish(), int(batched.batches.max()) + 1
-    lots = np.random.default_rng(0).permutation(
-        len(neighbours)
-    )  # for ties, as rows often come batch by batch
+    # For ties, as rows often come batch by batch.
+    lots = np.random.default_rng(0).permutation(len(neighbours))
 
     def of_block(span: slice) -> tuple[Floats, Integers, NDArray[np.bool_]]:
         partners = neighbours[span].astype(np.intp)

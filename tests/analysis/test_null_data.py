@@ -18,6 +18,7 @@ import gpu_clustereval as ce
 from gpu_clustereval.analysis.null_data import look_for_groups
 from gpu_clustereval.analysis.null_peaks import prominence
 from gpu_clustereval.analysis.null_samples import Unimodal
+from gpu_clustereval.inputs.metrics import resolve_metric
 
 TRIALS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "false_alarms.py"))
 NOISE, GROUPS, by_ward = TRIALS["NOISE"], TRIALS["GROUPS"], TRIALS["by_ward"]
@@ -184,7 +185,8 @@ def test_a_mixed_table_is_asked_a_weaker_question():
     ],
 )
 def test_what_cannot_be_tested_has_a_reason(X, keywords, reason):
-    result = look_for_groups(X, **keywords)
+    metric = resolve_metric(keywords.get("metric"), keywords.get("metric_params"))
+    result = look_for_groups(X, metric, "", sample_weight=keywords.get("sample_weight"))
     record = json.loads(json.dumps(result.as_dict(), allow_nan=False))
     assert (record["tested"], record["clustered"], record["p_value"]) == (False, None, None)
     assert reason in result.reason in result.answer()

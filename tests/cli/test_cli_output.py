@@ -18,6 +18,7 @@ import pytest
 from command import CLEAN, FRAME, error_of, run, save
 from hard_inputs import X, y
 from python_calamine import CalamineWorkbook
+from scipy.spatial.distance import pdist
 
 import gpu_clustereval as ce
 from gpu_clustereval.cli import rows_file
@@ -278,3 +279,40 @@ def test_windows_neither_expands_patterns_nor_loses_the_report(monkeypatch):
     main(standalone_mode=False)
     assert b"k\\u03c0\\u03bb: 60 rows, 3 clusters" in redirected.buffer.getvalue()
     assert "kπλ" in Path("out.html").read_text("utf-8")
+
+
+def test_the_command_and_the_report_say_whether_the_data_has_groups():
+    FRAME.to_csv("data.csv", index=False)
+    found = json.loads(run("score data.csv --labels group --json --report out.html").stdout)
+    assert (found["null_test"]["clustered"], found["separation"]["labeling"]) == (True, "group")
+    assert "<strong>Evidence of groups" in Path("out.html").read_text()
+    assert json.loads(run("score data.csv --labels group --json --indices sse").stdout)["null_test"] is None
+    assert "groups" not in run("score data.csv --labels group --indices sse").stdout
+
+    noise = np.random.default_rng(0).lognormal(size=(300, 3))
+    np.save("noise.npy", noise)
+    np.save("halves.npy", noise[:, 0] > 1)
+    assert "No evidence of groups" in run("score noise.npy --labels halves.npy").stdout
+    np.save("d.npy", pdist(noise))
+    given = "score d.npy --metric precomputed --labels halves.npy"
+    assert "was not tested for groups" in run(given).stdout
+    found = json.loads(run(f"{given} --json").stdout)["null_test"]
+    assert (found["tested"], found["clustered"], found["p_value"]) == (False, None, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "kind"),
+    [
+        ("data.csv", ["UMAP_1", "UMAP_2"], "UMAP"),
+        ("tsne.csv", ["x", "y"], "t-SNE"),
+        ("data.csv", ["fitsnest", "y"], ""),
+    ],
+)
+def test_a_map_draws_a_caution_and_is_not_tested(name, columns, kind):
+    FRAME.set_axis([*columns, "group"], axis=1).to_csv(name, index=False)
+    said = " ".join(run(f"score {name} --labels group --report out.html").stdout.split())
+    for text in (said, Path("out.html").read_text()):
+        assert text.count("flatters these scores") == bool(kind)
+        assert (
+            f"not tested for groups.{'</strong>' * (text != said)} Its names show a {kind} map" in text
+        ) == bool(kind)

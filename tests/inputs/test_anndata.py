@@ -219,3 +219,9 @@ def test_profiles_and_pairs_take_names_of_obs(adata):
     assert pairs["mean_distance"] == pytest.approx(
         ce.cluster_pairs(POINTS[:, :2], adata.obs.stage)["mean_distance"]
     )
+
+
+def test_a_map_is_known_by_the_name_of_its_matrix(adata):
+    adata.obsm["X_umap"] = POINTS[:, :2]
+    assert "UMAP map" in repr(ce.evaluate(adata, "leiden", use="X_umap"))
+    assert "map" not in repr(ce.evaluate(adata, "leiden", use="X_pca"))

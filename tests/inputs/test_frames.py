@@ -206,3 +206,19 @@ def test_numbers_and_their_text_are_the_same_ids():
     assert ce.silhouette_score(pd.DataFrame(X, numbers.astype(str)), pd.Series(y, numbers)) == SILHOUETTE
     with pytest.raises(ValueError, match="another order"):
         ce.silhouette_score(pd.DataFrame(X, np.arange(60).astype(str)), pd.Series(y)[::-1])
+
+
+def test_a_map_is_known_by_the_names_of_its_columns(frame):
+    points = frame({"tSNE_1": X[:, 0], "tSNE_2": X[:, 1]})
+    assert "t-SNE map" in repr(ce.evaluate(points, y))
+    assert "t-SNE map" in ce.compare(points, [y, y // 2]).cautions()[0]
+    with pytest.raises(ValueError, match="t-SNE map"):
+        ce.null_test(points)
+
+
+def test_the_null_test_takes_a_long_frame_and_hands_a_clusterer_frames(frame):
+    assert ce.null_test(
+        frame({name: np.tile(column, 10) + np.arange(600) / 1e4 for name, column in POINTS.items()})
+    ).clustered
+    found = ce.null_test(frame(POINTS), lambda rows: np.asarray(rows["a"]) > 6, n_samples=2)
+    assert found.labels.tolist() == (X[:, 0] > 6).tolist()

@@ -378,3 +378,11 @@ def test_stability_is_a_check_and_other_objects_are_refused(tmp_path):
     assert "Of 2 clusters, 2 came back" in path.read_text()
     with pytest.raises(TypeError, match=r"checks takes results of .* not a str"):
         result.save_report(path, checks=["stable"])
+
+
+def test_a_report_tests_the_data_or_says_that_it_did_not(undrawn):
+    points = X + 20 * np.eye(4)[GROUPS]
+    result = ce.evaluate(points, GROUPS)
+    assert "Evidence of groups" in page_of(result, points).text["verdict"]
+    assert "not tested for groups" in page_of(result).text["verdict"]
+    assert "Evidence of groups" in page_of(result, checks=[ce.null_test(points)]).text["verdict"]

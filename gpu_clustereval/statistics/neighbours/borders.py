@@ -37,7 +37,7 @@ class Borders:
 
         by_chance = np.sum([self._cut(nearest(random.choice(n, k, replace=False))) for _ in range(DRAWS)], 0)
         # A border may run through noise, and noise may lie inside a cluster.
-        cut, possible = self._cut(np.append(clusters, -1)[nearest(np.flatnonzero(clusters >= 0))])
+        cut, possible = self._cut(np.concatenate([clusters, [-1]])[nearest(np.flatnonzero(clusters >= 0))])
         return float(cut / possible * by_chance[1] / by_chance[0]) if cut and by_chance[0] else float(cut > 0)
 
     def _cut(self, clusters: Integers) -> tuple[float, float]:
