@@ -55,8 +55,10 @@ class Case:
 
     def has_tiny_angles(self):
         """Under cosine and correlation, the digits are promised for angles above 1e-6."""
+        if "unit" not in METRICS[self.metric].preparation:
+            return False
         distances = self.distances()
-        return "unit" in METRICS[self.metric].preparation and ((distances > 0) & (distances < 5e-13)).any()
+        return ((distances > 0) & (distances < 5e-13)).any()
 
     def expected(self):
         """For each labeling, its scores and each row's silhouette."""

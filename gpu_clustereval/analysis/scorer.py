@@ -11,6 +11,7 @@ from ..indices.external.catalogue import EXTERNAL
 from ..inputs.foreign import borrow
 from ..inputs.metrics import resolve_metric
 from ..inputs.numbers import as_numbers
+from ..inputs.row_names import check_same_rows
 from ..inputs.shapes import looks_like_distances
 from ..results.picking import DEFAULT_INDEX, search_sign
 from .clusterers import configured, fit_labels, pipeline_step
@@ -41,6 +42,7 @@ class Scorer:
         return True
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        check_same_rows(X=X, y=y, sample_weight=sample_weight)
         metric = resolve_metric(self.options["metric"], self.options["metric_params"])
         at_last_step = self.name not in EXTERNAL and scored_at_last_step(estimator, X, metric)
         if at_last_step:

@@ -23,7 +23,7 @@ from ..inputs.lazy import check_client, computed, is_lazy
 from ..inputs.maps import find_map
 from ..inputs.metrics import Metric, resolve_metric
 from ..inputs.partition import Partition
-from ..inputs.row_names import SameRows, row_names
+from ..inputs.row_names import SameRows, check_against_columns, row_names
 from ..inputs.shapes import implied_metric
 from ..inputs.source import Source
 from ..inputs.weights import name_given, read_weights
@@ -123,6 +123,8 @@ class Job:
         column = computed(column_of(self._given, given), self._client)
         if index_of(column) is not None:
             self._rows.check(name, index_of(column))
+            if self.metric.precomputed:
+                check_against_columns(self._given, name, index_of(column))
         return column
 
     def read(

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,23 +12,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..inputs.frames import STORED_INDEX
+from ..inputs.label_order import order_of_texts
 from ..support.limits import MOST_ROW_BYTES
 from .decoding import TextFile
 from .headers import Hints, holds_name
 from .sizes import check_expansion
-from .table import Cells, Column, FileTable
-from .vectors import spread, unwrap
+from .table import Cells, Column, Contents, FileTable
+from .vectors import is_vector, spread, unwrap
 
 REMEDY = "Save it without dictionaries or compression, or its values as .npy."
 _JSON_KEY = re.compile(rb'"[^"\n]{1,200}"\s*:')
 
 
-def read_parquet(path: Path, hints: Hints) -> FileTable:
+def read_parquet(path: Path, hints: Hints) -> Contents:
     """A file, or a folder of parts. Arrow passes over those that begin with _ or a dot."""
-    from pyarrow import parquet
+    from pyarrow import dataset, parquet
 
     with _reading(path, "Parquet" if path.is_file() else "a folder of Parquet files"):
-        parts = list(map(Path, parquet.ParquetDataset(path).files)) if path.is_dir() else [path]
+        found = dataset.dataset(path, format="parquet").files if path.is_dir() else [str(path)]
+        parts = [Path(found[at]) for at in order_of_texts(found, found)]  # part.2 comes before part.10
         if not parts:
             raise ValueError(f"{path} is a folder without Parquet files. Name the file to score.")
         abouts, size = list(map(parquet.read_metadata, parts)), sum(part.stat().st_size for part in parts)
@@ -41,11 +44,16 @@ def read_parquet(path: Path, hints: Hints) -> FileTable:
             if set(about.schema.to_arrow_schema().names) != set(schema.names):
                 raise ValueError(f"{part} has other columns than {parts[0]}, so they are not one table.")
         # A text that many rows share stays one text, until its size is known.
-        grid = parquet.read_table(path, read_dictionary=schema.names)
+        form = dataset.ParquetFileFormat(dictionary_columns=schema.names)
+        in_folders = {"partitioning": "hive", "partition_base_dir": path.as_posix()} if path.is_dir() else {}
+        grid = dataset.dataset([part.as_posix() for part in parts], format=form, **in_folders).to_table()
         # Only the schema that the writer kept says that numbers are categories.
         if written := (abouts[0].metadata or {}).get(b"ARROW:schema"):
             schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(written)))
-    return _as_table(str(path), size, grid, schema, hints)
+    # Folders such as cluster=3 have sorted the rows anew.
+    return Contents(
+        _as_table(str(path), size, grid, schema, hints), in_order=len({part.parent for part in parts}) == 1
+    )
 
 
 def read_feather(path: Path, hints: Hints) -> FileTable:
@@ -80,8 +88,6 @@ def read_json_lines(text: TextFile, hints: Hints) -> FileTable:
     check_expansion(text.source, size, 8 * cells, "Give all rows the same keys, or save it as sparse .npz.")
     with _reading(text.source, "JSON Lines"):
         grid = json.read_json(pa.BufferReader(text.content), json.ReadOptions(block_size=MOST_ROW_BYTES))
-    while any(map(pa.types.is_struct, grid.schema.types)):
-        grid = grid.flatten()
     return _as_table(text.source, size, grid, grid.schema, hints)
 
 
@@ -109,9 +115,9 @@ def _as_table(source: str, size: int, grid: Any, written: Any, hints: Hints) -> 
             numbers = np.arange(level["start"], level["stop"], level["step"])  # a range is not stored
             if len(numbers) == grid.num_rows:
                 columns.append(Column(str(level["name"]), True, pa.array(numbers), is_index=True))
-    for name, cells in zip(grid.column_names, grid.columns, strict=True):
+    for name, cells in _flattened(zip(grid.column_names, grid.columns, strict=True)):
         values = _plain(cells)
-        if name == "__index_level_0__":  # the unnamed index of pandas
+        if name in STORED_INDEX:
             columns.insert(0, Column("index", False, values))
         elif name in index:
             columns.append(Column(name, True, values, is_index=True))
@@ -123,8 +129,19 @@ def _as_table(source: str, size: int, grid: Any, written: Any, hints: Hints) -> 
                 replace(column, categories=_levels(cells)) if name in arranged or column.ordered else column
             )
         else:
-            columns.append(Column(name, True, values))
+            columns.append(Column(name, True, values, as_text="string" in str(cells.type)))
     return FileTable(source, columns, range(1, grid.num_rows + 1), has_nulls=True)
+
+
+def _flattened(columns: Iterable[tuple[str, Cells]]) -> Iterator[tuple[str, Cells]]:
+    """The fields of a record become columns such as meta.score."""
+    for name, cells in columns:
+        if pa.types.is_struct(cells.type) and not is_vector(cells.type):
+            yield from _flattened(
+                zip((f"{name}.{each.name}" for each in cells.type), cells.flatten(), strict=True)
+            )
+        else:
+            yield name, cells
 
 
 def _plain(cells: Cells) -> Cells:

@@ -14,6 +14,7 @@ from .table import Column, FileTable, as_floats, matching
 FEW_GROUPS = 30
 # These match cells, such as $3.20, 12 kg and <0.5, but not 1st or 12B.
 ANNOTATED = r"[+-]?\p{Sc} ?\d[\d.,' ]*|[+-]?\d[\d.,' ]*\pZ?[\p{Sc}\pL%‰°/²³]{1,5}|[<>+-]?\d*[.,]\d+"
+MARKS_OF_BLANKS = r"\.[a-z]|-+|n\.?d\.?"  # however many there are, they do not make words of numbers
 ORDINAL = r"\d+(st|nd|rd|th|[a-f])"
 
 
@@ -67,6 +68,8 @@ def kind_of(table: FileTable, column: Column) -> str:
     filled = some.text.filter(
         pc.not_equal(some.text, "") if column.categorical and table.has_nulls else ~some.missing
     )
+    if not (is_mark := matching(filled, MARKS_OF_BLANKS)).all():
+        filled = filled.filter(~is_mark)
     if matching(filled, "true|false").all():
         return "booleans" if len(filled) else "empty"
     # A few words among numbers are slips. Many codes among them, as among ticket numbers, are not.

@@ -9,16 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..inputs.doubtful_text import MONTH
+from ..inputs.doubtful_text import MONTH, WEEKDAY
 from .table import Cells, Column, FileTable, matching
 
-_DAY = (
-    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d{{4}}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?[ -]{MONTH}[ -]\d+"
-)
-_DAY += rf"|{MONTH}\.? (?:\d\d?,? )?\d{{4}}"
+_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
+_DAY += rf"|\d\d?[ -]?{MONTH}[ -]?\d+|{MONTH}\.?[ -]?(?:\d\d?,? )?\d+"
 _CLOCK = r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-_ZONE = r" ?(?:z|utc|(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
-DATE = rf"(?P<day>{_DAY})(?:,?[ T]{_CLOCK}{_ZONE})?"
+_ZONE = r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
+DATE = rf"(?:{WEEKDAY})?(?P<day>{_DAY})(?:,?[ T:]{_CLOCK}{_ZONE})?"
 # For a day whose parts are joined by spaces. With two digits, a year could be in either century.
 CLEAR_FORMS = "%Y %m %d", "%Y %m", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y"
 ORDERS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y"}
@@ -78,7 +76,7 @@ def _count_days(table: FileTable, column: Column, written: Cells, order: str | N
 
 
 def _day_number(day: str, order: str) -> float:
-    spaced = re.sub(r"[-/., ]+", " ", day)
+    spaced = " ".join(re.findall(r"\d+|[A-Za-z]+", day))
     for form in (order, *CLEAR_FORMS):
         with suppress(ValueError):
             return float(datetime.strptime(spaced, form).toordinal())

@@ -26,7 +26,7 @@ def read_features(
 ) -> NDArray[Any]:
     """What is no number in a row of `noise` becomes NaN."""
     columns = [
-        each if each.numbers is not None else _as_numbers(table, each, noise, metric, hints.dates)
+        each if each.numbers is not None else _as_numbers(table, each, noise, metric, hints)
         for each in columns
     ]
     if not metric.takes_blanks:
@@ -38,14 +38,14 @@ def read_features(
 
 
 def _as_numbers(
-    table: FileTable, column: Column, noise: NDArray[np.bool_], metric: Metric, dates: str | None
+    table: FileTable, column: Column, noise: NDArray[np.bool_], metric: Metric, hints: Hints
 ) -> Column:
     text, kind = column.text, kind_of(table, column)
     if metric.name != "hamming" and kind in ("dates", "amounts"):
         return (
-            without_unit(table, column)
+            without_unit(table, column, hints.decimal)
             if kind == "amounts"
-            else replace(column, cells=read_days(table, column, dates))
+            else replace(column, cells=read_days(table, column, hints.dates))
         )
     if kind == "numbers" and noise.any():
         column = replace(column, cells=pc.if_else(noise & ~look_like_numbers(text), None, column.cells))

@@ -44,7 +44,7 @@ def _read(path: Path, suffix: str, hints: Hints) -> Contents:
     if suffix in WORKBOOKS:
         return read_workbook(path, hints)
     if suffix in (".parquet", ".pq") or path.is_dir():
-        return Contents(read_parquet(path, hints))
+        return read_parquet(path, hints)
     if suffix in (".feather", ".arrow", ".ipc"):
         return Contents(read_feather(path, hints))
     if suffix == ".h5ad":

@@ -40,7 +40,7 @@ class Ids:
         some = self.text[:FIRST_CELLS]
         is_prose = np.median(np.asarray(pc.count_substring(some, " "))) >= LEAST_WORDS_OF_PROSE
         # QIIME's ids are fractions too, but begin with the long number of a study.
-        is_measured = matching(some, r"[+-]?\d{0,2}[.,]\d+(e.*)?|-.*").mean() > 0.25
+        is_measured = matching(some, r"[+-]?\d{0,2}[.,]\d*[1-9]\d*(e.*)?|-.*").mean() > 0.25
         return not (self.only_counts or is_prose or is_measured)
 
     def contrast(self, theirs: "Ids") -> tuple[str, str]:
@@ -77,11 +77,11 @@ class Ids:
 
 
 def _stems(ids: Cells) -> Cells:
-    """Without case, leading zeros, the X and the dots that R puts in, and the -1 of a cell's barcode."""
+    """Without case, leading zeros, punctuation, R's X, a float's .0, and the -1 of a cell's barcode."""
     if not pc.any(pc.match_substring_regex(ids, r"\D|^0")).as_py():
         return ids
-    stems = pc.replace_substring_regex(pc.utf8_lower(ids), r"^x(\d)|([acgt]{8})[-._]1$", r"\1\2")
-    return pc.utf8_ltrim(pc.replace_substring_regex(stems, r"[^\pL\pN]", "."), "0")
+    stems = pc.replace_substring_regex(pc.utf8_lower(ids), r"^x(\d)|([acgt]{8})[-._]1$|(\d)\.0$", r"\1\2\3")
+    return pc.utf8_ltrim(pc.replace_substring_regex(stems, r"[^\pL\pN]", ""), "0")
 
 
 def join(ours: Ids, theirs: Ids) -> Integers:

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..support.arrays import Integers
+from ..support.names import plain_name
 from .column_facts import ColumnFacts
 from .columns import Context, judge
+from .dates import holds_dates
 from .ids import Ids, join
 from .numbers import holds_fractions
 from .table import Column, Contents, FileTable
@@ -106,10 +109,38 @@ class Joiner:
             )
         return self._lend(theirs)
 
+    def check_shared_columns(
+        self, table: FileTable, rows: Integers | slice, labels: Sequence[Column]
+    ) -> None:
+        """A column that both files have must not hold the same cells in another order."""
+        ours = {
+            plain_name(each.name): each
+            for each in self.data.table.columns
+            if each.named and not each.unreadable
+        }
+        for theirs in table.columns if isinstance(rows, slice) else ():
+            own, are_keys = ours.get(plain_name(theirs.name)), _dates_the_rows(theirs)
+            if are_keys and own is None:
+                own = next(filter(_dates_the_rows, ours.values()), None)
+            if own is None or not theirs.named or theirs in labels or len(own.cells) != len(theirs.cells):
+                continue
+            by_value = own.numbers is not None and theirs.numbers is not None
+            cells = [
+                pa.chunked_array(pa.array(each.numbers, pa.float64(), safe=False) if by_value else each.text)
+                for each in (own, theirs)
+            ]
+            if not cells[0].equals(cells[1]) and (are_keys or cells[0].sort().equals(cells[1].sort())):
+                row = pc.index(pc.not_equal(*cells).fill_null(False), True).as_py()
+                raise ValueError(
+                    f"The column {theirs.name!r} suggests that {table.source} has its rows in another order "
+                    f"than {self.data.table.source}: {theirs.text[row].as_py()!r} stands where that has "
+                    f"{own.text[row].as_py()!r}. Sort and spell them alike, or give both an id for each row."
+                )
+
     def by_position(self) -> str:
         if not self.data.in_order:
             raise ValueError(
-                f"The pairs of {self.data.table.source} do not show the order of its rows. "
+                f"The pairs or parts of {self.data.table.source} do not show the order of its rows. "
                 "Give the labels in a table beside the rows' names, and name that column with --id."
             )
         return "by position"
@@ -144,6 +175,10 @@ class Joiner:
         return slice(None), self.by_position()
 
 
+def _dates_the_rows(column: Column) -> bool:
+    return column.numbers is None and holds_dates(column) and len(column.distinct) == len(column.cells)
+
+
 def _own_keys(table: FileTable, labels: Column | None) -> Iterator[Column]:
     """The columns that look like names of its rows. Unless named, the last holds the labels."""
     leading = table.columns[bool(table.row_names)]
@@ -151,7 +186,7 @@ def _own_keys(table: FileTable, labels: Column | None) -> Iterator[Column]:
         if column not in (labels, table.row_names) and 2 * len(column.distinct) > len(column.cells):
             reason = judge(ColumnFacts(table, column), Context())[1]
             is_distinct = len(column.distinct) == len(column.cells)
-            if reason in KEYS or (column is leading and (is_distinct or reason == "text")):
+            if reason in KEYS or reason == "text" or (column is leading and is_distinct):
                 yield column
     if table.row_names:  # last, since it is often just what is left of a count
         yield table.row_names

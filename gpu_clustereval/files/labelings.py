@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inputs.doubtful_text import SPELLED_BLANKS
 from ..inputs.labelings import hold_measurements, seldom_repeat
-from ..inputs.labels import SPELLED_BLANKS, number_clusters
+from ..inputs.labels import number_clusters
 from ..support.arrays import Integers
 from .categories import refuse_near_twins
 from .table import MISSING, SPREADSHEET_ERROR, Column, FileTable, as_float, as_option, is_number
-
-GAPS = (*MISSING, ".")  # as SAS and Stata write one
 
 
 class _Fraction(str):
@@ -55,7 +54,7 @@ def read_labeling(table: FileTable, column: Column, noise: str, has_noise: bool 
     Unless it `has_noise`, as true labels and batches do not, that label is a group like any other.
     """
     distinct, codes = column.distinct.to_pylist(), column.codes
-    numeric = all(is_number(cell) or cell == noise or cell.casefold() in GAPS for cell in distinct)
+    numeric = all(is_number(cell) or cell == noise or cell.casefold() in MISSING for cell in distinct)
     remedy = (
         f"Drop the row, or label it {noise} for noise."
         if noise and has_noise
@@ -65,7 +64,7 @@ def read_labeling(table: FileTable, column: Column, noise: str, has_noise: bool 
         if noise and cell == noise:
             continue
         # Among numbers, NA is a gap. Among words it may be a region, and None a treatment.
-        is_gap = cell.casefold() in GAPS and (column.typed or not column.categorical)
+        is_gap = cell.casefold() in MISSING and (column.typed or not column.categorical)
         if not cell or (is_gap and numeric) or re.fullmatch(SPREADSHEET_ERROR, cell):
             table.refuse(column, codes == code, f"is not a label. {remedy}")
         if is_gap and cell.casefold() != "none":

@@ -111,7 +111,8 @@ def load(sources: Sources, metric: Metric) -> Loaded:
     table, loaded, roles = data.table, Loaded(data.matrix, notes=notes), _Roles(data.table, sources)
     loaded.ids = Ids.of(table, roles.id) if roles.id else None
     if data.matrix is not None:
-        _match_rows(loaded, data, sources, roles, [], metric.precomputed)
+        facts = [] if table.row_names else [ColumnFacts(table, each) for each in roles.free]
+        _match_rows(loaded, data, sources, roles, facts, metric.precomputed)
         loaded.spare.insert(0, ColumnGroup(table, [*roles.free, *roles.ignored]))
         kind = "Distances" if metric.precomputed else "Features"
         part = ""
@@ -134,7 +135,7 @@ def load(sources: Sources, metric: Metric) -> Loaded:
         choice = (
             roles.named_features()
             if roles.exact
-            else choose_features(table, facts, roles.kept, fitting, metric, sources.hints.decimal)
+            else choose_features(table, facts, roles.kept, fitting, metric, sources.hints)
         )
     if sources.dims:
         check_dims(sources.dims, len(choice.features), metric)

@@ -77,7 +77,7 @@ def _find_blanks(table: FileTable, column: Column) -> NDArray[np.bool_]:
         return column.missing
     if table.has_nulls or column.categorical:
         return np.asarray(pc.equal(column.text, ""))
-    return (column.missing & ~matching(column.text, "none")) | matching(column.text, r"\.")
+    return column.missing & ~matching(column.text, "none")
 
 
 def _holds_yes_and_no(column: Column) -> bool:

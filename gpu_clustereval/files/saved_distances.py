@@ -9,22 +9,23 @@ from numpy.typing import NDArray
 from ..support.arrays import Floats, Integers
 from .column_facts import ColumnFacts
 from .labelings import FileLabeling
-from .numbers import holds_fractions, read_numbers
-from .table import FIRST_CELLS, SAMPLED_CELLS, Column, FileTable
+from .numbers import read_numbers
+from .table import SAMPLED_CELLS, Column, FileTable
 
 MOST_SAMPLED_COLUMNS = 2000
+MOST_FITTED_COLUMNS = 60
 LEAST_ROWS = 20  # among fewer, ranks may agree by chance
+LEAST_VALUES = 10
+ROWS_FOR_A_WEIGHT = 5
 WORTH_RANKING = 0.5  # the plain correlation of the squares
 
 
 def find_saved_distances(
     table: FileTable, facts: Sequence[ColumnFacts], labelings: Collection[FileLabeling], decimal: str | None
 ) -> dict[Column, float]:
-    """How closely each column follows it, on a sample. Only fractions from 0 up can be distances."""
+    """How closely each column follows it, on a sample. Distances vary freely, from 0 up."""
     columns = [each.column for each in facts if each.kind == "numbers" and not each.categories]
-    candidates = np.array(
-        [not each.vector and holds_fractions(each.head(FIRST_CELLS)) for each in columns], bool
-    )
+    candidates = np.array([not each.vector for each in columns], bool)
     if not (candidates.any() and labelings) or len(columns) > MOST_SAMPLED_COLUMNS:
         return {}
     rows = slice(None, None, 1 + len(table.row_numbers) // SAMPLED_CELLS)
@@ -35,13 +36,14 @@ def find_saved_distances(
         )
     except ValueError:  # the cell is named once the features are chosen
         return {}
-    candidates &= ~(values < 0).any(axis=0)
+    steps = np.diff(np.sort(values, axis=0), axis=0)
+    candidates &= ~(values < 0).any(axis=0) & ((steps > 0).sum(axis=0) >= LEAST_VALUES)
     found = _correlate(values.astype(np.float64), [each.codes[rows] for each in labelings], candidates)
     return dict(zip(columns, found.tolist(), strict=True))
 
 
 def _correlate(values: Floats, labelings: Collection[Integers], candidates: NDArray[np.bool_]) -> Floats:
-    """Each candidate's best rank correlation with the distance in the other columns, raw or scaled."""
+    """Each candidate's best rank correlation with the distance in the other columns, however weighted."""
     found, whole = np.zeros(values.shape[1]), np.isfinite(values).all(axis=1)
     if np.count_nonzero(whole) < LEAST_ROWS or values.shape[1] < 2:
         return found
@@ -56,13 +58,27 @@ def _correlate(values: Floats, labelings: Collection[Integers], candidates: NDAr
             sums = np.zeros((codes.max() + 1, values.shape[1]))
             np.add.at(sums, codes, values)
             squares = np.square(values - (sums / np.bincount(codes)[:, None])[codes])
-            for terms in (squares, squares * units):
-                others = terms.sum(axis=1, keepdims=True) - terms[:, candidates]
+            sums_of_others = [
+                terms.sum(axis=1, keepdims=True) - terms[:, candidates]
+                for terms in (squares, squares * units)
+            ]
+            if len(values) >= ROWS_FOR_A_WEIGHT * values.shape[1] and values.shape[1] <= MOST_FITTED_COLUMNS:
+                sums_of_others.append(_fitted(own, squares, candidates))
+            for others in sums_of_others:
                 close = (own * _standardised(others)).mean(axis=0) > WORTH_RANKING
                 columns = np.flatnonzero(candidates)[close]
                 ranked = (_ranks(values[:, columns]) * _ranks(others[:, close])).mean(axis=0)
                 found[columns] = np.fmax(found[columns], ranked)
     return found
+
+
+def _fitted(own: Floats, squares: Floats, candidates: NDArray[np.bool_]) -> Floats:
+    """By least squares from all columns but its own, since only some may have been clustered."""
+    terms, targets = np.nan_to_num(_standardised(squares)), np.nan_to_num(own)
+    inverse = np.linalg.pinv(terms.T @ terms, hermitian=True)
+    weights, places = inverse @ (terms.T @ targets), np.flatnonzero(candidates)
+    weights -= inverse[:, places] * (weights[places, np.arange(len(places))] / inverse[places, places])
+    return terms @ weights
 
 
 def _standardised(columns: Floats) -> Floats:

@@ -20,7 +20,7 @@ from ..support.names import fits_pattern, join_names, plain_name
 Cells: TypeAlias = Any  # an Arrow array
 
 NUMBER = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", ".", "\\n")
 FIRST_CELLS = 50
 SAMPLED_CELLS = 1000
 SPREADSHEET_ERROR = r"#[A-Z¡¿][\w/]*[!?]|#N/[AD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}"
@@ -59,6 +59,7 @@ class Column:
     unreadable: str = ""  # the error to raise if it is used
     categories: Cells = None  # in their order, if the file has one
     ordered: bool = False  # whether that order is a ranking
+    as_text: bool = False  # if the file says so, though the cells may be digits
     vector: str = ""  # the name of the column of vectors that it is a place of
     _numbers: list[NDArray[Any] | None] = field(default_factory=list, init=False)
 

@@ -9,8 +9,11 @@ from scipy.sparse import csr_array, issparse
 
 from .column_facts import ColumnFacts, kind_of
 from .columns import Context, judge
+from .numbers import holds_fractions, look_like_numbers
 from .sizes import check_width
 from .table import Column, Contents, FileTable, list_names
+
+FEATURE_ID = "(.* )?(gene|entrez|feature|probe|otu|asv|taxon|taxid)( .*)?"
 
 
 def transposed(data: Contents, ignored: Sequence[Column], notes: list[str]) -> Contents:
@@ -23,7 +26,7 @@ def transposed(data: Contents, ignored: Sequence[Column], notes: list[str]) -> C
     first = table.columns[0]
     has_names = kind_of(table, first) != "numbers" or _numbers_the_rows(table, first)
     rest = [each for each in table.columns[has_names:] if each not in ignored]
-    points = [each for each in rest if kind_of(table, each) in ("numbers", "booleans")]
+    points = [each for each in rest if _holds_a_point(table, each)]
     kept = set(points)
     if not points:
         raise ValueError(f"{table.source} has no columns of numbers to transpose.")
@@ -46,5 +49,17 @@ def transposed(data: Contents, ignored: Sequence[Column], notes: list[str]) -> C
     return Contents(turned)
 
 
+def _holds_a_point(table: FileTable, column: Column) -> bool:
+    """Also where many cells are notes, so that the error names one and no sample is lost."""
+    return (
+        kind_of(table, column) in ("numbers", "booleans")
+        or look_like_numbers(column.sample.text).mean() > 0.1
+    )
+
+
 def _numbers_the_rows(table: FileTable, column: Column) -> bool:
-    return judge(ColumnFacts(table, column), Context())[1] in ("an id", "a row counter")
+    facts = ColumnFacts(table, column)
+    return (facts.named(FEATURE_ID) and not holds_fractions(column)) or judge(facts, Context())[1] in (
+        "an id",
+        "a row counter",
+    )

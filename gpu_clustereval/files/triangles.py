@@ -70,13 +70,13 @@ def _read_strict(text: TextFile, hints: Hints) -> Contents | None:
 
 
 def _without_blanks(rows: Iterable[Row]) -> Iterator[tuple[int, list[str], bool]]:
-    """Also whether each is indented. Where rows have names, one may be NA."""
+    """Also whether each is indented. Where rows have names, one may be NA or Nan."""
     rows = iter(rows)
     head = list(islice(rows, FIRST_ROWS))
     firsts = (row[0].strip() for _, row in head[1:])
     named = any(cell not in BLANKS and not is_number(cell) for cell in firsts)
     for place, row in chain(head, rows):
-        name = ["NA"] if named and row[0].strip() == "NA" else []
+        name = [first] if named and (first := row[0].strip()).isalpha() and first in BLANKS else []
         if cells := name + [cell for cell in map(str.strip, row) if cell not in BLANKS]:
             yield place, cells, not row[0]
 

@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from .numbers import AMBIGUOUS, EITHER_WAY
 from .table import Column, FileTable, matching
 
 _UNIT = r"[\p{Sc}\pL%‰°/²³]"
 _AMOUNT = (
     rf"^(?P<bracket>\(?)(?P<sign>[+-]?)(?P<before>(?:{_UNIT}+\.?)?)\pZ*(?P<inner>\(?)(?P<later>[+-]?)"
-    rf"(?P<digits>\.?\d(?:[\d.,'\pZ]*\d)?)\pZ*(?P<after>{_UNIT}*)\)?$"
+    rf"(?P<digits>\.?\d(?:[\d.,'\pZ]*\d)?)\pZ*(?P<after>{_UNIT}*(?: {_UNIT}+)?)\)?$"
 )
 POINTED = ("$", "£", "¥", "₹")  # before an amount, these show that a comma separates thousands
 
 
-def without_unit(table: FileTable, column: Column) -> Column:
+def without_unit(table: FileTable, column: Column, decimal: str | None) -> Column:
     """An amount in brackets is negative, as in accounts."""
     text = pc.replace_substring(column.text, "\N{MINUS SIGN}", "-")
     parts = pc.extract_regex(text, _AMOUNT)
@@ -31,6 +32,9 @@ def without_unit(table: FileTable, column: Column) -> Column:
     if units[first].removesuffix("|") in POINTED:
         grouped = matching(digits, r"\d{1,3}(,\d{3})+(\.\d+)?")
         digits = pc.if_else(grouped, pc.replace_substring(digits, ",", ""), digits)
+    elif not decimal and (marked := matching(digits, r".*[.,].*")).any():
+        # The other columns' decimal mark says nothing of text that was formatted for people.
+        table.refuse(column, marked & matching(digits, EITHER_WAY)[marked].all(), AMBIGUOUS)
     negative = np.any([matching(each, r"[-(]") for each in (bracket, sign, inner, later)], axis=0)
     signed = pc.if_else(negative, pc.utf8_replace_slice(digits, 0, 0, "-"), digits)
     return replace(column, cells=signed)

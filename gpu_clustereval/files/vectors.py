@@ -2,16 +2,20 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .sizes import check_width
+from .sizes import check_expansion, check_width
 from .table import FIRST_CELLS, Cells, Column, FileTable, matching
 
-# As Python, NumPy, JSON and PostgreSQL write them. (1,200) is a negative amount.
-_WRITTEN = r"[\[{][\[\s]*[-+]?[\d.][^,\s]*[,\s]\s*[-+\d.n](?s:.*)[\]}]|\([-+]?[\d.][^,\s]*, [-+\d.](?s:.*)\)"
+_TENSOR, _SPARK = ["data", "shape"], ["type", "size", "indices", "values"]
+# As Python, NumPy, JSON, PostgreSQL, R and Spark write them. (1,200) is a negative amount.
+_TWO_NUMBERS = r"[\[\s]*(np\.\w+\()?[-+]?[\d.][^,\s]*[,\s]+[-+\d.n](?s:.*)"
+_WRITTEN = rf"[\[{{]{_TWO_NUMBERS}[\]}}]|[a-z_.]+ ?\({_TWO_NUMBERS}\)|\([-+]?[\d.][^,\s]*, [-+\d.](?s:.*)\)"
+_WRAPPING = r"[A-Za-z_][\w.]* ?\(|\b(dtype|device|shape|grad_fn)=.*"
 
 
 def with_vectors_spread(table: FileTable, as_they_are: Collection[Column]) -> FileTable:
@@ -28,6 +32,8 @@ def with_vectors_spread(table: FileTable, as_they_are: Collection[Column]) -> Fi
 def spread(source: str, name: str, cells: Cells, may_be_ignored: bool) -> list[Column]:
     """Of a nested type. What holds no numbers becomes one column of text, which is left out."""
     values, lengths = unwrap(cells), [1]
+    if _fields(values.type) == _SPARK:
+        values = _filled_in(source, values)
     while "list" in str(values.type).partition("<")[0]:
         if len(lengths) == 1:
             lengths = pc.list_value_length(values).fill_null(0).unique().to_pylist()
@@ -49,23 +55,44 @@ def spread(source: str, name: str, cells: Cells, may_be_ignored: bool) -> list[C
 
 
 def unwrap(cells: Cells) -> Cells:
-    """What an extension type stores, such as the lists of tensors; or Spark's dense vectors."""
+    """What an extension type stores, such as the lists of tensors."""
     if isinstance(cells.type, pa.BaseExtensionType):
         cells = pa.chunked_array([chunk.storage for chunk in cells.chunks], cells.type.storage_type)
-    fields = [each.name for each in cells.type] if pa.types.is_struct(cells.type) else []
-    if fields == ["data", "shape"]:
-        return pc.struct_field(cells, "data")
-    from_spark = fields == ["type", "size", "indices", "values"]
-    if from_spark and pc.all(pc.equal(pc.struct_field(cells, "type"), 1)).as_py():
-        return pc.struct_field(cells, "values")
-    return cells
+    return pc.struct_field(cells, "data") if _fields(cells.type) == _TENSOR else cells
+
+
+def is_vector(kind: Any) -> bool:
+    """Of the types that are records."""
+    return _fields(kind) in (_TENSOR, _SPARK)
+
+
+def _fields(kind: Any) -> list[str]:
+    return [each.name for each in kind] if pa.types.is_struct(kind) else []
+
+
+def _filled_in(source: str, cells: Cells) -> Cells:
+    """Spark stores each row of a column as a dense or as a sparse vector, whichever is shorter."""
+    kinds, sizes, indices, values = (pc.struct_field(cells, name) for name in _SPARK)
+    if not (is_sparse := np.asarray(pc.equal(kinds, 0).fill_null(False))).any():
+        return values
+    width, lengths = pc.max(sizes).as_py(), np.asarray(pc.list_value_length(values).fill_null(0))
+    if (lengths[~is_sparse] != width).any():
+        return values  # for the error about their lengths
+    check_expansion(source, cells.nbytes, 8 * width * len(cells), "Save it with scipy.sparse.save_npz.")
+    rows, table = np.repeat(np.arange(len(cells)), lengths), np.zeros((len(cells), width))
+    places = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    places[is_sparse[rows]] = np.asarray(pc.list_flatten(indices.filter(is_sparse)))
+    table[rows, places] = np.asarray(pc.list_flatten(values))
+    return pa.FixedSizeListArray.from_arrays(table.ravel(), width)
 
 
 def _holds_written_vectors(column: Column) -> bool:
     if column.typed or column.categorical or column.unreadable:
         return False
     head = column.head(FIRST_CELLS)
-    if not pc.any(pc.match_substring_regex(head.cells.cast(pa.large_string()), r"^\s*[\[{(]")).as_py():
+    if not pc.any(
+        pc.match_substring_regex(head.cells.cast(pa.large_string()), r"^\s*([A-Za-z_.]+ ?\(|[\[{(])")
+    ).as_py():
         return False
     return bool((matching(head.text, _WRITTEN) | head.missing).all())
 
@@ -78,6 +105,8 @@ def _parse(table: FileTable, column: Column) -> Cells:
             f"the vector was cut short with ... when it was written. {remedy}"
         )
     table.refuse(column, column.missing, f"is not a vector. {remedy}")
+    if pc.any(pc.match_substring(text, "(")).as_py():
+        text = pc.replace_substring_regex(text, _WRAPPING, " ")
     for mark in "[]{}(),":
         text = pc.replace_substring(text, mark, " ")
     try:

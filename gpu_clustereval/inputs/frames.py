@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..support.arrays import EXACT_INTEGERS, Integers
 
 BLANK = -1
+STORED_INDEX = ("__index_level_0__", "__null_dask_index__")  # the columns for an index without a name
 
 
 class Declared(NamedTuple):
@@ -48,6 +49,18 @@ def names_of(data: Any) -> list[Any]:
     if not is_frame(data):
         return []
     return list(data.column_names if hasattr(type(data), "column_names") else data.columns)
+
+
+def refuse_stored_index(data: Any) -> None:
+    """pandas keeps its index apart, but Arrow and Polars show it as one more column."""
+    if not is_frame(data) or index_of(data) is not None:
+        return
+    written = getattr(data.schema, "pandas_metadata", None) or {}
+    stored = [*STORED_INDEX, *written.get("index_columns", [])]
+    if found := [name for name in names_of(data) if name in stored]:
+        raise ValueError(
+            f"The column {found[0]!r} of X is the index that pandas stored, not a feature. Drop it."
+        )
 
 
 def columns_of_frame(frame: Any) -> list[tuple[Any, Any]]:
@@ -98,6 +111,8 @@ def cells_of(column: Any) -> NDArray[Any]:
     series = _wrapped(column)
     if series.dtype.is_decimal():
         series = series.cast(_narwhals().Float64)
+    if series.dtype == _narwhals().String and index_of(column) is not None:
+        return np.array(series.to_list(), object)  # pandas cannot turn Arrow's string_view into an array
     cells = series.to_numpy()
     if series.dtype.is_integer() and cells.dtype.kind == "f" and (np.abs(cells) >= EXACT_INTEGERS).any():
         return np.array(series.to_list(), object)

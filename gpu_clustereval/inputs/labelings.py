@@ -81,4 +81,11 @@ def _along_rows(table: Any, n_rows: int) -> Any:
             f"labelings has shape {shape} and X describes {n_rows} rows, which does not show "
             f"whether its rows or its columns are the labelings. {_FORMS}"
         )
+    if isinstance(table, np.ndarray) and table.dtype.kind == "f" and shape[0] == n_rows and shape[1] > 1:
+        first = table[:1000]
+        if first.min() >= 0 and np.allclose(first.sum(axis=1), 1, atol=0.02):
+            raise ValueError(
+                "The rows of labelings add up to 1, so they look like measurements or probabilities. "
+                "For a row's likeliest cluster, take argmax(axis=1) and use evaluate."
+            )
     return table.T if shape[0] == n_rows else table

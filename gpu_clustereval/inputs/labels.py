@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from ..support.arrays import Integers, on_host
 from ..support.notices import IN_COMMAND
-from .frames import Declared, declared_categories
+from .doubtful_text import SPELLED_BLANKS
+from .frames import Declared, cells_of, declared_categories, is_series
 from .label_order import order_as_listed, order_of_texts
 from .labelings import hold_measurements
 from .numbers import refuse_masked
 from .partition import Partition
 
 SAMPLED_LABELS = 4096
-SPELLED_BLANKS = ("nan", "NaN", "<NA>", ".")  # as astype(str) and the exports of SAS and Stata write them
 # Stricter than float(), which would read the label "0_0" as 0.
 NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d*)?([eE][+-]?\d+)?")
 # The distinct labels, the code of each row, and the clusters' sizes where they come free.
@@ -108,7 +108,9 @@ def _as_number(label: Any) -> Any:
 def _as_vector(labels: Any) -> NDArray[Any]:
     labels = on_host(labels)
     refuse_masked(labels, "labels")
-    if hasattr(labels, "__array__"):
+    if is_series(labels):
+        vector = cells_of(labels)
+    elif hasattr(labels, "__array__"):
         vector = np.asarray(labels)
     elif isinstance(labels, str | bytes | Mapping | Set) or not hasattr(labels, "__iter__"):
         raise TypeError(
@@ -169,7 +171,7 @@ def _refuse_non_groups(distinct: NDArray[Any], codes: Integers, noise: Hashable)
             raise ValueError(
                 f"The labels take {len(labels):,} values in {len(codes):,} rows, with fractions such as "
                 f"{labels[fractions.argmax()]:g}, so they look like measurements or probabilities. Pass a "
-                "group for each row. If they do name groups, convert them to text."
+                "group for each row. If they do name groups, pass a pandas Categorical."
             )
     if IN_COMMAND.get():  # it has asked about blanks already, in the file's own terms
         return

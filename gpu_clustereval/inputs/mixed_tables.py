@@ -24,7 +24,7 @@ from .descriptors import (
     read_cells,
     read_column,
 )
-from .doubtful_text import find_near_twins, is_quantity
+from .doubtful_text import SPELLED_BLANKS, find_near_twins, is_quantity
 from .foreign import borrow
 from .frames import BLANK, declared_categories, index_of
 from .gower import Gower, find_patterns
@@ -119,10 +119,15 @@ def _refuse_doubtful(name: Any, column: Categories) -> None:
             f"The column {name!r} holds both {twins[0]!r} and {twins[1]!r}, which may be one category. "
             f"Spell them alike, or if they are two, {remedy}."
         )
+    for blank in sorted(set(SPELLED_BLANKS).intersection(column.levels)):
+        raise ValueError(
+            f"The column {name!r} holds {blank!r}, which may stand for a blank. Make it None, and read any "
+            f"numbers as numbers. If it is a category, {remedy}."
+        )
     counts = np.bincount(column.codes[column.codes != BLANK], minlength=len(column.levels))
     quantities = np.array(list(map(is_quantity, column.levels)), bool)
     are_codes = len(counts) <= FEW_LEVELS and all(map(str.isdigit, compress(column.levels, quantities)))
-    if 2 * counts[quantities].sum() > counts.sum() and not are_codes:
+    if (2 * counts[quantities].sum() > counts.sum() or 2 * quantities.sum() > len(counts)) and not are_codes:
         raise ValueError(
             f"The column {name!r} holds text such as {column.levels[int(quantities.argmax())]!r}, which "
             f"looks like a quantity. Convert it to numbers or dates, or if it holds categories, {remedy}."

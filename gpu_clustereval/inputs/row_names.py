@@ -1,24 +1,29 @@
 """The ids that pandas, AnnData and scikit-bio give their rows, and the check that inputs agree on them."""
 
+import re
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from .annotated import is_anndata
-from .frames import index_of
+from .frames import index_of, is_frame
 from .numbers import is_skbio_matrix
 
 
 def ids_of(data: Any) -> Any:
-    """An index or a list, or None."""
+    """An index or a list, or None. The columns of a dict are checked against each other elsewhere."""
+    if isinstance(data, Mapping) and not issparse(data):
+        return next((ids for ids in map(index_of, data.values()) if ids is not None), None)
     return list(data.ids) if is_skbio_matrix(data) else index_of(data.obs if is_anndata(data) else data)
 
 
 def row_names(X: Any, labels: Any) -> Any:
     """The ids of X or else of the labels, or None. An index that only counts the rows yields to the other."""
     found = [names for names in (ids_of(X), ids_of(labels)) if names is not None]
-    return min(found, key=lambda names: _range_start(names) == 0, default=None)
+    return min(found, key=lambda names: getattr(names, "step", None) == 1 and names.start == 0, default=None)
 
 
 class SameRows:
@@ -51,9 +56,17 @@ def check_scored_rows(scored: Any, **inputs: Any) -> None:
 def refuse_shifted_slices(truth: Any, labels: Any) -> None:
     """Two slices of one Series each look like a plain count of the rows."""
     ours, theirs = ids_of(truth), ids_of(labels)
-    first, second = _range_start(ours), _range_start(theirs)
+    first, second = _start_of_run(ours), _start_of_run(theirs)
     if first is not None and second is not None and 0 < abs(first - second) < len(ours) == len(theirs):
         raise _other_rows("truth", ours, "labels", theirs, "truth.index")
+
+
+def check_against_columns(distances: Any, name: str, ids: Any) -> None:
+    """A matrix that was read without its first column has its ids only above the columns."""
+    if is_frame(distances) and index_of(distances) is not None and len(ids) == distances.shape[1]:
+        above, theirs = distances.columns.map(str), ids.map(str)
+        if _only_counts(distances.index) and not above.equals(theirs) and _hold_the_same(above, theirs):
+            raise _other_rows("X", above, name, theirs, "X.columns")
 
 
 def _agree(our_name: str, ours: Any, their_name: str, theirs: Any) -> bool:
@@ -78,16 +91,23 @@ def _agree(our_name: str, ours: Any, their_name: str, theirs: Any) -> bool:
     return False
 
 
-def _range_start(ids: Any) -> int | None:
-    return ids.start if getattr(ids, "step", None) == 1 else None
+def _start_of_run(ids: Any) -> int | None:
+    """The first id, if they are consecutive numbers, which may be text."""
+    if ids is None or not len(ids) or not re.fullmatch("[0-9]{1,18}", str(ids[0])):
+        return None
+    start = int(str(ids[0]))
+    if getattr(ids, "step", None) == 1:
+        return start
+    if str(ids[-1]) != str(start + len(ids) - 1):
+        return None
+    found, counted = np.asarray(ids), np.arange(len(ids)) + start
+    return (
+        start if np.array_equal(found, counted if found.dtype.kind in "iu" else counted.astype(str)) else None
+    )
 
 
 def _only_counts(ids: Any) -> bool:
-    """From 0 or 1, in numbers or in text."""
-    if str(ids[0]) not in ("0", "1"):
-        return False
-    counted = np.arange(len(ids)) + int(str(ids[0]))
-    return np.array_equal(np.asarray(ids), counted if ids.dtype.kind in "iu" else counted.astype(str))
+    return _start_of_run(ids) in (0, 1)
 
 
 def _hold_the_same(ours: Any, theirs: Any) -> bool:

@@ -9,6 +9,7 @@ from ..support.arrays import Array, Device, Integers
 from ..support.notices import option
 from .data import Data
 from .foreign import borrow
+from .frames import refuse_stored_index
 from .lazy import as_lazy_numbers, computed, is_lazy
 from .matrices import DistanceMatrix
 from .metrics import Metric
@@ -41,6 +42,7 @@ class Source:
     ) -> "Source":
         if precision not in (None, "float32", "float64"):
             raise ValueError(f"precision must be 'float32', 'float64' or None, not {precision!r}.")
+        refuse_stored_index(X)
         if metric.kernel == "gower":
             values, gower = encode_table(X, metric.params, client)
             return Source(values, replace(metric, gower=gower), len(values), False, False, False)

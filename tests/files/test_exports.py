@@ -53,7 +53,10 @@ def in_lakhs(value):
         lambda value: f"{value:,}.00 €".replace(",", "\u00a0").replace(".", ","),
         lambda value: f"USD {value}",
         lambda value: f"Rs. {value}",
-        lambda value: f"{value / 1000}%",
+        lambda value: f"{value / 1000:.4f}%",
+        lambda value: f"{value} sq ft",
+        lambda value: f"{value} minutes",
+        lambda value: f"Rp {value}",
         lambda value: f"{value} kg",
     ],
 )
@@ -73,7 +76,8 @@ def test_amounts_are_asked_about_and_then_read(spell):
         (["50%", "0.5"], "'50%' is not a number"),
         (["<0.5", "1.5"], "'<0.5' is not a number"),
         (["1:23:45", "0:59:01"], "'1:23:45' is not a number"),
-        (["18-24", "25-34"], "'18-24' is not a number"),
+        (["Q1 2020", "Q2 2020"], "is not a number"),
+        (["32.352 €", "950 €"], "Name the decimal mark with --decimal"),
     ],
 )
 def test_other_text_of_digits_is_never_dropped_or_a_category(cells, message):
@@ -82,6 +86,28 @@ def test_other_text_of_digits_is_never_dropped_or_a_category(cells, message):
         assert "odd" in error_of(f"data.csv {GROUP} --metric {metric}")
     assert message in error_of(f"data.csv {GROUP} --keep odd")
     assert silhouette(f"data.csv {GROUP} --metric gower --categorical odd") == gower(odd=["a", "b"] * 30)
+
+
+def test_bands_are_categories():
+    FRAME.assign(band=["18-24", "25-34", "65+"] * 20).to_csv("data.csv", index=False)
+    assert silhouette(f"data.csv {GROUP} --metric gower") == gower(band=["a", "b", "c"] * 20)
+
+
+@pytest.mark.parametrize("mark", [".", "\\N", ".a", "-"])
+def test_many_marks_of_blanks_make_no_words_of_numbers(mark):
+    FRAME.assign(dose=np.where(ROW % 4, mark, AMOUNTS)).to_csv("data.csv", index=False)
+    assert "column 'dose'" in error_of(f"data.csv {GROUP}")
+    if mark in (".", "\\N"):
+        assert silhouette(f"data.csv {GROUP} --metric gower") == gower(
+            dose=np.where(ROW % 4, np.nan, AMOUNTS)
+        )
+
+
+def test_digits_that_are_declared_as_text():
+    codes = ["10", "20", "500"] * 20
+    FRAME.assign(store=codes).to_parquet("data.parquet")
+    assert error_of(f"data.parquet {GROUP} --metric gower").endswith("--categorical store")
+    assert silhouette(f"data.parquet {GROUP} --metric gower --categorical store") == gower(store=codes)
 
 
 def test_groups_of_two_digits():
@@ -104,6 +130,9 @@ def test_ids_of_digits_are_still_ids(ids):
         (DAYS, "%d.%m.%Y"),
         (DAYS, "%d-%b-%Y"),
         (DAYS, "%B %d, %Y"),
+        (DAYS, "%d%b%Y"),
+        (TIMES, "%d%b%Y:%H:%M:%S"),
+        (TIMES, "%a, %d %b %Y %H:%M:%S GMT"),
         (TIMES, "%m/%d/%Y %I:%M:%S %p"),
         (TIMES, "%Y-%m-%dT%H:%M:%S.%f000Z"),
         (TIMES.dt.tz_localize("UTC").dt.tz_convert("America/St_Johns"), "%Y/%m/%d %H:%M:%S%z"),
@@ -166,7 +195,9 @@ def test_arff_declares_dates_and_the_value_na():
     kinds = {"day": "date \"dd/MM/yy 'at' HH:mm:ss\"", "region": "{NA,1,2}", "group": "{NA,EU,AS}"}
     head = "".join(f"@attribute {name} {kinds.get(name, 'real')}\n" for name in frame)
     save(f"@relation r\n{head}@data\n{frame.to_csv(index=False, header=False)}", "data.arff")
-    assert silhouette(f"data.arff {GROUP} --metric gower --keep day") == gower(day=TIMES, region=region)
+    assert silhouette(f"data.arff {GROUP} --metric gower --keep day") == gower(
+        day=TIMES, region=pd.Categorical(region)
+    )
 
 
 def test_the_order_of_categories_can_be_declared():
@@ -223,6 +254,9 @@ def test_labels_that_are_no_groups():
         lambda row: f"[ {row[0]}\n {row[1]} ]",
         lambda row: f"{{{row[0]},{row[1]}}}",
         lambda row: str(tuple(row.tolist())),
+        lambda row: str(list(row)),
+        lambda row: f"c({row[0]}, {row[1]})",
+        lambda row: f"array([{row[0]}  , {row[1]}], dtype=float32)",
     ],
 )
 def test_vectors_in_text(spell):
@@ -251,6 +285,19 @@ def test_faulty_vectors(cell, message):
         assert_scores(scores(f"data.csv --labels group {options}"), **BASE)
 
 
+def test_sparse_vectors_of_spark_and_records():
+    points = np.c_[X, np.where(ROW % 2, 3.0, 0)]
+    vectors = [
+        {"type": 1, "size": None, "indices": None, "values": row.tolist()}
+        if row[2]
+        else {"type": 0, "size": 3, "indices": [0, 1], "values": row[:2].tolist()}
+        for row in points
+    ]
+    for cells in (vectors, [dict(zip("abc", row, strict=True)) for row in points]):
+        parquet.write_table(pa.table({"features": cells, "group": y}), "data.parquet")
+        assert silhouette(f"data.parquet {GROUP}") == silhouette_score(points, y)
+
+
 def test_two_vectors_are_in_doubt():
     pd.DataFrame({"raw": list(X), "scaled": list(X / 2), "group": y}).to_parquet("data.parquet")
     assert "raw, scaled may be all that was clustered" in error_of("data.parquet --labels group")
@@ -265,6 +312,12 @@ def test_a_saved_distance_is_known_by_its_values(power, scaled):
     distances = np.linalg.norm(points - points.groupby(y).transform("mean"), axis=1)
     frame.assign(v17=distances**power).to_csv("data.csv", index=False, sep=";", decimal=",")
     assert "features: v17 may be a distance to the cluster's centre." in error_of("data.csv --labels group")
+
+
+def test_a_saved_distance_in_some_of_the_columns():
+    distances = np.linalg.norm(X - pd.DataFrame(X).groupby(y).transform("mean"), axis=1)
+    FRAME.assign(age=RNG.normal(50, 20, 60), spend=RNG.normal(0, 900, 60), v17=distances).to_csv("data.csv")
+    assert "features: v17 may be a distance" in error_of("data.csv --labels group")
 
 
 def test_skewed_features_that_go_together_are_no_distances():
@@ -333,6 +386,18 @@ def test_a_folder_of_parquet_parts(by_label):
     assert "folder without Parquet files" in error_of("empty --labels group")
 
 
+def test_parts_keep_their_order_or_say_that_they_lost_it():
+    Path("parts").mkdir()
+    for part in range(12):
+        FRAME[5 * part : 5 * part + 5].drop(columns="group").to_parquet(
+            f"parts/part.{part}.parquet", index=False
+        )
+    np.save("l.npy", y)
+    assert_scores(scores("parts --labels l.npy"), **BASE)
+    FRAME.assign(day=ROW % 2).to_parquet("days", partition_cols=["day"])
+    assert "do not show the order of its rows" in error_of("days --labels l.npy --features größe,weight")
+
+
 @pytest.mark.parametrize(
     ("name", "kind"), [("a.sav", "SPSS"), ("a.DTA", "Stata"), ("a.RData", "an R file"), ("a.xyz", "Export")]
 )
@@ -389,6 +454,19 @@ def test_points_in_the_columns_of_a_matrix(name, write):
     assert_scores(scores(f"{name} --labels l.npy --transpose"), **BASE)
 
 
+def test_no_gene_or_sample_is_lost_in_transposing():
+    np.save("l.npy", y)
+    given = "t.csv --labels l.npy --transpose"
+    for genes in (pd.Index(["ID1", "ID2"]), pd.Index([7157, 672], name="Entrez")):
+        TURNED.set_axis(genes).to_csv("t.csv")
+        assert_scores(scores(given), **BASE)
+    TURNED.round().set_axis(["UID", "TP53"]).to_csv("t.csv")
+    assert "UID may be an id" in error_of(given)
+
+    pd.concat([TURNED] * 3, ignore_index=True).assign(S7=["n.d.", "low", "1.5"] * 2).to_csv("t.csv")
+    assert "is not a number" in error_of(given)
+
+
 def test_labels_in_a_row():
     pd.concat([pd.DataFrame([np.array(list("abc"))[y]], ["group"], NAMES), TURNED]).to_csv("t.csv")
     assert_scores(scores("t.csv --labels group --transpose"), **BASE)
@@ -443,6 +521,7 @@ def test_matlab_with_a_string():
         ([f"E. coli {row}" for row in ROW], "{:10}{}"),
         ([f"pH {row / 4}" for row in ROW], "{:10}{}"),
         (["NA", *NAMES[1:]], "{}\t{}"),
+        ([*NAMES[:30], "nan", *NAMES[31:]], "{} {}"),
         ([*NAMES[:30], "NA", *NAMES[31:]], "{} {}"),
         ([f"10317.{row:06}" for row in ROW], "{} {}"),
     ],

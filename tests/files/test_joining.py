@@ -30,6 +30,7 @@ def write_labels(ids, order=ROW, name="sample", path="l.csv", **options):
         (BARCODES + "-1", BARCODES),
         (IDS, IDS.where(ROW != 41, "41-Pnod")),
         (IDS, BARCODES),
+        (NUMBERS, NUMBERS + ".0"),
         (NUMBERS, NUMBERS + "0"),
         (QIIME, QIIME.str.replace("10317", "10318")),
     ],
@@ -89,3 +90,28 @@ def test_ids_that_are_fractions_are_never_a_feature():
     FRAME.assign(**{"#SampleID": QIIME}).to_csv("data.csv", index=False)
     assert "an id" in run("score data.csv --labels group").output
     assert_scores(scores("data.csv --labels group --id #SampleID"), **BASE)
+
+
+def test_long_names_in_another_order():
+    POINTS.set_axis("Upper Mill Creek at site " + NUMBERS).to_csv("data.csv")
+    write_labels("Upper_Mill_Creek_at_site_" + NUMBERS, SHUFFLE)
+    assert "'Upper_Mill_Creek" in error_of("data.csv --labels l.csv:site")
+
+
+def test_ids_may_stand_in_any_column():
+    POINTS.assign(who=IDS).to_csv("data.csv", index=False)
+    pd.DataFrame({"site": y, "tag": "run1_" + IDS}).iloc[SHUFFLE].to_csv("l.csv", index=False)
+    assert "'run1_" in error_of("data.csv --labels l.csv:site")
+
+
+def test_a_shared_column_shows_another_order():
+    days = pd.date_range("2020-01-01", periods=60)
+    for ours, theirs, name in (
+        (IDS[ROW // 3], IDS[ROW // 3], "visit"),
+        (days, days.strftime("%d/%m/%Y"), "day"),
+    ):
+        POINTS.assign(visit=ours).to_csv("data.csv", index=False)
+        write_labels(theirs, SHUFFLE, name)
+        assert "in another order" in error_of("data.csv --labels l.csv:site --ignore visit")
+        write_labels(ours, ROW, name)
+        assert_scores(scores("data.csv --labels l.csv:site --ignore visit"), **BASE)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hard_inputs import X, y
+from hard_inputs import D, X, y
 from mixed_cases import DAISY, LABELS, TABLE
+from sklearn.cluster import KMeans
 
 import gpu_clustereval as ce
 
@@ -187,7 +188,7 @@ def test_a_report_takes_only_the_rows_that_were_scored(tmp_path):
         ce.evaluate(NAMED, y).save_report(tmp_path / "report.html", NAMED.set_axis("X" + IDS))
 
 
-@pytest.mark.parametrize("index", [IDS, pd.RangeIndex(60)])
+@pytest.mark.parametrize("index", [IDS, pd.RangeIndex(60), np.arange(60), np.arange(60).astype(str)])
 def test_two_slices_of_one_series_are_refused(index):
     labels = pd.Series(y, index)
     with pytest.raises(ValueError, match="different ids"):
@@ -199,6 +200,27 @@ def test_two_slices_of_one_series_are_refused(index):
 def test_a_plain_counter_is_no_id(ids, counter):
     assert ce.silhouette_score(pd.DataFrame(X, ids), pd.Series(y, counter)) == SILHOUETTE
     assert ce.silhouette_score(pd.DataFrame(X, counter), pd.Series(y, ids)) == SILHOUETTE
+
+
+def test_ids_in_a_dict_above_distances_and_in_a_scorer():
+    points, backwards = pd.DataFrame(POINTS, IDS), pd.Series(y, IDS)[::-1]
+    with pytest.raises(ValueError, match="another order"):
+        ce.evaluate(dict(points.items()), backwards, metric="gower")
+    with pytest.raises(ValueError, match=r"labels.loc\[X.columns\]"):
+        ce.evaluate(pd.DataFrame(D, columns=IDS), backwards, metric="precomputed")
+    with pytest.raises(ValueError, match="another order"):
+        ce.scorer("adjusted_rand")(KMeans(3, random_state=0).fit(points), points, backwards)
+
+
+@pytest.mark.parametrize("library", ["Polars", "Arrow"])
+def test_a_stored_index_is_no_feature(library):
+    with pytest.raises(ValueError, match="index that pandas stored"):
+        ce.evaluate(LIBRARIES[library](pa.table(pd.DataFrame(POINTS, np.arange(60) ** 2))), y)
+
+
+def test_views_of_strings_are_text(frame):
+    words = pa.array(np.array(["a", "b", "c"])[y], pa.string_view())
+    assert ce.silhouette_score(X, frame({"words": words})["words"]) == SILHOUETTE
 
 
 def test_numbers_and_their_text_are_the_same_ids():

@@ -237,7 +237,9 @@ def test_one_blank_year_among_thousands_of_rows():
         (["yes ", "yes", "no"], "both 'yes' and 'yes '"),
         (["$54,790", "$1,200", "$80"], "looks like a quantity"),
         (["04/09/2012", "05/09/2012", "13/01/2013"], "looks like a quantity"),
-        (["1.5", "2.25", "?"], "looks like a quantity"),
+        (["1.5", "2.25", "?"], "may stand for a blank"),
+        (["north", "south", "nan"], "may stand for a blank"),
+        (["9 years", "12 years", "1 year"], "looks like a quantity"),
         (list(map(str, range(100, 130))), "looks like a quantity"),
     ],
 )

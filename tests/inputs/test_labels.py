@@ -168,7 +168,7 @@ def test_doses_and_declared_fractions_are_groups():
     assert (found["pairs"].n_clusters, found["pairs"]["adjusted_rand"]) == (30, 1)
 
 
-@pytest.mark.parametrize("blank", ["nan", "<NA>", "."])
+@pytest.mark.parametrize("blank", ["nan", "<NA>", "NA", ".", ""])
 def test_a_blank_that_became_text_is_no_group(blank, tmp_path):
     labels = np.array(["a", "b", blank])[y]
     with pytest.raises(ValueError, match="row 40 may stand for a missing one"):
@@ -189,3 +189,8 @@ def test_the_remedy_for_a_missing_label_leaves_the_row_out():
     for call in (lambda: ce.silhouette_score(X, gaps), lambda: ce.compare(X, [y], truth=gaps)):
         with pytest.raises(ValueError, match=r"Drop that row, or give it a label\.$"):
             call()
+
+
+def test_probabilities_are_no_labelings():
+    with pytest.raises(ValueError, match="add up to 1"):
+        ce.compare(X, np.array([[0.8, 0.2, 0], [0, 1, 0], [0.2, 0, 0.8]])[y])
