@@ -19,7 +19,16 @@ from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
 from ..results.findings import for_json
 from ..results.picking import deciding_indices, labeling_to_show, recommend
-from ..results.printing import GAP, WIDTH, percent, shorten, text_table
+from ..results.printing import (
+    GAP,
+    MOST_LINES,
+    WIDTH,
+    first_names,
+    left_unprinted,
+    percent,
+    shorten,
+    text_table,
+)
 from ..support.notices import printable
 
 if TYPE_CHECKING:  # the list of indices does without the readers
@@ -95,13 +104,15 @@ def _print_table(results: Comparison, named: bool) -> None:
         indices.pop()
     cells = _cells(results, indices)
     say(heading_of(results))
-    click.echo("\n\n".join(map(text_table, _fitted(cells))))
+    click.echo(
+        "\n\n".join(map(text_table, _fitted(cells))) + left_unprinted(len(results), "--json gives all.")
+    )
     shown = {
         name: [each.undefined[index] for index in indices if index in each.undefined]
         for name, each in results.items()
     }
     for reason in dict.fromkeys(chain(*shown.values())):
-        say(f"nan for {'; '.join(str(name) for name in shown if reason in shown[name])}: {reason}.")
+        say(f"nan for {first_names([name for name in shown if reason in shown[name]])}: {reason}.")
     if len(indices) < len(first):
         say(f"--json gives all {len(first)} scores, and --indices prints those that you name.")
 
@@ -109,7 +120,7 @@ def _print_table(results: Comparison, named: bool) -> None:
 def _cells(results: Comparison, indices: list[str]) -> list[list[str]]:
     noisy = any(each.coverage < 1 for each in results.values())
     lines = [["labeling", "k", *["coverage"] * noisy, "smallest", *indices]]
-    for name, each in results.items():
+    for name, each in list(results.items())[:MOST_LINES]:
         facts = f"{each.n_clusters:,}", *[percent(each.coverage)] * noisy, f"{each.smallest_cluster:,}"
         lines.append([shorten(name, NAME_WIDTH, "..."), *facts, *(f"{each[index]:.6g}" for index in indices)])
     directions = [f"({which_is_better(index)})" for index in indices]

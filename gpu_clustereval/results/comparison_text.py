@@ -8,7 +8,17 @@ from ..indices.catalogue import which_is_better
 from ..support.notices import counted, printable
 from .cautions import Params
 from .picking import Candidates, UnfairPickError, deciding_indices, recommend
-from .printing import GAP, WIDTH, percent, shorten, templates, text_table
+from .printing import (
+    GAP,
+    MOST_LINES,
+    WIDTH,
+    first_names,
+    left_unprinted,
+    percent,
+    shorten,
+    templates,
+    text_table,
+)
 from .verdict import reach_verdict, truth_sentence
 
 NAME_WIDTH = 45  # leaves room for the longest index
@@ -64,10 +74,10 @@ def heading_of(candidates: Candidates) -> str:
 
 
 def _columns(candidates: Candidates) -> list[list[str]]:
-    """Each has a title, a direction and a cell for every labeling."""
-    results = list(candidates.values())
+    """Each has a title, a direction and a cell for every labeling that is printed."""
+    results = list(candidates.values())[:MOST_LINES]
     return [
-        ["labeling", "", *map(_show, candidates)],
+        ["labeling", "", *map(_show, list(candidates)[:MOST_LINES])],
         ["k", "", *(f"{result.n_clusters:,}" for result in results)],
         ["coverage", "", *(percent(result.coverage) for result in results)],
         ["smallest", "cluster", *(f"{result.smallest_cluster:,}" for result in results)],
@@ -80,8 +90,10 @@ def _columns(candidates: Candidates) -> list[list[str]]:
 
 def _reasons(candidates: Candidates) -> Iterator[tuple[int, str]]:
     """Lines, and how far each is indented."""
+    if cut := left_unprinted(len(candidates), "to_frame() gives all."):
+        yield 0, cut.strip()
     for reason, names in undefined_by_reason(candidates).items():
-        yield 0, f"nan for {'; '.join(map(_show, names))}: {reason}."
+        yield 0, f"nan for {first_names(names)}: {reason}."
 
 
 def _summary(

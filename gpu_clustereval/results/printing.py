@@ -38,6 +38,12 @@ def left_unprinted(n_lines: int, where: str) -> str:
     return f"\nThese are the first {MOST_LINES} of {n_lines:,} lines. {where}" if n_lines > MOST_LINES else ""
 
 
+def first_names(names: Sequence[object], most: int = 20) -> str:
+    """Joined by semicolons, since a labeling's name may hold commas."""
+    rest = [f"and {len(names) - most:,} more"] * (len(names) > most)
+    return "; ".join([*(printable(str(name)) for name in names[:most]), *rest])
+
+
 def shorten(value: object, most: int = 18, mark: str = "…") -> str:
     """Cut in the middle, since long names often differ only at the end."""
     text, kept = printable(str(value)), most - len(mark)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..statistics.feature_means import Kind, Means
 from ..support.arrays import Floats, Integers
 from ..support.notices import printable
-from .printing import WIDTH, whole_percent
+from .printing import WIDTH, first_names, whole_percent
 from .scores import Columns
 from .traits import Trait, in_words
 
@@ -170,5 +170,7 @@ class Profile:
         lines = [f"Cluster {self.labels[cluster]}, {self.sentence(cluster)}" for cluster in shown]
         if len(shown) < len(self.labels):
             lines.append(f"These are the {len(shown)} largest of {len(self.labels):,} clusters.")
-        lines += [f"Skipped {name}: {reason}." for name, reason in self.skipped.items()]
+        for reason in dict.fromkeys(self.skipped.values()):
+            names = [name for name, why in self.skipped.items() if why == reason]
+            lines.append(f"Skipped {first_names(names)}: {reason}.")
         return "\n".join(textwrap.fill(printable(line), WIDTH, subsequent_indent="  ") for line in lines)

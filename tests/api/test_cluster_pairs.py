@@ -109,3 +109,14 @@ def test_long_tables_print_their_first_lines():
     ):
         assert f"first 100 of {count} lines" in repr(result)
         assert len(repr(result).splitlines()) < 150
+
+
+def test_many_labelings_and_skipped_columns_print_a_bounded_text():
+    points, labels = np.arange(60.0)[:, None], np.arange(60) // 20
+    many = ce.compare(points, {at: labels * (at % 2) for at in range(150)}, indices="silhouette")
+    for text in (repr(many), many._repr_html_()):
+        assert "first 100 of 150 lines" in text
+        assert "and 55 more" in text
+    assert len(repr(many).splitlines()) < 120
+    notes = {f"note {at}": list(map("row {}".format, range(60))) for at in range(300)}
+    assert "and 280 more" in repr(ce.profile({"x": points[:, 0], **notes}, labels))
