@@ -17,7 +17,7 @@ import gpu_clustereval as ce
 
 
 def over_all_pairs(call: Callable[..., Any], *arguments: Any) -> Any:
-    with patch("gpu_clustereval.statistics.pairs.walk.plan_pruning", lambda *_: {}):
+    with patch("gpu_clustereval.support.forcing.FORCED.strategy", "all pairs"):
         return call(*arguments)
 
 

@@ -147,7 +147,7 @@ class Trial:
 
     def sweep(self) -> Iterator[dict[str, Any]]:
         """Of the full walk, whose time is the kernels'."""
-        with patch("gpu_clustereval.statistics.pairs.walk.plan_pruning", lambda *_: {}):
+        with patch("gpu_clustereval.support.forcing.FORCED.strategy", "all pairs"):
             yield from self._vary_constants()
 
     def _vary_constants(self) -> Iterator[dict[str, Any]]:

@@ -16,7 +16,6 @@ from card import ROOT, add_rehearsal_option, card, report
 from scipy.spatial.distance import pdist
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.choice import pair_work
 from gpu_clustereval.backends.cuda.diagnosis import describe_card, inspect_setup
 
 Findings = Iterator[dict[str, Any]]
@@ -109,9 +108,9 @@ def _first_call(n: int, backend: str) -> float:
 
 
 def threshold(cupy: Any, rehearse: bool) -> Findings:
-    """A program's first call on each backend. WORTH_A_GPU is the work at which they take equally long."""
+    """A program's first call on each backend. Their difference on the least input gives the GPU's `start`."""
     for n in (40,) if rehearse else (10_000, 20_000, 40_000, 80_000):
-        found = {"case": f"{n:,} x 32 on the host", "work": n**2 // 2 * pair_work(32)}
+        found = {"case": f"{n:,} x 32 on the host", "pairs": n**2 // 2}
         for backend in ("numpy", "cupy"):
             with _new_processes(1) as pool:
                 found[backend] = (

@@ -11,6 +11,7 @@ from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import medoids
 from gpu_clustereval.statistics.centroids import passes
 from gpu_clustereval.statistics.pairs import row_walk
+from gpu_clustereval.support.forcing import FORCED
 from gpu_clustereval.support.notices import warn_of_unused_gpu
 
 # scikit-learn's idle threads would spin, and take the cores from the other test process.
@@ -52,6 +53,17 @@ def _fail_if_unequipped(report):
 def numpy_by_default(monkeypatch):
     warn_of_unused_gpu.cache_clear()
     monkeypatch.setenv(DEFAULT_VARIABLE, "numpy")
+
+
+@pytest.fixture
+def force(monkeypatch):
+    """A function that overrules the planner, with the fields of `Forced`."""
+
+    def overrule(**fields):
+        for name, value in fields.items():
+            monkeypatch.setattr(FORCED, name, value)
+
+    return overrule
 
 
 @pytest.fixture

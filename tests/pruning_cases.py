@@ -6,6 +6,7 @@ from cases import TOLERANCES, blobs
 
 import gpu_clustereval as ce
 from gpu_clustereval.statistics.pairs import pruning
+from gpu_clustereval.support.forcing import FORCED
 
 
 def _sizes(rng):
@@ -60,16 +61,8 @@ KINDS = [uneven, shells, heavy_tails, ties, tight_and_far, stretched, huge_or_ti
 
 def assert_pruning_changes_nothing(points, labels, most_contenders=2**21, **options):
     def evaluate(prune):
-        def plan(backend, data, partitions, wanted):
-            walk = pruning.PrunedWalk(backend, data.over(partitions[0].members), partitions[0], wanted)
-            assert walk.estimate_cost() < np.inf
-            return {0: walk}
-
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(
-                "gpu_clustereval.statistics.pairs.walk.plan_pruning", plan if prune else lambda *_: {}
-            )
-            patch.setattr(pruning, "CHANCE_RATIO", -1)
+            patch.setattr(FORCED, "strategy", "pruned" if prune else "all pairs")
             patch.setattr(pruning, "SAMPLE_ROWS", 20)
             patch.setattr(pruning.PrunedWalk, "_moments_pay", lambda *_: len(labels) % 5)
             patch.setattr(pruning, "MOST_CONTENDERS", most_contenders)
@@ -78,6 +71,7 @@ def assert_pruning_changes_nothing(points, labels, most_contenders=2**21, **opti
 
     on_the_cpu = {"backend": "numpy", "client": None, "precision": "float64"}
     pruned, full, tolerance = evaluate(True), evaluate(False), TOLERANCES[points.dtype.name]
+    assert (pruned.plan.strategy, full.plan.strategy) == ("pruned", "all pairs")
     for name, value in full.scores.items():
         floor = tolerance * name.startswith("silhouette")
         assert pruned[name] == pytest.approx(value, rel=tolerance, abs=floor, nan_ok=True), name

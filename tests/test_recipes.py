@@ -14,7 +14,7 @@ from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.indices.internal.record import Index
 from gpu_clustereval.inputs.distances import OWN_KERNELS
 from gpu_clustereval.inputs.metrics import METRICS
-from gpu_clustereval.statistics.plan import Need
+from gpu_clustereval.statistics.needs import Need
 
 POINTS, LABELS = blobs([20, 9, 5])
 LABELS[:2] = -1

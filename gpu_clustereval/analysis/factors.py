@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.job import Job
+from ..engine.problem import Problem
 from ..inputs.partition import Partition
 from ..support.arrays import Integers
 
 
-def read_factor(job: Job, name: str, labels: Any, partition: Partition) -> Integers:
+def read_factor(problem: Problem, name: str, labels: Any, partition: Partition) -> Integers:
     """A code for each of the partition's members, from 0 and without gaps."""
     try:
-        codes = job.read(labels, name=name).partition.codes
+        codes = problem.read(labels, name=name).partition.codes
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{name}: {error}") from None

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
+from ..inputs.annotated import Selection
 from ..inputs.labelings import list_within_limit
 from ..inputs.labels import encode_labels
+from ..inputs.metrics import METRICS
 from ..inputs.seeds import Draws
 from ..results.printing import MOST_LINES, left_unprinted, text_table
 from ..support.arrays import Floats, Integers
@@ -125,6 +127,9 @@ def gap_statistic(
     rule: str = "global",
     n_samples: int = 50,
     random_state: Any = 0,
+    use: str | None = None,
+    dims: int | None = None,
+    scale: bool = False,
     noise: Hashable = -1,
     backend: str = "auto",
     n_jobs: int | None = None,
@@ -147,6 +152,7 @@ def gap_statistic(
         and R's `maxSE` has it under that name: the least k that the next does not beat by one standard error.
     n_samples : how many samples to cluster at each k.
     random_state : seeds the samples, and the clusterer unless it has a seed of its own.
+    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
     noise : the label that is refused, since W has to cover every row. None makes it a cluster.
     backend, n_jobs, progress : as in `evaluate`.
 
@@ -159,6 +165,7 @@ def gap_statistic(
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples, least=2)
     if rule not in RULES:
         raise ValueError(f"rule must be {' or '.join(map(repr, RULES))}, not {rule!r}.")
+    X = Selection(use, dims, scale).prepared(X, METRICS["euclidean"])
     values = read_points(X, clusterer)
     ks = _sorted_ks(ks, len(values))
     name = parameter or _parameter_for_k(clusterer)

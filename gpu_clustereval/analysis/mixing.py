@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backends.protocol import Backend
-from ..engine.job import Job, Labeling
+from ..engine.problem import Labeling, Problem
+from ..engine.runner import Runner
 from ..indices.catalogue import listed
 from ..inputs.annotated import Selection
 from ..inputs.data import Data
 from ..inputs.metrics import Metric
+from ..inputs.row_names import row_names
 from ..results.mixing import BatchMixing
 from ..results.scores import Columns
 from ..statistics.batch_neighbours import Nearest, Ratio, mixing_of_parts, variety
 from ..statistics.mixing import NEIGHBOURHOOD, Batched, batch_widths, neighbourhoods, pooled_widths
-from ..statistics.plan import Need, Request
+from ..statistics.needs import Need
 from ..support.arrays import Floats
 from ..support.progress import Advance, part_of, progress_bar
 from .factors import read_factor
@@ -34,6 +36,7 @@ def batch_mixing(
     *,
     use: str | None = None,
     dims: int | None = None,
+    scale: bool = False,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     indices: str | Iterable[str] | None = None,
@@ -68,30 +71,25 @@ def batch_mixing(
     >>> result.clusters["label"].tolist(), result.clusters["batch_silhouette"].round(2).tolist()
     (['B', 'T'], [0.13, 0.75])
     """
-    selection = Selection(use, dims)
-    job = Job(
-        X, metric, metric_params, None, backend, precision, n_jobs, with_scores=False, selection=selection
-    )
-    mixing = Mixing(job, batch, select_mixing(indices, job.metric), n_jobs, progress)
-    return mixing.measure(
-        job.read(np.zeros(job.n_rows, int)) if within is None else job.read(within, None, noise)
-    )
+    runner = Runner(backend, precision, n_jobs, progress)
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale))
+    mixing = Mixing(problem, batch, select_mixing(indices, problem.metric))
+    return mixing.measure(problem.as_one_cluster() if within is None else problem.read(within, None, noise))
 
 
 class Mixing:
-    """Measures any number of clusterings of one job's data."""
+    """Measures any number of clusterings of one problem's data."""
 
-    def __init__(self, job: Job, batch: Any, names: list[str], n_jobs: int | None, progress: bool | None):
-        self._job, self._batch, self._names = job, batch, names
-        self._n_jobs, self._progress = n_jobs, progress
+    def __init__(self, problem: Problem, batch: Any, names: list[str]):
+        self._problem, self._batch, self._names = problem, batch, names
         # By noise rows, since they do not depend on the clusters.
         self._ilisi: dict[bytes, tuple[Floats, Nearest]] = {}
 
     def measure(self, labeling: Labeling) -> BatchMixing:
-        job, partition = self._job, labeling.partition
+        problem, partition = self._problem, labeling.partition
         if not partition.n:
             raise ValueError("All rows are noise, so there are no batches to compare.")
-        batched = Batched(partition, read_factor(job, "batch", self._batch, partition))
+        batched = Batched(partition, read_factor(problem, "batch", self._batch, partition))
         undefined = {name: reason for name in self._names if (reason := _why_undefined(name, batched))}
         wanted = [name for name in self._names if name not in undefined]
         values, nearest, backend = self._walk(batched, wanted)
@@ -102,44 +100,46 @@ class Mixing:
                 undefined["bras"] = str(error).partition(". ")[0]
         values = {name: values.get(name, np.full(partition.n, np.nan)) for name in self._names}
         scores, clusters, rows = _summarise(batched, values, undefined)
-        named = job.read(self._batch).partition
+        named = problem.read(self._batch).partition
         labels = named.labels[np.unique(named.codes[partition.rows_of(np.arange(partition.n))])]
         judged = _judge_batches(batched, labels, nearest)
-        return BatchMixing(scores, undefined, backend, clusters, rows, labeling.row_names, *judged)
+        return BatchMixing(
+            scores, undefined, backend, clusters, rows, row_names(problem.indexed, labeling.given), *judged
+        )
 
     def _walk(self, batched: Batched, wanted: list[str]) -> tuple[dict[str, Floats], Nearest | None, str]:
         """The members' values under the user's metric, their neighbours, and the backend's name."""
         partition = batched.clusters
         needs = Need.NEIGHBOURS if "ilisi" in wanted else Need.SILHOUETTES
-        request = Request(partition, needs, None, self._job.metric)
+        noise_key = partition.noise_rows().tobytes()
         inside = int(np.square(partition.sizes).sum()) // 2 * ("batch_silhouette" in wanted)
-        across = partition.n**2 * ("ilisi" in wanted and request.noise_key not in self._ilisi)
+        across = partition.n**2 * ("ilisi" in wanted and noise_key not in self._ilisi)
 
         def work(
             advance: Advance, backend: Backend, data: Data
         ) -> tuple[dict[str, Floats], Nearest | None, str]:
             values, nearest = {}, None
             if inside:
-                widths = batch_widths(backend, data, batched, part_of(advance, inside / (inside + across)))
+                widths = batch_widths(
+                    backend, self._problem.source, data, batched, part_of(advance, inside / (inside + across))
+                )
                 values["batch_silhouette"] = 1 - np.abs(widths)
             if across:
                 counts, nearest = neighbourhoods(
                     backend, data, batched, part_of(advance, across / (inside + across))
                 )
-                self._ilisi[request.noise_key] = np.clip((counts - 1) / batched.batches.max(), 0, 1), nearest
+                self._ilisi[noise_key] = np.clip((counts - 1) / batched.batches.max(), 0, 1), nearest
             if "ilisi" in wanted:
-                values["ilisi"], nearest = self._ilisi[request.noise_key]
+                values["ilisi"], nearest = self._ilisi[noise_key]
             return values, nearest, backend.name
 
-        with progress_bar(self._progress) as advance:
-            return self._job.on_backend([request], inside + across, partial(work, advance))
+        with progress_bar(self._problem.runner.progress) as advance:
+            return self._problem.on_backend(partition, needs, inside + across, partial(work, advance))
 
     def _pooled_widths(self, batched: Batched, backend: str) -> Floats:
-        job = Job(
-            self._job.source.values, "cosine", None, None, backend, None, self._n_jobs, with_scores=False
-        )
-        request = Request(batched.clusters, Need.NOTHING, None, job.metric)
-        return job.on_backend([request], 0, partial(pooled_widths, batched=batched))
+        runner = Runner(backend, n_jobs=self._problem.runner.n_jobs)
+        angles = Problem(self._problem.source.values, "cosine", None, runner)
+        return angles.on_backend(batched.clusters, Need.NOTHING, 0, partial(pooled_widths, batched=batched))
 
 
 def select_mixing(indices: str | Iterable[str] | None, metric: Metric) -> list[str]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
 from ..indices.catalogue import CATALOGUE, is_default, listed, select_indices
+from ..inputs.annotated import Selection, column_of
 from ..inputs.frames import names_of
 from ..inputs.labels import encode_labels
 from ..inputs.maps import find_map
@@ -126,6 +127,9 @@ def null_test(
     reference: str | Sequence[str] | None = None,
     n_samples: int | None = None,
     random_state: Any = 0,
+    use: str | None = None,
+    dims: int | None = None,
+    scale: bool = False,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     noise: Hashable = -1,
@@ -155,6 +159,7 @@ def null_test(
     n_samples : how many samples of each reference to draw. The least p-value is 1 / (1 + n_samples).
         Default: 99 with a clusterer. Without one it is 39, or 19 for more than 50 features.
     random_state : seeds the samples, and the clusterer unless it has a seed of its own.
+    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
     metric, metric_params : as in `evaluate`.
     sample_weight, counts : as in `evaluate`, without a clusterer only.
     noise, backend, precision, n_jobs, progress : as in `evaluate`. They serve only a clusterer's test.
@@ -173,14 +178,17 @@ def null_test(
     (True, 0.01)
     """
     shapes = None if reference is None else _listed_shapes(reference)
+    sample_weight, counts = column_of(X, sample_weight), column_of(X, counts)
+    check_same_rows(X=X, sample_weight=sample_weight, counts=counts)
+    resolved = resolve_metric(implied_metric(X, metric), metric_params)
+    X = Selection(use, dims, scale).prepared(X, resolved, sample_weight, counts)
     if clusterer is None:
         if indices is not None:
             raise ValueError("indices score a clustering. Pass a clusterer, or leave them out.")
-        check_same_rows(X=X, sample_weight=sample_weight, counts=counts)
         found = look_for_groups(
             X,
-            resolve_metric(implied_metric(X, metric), metric_params),
-            find_map(names_of(X)),
+            resolved,
+            find_map([use]) or find_map(names_of(X)),
             metric_named=metric is not None,
             sample_weight=sample_weight,
             counts=counts,
@@ -196,7 +204,6 @@ def null_test(
 
     clusterer, shapes = as_clusterer(clusterer), shapes or list(REFERENCES)
     draws = Draws(random_state, N_SAMPLES if n_samples is None else n_samples)
-    resolved = resolve_metric(metric, metric_params)
     _check_metric(resolved)
     names = _directed_indices(indices, resolved)
     values = read_points(X, clusterer, metric_named=metric is not None)

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from ..backends.protocol import Backend
-from ..engine.job import Job
+from ..engine.problem import Problem
+from ..engine.runner import Runner
 from ..inputs.annotated import Selection
 from ..inputs.data import Data
 from ..inputs.partition import Partition
 from ..inputs.seeds import as_seed
 from ..results.permanova import Permanova
 from ..results.scores import Columns
+from ..statistics.needs import Need
 from ..statistics.permutations.p_values import Outcome, correct_by_holm, run_tests
 from ..statistics.permutations.shuffles import can_shuffle
 from ..statistics.permutations.squares import takes_pairs
-from ..statistics.plan import Need, Request
 from ..support.arrays import Integers
 from ..support.limits import MOST_PAIRWISE_GROUPS, MOST_PERMUTATIONS
 from ..support.notices import counted
@@ -36,6 +37,7 @@ def permanova(
     *,
     use: str | None = None,
     dims: int | None = None,
+    scale: bool = False,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     permutations: int = DEFAULT_PERMUTATIONS,
@@ -76,31 +78,32 @@ def permanova(
     """
     check_permutations(permutations)
     seed = as_seed(random_state)
-    selection = Selection(use, dims)
-    job = Job(
-        X, metric, metric_params, None, backend, "float64", n_jobs, with_scores=False, selection=selection
-    )
-    partition = job.read(groups, None, noise).partition
-    return run_permanova(job, partition, strata, int(permutations), pairwise, seed, progress, bias_adjust)
+    runner = Runner(backend, "float64", n_jobs, progress)
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale))
+    partition = problem.read(groups, None, noise).partition
+    return run_permanova(problem, partition, strata, int(permutations), pairwise, seed, bias_adjust)
 
 
 def run_permanova(
-    job: Job,
+    problem: Problem,
     partition: Partition,
     strata: Any,
     permutations: int,
     pairwise: bool,
     seed: int,
-    progress: bool | None,
     bias_adjust: bool = True,
 ) -> Permanova:
     blocks = (
-        np.zeros(partition.n, np.intp) if strata is None else read_factor(job, "strata", strata, partition)
+        np.zeros(partition.n, np.intp)
+        if strata is None
+        else read_factor(problem, "strata", strata, partition)
     )
     _check_design(partition, blocks, pairwise)
-    work = partial(_test, partition, blocks, permutations, pairwise, bias_adjust, seed, progress)
-    cost = partition.n**2 // 2 if takes_pairs(job.metric, job.source.sparse) else partition.n
-    return job.on_backend([Request(partition, Need.SQUARES, None, job.metric)], cost * permutations, work)
+    work = partial(
+        _test, partition, blocks, permutations, pairwise, bias_adjust, seed, problem.runner.progress
+    )
+    cost = partition.n**2 // 2 if takes_pairs(problem.metric, problem.source.sparse) else partition.n
+    return problem.on_backend(partition, Need.SQUARES, cost * permutations, work)
 
 
 def check_permutations(permutations: Any) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ..engine.job import Job
+from ..engine.problem import Problem
 from ..inputs.foreign import borrow
 from ..inputs.metrics import Metric
 from ..inputs.numbers import as_numbers
@@ -39,12 +39,12 @@ def last_step_input(pipeline: Any, X: Any, fit: bool) -> Any:
     return X
 
 
-def measurable_rows(job: Job) -> NDArray[np.bool_]:
+def measurable_rows(problem: Problem) -> NDArray[np.bool_]:
     """A text without any known word gives a row of zeros, which under cosine has no direction."""
-    if job.metric.name != "cosine":
-        return np.ones(job.n_rows, bool)
-    with beside(job.source.values):
-        return on_host((job.source.values != 0).sum(axis=1)).ravel() > 0
+    if problem.metric.name != "cosine":
+        return np.ones(problem.n_rows, bool)
+    with beside(problem.source.values):
+        return on_host((problem.source.values != 0).sum(axis=1)).ravel() > 0
 
 
 def group_by_features(pipeline: Any, named: Mapping[Hashable, Mapping[str, Any]]) -> list[list[Hashable]]:

@@ -6,6 +6,8 @@ from typing import Any
 
 from ..api.agreement import agreement
 from ..engine.job import Job
+from ..engine.problem import Problem
+from ..engine.runner import Runner
 from ..indices.catalogue import select_indices
 from ..indices.external.catalogue import EXTERNAL
 from ..inputs.foreign import borrow
@@ -57,18 +59,12 @@ class Scorer:
         # labels_ belongs to the rows of the fit, which need not be these.
         labels = estimator.predict(X) if hasattr(estimator, "predict") else fit_labels(estimator, X, seed=0)
         if self.name not in EXTERNAL:
-            options = dict(self.options)
-            noise = options.pop("noise")
-            job = Job(
-                X,
-                indices=self.name,
-                with_runner_up=False,
-                with_tables=False,
-                sample_weight=sample_weight,
-                **options,
-            )
-            labeling = job.read(labels, noise=noise)
-            (result,) = job.run([labeling.within(measurable_rows(job)) if at_last_step else labeling], False)
+            given = self.options
+            runner = Runner(given["backend"], given["precision"], given["n_jobs"])
+            problem = Problem(X, given["metric"], given["metric_params"], runner, None, sample_weight)
+            labeling = problem.read(labels, noise=given["noise"])
+            job = Job.of(problem, self.name, with_runner_up=False, with_tables=False)
+            (result,) = job.run([labeling.within(measurable_rows(problem)) if at_last_step else labeling])
             return self.sign * result[self.name]
         if y is None:
             raise ValueError(f"{self.name} compares with true labels. Pass them to fit as y.")

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from ..inputs.annotated import Selection
 from ..inputs.foreign import borrow
 from ..inputs.frames import index_of, is_frame, take
 from ..inputs.labels import encode_labels
+from ..inputs.metrics import METRICS
 from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.partition import Partition
 from ..inputs.seeds import Draws
@@ -93,6 +95,9 @@ def stability(
     *,
     n_samples: int = 100,
     random_state: Any = 0,
+    use: str | None = None,
+    dims: int | None = None,
+    scale: bool = False,
     precomputed: bool | None = None,
     noise: Hashable = -1,
     progress: bool | None = None,
@@ -109,6 +114,7 @@ def stability(
     random_state : seeds the resamples, and the clusterer unless it has a seed of its own.
     precomputed : whether X is a matrix between the rows, square or condensed, so that both its sides are
         resampled. Such an X needs this, unless the clusterer's metric, affinity or kernel is "precomputed".
+    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
     noise, progress : as in `evaluate`.
 
     Examples
@@ -119,6 +125,8 @@ def stability(
     """
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)
     encode_labels([0], noise)  # refuses a bad `noise` before the first fit
+    on_matrix = precomputed or is_skbio_matrix(X) or takes_matrix(clusterer)
+    X = Selection(use, dims, scale).prepared(X, METRICS["precomputed" if on_matrix else "euclidean"])
     data = _as_rows(as_plain(X))
     shape = (len(data),) if isinstance(data, list) else data.shape
     is_matrix = _is_matrix(shape, clusterer, True if is_skbio_matrix(X) else precomputed)

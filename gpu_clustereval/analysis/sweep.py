@@ -12,16 +12,21 @@ import numpy as np
 from ..api.evaluation import blaming
 from ..backends.protocol import Backend
 from ..engine.job import Job
+from ..engine.problem import Problem
+from ..engine.runner import Runner
 from ..indices.catalogue import listed, select_indices
+from ..inputs.annotated import Selection
 from ..inputs.data import Data
 from ..inputs.labelings import list_within_limit
+from ..inputs.labels import encode_labels
+from ..inputs.maps import find_map
 from ..inputs.metrics import resolve_metric
 from ..inputs.row_names import row_names
 from ..inputs.seeds import as_seed
 from ..inputs.shapes import implied_metric
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
-from ..statistics.plan import Need, Request
+from ..statistics.needs import Need
 from ..support.arrays import Floats, numbered, on_host, spans
 from ..support.progress import progress_bar
 from .clusterers import (
@@ -50,6 +55,9 @@ def sweep(
     param_grid: Grid | Iterable[Grid],
     *,
     random_state: Any = 0,
+    use: str | None = None,
+    dims: int | None = None,
+    scale: bool = False,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     indices: str | Iterable[str] | None = None,
@@ -69,6 +77,7 @@ def sweep(
         under `metric`.
     param_grid : a mapping from each parameter to the values to try, or a list of such mappings.
     random_state : seeds the estimator, unless it has a seed of its own.
+    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
 
     The others are those of `evaluate`.
 
@@ -87,10 +96,12 @@ def sweep(
     estimator, seed = as_clusterer(estimator), as_seed(random_state)
     named = _name(list_within_limit(_combinations(param_grid), "param_grid", "combinations"))
     measure = resolve_metric(implied_metric(X, metric), metric_params)
-    indices = None if indices is None else listed(indices)
+    indices, selection = None if indices is None else listed(indices), Selection(use, dims, scale)
+    given, X = X, selection.prepared(X, measure)
 
     def job_for(data: Any) -> Job:
-        return Job(data, metric, metric_params, indices, backend, precision, n_jobs, to_pick=True)
+        runner = Runner(backend, precision, n_jobs, progress)
+        return Job.of(Problem(data, metric, metric_params, runner), indices, to_pick=True)
 
     def score(job: Job, fits: Mapping[Hashable, Callable[[], Any]], rows: Any) -> Comparison:
         labelings = {}
@@ -99,16 +110,23 @@ def sweep(
                 with _noting(name):
                     labels = fit()
                 with blaming(name):
-                    labelings[name] = job.read(labels, noise=noise).within(rows)
+                    labelings[name] = job.affordable(job.problem.read(labels, noise=noise).within(rows))
                 advance(1 / len(fits))
-        return job.compare(labelings, progress)
+        return job.compare(labelings)
 
     if not scored_at_last_step(estimator, X, measure):
         job = job_for(X)
-        job.check(noise)
-        fit = partial(_fit_as_given, estimator, as_plain(X), job, cache(partial(_square_of, job)), seed)
+        problem = job.problem
+        if X is not given:  # the result's ids and its report are of the X that was given
+            problem.selection, problem.indexed = selection, given
+            problem.map_kind = find_map([use]) or problem.map_kind
+        encode_labels([0], noise)  # bad points or arguments must not wait for the fits
+        problem.on_backend(problem.as_one_cluster().partition, Need.NOTHING, 0, lambda *_: None)
+        fit = partial(
+            _fit_as_given, estimator, as_plain(X), problem, cache(partial(_square_of, problem)), seed
+        )
         fits: dict[Hashable, Callable[[], Any]] = {name: partial(fit, each) for name, each in named.items()}
-        return replace(score(job, fits, np.ones(job.n_rows, bool)), params=named)
+        return replace(score(job, fits, np.ones(problem.n_rows, bool)), params=named)
 
     select_indices(indices, measure)  # raises before the first fit
     results: dict[Hashable, Evaluation] = {}
@@ -122,17 +140,17 @@ def sweep(
                     features = last_step_input(pipeline, X, fit=True)
             fits[name] = partial(fit_labels, pipeline_step(pipeline, -1)[1], features)
         job = job_for(features)
-        results |= score(job, fits, measurable_rows(job)).evaluations
+        results |= score(job, fits, measurable_rows(job.problem)).evaluations
     evaluations = {name: replace(results[name], row_names=row_names(X, None)) for name in named}
     return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) * (len(groups) > 1))
 
 
 def _fit_as_given(
-    estimator: Any, X: Any, job: Job, square: Callable[[], Floats], seed: int, params: dict[str, Any]
+    estimator: Any, X: Any, problem: Problem, square: Callable[[], Floats], seed: int, params: dict[str, Any]
 ) -> Any:
     """scikit-learn takes distances only as a square. A function gets a condensed vector as it was given."""
-    parameter, values = matrix_parameter(estimator, params), job.source.values
-    if parameter and job.metric.precomputed:
+    parameter, values = matrix_parameter(estimator, params), problem.source.values
+    if parameter and problem.metric.precomputed:
         X = as_square(on_host(values)) if values.ndim == 1 and is_estimator(estimator) else X
     elif parameter == "metric":
         X = square()
@@ -144,11 +162,11 @@ def _fit_as_given(
     return fit_labels(estimator, X, params, seed)
 
 
-def _square_of(job: Job) -> Floats:
+def _square_of(problem: Problem) -> Floats:
     """The distances between all rows, for an estimator that takes nothing else."""
 
     def measure(_: Backend, data: Data) -> Floats:
-        n = job.n_rows
+        n = problem.n_rows
         square = np.empty((n, n))
         for span in spans(n, data.device.block_size // max(n, data.width)):
             table = np.ldexp(
@@ -161,8 +179,7 @@ def _square_of(job: Job) -> Floats:
             square[span, span] = corner + corner.T
         return square
 
-    whole = job.read(np.zeros(job.n_rows, int)).partition
-    return job.on_backend([Request(whole, Need.NOTHING, None, job.metric)], 0, measure)
+    return problem.on_backend(problem.as_one_cluster().partition, Need.NOTHING, 0, measure)
 
 
 @contextmanager

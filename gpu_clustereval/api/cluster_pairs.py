@@ -5,12 +5,14 @@ from typing import Any
 
 from ..backends.protocol import Backend
 from ..engine.job import Job
+from ..engine.problem import Problem
+from ..engine.runner import Runner
 from ..inputs.annotated import Selection
 from ..inputs.data import Data
 from ..results.cluster_doubts import ClusterDoubts
 from ..results.cluster_pairs import ClusterPairs
+from ..statistics.needs import Need
 from ..statistics.pairs.cluster_distances import ClusterDistances, measure_clusters
-from ..statistics.plan import Need, Request
 from ..support.limits import MOST_PAIRED_CLUSTERS
 from ..support.progress import progress_bar
 
@@ -23,6 +25,7 @@ def cluster_pairs(
     metric_params: Mapping[str, Any] | None = None,
     use: str | None = None,
     dims: int | None = None,
+    scale: bool = False,
     noise: Hashable = -1,
     backend: str = "auto",
     n_jobs: int | None = None,
@@ -40,18 +43,9 @@ def cluster_pairs(
         a      b             10             8                1
         b      a             10             8                1
     """
-    job = Job(
-        X,
-        metric,
-        metric_params,
-        ["silhouette", "merit"],
-        backend,
-        "float64",
-        n_jobs,
-        client=client,
-        selection=Selection(use, dims),
-    )
-    labeling = job.read(labels, noise=noise)
+    runner = Runner(backend, "float64", n_jobs, progress, client)
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale))
+    job, labeling = Job.of(problem, ["silhouette", "merit"]), problem.read(labels, noise=noise)
     partition = labeling.partition
     if partition.k > MOST_PAIRED_CLUSTERS:
         raise ValueError(
@@ -65,6 +59,5 @@ def cluster_pairs(
         with progress_bar(progress) as advance:
             return measure_clusters(chosen, data.over(partition.members), partition, advance)
 
-    request = Request(partition, Need.CLUSTER_PAIRS, None, job.metric)
-    distances = job.on_backend([request], request.count_pairs(), measure)
-    return ClusterPairs.of(distances, ClusterDoubts(partition, job.run([labeling], progress)[0], distances))
+    distances = problem.on_backend(partition, Need.CLUSTER_PAIRS, partition.n**2, measure)
+    return ClusterPairs.of(distances, ClusterDoubts(partition, job.run([labeling])[0], distances))

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from ..backends.protocol import Backend
-from ..engine.job import Job, Labeling
+from ..engine.job import Job
+from ..engine.problem import Labeling, Problem
+from ..engine.runner import Runner
 from ..engine.sample import Sample
 from ..engine.sample_costs import DEFAULT_TOLERANCE, counts_for, first_rows, first_share, repays
+from ..inputs.annotated import Selection
 from ..inputs.data import Data
 from ..inputs.partition import Partition
 from ..inputs.seeds import as_seed
 from ..results.estimate import Estimate
+from ..statistics.needs import Need
 from ..statistics.pairs.sampled import SampledWidths
-from ..statistics.plan import Need, Request
 from ..support.progress import progress_bar
 
 
@@ -26,6 +29,9 @@ def estimate_silhouette(
     *,
     tolerance: float = DEFAULT_TOLERANCE,
     random_state: Any = 0,
+    use: str | None = None,
+    dims: int | None = None,
+    scale: bool = False,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     noise: Hashable = -1,
@@ -55,8 +61,9 @@ def estimate_silhouette(
     """
     check_tolerance(tolerance)
     seed = as_seed(random_state)
-    job = EstimateJob(X, metric, metric_params, "silhouette", backend, precision, n_jobs, False)
-    return job.estimate(job.read(labels, None, noise), float(tolerance), seed, progress)
+    runner = Runner(backend, precision, n_jobs, progress)
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale))
+    return estimate(problem, problem.read(labels, None, noise), float(tolerance), seed)
 
 
 def check_tolerance(tolerance: object) -> None:
@@ -66,61 +73,48 @@ def check_tolerance(tolerance: object) -> None:
         )
 
 
-class EstimateJob(Job):
-    """For the index silhouette alone."""
+def estimate(problem: Problem, labeling: Labeling, tolerance: float, seed: int) -> Estimate:
+    job, partition = (
+        Job.of(problem, "silhouette", with_runner_up=False, suggests_estimate=False),
+        labeling.partition,
+    )
+    if not job.indices[0].why_undefined(partition):
+        rows, work = first_rows(partition, tolerance), partial(_sample, problem, partition, tolerance, seed)
+        # With any need, all of a matrix would be checked.
+        if repays(rows, partition, problem.source) and (
+            found := problem.on_backend(partition, Need.NOTHING, rows * partition.n, work)
+        ):
+            return found
+    (result,) = job.run([labeling])
+    value, reason = result["silhouette"], result.undefined.get("silhouette")
+    scored = partition.rows_of(np.arange(0 if reason else partition.n))
+    return Estimate(
+        value, value, value, scored, not reason, reason, result.backend, partition.k, partition.coverage
+    )
 
-    def _hint(self, requests: list[Request]) -> str:
-        return ""
 
-    def estimate(self, labeling: Labeling, tolerance: float, seed: int, progress: bool | None) -> Estimate:
-        partition = labeling.partition
-        if not self.indices[0].why_undefined(partition):
-            rows = first_rows(partition, tolerance)
-            if repays(rows, partition, self.source) and (
-                found := self._sample(partition, rows, tolerance, seed, progress)
-            ):
-                return found
-        (result,) = self.run([labeling], progress)
-        value, reason = result["silhouette"], result.undefined.get("silhouette")
-        scored = partition.rows_of(np.arange(0 if reason else partition.n))
-        shape = partition.k, partition.coverage
-        return Estimate(value, value, value, scored, not reason, reason, result.backend, *shape)
-
-    def _sample(
-        self, partition: Partition, rows: int, tolerance: float, seed: int, progress: bool | None
-    ) -> Estimate | None:
-        unread = Request(partition, Need.NOTHING, None, self.metric)  # or all of a matrix would be checked
-        work = partial(self._sample_on, partition, tolerance, seed, progress)
-        return self.on_backend([unread], rows * partition.n, work)
-
-    def _sample_on(
-        self,
-        partition: Partition,
-        tolerance: float,
-        seed: int,
-        progress: bool | None,
-        backend: Backend,
-        data: Data,
-    ) -> Estimate | None:
-        """None once the rows that are still needed would cost more than the exact walk."""
-        data = data.over(partition.members)
-        data.narrow = False  # a full sample is called exact
-        # A spawned stream differs from default_rng(seed), which may well have made the data.
-        sample = Sample(partition, np.random.default_rng(seed).spawn(1)[0])
-        share = first_share(partition.n, tolerance)
-        widths = SampledWidths(backend, data, partition, first_rows(partition, tolerance))
-        while True:
-            members = sample.next_members(counts_for(share, partition.sizes))
-            if not repays(len(members), partition, self.source):
-                return None
-            data.check(partition.rows_of(members))
-            with progress_bar(progress, f"{len(members):,} rows") as advance:
-                sample.add(members, widths.of(members, advance))
-            half = sample.half_width(sample.counts)
-            if half <= tolerance:
-                break
-            share = sample.next_share(share, tolerance)
-        value, rows = sample.value(), partition.rows_of(np.sort(sample.members))
-        interval = max(-1.0, value - half), min(1.0, value + half)
-        shape = partition.k, partition.coverage
-        return Estimate(value, *interval, rows, len(rows) == partition.n, None, backend.name, *shape)
+def _sample(
+    problem: Problem, partition: Partition, tolerance: float, seed: int, backend: Backend, data: Data
+) -> Estimate | None:
+    """None once the rows that are still needed would cost more than the exact walk."""
+    data = data.over(partition.members)
+    data.narrow = False  # a full sample is called exact
+    # A spawned stream differs from default_rng(seed), which may well have made the data.
+    sample = Sample(partition, np.random.default_rng(seed).spawn(1)[0])
+    share = first_share(partition.n, tolerance)
+    widths = SampledWidths(backend, problem.source, data, partition, first_rows(partition, tolerance))
+    while True:
+        members = sample.next_members(counts_for(share, partition.sizes))
+        if not repays(len(members), partition, problem.source):
+            return None
+        data.check(partition.rows_of(members))
+        with progress_bar(problem.runner.progress, f"{len(members):,} rows") as advance:
+            sample.add(members, widths.of(members, advance))
+        half = sample.half_width(sample.counts)
+        if half <= tolerance:
+            break
+        share = sample.next_share(share, tolerance)
+    value, rows = sample.value(), partition.rows_of(np.sort(sample.members))
+    interval = max(-1.0, value - half), min(1.0, value + half)
+    shape = partition.k, partition.coverage
+    return Estimate(value, *interval, rows, len(rows) == partition.n, None, backend.name, *shape)

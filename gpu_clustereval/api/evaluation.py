@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..engine.job import Job
+from ..engine.problem import Labeling, Problem
+from ..engine.runner import Runner
 from ..indices.catalogue import split_external
 from ..inputs.annotated import Selection, columns_of
 from ..inputs.labelings import name_labelings
@@ -20,6 +22,7 @@ def evaluate(
     *,
     use: str | None = None,
     dims: int | None = None,
+    scale: bool = False,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     indices: str | Iterable[str] | None = None,
@@ -44,6 +47,7 @@ def evaluate(
         column of `obs`.
     use : the matrix of an AnnData: "X", or a name in `obsm` or `layers`. Needed if it has several.
     dims : how many of the first columns of the points to score. Default: all.
+    scale : whether to bring each feature to mean 0 and standard deviation 1 first.
     metric : a name from SciPy or scikit-learn, or a function of two rows. Default: Euclidean.
     metric_params : the metric's parameters, such as p, V or VI.
     indices : a name, a list of names, or "all". Default: those that suit the input.
@@ -67,19 +71,9 @@ def evaluate(
     >>> round(result["silhouette"], 6), result["dunn"], result.medoids.tolist()
     (0.865657, 4.0, [1, 4])
     """
-    running = backend, precision, n_jobs
-    job = Job(
-        X,
-        metric,
-        metric_params,
-        indices,
-        *running,
-        client=client,
-        selection=Selection(use, dims),
-        sample_weight=sample_weight,
-        counts=counts,
-    )
-    return job.run([job.read(labels, medoids, noise)], progress)[0]
+    runner = Runner(backend, precision, n_jobs, progress, client)
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale), sample_weight, counts)
+    return Job.of(problem, indices).run([problem.read(labels, medoids, noise)])[0]
 
 
 def compare(
@@ -89,6 +83,7 @@ def compare(
     truth: Any = None,
     use: str | None = None,
     dims: int | None = None,
+    scale: bool = False,
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     indices: str | Iterable[str] | None = None,
@@ -127,18 +122,9 @@ def compare(
     >>> result.best(), result["halves"]["dunn"]
     ('halves', 4.0)
     """
-    indices, external = (indices, []) if truth is None else split_external(indices)
-    only_external = bool(external) and indices == []
-    job = Job(
-        *(X, metric, metric_params, None if only_external else indices, backend, precision, n_jobs),
-        client=client,
-        with_scores=not only_external,
-        selection=Selection(use, dims),
-        sample_weight=sample_weight,
-        counts=counts,
-        to_pick=True,
-    )
-    named = name_labelings(computed(columns_of(X, labelings), client), job.n_rows)
+    runner = Runner(backend, precision, n_jobs, progress, client)
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale), sample_weight, counts)
+    named = name_labelings(computed(columns_of(X, labelings), client), problem.n_rows)
     medoids = {} if medoids is None else medoids
     if not isinstance(medoids, Mapping):
         raise TypeError(
@@ -150,10 +136,27 @@ def compare(
     read = {}
     for name, labels in named.items():
         with blaming(name):
-            read[name] = job.read(labels, medoids.get(name), noise, name=f"labelings[{name!r}]")
-    if truth is not None:
-        truth = read_truth(job, truth)
-    return with_truth(job.compare(read, progress), truth, external, backend)
+            read[name] = problem.read(labels, medoids.get(name), noise, name=f"labelings[{name!r}]")
+    return compare_labelings(problem, read, indices, None if truth is None else read_truth(problem, truth))
+
+
+def compare_labelings(
+    problem: Problem,
+    labelings: Mapping[Any, Labeling],
+    indices: str | Iterable[str] | None,
+    truth: Any,
+    with_runner_up: bool = True,
+) -> Comparison:
+    """All of `compare` after its arguments have been read, which the command does from files."""
+    indices, external = (indices, []) if truth is None else split_external(indices)
+    if external and indices == []:
+        job = Job(problem, [])
+    else:
+        job = Job.of(problem, indices, to_pick=True, with_runner_up=with_runner_up)
+    for name, labeling in labelings.items():
+        with blaming(name):
+            job.affordable(labeling)
+    return with_truth(job.compare(labelings), truth, external, problem.runner.backend)
 
 
 @contextmanager

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.job import Job, Labeling
+from ..engine.job import Job
+from ..engine.problem import Labeling, Problem
+from ..engine.runner import Runner
 from ..indices.catalogue import CATALOGUE
 from ..inputs.partition import Partition
 from ..inputs.source import LOOKS_LIKE_DISTANCES
@@ -58,13 +60,13 @@ def silhouette_score(
     0.865657
     """
     job = _drop_in("silhouette", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
-    labeling = job.read(labels)
+    labeling = job.problem.read(labels)
     if sample_size is not None:
         if counts is not None:
             raise ValueError(
                 "sample_size does not take counts, as it would draw all copies of a row or none."
             )
-        sample = _sample(job.n_rows, sample_size, random_state)
+        sample = _sample(job.problem.n_rows, sample_size, random_state)
         whole, labeling = labeling.partition, labeling.within(sample)
         _check_sample(whole, labeling.partition)
     return _run(job, labeling)["silhouette"]
@@ -88,7 +90,7 @@ def silhouette_samples(
     [0.8, 0.75, 0.0]
     """
     job = _drop_in("silhouette", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
-    return _run(job, job.read(labels)).rows["silhouette"]
+    return _run(job, job.problem.read(labels)).rows["silhouette"]
 
 
 def calinski_harabasz_score(
@@ -107,7 +109,7 @@ def calinski_harabasz_score(
     50.0
     """
     job = _drop_in("calinski_harabasz", X, Common(sample_weight, counts, backend, precision, n_jobs))
-    return _run(job, job.read(labels))["calinski_harabasz"]
+    return _run(job, job.problem.read(labels))["calinski_harabasz"]
 
 
 def davies_bouldin_score(
@@ -126,7 +128,7 @@ def davies_bouldin_score(
     0.2
     """
     job = _drop_in("davies_bouldin", X, Common(sample_weight, counts, backend, precision, n_jobs))
-    return _run(job, job.read(labels))["davies_bouldin"]
+    return _run(job, job.problem.read(labels))["davies_bouldin"]
 
 
 def dunn_score(
@@ -147,7 +149,7 @@ def dunn_score(
     4.0
     """
     job = _job("dunn", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
-    return _run(job, job.read(labels))["dunn"]
+    return _run(job, job.problem.read(labels))["dunn"]
 
 
 def sums_of_squares(
@@ -170,7 +172,7 @@ def sums_of_squares(
     job = _job(
         SumsOfSquares._fields, X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds
     )
-    return SumsOfSquares(**_run(job, job.read(labels)))
+    return SumsOfSquares(**_run(job, job.problem.read(labels)))
 
 
 def energy(
@@ -270,7 +272,7 @@ def silhouette_at_medoids(
 
 def _medoid_index(name: str, distances: Any, medoids: Any, labels: Any, common: Common) -> float:
     job = _job(name, distances, common, "precomputed")
-    return _run(job, job.read(labels, medoids))[name]
+    return _run(job, job.problem.read(labels, medoids))[name]
 
 
 def _job(
@@ -280,7 +282,9 @@ def _job(
     metric: MetricArgument | None,
     params: Mapping[str, Any] | None = None,
 ) -> Job:
-    return Job(X, metric, params, names, with_runner_up=False, with_tables=False, **common._asdict())
+    runner = Runner(common.backend, common.precision, common.n_jobs)
+    problem = Problem(X, metric, params, runner, None, common.sample_weight, common.counts)
+    return Job.of(problem, names, with_runner_up=False, with_tables=False)
 
 
 def _drop_in(
@@ -292,7 +296,7 @@ def _drop_in(
 ) -> Job:
     """scikit-learn accepts a distance matrix as points, so its stand-ins only warn."""
     job = _job(name, X, common, metric, params)
-    if job.metric.name == "euclidean" and job.source.looks_like_distances:
+    if job.problem.metric.name == "euclidean" and job.problem.source.looks_like_distances:
         warn(
             f"{LOOKS_LIKE_DISTANCES} It is scored as points. "
             "For distances, use evaluate with metric='precomputed'."

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..engine.job import Job
+from ..engine.problem import Problem
 from ..indices.catalogue import select_external
 from ..inputs.labels import number_clusters
 from ..results.comparison import Comparison
@@ -13,11 +13,11 @@ from ..statistics.contingency.counting import encode_side
 from .agreement import score_sides
 
 
-def read_truth(job: Job, truth: Any) -> NDArray[Any]:
+def read_truth(problem: Problem, truth: Any) -> NDArray[Any]:
     """Checked before the long work begins."""
-    labels = encode_side(job.column(truth, "truth"), "truth", None).row_labels
-    if len(labels) != job.n_rows:
-        raise ValueError(f"X describes {job.n_rows:,} rows, but truth has {len(labels):,} labels.")
+    labels = encode_side(problem.column(truth, "truth"), "truth", None).row_labels
+    if len(labels) != problem.n_rows:
+        raise ValueError(f"X describes {problem.n_rows:,} rows, but truth has {len(labels):,} labels.")
     return labels
 
 

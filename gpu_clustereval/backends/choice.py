@@ -14,14 +14,6 @@ from .protocol import Backend, GpuMemoryError, GpuUnusableError
 DEFAULT_VARIABLE = "GPU_CLUSTEREVAL_BACKEND"
 BACKEND_NAMES = ("auto", "numpy", "cupy")
 
-# Pairs times features. At this work, 16 cores took the half second that starting an H100 takes.
-WORTH_A_GPU = 2e10
-
-
-def pair_work(width: int) -> int:
-    """Roots and sums cost about as much as 32 features."""
-    return width + 32
-
 
 def requested_backend(backend: str) -> str:
     source = "backend"
@@ -32,8 +24,23 @@ def requested_backend(backend: str) -> str:
     return backend
 
 
-def choose_backend(name: str, source: Source, pairs: int, n_jobs: int | None) -> Backend:
-    """`pairs` is the number of distances that the job will compute."""
+def without_a_choice(name: str, source: Source) -> str:
+    """Why the backend is settled beforehand. Empty if the quicker one is to be taken."""
+    if name != "auto":
+        return f"{name} was asked for, or took over"
+    if source.sparse or not source.metric.runs_on_gpu:
+        return "only the CPU takes this input"
+    if on_gpu(source.values):
+        return "the data lies on the GPU"
+    return (
+        "a matrix is read just once, which takes no longer than sending it"
+        if source.metric.precomputed
+        else ""
+    )
+
+
+def choose_backend(name: str, source: Source, repays: bool, n_jobs: int | None) -> Backend:
+    """`repays` says whether the work is worth starting a GPU."""
     values, metric = source.values, source.metric
     cpu = NumpyBackend(n_jobs, threadable=metric.function is None)
     if source.sparse or not metric.runs_on_gpu:
@@ -41,13 +48,9 @@ def choose_backend(name: str, source: Source, pairs: int, n_jobs: int | None) ->
             what = "Sparse points run" if source.sparse else f"The metric {metric.name} runs"
             raise ValueError(f"{what} on the CPU only. Use {option('backend', 'auto')} or 'numpy'.")
         return cpu
-    if metric.precomputed:  # on the host it is read just once, which takes no longer than sending it
-        return gpu_or_cpu(name, values, cpu)
-    return gpu_or_cpu(name, values, cpu, repays_a_gpu(source, pairs), metric)
-
-
-def repays_a_gpu(source: Source, pairs: int) -> bool:
-    return pairs * pair_work(source.values.shape[1]) >= WORTH_A_GPU
+    return (
+        gpu_or_cpu(name, values, cpu) if metric.precomputed else gpu_or_cpu(name, values, cpu, repays, metric)
+    )
 
 
 def gpu_or_cpu(

@@ -14,13 +14,14 @@ from ..pairs.schedules import Schedule, Wanted, all_pairs, inside_clusters
 from ..pairs.sums import ClusterSums
 from ..support.arrays import Array, Device, Floats, Integers
 from ..support.progress import Advance
+from .machines import CPU, GPU, Machine
 
 # A pass over members. It takes a backend, data, the members' clusters, the references and what is shared.
 # It returns a total that adds up over any split of the members, and arrays with a value for each.
 # One that sums over members also takes their weights, as the keyword `weights`.
 Passed: TypeAlias = tuple[Any, list[Array]]
 Pass: TypeAlias = Callable[..., Passed]
-Plan: TypeAlias = tuple[Schedule, ClusterSums]
+WalkSetup: TypeAlias = tuple[Schedule, ClusterSums]
 
 
 def as_keyword(weights: Floats | None) -> dict[str, Floats]:
@@ -39,6 +40,11 @@ class Backend(Device, ABC):
     name: str
     tile_side: int  # of a tile whose values are held
     room: int  # the values that a statistic may hold through a walk
+    pairs_measured = 0.0  # by its walks so far
+
+    @property
+    def machine(self) -> Machine:
+        return GPU if self.name == "cupy" else CPU
 
     @property
     def one_table_rows(self) -> int:
@@ -60,11 +66,7 @@ class Backend(Device, ABC):
         """The most rows and the most subclusters in a block, for a schedule that has `wanted`."""
         return self.tile_side, self.tile_side
 
-    def idle_pairs(self, data: Data) -> float:
-        """How many pairs a GPU could walk in each microsecond that it waits for the host."""
-        return 0
-
-    def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
+    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup | None:
         """How to visit all pairs that `wanted` takes. None if several labelings are better off apart."""
         blocks = cut_blocks(joint, *self.block_limits(data, joint))
         if joint.several and not self.shares_walk(data, joint, blocks, wanted):

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from ..analysis.mixing import Mixing, select_mixing
 from ..analysis.permanova import DEFAULT_PERMUTATIONS, check_permutations, run_permanova
 from ..api.evaluation import blaming
-from ..engine.job import Job
+from ..engine.problem import Problem
 from ..files.loading import Loaded, Sources
 from ..results.findings import Findings
 from ..support.notices import printable
@@ -44,19 +44,17 @@ def check_additions(asked: GroupOptions, options: Options, sources: Sources) -> 
             raise ValueError(f"{option} cannot go with {' or '.join(clashing)}. Leave one of them out.")
 
 
-def compute_additions(job: Job, loaded: Loaded, asked: GroupOptions, options: Options) -> Additions:
+def compute_additions(problem: Problem, loaded: Loaded, asked: GroupOptions) -> Additions:
     batch, strata = (loaded.factors.get(option) for option in ("--batch", "--strata"))
-    mixing = batch and Mixing(
-        job, batch.labels, select_mixing(None, job.metric), options.jobs, options.progress
-    )
+    mixing = batch and Mixing(problem, batch.labels, select_mixing(None, problem.metric))
     design = strata and strata.labels, asked.permutations or DEFAULT_PERMUTATIONS, asked.pairwise
     additions: Additions = {}
     for name, each in loaded.labelings.items() if asked.permanova or mixing else ():
         found = additions.setdefault(name, {})
         with blaming(name):
-            labeling = job.read(each.labels, None, each.noise, each.order)
+            labeling = problem.read(each.labels, None, each.noise, each.order)
             if asked.permanova:
-                found["permanova"] = run_permanova(job, labeling.partition, *design, 0, options.progress)
+                found["permanova"] = run_permanova(problem, labeling.partition, *design, 0)
             if mixing:
                 found["batch_mixing"] = mixing.measure(labeling)
     return additions

@@ -7,9 +7,11 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from ..api.evaluation import evaluate
-from ..backends.choice import DEFAULT_VARIABLE, WORTH_A_GPU, pair_work, requested_backend, start_gpu
+from ..backends.choice import DEFAULT_VARIABLE, requested_backend, start_gpu
 from ..backends.cpu.backend import NumpyBackend
+from ..backends.cpu.threads import Workers
 from ..backends.cuda.diagnosis import describe_card, diagnose, inspect_setup
+from ..backends.machines import CPU, GPU
 from ..results.printing import text_table
 
 Say = Callable[[str], None]
@@ -41,7 +43,7 @@ def _verdict(requested: str, works: bool) -> str:
         return f"{requested}, because {DEFAULT_VARIABLE} says so."
     if not works:
         return "numpy, because no GPU works."
-    rows = round((2 * WORTH_A_GPU / pair_work(32)) ** 0.5, -3)
+    rows = round((2 * GPU.start * Workers(None).count() ** 0.5 / CPU.pair("product", 32, False)) ** 0.5, -3)
     return (
         f"cupy for data on the GPU, and for points from about {rows:,.0f} rows of 32 features.\n"
         "         numpy for the rest, which takes less time than starting CUDA or sending the data."

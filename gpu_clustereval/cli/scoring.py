@@ -5,17 +5,20 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from typing import Any
 
+from scipy.sparse import issparse
+
 from ..analysis.null_data import look_for_groups
-from ..api.estimate import EstimateJob
-from ..api.evaluation import blaming
-from ..api.truth import with_truth
-from ..engine.job import Job, check_distributable
+from ..api.estimate import estimate
+from ..api.evaluation import blaming, compare_labelings
+from ..engine.problem import Labeling, Problem, check_distributable
+from ..engine.runner import Runner
 from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..files.headers import Hints
 from ..files.loading import Loaded, Sources, load
 from ..indices.catalogue import select_indices
 from ..inputs.maps import map_caution
 from ..inputs.metrics import Metric, resolve_metric
+from ..inputs.scaling import check_scalable, standardised
 from ..inputs.weights import as_keywords, name_given
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
@@ -27,7 +30,6 @@ from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
 from .output import print_results, say
 from .rows_file import check_room
-from .scaling import check_scalable, standardise
 from .writing import write_files
 
 CONNECT_SECONDS = 10
@@ -68,27 +70,27 @@ def run_score(given: dict[str, Any]) -> None:
         warnings.catch_warnings(record=True, action="default") as caught,
         _connect(options.scheduler) as client,
     ):
+        runner = Runner(options.backend, options.precision, options.jobs, options.progress, client)
+        problem = Problem(
+            loaded.values, options.metric, options.metric_params, runner, **as_keywords(loaded.weights)
+        )
+        problem.map_kind, problem.feature_names = map_kind, list(loaded.feature_names)
+        read = _read_labelings(problem, loaded, options, sources.id_name is not None)
         if options.estimate:
-            results: Comparison | dict[str, Estimate] = _estimate(loaded, options)
-            loaded.cautions += [map_caution(map_kind)] if map_kind else []
+            tolerance = options.tolerance or DEFAULT_TOLERANCE
+            results: Comparison | dict[str, Estimate] = {
+                name: estimate(problem, each, tolerance, 0) for name, each in read.items()
+            }
+            swamping = problem.data_cautions(next(iter(read.values())))
         else:
-            job = Job(
-                loaded.values,
-                options.metric,
-                options.metric_params,
-                internal or None,
-                options.backend,
-                options.precision,
-                options.jobs,
-                with_runner_up=bool(options.outputs),  # nothing else shows it, and it doubles a row's memory
-                client=client,
-                with_scores=internal != [],  # --indices may name only those of agreement
-                **as_keywords(loaded.weights),
-                to_pick=True,  # merit also measures how far apart the clusters are
-            )
-            job.map_kind = map_kind
-            additions = compute_additions(job, loaded, asked, options)
-            results = _score(job, loaded, external, options, sources.id_name is not None)
+            additions = compute_additions(problem, loaded, asked)
+            indices = internal if internal is None or internal == ["all"] else [*internal, *external]
+            truth = loaded.truth and loaded.truth.labels
+            # Only the files show the runners-up, which double a row's memory.
+            results = compare_labelings(problem, read, indices, truth, with_runner_up=bool(options.outputs))
+            swamping, results = results.data_cautions, replace(results, data_cautions=())
+    loaded.cautions += () if options.scale else swamping  # they print with those on the files
+    loaded.cautions += [map_caution(map_kind)] if map_kind and options.estimate else []
     loaded.cautions += [str(warning.message) for warning in caught]
     groups = None
     if options.report or not options.indices:
@@ -106,7 +108,11 @@ def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
     if metric.name == "haversine":
         to_radians(loaded)
     if options.scale:
-        standardise(loaded, metric)
+        loaded.values = standardised(loaded.values, metric, loaded.weights)
+        centred = "" if issparse(loaded.values) else "mean 0 and "
+        loaded.notes.append(
+            f"Scaled: each feature to {centred}standard deviation 1" + ", by weight" * bool(loaded.weights)
+        )
     for note in loaded.notes:
         say(note, err=True)
 
@@ -119,29 +125,12 @@ def _connect(address: str | None) -> AbstractContextManager[Any]:
     return Client(address, set_as_default=False, timeout=CONNECT_SECONDS)
 
 
-def _estimate(loaded: Loaded, options: Options) -> dict[str, Estimate]:
-    running = options.backend, options.precision, options.jobs
-    job = EstimateJob(
-        loaded.values, options.metric, options.metric_params, "silhouette", *running, with_runner_up=False
-    )
-    read = {}
-    for name, labeling in loaded.labelings.items():
-        with blaming(name):
-            read[name] = job.read(labeling.labels, None, labeling.noise)
-    if not options.scale:
-        loaded.cautions += job.data_cautions(next(iter(read.values())), loaded.feature_names)
-    tolerance = options.tolerance or DEFAULT_TOLERANCE
-    return {name: job.estimate(each, tolerance, 0, options.progress) for name, each in read.items()}
-
-
-def _score(job: Job, loaded: Loaded, external: list[str], options: Options, by_id: bool) -> Comparison:
+def _read_labelings(problem: Problem, loaded: Loaded, options: Options, by_id: bool) -> dict[str, Labeling]:
     read, truth = {}, loaded.truth
-    if truth and len(truth.labels) != job.n_rows:
-        raise ValueError(f"The data has {job.n_rows} rows, but --truth has {len(truth.labels)} labels.")
+    if truth and len(truth.labels) != problem.n_rows:
+        raise ValueError(f"The data has {problem.n_rows} rows, but --truth has {len(truth.labels)} labels.")
     medoids = read_medoids(options.medoids, loaded.labelings, loaded.ids, by_id)
     for name, each in loaded.labelings.items():
         with blaming(name):
-            read[name] = job.read(each.labels, medoids.get(name), each.noise, each.order)
-    results = job.compare(read, options.progress, loaded.feature_names)
-    loaded.cautions += () if options.scale else results.data_cautions  # they print with those on the files
-    return with_truth(replace(results, data_cautions=()), truth and truth.labels, external, options.backend)
+            read[name] = problem.read(each.labels, medoids.get(name), each.noise, each.order)
+    return read

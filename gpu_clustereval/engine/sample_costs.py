@@ -4,7 +4,7 @@ import numpy as np
 
 from ..inputs.partition import Partition
 from ..inputs.source import Source
-from ..statistics.columns.costs import cost_in_walks
+from ..statistics.planner import share_of_walk
 from ..support.arrays import Integers
 
 DEFAULT_TOLERANCE = 0.005
@@ -34,14 +34,14 @@ def first_rows(partition: Partition, tolerance: float = DEFAULT_TOLERANCE) -> in
 
 def repays(rows: int, partition: Partition, source: Source) -> bool:
     """Never where the silhouette follows from the centroids."""
-    metric, exact = source.metric, min(1, cost_in_walks(source, partition, to_others=True))
+    metric, exact = source.metric, min(1, share_of_walk(source, partition))
     share = BREAK_EVEN_FOR_MATRICES if metric.precomputed else BREAK_EVEN_FOR_POINTS
-    return not metric.squared and rows < share * exact * partition.n
+    return rows < share * exact * partition.n
 
 
 def would_help(partition: Partition, source: Source) -> bool:
     """Whether an estimate at the default tolerance spares the walk over the pairs."""
     if partition.n < FIRST_DRAW / DEFAULT_TOLERANCE:  # it would take all rows
         return False
-    closed = source.metric.squared or cost_in_walks(source, partition, to_others=True) < 1
+    closed = share_of_walk(source, partition) < 1
     return partition.k > 1 and (closed or repays(first_rows(partition), partition, source))

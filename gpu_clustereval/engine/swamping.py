@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs import dense_scaling, sparse_scaling
 from ..inputs.partition import Partition
 from ..inputs.source import Source
 from ..results.printing import percent
 from ..support.arrays import HOST_STEP, Floats, Integers, beside, on_host, xp_of
-from ..support.csr import Csr, used_columns
 from ..support.notices import IN_COMMAND
 
 SWAMPING_SHARE = 0.9  # of the variance
@@ -42,27 +42,13 @@ def find_swamping(source: Source, partition: Partition, names: Sequence[Any]) ->
 
 def _shares(source: Source, partition: Partition, members: range | Integers) -> tuple[Integers, Floats]:
     """Columns, and their shares of the variance. Those are 0 if the rows are all equal."""
-    values = source.values
-    width = 1 + values.nnz // values.shape[0] if source.sparse else values.shape[1]
+    values, width = source.values, source.mean_width
     rows = partition.rows_of(np.asarray(members[:: 1 + len(members) // max(LEAST_ROWS, HOST_STEP // width)]))
     with np.errstate(all="ignore"), beside(values):
         if source.sparse:
-            columns, squares = _sparse_squares(values[rows])
+            columns, variances, exponents = sparse_scaling.variances(values[rows])
         else:
-            block = _in_range(on_host(values[xp_of(values).asarray(rows)]))
-            block -= np.nansum(block, axis=0) / np.isfinite(block).sum(axis=0)
-            columns, squares = np.arange(width), np.nansum(np.square(block), axis=0)
-        return columns, np.nan_to_num(squares / squares.sum())
-
-
-def _sparse_squares(block: Csr) -> tuple[Integers, Floats]:
-    """The columns with entries, and their sums of squares about the mean."""
-    (columns, places), entries, n = used_columns(block), _in_range(block.data), block.shape[0]
-    means, zeros = np.bincount(places, entries) / n, n - np.bincount(places)
-    return columns, np.bincount(places, np.square(entries - means[places])) + zeros * np.square(means)
-
-
-def _in_range(values: Any) -> Floats:
-    """So that squares neither overflow nor vanish."""
-    wide = values.astype(np.float64)
-    return np.ldexp(wide, -np.frexp(np.abs(np.nan_to_num(wide)).max(initial=0))[1])
+            block = dense_scaling.Columns(on_host(values[xp_of(values).asarray(rows)]), takes_blanks=True)
+            columns, variances, exponents = np.arange(width), block.variances, block.exponents
+        variances = np.ldexp(variances, 2 * (exponents - exponents.max(initial=-2000, where=variances > 0)))
+        return columns, np.nan_to_num(variances / variances.sum())

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
 from ..statistics.collection import Statistics
-from ..statistics.plan import Need
+from ..statistics.needs import Need
 from ..support.arrays import Integers
 
 
@@ -47,7 +47,7 @@ def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
     elif Need.SILHOUETTES in asked:
         table["silhouette"] = np.full(partition.k, np.nan)
     if Need.EXTREMES in needs:
-        table["diameter"] = stats.in_user_units(stats.walked.pairs.diameters, 1)
+        table["diameter"] = stats.in_user_units(stats.pairs.diameters, 1)
     if Need.RUNNER_UP in needs:
         table["nearest"] = partition.labels[_most_often(stats.runner_up, partition)]
     if Need.SQUARES in needs:

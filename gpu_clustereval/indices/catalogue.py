@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 from ..inputs.metrics import Metric
-from ..statistics.plan import Need
+from ..statistics.needs import Need
 from .external.catalogue import DEFAULTS, EXTERNAL
 from .external.record import ExternalIndex
 from .internal import (

@@ -9,10 +9,14 @@ from scipy.sparse import issparse
 
 from ..support.names import choose_matrix, fits_pattern, join_names, name_paths
 from ..support.notices import counted, option
-from .frames import is_frame, take
+from .foreign import borrow
+from .frames import is_frame, like_frame, take
 from .labelings import seldom_repeat
+from .lazy import computed
 from .metrics import Metric
 from .numbers import as_numbers
+from .scaling import check_scalable, standardised
+from .weights import read_weights
 
 
 def is_anndata(X: Any) -> bool:
@@ -21,10 +25,11 @@ def is_anndata(X: Any) -> bool:
 
 @dataclass(frozen=True)
 class Selection:
-    """A matrix of an AnnData, and how many of the first columns."""
+    """A matrix of an AnnData, how many of the first columns, and whether they are standardised."""
 
     use: str | None = None
     dims: int | None = None
+    scale: bool = False
 
     def check(self, X: Any) -> None:
         if self.use is not None and not isinstance(self.use, str):
@@ -35,6 +40,17 @@ class Selection:
     def matrix_of(self, X: Any, metric: Metric) -> Any:
         matrix = _matrix(X, self.use) if is_anndata(X) else X
         return matrix if self.dims is None else first_columns(matrix, self.dims, metric)
+
+    def prepared(self, X: Any, metric: Metric, sample_weight: Any = None, counts: Any = None) -> Any:
+        """The matrix, standardised if that is asked for. A frame stays one."""
+        self.check(X)
+        matrix = self.matrix_of(X, metric)
+        if not self.scale:
+            return matrix
+        check_scalable(metric)
+        values = matrix if issparse(matrix) else as_numbers(borrow(computed(matrix, None)))
+        scaled = standardised(values, metric, read_weights(sample_weight, counts, values.shape[0]))
+        return like_frame(matrix, scaled) if is_frame(matrix) else scaled
 
 
 def first_columns(points: Any, dims: int, metric: Metric) -> Any:

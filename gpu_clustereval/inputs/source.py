@@ -1,12 +1,15 @@
 """The user's X: its kind is told here, once. Labels and a device then turn it into data."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from scipy.sparse import issparse
 
-from ..support.arrays import Array, Device, Integers
+from ..support.arrays import Array, Device, Integers, on_host
 from ..support.notices import option
+from .column_terms import column_terms
 from .data import Data
 from .foreign import borrow
 from .frames import refuse_stored_index
@@ -16,6 +19,7 @@ from .metrics import Metric
 from .mixed_tables import encode_table
 from .numbers import as_numbers
 from .points import Points
+from .scaling import standardised
 from .shapes import count_rows, looks_like_distances
 from .sparse_matrices import as_sparse, question_graph
 from .sparse_points import SparsePoints
@@ -56,6 +60,35 @@ class Source:
         )
         return Source(values, metric, count_rows(values, metric), narrow, sparse, lazy)
 
+    @cached_property
+    def mean_width(self) -> int:
+        """The values that a row brings to a pair."""
+        if self.sparse:
+            return int(1 + self.values.nnz // self.n_rows)
+        return 0 if self.metric.precomputed else int(self.values.shape[1])
+
+    @property
+    def is_euclidean(self) -> bool:
+        """Whether its dense rows are, once they have been prepared."""
+        return not self.sparse and self.metric.kernel in ("euclidean", "sqeuclidean")
+
+    @cached_property
+    def sums_over_columns(self) -> bool:
+        return not (
+            self.sparse or self.metric.precomputed or column_terms(self.metric, self.mean_width) is None
+        )
+
+    @cached_property
+    def kernel(self) -> str:
+        """How a pair is measured: stored, called, by a product, by a product of bits, or else direct."""
+        metric = self.metric
+        if metric.precomputed or metric.function:
+            return "stored" if metric.precomputed else "called"
+        if self.is_euclidean or metric.kernel in ("nan_euclidean", "haversine", "whitened"):
+            return "product"
+        first = on_host(self.values[:16]) if metric.kernel == "hamming" and not self.lazy else np.array(2)
+        return "bits" if metric.preparation == "boolean" or ((first == 0) | (first == 1)).all() else "direct"
+
     @property
     def looks_like_distances(self) -> bool:
         return not (self.sparse or self.lazy) and looks_like_distances(self.values)
@@ -86,6 +119,14 @@ class Source:
         if metric.gower and weights.n_absent:
             metric = replace(metric, gower=metric.gower.ranged_over(self.values[weights.values > 0]))
         return replace(self, metric=metric, weights=weights, narrow=self.narrow and weights.suit_float32)
+
+    def scaled(self, precision: str | None) -> "Source":
+        if self.lazy:
+            raise ValueError(
+                "scale=True takes points in memory or in a mapped file. Standardise the Dask array first."
+            )
+        values = standardised(self.values, self.metric, self.weights)
+        return replace(self, values=values, narrow=self.narrow and precision == "float32")
 
     def fetch(self, rows: Integers) -> "Source":
         """These rows of a lazy one."""

@@ -1,6 +1,6 @@
 """A schedule says which blocks of rows meet which."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import or_
@@ -42,6 +42,7 @@ class Schedule:
     direct: bool = False  # whether a pair must get the same value each time, by direct differences
     stored_order: bool = False  # whether tiles follow the storage of a distance matrix
     task_tiles: int = 32
+    tiles: Callable[..., Any] | None = None  # its own maker of them, where the CPU's usual one will not do
 
     def tasks(self) -> Iterator[tuple[Block, range]]:
         """The units of work: a block of rows against a run of blocks of columns."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.choice import choose_backend, pair_work
+from ..backends.choice import choose_backend
 from ..backends.protocol import Backend
 from ..inputs.data import Data
 from ..inputs.partition import Partition
@@ -16,7 +16,8 @@ from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
 from ..statistics.gathering import gather, prepare
 from ..statistics.merit import MeritTerms
-from ..statistics.plan import Need, Request
+from ..statistics.needs import Need, Request
+from ..statistics.planner import Planner
 from ..support.arrays import Floats, Integers, numbered, on_host, spans
 from .drawing import NothingToPlot
 
@@ -24,7 +25,7 @@ SEED = 0
 # What one plot may cost.
 MOST_PAIRS = 3000**2
 MOST_PAIRS_BY_FUNCTION = 300**2
-MOST_WORK = 10**9
+MOST_WORK = 10**9  # pairs times features, where the root and the sums count as 32 features
 
 
 class Measurer:
@@ -45,7 +46,7 @@ class Measurer:
         if self._source.metric.function is not None:
             return MOST_PAIRS_BY_FUNCTION
         width = self._data.width if self._data else self._source.values.shape[1]
-        return min(MOST_PAIRS, MOST_WORK // pair_work(width))
+        return min(MOST_PAIRS, MOST_WORK // (width + 32))
 
     def among(self, rows: Integers) -> Data:
         """With these rows as its members. Of a Dask array, no others are fetched."""
@@ -57,7 +58,7 @@ class Measurer:
             return None
         requests = [Request(partition, Need.MERIT, None, self._source.metric)]
         data = prepare(self.backend, self._source, requests)
-        return next(gather(self.backend, data, requests, lambda _: None, self._source)).walked.merit
+        return next(gather(Planner(self.backend, self._source, requests, data), data, lambda _: None)).merit
 
 
 @contextmanager
@@ -65,16 +66,22 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Measurer, Partit
     metric, partition = evaluation.metric, partition_of(evaluation)
     check_scored_rows(evaluation.row_names, X=X)
     X = evaluation.selection.matrix_of(X, metric)
-    source = Source.read(X, metric, "float64", keep_lazy=not (metric.precomputed or metric.whitens))
+    source = Source.read(
+        X,
+        metric,
+        "float64",
+        keep_lazy=not (metric.precomputed or metric.whitens or evaluation.selection.scale),
+    )
     if source.n_rows != (scored := len(partition.row_labels)):
         raise ValueError(f"X describes {source.n_rows} rows, but {scored} were scored. Pass the same X.")
     source = source.weighed(evaluation.weights)
+    source = source.scaled(None) if evaluation.selection.scale else source
     if not partition.k:
         raise NothingToPlot("Every row is noise.")
     if metric.name.endswith("()") and metric.function is None:
         raise NothingToPlot(f"A pickled or copied result has lost its metric, {metric.name}. Score it again.")
     # So few pairs never repay a transfer: they are measured where the data lies.
-    backend = choose_backend("numpy" if evaluation.backend == "numpy" else "auto", source, 0, None)
+    backend = choose_backend("numpy" if evaluation.backend == "numpy" else "auto", source, False, None)
     with backend.session(), np.errstate(all="ignore"):
         yield Measurer(backend, source, partition), partition
 

@@ -159,7 +159,7 @@ def _with_separation(X: Any, result: Evaluation) -> Evaluation:
 def _test_data(X: Any, result: Evaluation) -> DataTest:
     if X is None:
         return DataTest("The report was made without it.")
-    points = result.selection.matrix_of(X, result.metric)
+    points = result.selection.prepared(X, result.metric, **as_keywords(result.weights))
     return look_for_groups(points, result.metric, result.map_kind, **as_keywords(result.weights))
 
 

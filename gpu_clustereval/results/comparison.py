@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..statistics.plan import Plan
 from .comparison_text import as_html, as_text
 from .evaluation import Evaluation
 from .picking import Pick, pick_by, recommend
@@ -40,6 +41,11 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
 
     def __len__(self) -> int:
         return len(self.evaluations)
+
+    @property
+    def plan(self) -> Plan:
+        """How all the labelings were computed. That of each Evaluation says why."""
+        return Plan(tuple(step for result in self.values() for step in result.plan.steps))
 
     def best(self, index: str | None = None) -> Hashable:
         """The name of the recommended labeling, or of the one that this index prefers.

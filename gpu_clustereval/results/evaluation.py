@@ -13,7 +13,8 @@ from ..inputs.maps import map_caution
 from ..inputs.metrics import Metric
 from ..inputs.weights import Weights
 from ..statistics.merit import MeritTerms
-from ..statistics.plan import Need
+from ..statistics.needs import Need
+from ..statistics.plan import Plan
 from ..support.notices import describe_clustering
 from .printing import WIDTH
 from .scores import Columns, Reportable, Scores, pandas_for_frames
@@ -38,9 +39,10 @@ class Evaluation(Scores, Reportable):
         diameter, nearest, sse, ssb, energy.
     metric : the metric, with its `name` and `params`. Pickles leave out a function and its parameters.
     precision : "float64", or "float32" if the arithmetic was allowed to be that narrow.
-    selection : the `use` and `dims` that were given.
+    selection : the `use`, `dims` and `scale` that were given.
     row_names : the index of the input, or None if it had none.
     weights : None, or a record with the rows' weights as `values`, and whether those are `counts`.
+    plan : how it was computed, with its `strategy`, its `backend` and the `pairs` that were measured.
     merit : the terms that `merit` is made of, or None if it was not computed.
     map_kind : "UMAP" or "t-SNE" if the names of the features or the matrix show such a map. Otherwise empty.
     separation : how far apart the clusters are, or None without `merit`, which measures that.
@@ -59,6 +61,7 @@ class Evaluation(Scores, Reportable):
     selection: Selection
     row_names: Any
     weights: Weights | None
+    plan: Plan
     merit: MeritTerms | None = None
     map_kind: str = ""
 

@@ -5,16 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backends.protocol import Backend
 from ..inputs.data import Data
 from ..pairs.row_tally import RowMeans
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
 from .blocks import ClusterGaps, compare_clusters
 from .centroids import Centroids, centroids_of
-from .columns.means import means_by_column
 from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .merit import MeritTerms
+from .needs import Need
 from .neighbours.density import measure_density
 from .neighbours.graph import OnGraph
 from .neighbours.inside import Inside
@@ -22,22 +21,8 @@ from .neighbours.trees import span_clusters
 from .pairs.cluster_pairs import ClusterPairs
 from .pairs.value_walk import Values
 from .pairs.walk import PairSummary
-from .plan import Need, Request
+from .planner import Planner, Route
 from .row_means import direct_means, settle_runner_up, silhouette_widths
-
-INNER_COST = 3  # of each kind of tree, in walks
-
-
-class Walked:
-    """What the shared walks found for one partition. Only what it asked for is set."""
-
-    pairs: PairSummary
-    cluster_pairs: ClusterPairs
-    neighbours: Integers  # [member][rank]
-    values: Values
-    overall_medoid: int
-    on_graph: OnGraph
-    merit: MeritTerms
 
 
 class Statistics:
@@ -46,16 +31,26 @@ class Statistics:
     Sums over members are under the working weights, like the partition's masses.
     """
 
-    def __init__(self, backend: Backend, data: Data, request: Request, walked: Walked, advance: Advance):
-        """`advance` counts in walks."""
-        self.partition = request.partition
-        self.needs = request.needs
-        self.walked = walked
-        self._backend = backend
-        self._data = data.over(request.partition.members)
-        self._request = request
-        self._advance_trees = part_of(advance, INNER_COST)
-        self._advance_means = part_of(advance, request.closed_form_cost)
+    # From the walks that labelings share. Only what this one asked for is set.
+    cluster_pairs: ClusterPairs
+    neighbours: Integers  # [member][rank]
+    values: Values
+    overall_medoid: int
+    on_graph: OnGraph
+    merit: MeritTerms
+
+    def __init__(self, planner: Planner, route: Route, data: Data, advance: Advance):
+        """`advance` counts in the planner's seconds."""
+        self.route, self.partition, self.needs = route, route.request.partition, route.request.needs
+        self._backend, self._request = planner.backend, route.request
+        self._data = data.over(self.partition.members)
+        self._advance = advance
+        self._for_means, self._for_pairs, self._for_tree = planner.own_seconds(route, self._backend.machine)
+
+    @cached_property
+    def pairs(self) -> PairSummary:
+        """Set beforehand for those that share the walk over all pairs."""
+        return self.route.run(self._data, part_of(self._advance, self._for_pairs))
 
     def in_user_units(self, values: Floats | float | np.floating, degree: int) -> Floats:
         """For a value that scales with the `degree`th power of the distances."""
@@ -73,18 +68,14 @@ class Statistics:
 
     @cached_property
     def centroids(self) -> Centroids:
-        taken = self.walked.pairs.centroids if self._request.walk else None
-        return taken or centroids_of(self._backend, self._data, self.partition)
+        return self.route.centroids or centroids_of(self._backend, self._data, self.partition)
 
     @cached_property
     def _means(self) -> RowMeans:
         if self._data.metric.squared:
-            return self.centroids.row_means(self._request.means, self._advance_means)
-        if self._request.column_cost:
-            return means_by_column(
-                self._backend, self._data, self.partition, self._request.means, self._advance_means
-            )
-        return self.walked.pairs.means.moved(self._backend.xp.asarray)
+            return self.centroids.row_means(self._request.means, part_of(self._advance, self._for_means))
+        means: RowMeans = self.pairs.means
+        return means.moved(self._backend.xp.asarray)
 
     @cached_property
     def own_means(self) -> Floats:
@@ -96,13 +87,13 @@ class Statistics:
     @cached_property
     def within_squares(self) -> Floats:
         if self._request.walk.squares:
-            return self.walked.pairs.squares[0] / (2 * self.partition.masses)
+            return self.pairs.squares[0] / (2 * self.partition.masses)
         return self.centroids.within
 
     @cached_property
     def total_squares(self) -> float:
         if self._request.walk.squares:
-            return float(self.walked.pairs.squares[1].sum() / (2 * self.partition.mass))
+            return float(self.pairs.squares[1].sum() / (2 * self.partition.mass))
         return self.centroids.total
 
     @cached_property
@@ -113,7 +104,7 @@ class Statistics:
         if not self._request.walk.squares:
             return self.centroids.between
         # A row's squared distances to all rows sum to n * |row - mean|^2 + tss.
-        about_mean = (self.walked.pairs.squares[1] - partition.masses * self.total_squares) / partition.mass
+        about_mean = (self.pairs.squares[1] - partition.masses * self.total_squares) / partition.mass
         return about_mean - self.within_squares
 
     @cached_property
@@ -132,7 +123,7 @@ class Statistics:
 
     @cached_property
     def to_overall_medoid(self) -> Floats:
-        references = np.array([self.walked.overall_medoid])
+        references = np.array([self.overall_medoid])
         return distances_to(self._backend, self._data, references, np.zeros_like(self.partition.codes))
 
     @cached_property
@@ -184,9 +175,9 @@ class Statistics:
     @cached_property
     def tree_edges(self) -> Floats:
         """The lengths in every cluster's minimum spanning tree."""
-        return span_clusters(self._inside, None, self._advance_trees).weights
+        return span_clusters(self._inside, None, part_of(self._advance, self._for_tree)).weights
 
     @cached_property
     def density(self) -> tuple[Floats, Floats]:
         """Each cluster's sparseness and separation."""
-        return measure_density(self._inside, self._advance_trees)
+        return measure_density(self._inside, part_of(self._advance, self._for_tree))

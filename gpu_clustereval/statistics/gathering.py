@@ -1,8 +1,7 @@
-"""Run each walk once for all labelings, and hand every labeling its statistics."""
+"""Run each shared walk once, and hand every labeling its statistics."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial, reduce
-from operator import or_
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,22 +13,16 @@ from ..inputs.partition import Partition
 from ..inputs.source import Source
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
-from .collection import INNER_COST, Statistics, Walked
+from .collection import Statistics
 from .linking import Linker
-from .merit_sample import MOST_ROWS
+from .needs import Need, Request
 from .neighbours.graph import OnGraph
 from .pairs.row_walk import walk_rows
 from .pairs.value_walk import walk_values
-from .pairs.walk import walk_pairs
-from .plan import Need, Request
+from .pairs.walk import walk_all_pairs
+from .planner import Planner
 
-# Rough costs for the progress bar, in walks of the backend's own.
-ROWS_COST = 5
-MOMENTS_COST = 2
-RANKS_COST = 20
-GRAPH_COST = 10
-REST_SHARE = 0.02  # for what reports no progress
-
+REST_SHARE = 0.02  # of the progress bar, for what reports no progress
 RANKED = Need.RANKS | Need.NEIGHBOURS | Need.DENSITY | Need.GRAPH | Need.MERIT  # their ties count
 
 
@@ -44,7 +37,7 @@ def prepare(backend: Backend, source: Source, requests: Sequence[Request]) -> Da
     if reading and source.metric.gower:
         check_shared_columns(source.metric.gower, source.values, used)
     if reading:
-        data.check(None if any(request.count_pairs() for request in reading) else medoids)
+        data.check(None if medoids is None or any(request.takes_pairs for request in reading) else medoids)
     return data
 
 
@@ -54,76 +47,80 @@ def _prepare_rows(backend: Backend, source: Source, rows: Integers) -> Data:
     return backend.prepare(source, None if len(rows) == source.n_rows else rows, ranked=True)
 
 
-def _silhouettes(
-    backend: Backend, data: Data, partitions: Sequence[Partition], advance: Advance
+def silhouettes_of(
+    backend: Backend, source: Source, data: Data, partitions: Sequence[Partition], advance: Advance
 ) -> Iterator[Floats]:
-    requests = [Request(partition, Need.SILHOUETTES, None, data.metric) for partition in partitions]
-    return (stats.silhouettes for stats in gather(backend, data, requests, advance))
+    if not partitions:
+        advance(1)
+    requests = [Request(partition, Need.SILHOUETTES, None, source.metric) for partition in partitions]
+    return (stats.silhouettes for stats in gather(Planner(backend, source, requests, data), data, advance))
 
 
-def gather(
-    backend: Backend, data: Data, requests: Sequence[Request], advance: Advance, source: Source | None = None
-) -> Iterator[Statistics]:
-    """What is read off the graph of the rows takes their `source` too."""
-    wholes = {
-        each.noise_key: each.for_overall_medoid() for each in requests if Need.OVERALL_MEDOID in each.needs
-    }
-    jobs = [(request, Walked()) for request in (*requests, *wholes.values())]
-    pairs, rows, values = (
-        [job for job in jobs if job[0].walk],
-        [job for job in jobs if job[0].needs & Need.ROWS],
-        [job for job in jobs if job[0].needs & Need.VALUES],
-    )
-    values_cost = MOMENTS_COST * bool(values) + sum(
-        RANKS_COST for each in requests if Need.RANKS in each.needs
-    )
-    own_costs = sum(INNER_COST * len(each.needs & Need.INNER) + each.closed_form_cost for each, _ in jobs)
-    linked = [job for job in jobs if job[0].needs & Need.GRAPH]
-    merits = [job for job in jobs if Need.MERIT in job[0].needs]
-    merit_cost = GRAPH_COST * min(1, MOST_ROWS / source.n_rows) ** 2 if source and merits else 0
-    graph_costs = GRAPH_COST * bool(linked) + merit_cost
-    total = bool(pairs) + ROWS_COST * bool(rows) + values_cost + own_costs + graph_costs
-    rest = REST_SHARE * total or 1
-    advance = part_of(advance, 1 / (total + rest))
+def gather(planner: Planner, data: Data, advance: Advance) -> Iterator[Statistics]:
+    """What a labeling does not share is computed when it is first read, so few results are held at once."""
+    backend, machine = planner.backend, planner.backend.machine
+    seconds = planner.seconds(machine)
+    rest = REST_SHARE * seconds or 1
+    advance = part_of(advance, 1 / (seconds + rest))
 
-    if pairs:
-        wanted = reduce(or_, (request.walk for request, _ in pairs))
-        partitions = [request.partition for request, _ in pairs]
-        summaries = walk_pairs(backend, data, partitions, wanted, advance)
-        for (_, walked), summary in zip(pairs, summaries, strict=True):
-            walked.pairs = summary
-    if rows:
-        found = walk_rows(backend, data, [request for request, _ in rows], part_of(advance, ROWS_COST))
-        for (_, walked), (cluster_pairs, neighbours) in zip(rows, found, strict=True):
-            if cluster_pairs is not None:
-                walked.cluster_pairs = cluster_pairs
-            if neighbours is not None:
-                walked.neighbours = neighbours
-    if values:
-        tallied = walk_values(
-            backend, data, [request for request, _ in values], part_of(advance, values_cost)
+    def during(*needs: Need) -> Advance:
+        return part_of(advance, sum(planner.further_seconds(need, machine) for need in needs))
+
+    own = [Statistics(planner, route, data, advance) for route in planner.routes]
+    overall = {key: Statistics(planner, route, data, advance) for key, route in planner.overall.items()}
+    if sharing := [each for each in (*own, *overall.values()) if each.route.is_shared]:
+        found = walk_all_pairs(
+            backend, data, _requests(sharing), part_of(advance, planner.shared_seconds(machine))
         )
-        for (_, walked), each in zip(values, tallied, strict=True):
-            walked.values = each
-    if source and (linked or merits):
-        linker = Linker(backend, data, requests, partial(_prepare_rows, backend, source))
-        if linked:
-            graph = linker.whole(
-                any(Need.PATHS in each.needs for each in requests), part_of(advance, GRAPH_COST)
-            )
-            for request, walked in linked:
-                walked.on_graph = OnGraph(graph, request.partition)
-        partitions = [request.partition for request, _ in merits]
-        terms = linker.merits(partitions, partial(_silhouettes, backend, data), part_of(advance, merit_cost))
-        for (_, walked), merit in zip(merits, terms, strict=True):
-            walked.merit = merit
+        for stats, summary in zip(sharing, found, strict=True):
+            stats.pairs = summary
+        del sharing, found
+    if planner.further:
+        _walk_further(planner, data, own, during)
 
-    overall = {
-        key: int(Statistics(backend, data, *job, advance).medoids[0])
-        for key, job in zip(wholes, jobs[len(requests) :], strict=True)
-    }
-    for request, walked in jobs[: len(requests)]:
-        if Need.OVERALL_MEDOID in request.needs:
-            walked.overall_medoid = overall[request.noise_key]
-        yield Statistics(backend, data, request, walked, advance)
-        advance(rest / len(requests))
+    medoids = {key: int(overall.pop(key).medoids[0]) for key in list(overall)}
+    while own:
+        stats = own.pop(0)
+        if Need.OVERALL_MEDOID in stats.needs:
+            stats.overall_medoid = medoids[stats.route.request.noise_key]
+        yield stats
+        advance(rest / len(planner.routes))
+
+
+def _walk_further(
+    planner: Planner, data: Data, own: list[Statistics], during: Callable[..., Advance]
+) -> None:
+    backend, source = planner.backend, planner.source
+    rows, values, linked, merits = (
+        [each for each in own if each.needs & need]
+        for need in (Need.ROWS, Need.VALUES, Need.GRAPH, Need.MERIT)
+    )
+    linker = Linker(backend, data, _requests(own), partial(_prepare_rows, backend, source))
+    if linked:
+        graph = linker.whole(any(Need.PATHS in each.needs for each in linked), during(Need.GRAPH))
+        for stats in linked:
+            stats.on_graph = OnGraph(graph, stats.partition)
+    if merits:
+        known = [
+            (lambda each=each: each.silhouettes) if Need.SILHOUETTES in each.needs else None
+            for each in merits
+        ]
+        measure = partial(silhouettes_of, backend, source, data)
+        terms = linker.merits([each.partition for each in merits], known, measure, during(Need.MERIT))
+        for stats, merit in zip(merits, terms, strict=True):
+            stats.merit = merit
+    if rows:
+        found = walk_rows(backend, data, _requests(rows), linker.neighbours, during(Need.ROWS))
+        for stats, (cluster_pairs, neighbours) in zip(rows, found, strict=True):
+            if cluster_pairs is not None:
+                stats.cluster_pairs = cluster_pairs
+            if neighbours is not None:
+                stats.neighbours = neighbours
+    if values:
+        tallied = walk_values(backend, data, _requests(values), during(Need.VALUES, Need.RANKS))
+        for stats, each in zip(values, tallied, strict=True):
+            stats.values = each
+
+
+def _requests(sharing: Sequence[Statistics]) -> list[Request]:
+    return [each.route.request for each in sharing]

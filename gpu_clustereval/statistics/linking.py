@@ -14,11 +14,13 @@ from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
 from .merit import MeritTerms, counted_part, merit_terms, reach_in
 from .merit_sample import MeritSample, draw_sample, with_small_clusters
-from .neighbours.graph import Graph, Reach
-from .plan import Request
+from .needs import Need, Request
+from .neighbours.graph import LINKS, Graph, Nearest, Reach
+from .neighbours.nearest import NEIGHBOURS
 
 Prepare: TypeAlias = Callable[[Integers], Data]  # the data once more, for these rows
 Silhouettes: TypeAlias = Callable[[Sequence[Partition], Advance], Iterator[Floats]]
+Known: TypeAlias = Callable[[], Floats] | None
 
 
 class Linker:
@@ -29,13 +31,25 @@ class Linker:
         self._used = joint_members([request.partition for request in requests])
         self._n_rows = len(requests[0].partition.row_labels)
         self._weights = requests[0].partition.row_weights
+        self._count = NEIGHBOURS if any(Need.NEIGHBOURS in each.needs for each in requests) else LINKS
+        self._nearest: Nearest | None = None  # among all rows
+
+    @property
+    def neighbours(self) -> dict[bytes, Integers]:
+        """Those that a graph has found already, by the `noise_key` that they suit."""
+        return {b"": self._nearest[0]} if self._nearest and len(self._nearest[0]) == self._n_rows else {}
 
     def whole(self, with_paths: bool, advance: Advance) -> Graph:
         return self._link(np.arange(self._n_rows), Reach() if with_paths else Reach(core=0), advance)
 
     def merits(
-        self, partitions: Sequence[Partition], silhouettes_of: Silhouettes, advance: Advance
+        self,
+        partitions: Sequence[Partition],
+        known: Sequence[Known],
+        silhouettes_of: Silhouettes,
+        advance: Advance,
     ) -> list[MeritTerms]:
+        """`known` gives the silhouettes of those that take them anyway."""
         common = draw_sample(self._n_rows, self._weights)
         sharing: dict[bytes, tuple[MeritSample, list[int]]] = {}
         for place, partition in enumerate(partitions):
@@ -43,27 +57,46 @@ class Linker:
             sharing.setdefault(sample.key, (sample, []))[1].append(place)
         found: dict[int, MeritTerms] = {}
         for sample, places in sharing.values():
-            alike = [partitions[place] for place in places]
+            alike = [(partitions[place], known[place]) for place in places]
             terms = self._merits(sample, alike, silhouettes_of, part_of(advance, 1 / len(sharing)))
             found.update(zip(places, terms, strict=True))
         return [found[place] for place in range(len(partitions))]
 
     def _merits(
-        self, sample: MeritSample, partitions: list[Partition], silhouettes_of: Silhouettes, advance: Advance
+        self,
+        sample: MeritSample,
+        alike: list[tuple[Partition, Known]],
+        silhouettes_of: Silhouettes,
+        advance: Advance,
     ) -> Iterator[MeritTerms]:
-        parts = [counted_part(partition, sample) for partition in partitions]
-        scored = [sample.over_rows(part, partitions[0].row_labels) for part in parts if 1 < part.k < part.n]
+        parts = [counted_part(partition, sample) for partition, _ in alike]
+        scored = {
+            at: sample.over_rows(part, alike[at][0].row_labels)
+            for at, part in enumerate(parts)
+            if 1 < part.k < part.n
+        }
         graph = self._link(sample.rows, reach_in(sample), part_of(advance, 0.8)) if scored else None
-        of_rows = silhouettes_of([part for part, _ in scored], part_of(advance, 0.2))
-        widths = (each[members] for each, (_, members) in zip(of_rows, scored, strict=True))
-        for partition, part in zip(partitions, parts, strict=True):
-            yield merit_terms(partition, sample, part, graph, next(widths) if 1 < part.k < part.n else None)
+        same = {
+            at: alike[at][1] for at, (part, _) in scored.items() if sample.whole and part.n == alike[at][0].n
+        }
+        anew = silhouettes_of(
+            [part for at, (part, _) in scored.items() if not same.get(at)], part_of(advance, 0.2)
+        )
+        for at, ((partition, _), part) in enumerate(zip(alike, parts, strict=True)):
+            widths = (
+                (known() if (known := same.get(at)) else next(anew))[scored[at][1]] if at in scored else None
+            )
+            yield merit_terms(partition, sample, part, graph, widths)
 
     def _link(self, rows: Integers, reach: Reach, advance: Advance) -> Graph:
         everywhere = np.arange(len(rows))
         used = everywhere if self._used is None else np.flatnonzero(np.isin(rows, self._used))
-        if len(used) < len(rows):
+        is_whole = np.array_equal(rows, np.arange(self._n_rows))
+        nearest, graph = self._nearest or self._count if is_whole else LINKS, None
+        if len(used) < len(rows) and not (is_whole and self._nearest and len(self._nearest[0]) < len(rows)):
             with suppress(ValueError):  # a row that is noise in every labeling may hold anything
                 data = self._prepare(np.unique(rows))
-                return Graph(self._backend, data.over(rows), everywhere, reach, advance)
-        return Graph(self._backend, self._data.over(rows), used, reach, advance)
+                graph = Graph(self._backend, data.over(rows), everywhere, reach, advance, nearest)
+        graph = graph or Graph(self._backend, self._data.over(rows), used, reach, advance, nearest)
+        self._nearest = graph.nearest if is_whole else self._nearest
+        return graph

@@ -10,15 +10,15 @@ from ..inputs.data import Data
 from ..inputs.joint import JointLabelings
 from ..inputs.metrics import TIE
 from ..inputs.partition import Partition
+from ..inputs.source import Source
 from ..pairs.blocks import cut_blocks
 from ..pairs.schedules import Wanted, rows_against
 from ..support.arrays import Floats, Integers, numbered
 from ..support.progress import Advance, part_of
 from .batch_neighbours import N_NEAREST, Nearest
 from .centroids import centroids_of
-from .gathering import gather
+from .gathering import silhouettes_of
 from .neighbours.nearest import Neighbours
-from .plan import Need, Request
 from .row_means import silhouette_widths
 
 NEIGHBOURHOOD = 90  # rows, with the row itself
@@ -45,16 +45,15 @@ def _regrouped(partition: Partition, keys: Integers, members: Integers | None = 
     return Partition(labels, codes, sizes, partition.row_labels, rows)
 
 
-def batch_widths(backend: Backend, data: Data, batched: Batched, advance: Advance) -> Floats:
+def batch_widths(backend: Backend, source: Source, data: Data, batched: Batched, advance: Advance) -> Floats:
     """Silhouettes inside each cluster, with batches as labels. NaN in the clusters that are not scored."""
     clusters, widths = batched.clusters, np.full(batched.clusters.n, np.nan)
     pairs = np.square(clusters.sizes, dtype=float) * batched.scored
     for cluster in np.flatnonzero(batched.scored).tolist():
         members = clusters.members_of(cluster)
         inside = _regrouped(clusters, batched.batches[members], members)
-        request = Request(inside, Need.SILHOUETTES, None, data.metric)
-        (stats,) = gather(backend, data, [request], part_of(advance, pairs[cluster] / pairs.sum()))
-        widths[members] = stats.silhouettes
+        step = part_of(advance, pairs[cluster] / pairs.sum())
+        (widths[members],) = silhouettes_of(backend, source, data, [inside], step)
     return widths
 
 

@@ -15,6 +15,8 @@ from scipy.spatial.distance import pdist, squareform
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.inputs.labels import encode_labels
+from gpu_clustereval.inputs.metrics import METRICS
+from gpu_clustereval.inputs.source import Source
 from gpu_clustereval.statistics.permutations import p_values, reducers, shuffles, squares
 
 TESTS = Path(__file__).parents[1]
@@ -157,9 +159,9 @@ def test_the_bound_on_float32_holds_and_is_of_use(outlier):
     rng = np.random.default_rng(0)
     X, partition = rng.exponential(size=(400, 5)), encode_labels(rng.geometric(0.5, 400), None)
     X[0] *= outlier
-    job = ce.engine.job.Job(X, "cityblock", None, None, "numpy", None, 1)
+    source = Source.read(X, METRICS["cityblock"])
     backend = NumpyBackend(1, True)
-    found = squares.measure_squares(backend, backend.prepare(job.source, None), partition, float)
+    found = squares.measure_squares(backend, backend.prepare(source, None), partition, float)
     (table,) = shuffles.draw_shuffles(partition, np.zeros(400, int), 40, rng)
     (rough, bound), exact = found._rough_between(table, float), found.total - found._within(table, float)
     assert 0 < np.abs(rough - exact).max() < bound < np.ptp(exact) / 40

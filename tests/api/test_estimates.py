@@ -87,7 +87,7 @@ def test_a_full_sample_is_exact_and_has_no_width(dtype, held, always_sample, mon
     points, labels = clusters([1000, 800, *[3] * 100, 1])
     points = (points + 1e4).astype(dtype)
     exact = ce.silhouette_score(points.astype(float), labels)
-    monkeypatch.setattr(NumpyBackend, "plan", None)
+    monkeypatch.setattr(NumpyBackend, "set_up_walk", None)
     found = ce.estimate_silhouette(points, labels, tolerance=1e-6)
     assert found.exact
     assert found.low == found.value == found.high == pytest.approx(exact, abs=1e-9)

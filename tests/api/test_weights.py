@@ -25,7 +25,7 @@ from gpu_clustereval.indices.catalogue import CATALOGUE, DEFAULT_NAMES
 from gpu_clustereval.indices.external.catalogue import EXTERNAL
 from gpu_clustereval.inputs.weights import Weights
 from gpu_clustereval.statistics import merit_sample
-from gpu_clustereval.statistics.columns import costs, gaps, means
+from gpu_clustereval.statistics.columns import gaps, means
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 RANDOM = np.random.default_rng(0)
@@ -148,18 +148,18 @@ def test_pruning_follows_the_weights(kind, power):
 
 @pytest.mark.parametrize("metric", ["cityblock", "hamming"])
 @pytest.mark.parametrize("limit", [1000, 20])
-def test_sums_by_column_are_weighted(metric, limit, backend, monkeypatch):
-    monkeypatch.setattr(costs, "cost_in_walks", lambda *_: 1e-9)
+def test_sums_by_column_are_weighted(metric, limit, backend, monkeypatch, force):
+    force(strategy="sorted columns")
     monkeypatch.setattr(means, "MOST_ROWS", limit)
-    monkeypatch.setattr("gpu_clustereval.statistics.gathering.walk_pairs", pytest.fail)
+    monkeypatch.setattr("gpu_clustereval.statistics.gathering.walk_all_pairs", pytest.fail)
     points = np.rint(2 * X)
     options = {"metric": metric, "indices": ["silhouette", "energy"]}
     assert_as_defined(points, options, distance_matrix(points, metric), WEIGHTS**9)
     assert_counts_repeat(lambda x: (np.rint(2 * x), {"metric": metric}), "energy")
 
 
-def test_sums_by_pattern_of_blanks_are_weighted(backend, monkeypatch):
-    monkeypatch.setattr(costs, "cost_in_walks", lambda *_: 1e-9)
+def test_sums_by_pattern_of_blanks_are_weighted(backend, monkeypatch, force):
+    force(strategy="sorted columns")
     monkeypatch.setattr(gaps, "least_for_closed_form", lambda *_: 6)
     table, options = PATHS["gower"](X)
     result = ce.evaluate(table, LABELS, sample_weight=WEIGHTS, indices="silhouette", **options)

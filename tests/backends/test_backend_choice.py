@@ -40,8 +40,8 @@ def test_without_a_working_gpu_auto_runs_on_the_cpu(failure, tmp_path):
         (tmp_path / "cupy.py").write_text(f"raise {failure}")
     code = """
 import gpu_clustereval as ce
-from gpu_clustereval.backends import choice
-choice.WORTH_A_GPU = 0
+from gpu_clustereval.support.forcing import FORCED
+FORCED.gpu = True
 job = [[0], [1], [5], [6]], [0, 0, 1, 1]
 print(ce.evaluate(*job).backend)
 try:
@@ -70,11 +70,11 @@ def no_device():
         ((13, 0), no_device(), 0),
     ],
 )
-def test_a_gpu_that_is_there_but_broken_is_named_once(driver, error, said, monkeypatch, recwarn):
+def test_a_gpu_that_is_there_but_broken_is_named_once(driver, error, said, monkeypatch, recwarn, force):
     broken = SimpleNamespace(CupyBackend=Mock(side_effect=error))
     monkeypatch.setitem(sys.modules, "gpu_clustereval.backends.cuda.backend", broken)
     monkeypatch.setattr("gpu_clustereval.backends.cuda.diagnosis._driver", lambda: driver)
-    monkeypatch.setattr(choice, "WORTH_A_GPU", 0)
+    force(gpu=True)
     monkeypatch.delenv(choice.DEFAULT_VARIABLE)
     warnings.simplefilter("always")
     assert [ce.evaluate(X, y).backend for _ in range(2)] == ["numpy"] * 2
@@ -88,12 +88,12 @@ def test_the_environment_sets_only_the_default(monkeypatch):
         ce.evaluate(X, y)
 
 
-def test_auto_takes_the_gpu_for_its_own_data_and_for_large_jobs(cupy, monkeypatch):
+def test_auto_takes_the_gpu_for_its_own_data_and_for_large_jobs(cupy, monkeypatch, force):
     monkeypatch.delenv(choice.DEFAULT_VARIABLE)
     assert ce.evaluate(X, y).backend == "numpy"
     assert ce.evaluate(cupy.asarray(X), y).backend == "cupy"
     assert ce.evaluate(cupy.asarray(X), y, backend="numpy").backend == "numpy"
-    monkeypatch.setattr(choice, "WORTH_A_GPU", 1000)
+    force(gpu=True)
     assert ce.evaluate(X, y).backend == "cupy"
     assert ce.evaluate(X, y, indices="sse").backend == "numpy"
 

@@ -70,7 +70,7 @@ def test_a_condensed_vector_is_not_copied(dtype):
     ],
 )
 def test_linear_indices_walk_no_pairs(options, monkeypatch):
-    monkeypatch.setattr(NumpyBackend, "plan", None)
+    monkeypatch.setattr(NumpyBackend, "set_up_walk", None)
     result = ce.evaluate(rng().normal(size=(300, 4)), np.arange(300) % 3, **options)
     assert np.isfinite(list(result.values())).all()
 

@@ -1,6 +1,5 @@
 """Mixed tables from Python."""
 
-import math
 import pickle
 
 import numpy as np
@@ -11,7 +10,7 @@ from cases import peak_megabytes
 from mixed_cases import DAISY, LABELS, TABLE, gower_by_definition, mixed_case
 
 import gpu_clustereval as ce
-from gpu_clustereval.statistics.columns import costs, gaps, means
+from gpu_clustereval.statistics.columns import gaps, means
 
 SETTINGS = {
     "complete": {"w": [1, 0, 1, 0, 1, 0, 0, 1]},
@@ -25,12 +24,9 @@ def widths(table, labels=LABELS, **params):
     return ce.silhouette_samples(table, labels, metric="gower", **params)
 
 
-@pytest.fixture(params=["walk", "closed form"])
-def way(request, monkeypatch):
-    closed = request.param == "closed form"
-    monkeypatch.setattr(
-        costs, "cost_in_walks", lambda source, *_: 1e-6 if closed and source.metric.gower else math.inf
-    )
+@pytest.fixture(params=["all pairs", "sorted columns"])
+def way(request, monkeypatch, force):
+    force(strategy=request.param)
     monkeypatch.setattr(gaps, "least_for_closed_form", lambda *_: 3)
 
 
@@ -177,7 +173,7 @@ def test_other_metrics_point_to_it():
 
 
 def test_many_rows_with_blanks_take_no_walk(monkeypatch):
-    monkeypatch.setattr("gpu_clustereval.statistics.gathering.walk_pairs", pytest.fail)
+    monkeypatch.setattr("gpu_clustereval.statistics.gathering.walk_all_pairs", pytest.fail)
     frame, labels = mixed_case(0, 20_000, 0.02)
     score, megabytes = peak_megabytes(lambda: ce.silhouette_score(frame, labels, metric="gower", n_jobs=2))
     assert -1 < score < 1

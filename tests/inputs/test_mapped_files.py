@@ -13,8 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import product, stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.cli import dense_scaling
-from gpu_clustereval.inputs import whitening
+from gpu_clustereval.inputs import dense_scaling, whitening
 from gpu_clustereval.inputs.metrics import resolve_metric
 from gpu_clustereval.inputs.points import Points
 

@@ -17,7 +17,7 @@ from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.statistics.centroids import sparse as sparse_centroids
 from gpu_clustereval.statistics.centroids import sparse_means
-from gpu_clustereval.statistics.plan import Need
+from gpu_clustereval.statistics.needs import Need
 
 METRICS = ["euclidean", "sqeuclidean", "cosine", "cityblock"]
 N = 36
@@ -239,7 +239,7 @@ def test_anndata_matrices_that_share_a_name_go_by_their_paths():
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 def test_an_estimate_equals_that_of_the_dense_points(metric, monkeypatch):
     # Under cityblock, dense points would otherwise take their exact closed form.
-    monkeypatch.setattr("gpu_clustereval.engine.sample_costs.cost_in_walks", lambda *_, **__: 1)
+    monkeypatch.setattr("gpu_clustereval.engine.sample_costs.share_of_walk", lambda *_, **__: 1)
     rng = np.random.default_rng(0)
     labels = rng.integers(3, size=3000)
     dense = (rng.random((3000, 12)) < 0.2 + 0.6 * np.eye(12)[labels]) * rng.random((3000, 12))

@@ -1,14 +1,12 @@
 """The closed forms by column, against the walk over all pairs."""
 
-import math
-
 import numpy as np
 import pytest
 from cases import blobs, peak_megabytes, rival_labelings, uneven_case
 
 import gpu_clustereval as ce
-from gpu_clustereval.statistics import collection
-from gpu_clustereval.statistics.columns import costs, means
+from gpu_clustereval.statistics import planner
+from gpu_clustereval.statistics.columns import means
 
 INDICES = ["silhouette", "energy", "silhouette_at_medoids"]
 
@@ -21,16 +19,16 @@ def uses(monkeypatch):
         seen.append(arguments)
         return means.means_by_column(*arguments)
 
-    monkeypatch.setattr(collection, "means_by_column", record)
+    monkeypatch.setattr(planner, "means_by_column", record)
     return seen
 
 
 @pytest.fixture
-def check(monkeypatch, uses):
+def check(uses, force):
     def against_the_walk(points, labels, indices=INDICES, client=None, **options):
-        monkeypatch.setattr(costs, "cost_in_walks", lambda *_: math.inf)
+        force(strategy="all pairs")
         walked = ce.evaluate(points, labels, indices=indices, **options, backend="numpy", precision="float64")
-        monkeypatch.setattr(costs, "cost_in_walks", lambda *_: 1e-6)
+        force(strategy="sorted columns")
         uses.clear()
         closed = ce.evaluate(points, labels, indices=indices, client=client, **options)
         assert uses

@@ -20,16 +20,17 @@ SHAPES = {
 
 @pytest.mark.parametrize("k", [2, 40])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_it_matches_the_walk(shape, k, monkeypatch):
+def test_it_matches_the_walk(shape, k, force):
     rng = np.random.default_rng(0)
     labels = rng.integers(-1, k, size=300)
     points = SHAPES[shape](rng.normal(size=(300, 12)), rng.normal(size=(k, 12))[labels])
     options = {"indices": ["silhouette", "energy"], "backend": "numpy"}
     for weights in ({}, {"sample_weight": rng.random(300)}, {"counts": rng.integers(3, size=300)}):
-        with monkeypatch.context() as patch:
-            patch.setattr(NumpyBackend, "one_table_rows", 0)
-            walked = ce.evaluate(points, labels, **options, **weights)
+        force(strategy="all pairs")
+        walked = ce.evaluate(points, labels, **options, **weights)
+        force(strategy="one table")
         found = ce.evaluate(points, labels, **options, **weights)
+        assert (walked.plan.strategy, found.plan.strategy) == ("all pairs", "one table")
         np.testing.assert_allclose(found.rows["silhouette"], walked.rows["silhouette"], atol=1e-11, rtol=0)
         np.testing.assert_array_equal(found.rows["runner_up"], walked.rows["runner_up"])
         np.testing.assert_array_equal(found.medoids, walked.medoids)
@@ -37,7 +38,7 @@ def test_it_matches_the_walk(shape, k, monkeypatch):
 
 def test_it_sets_up_no_walk(monkeypatch):
     points, labels = np.random.default_rng(0).normal(size=(300, 12)), np.arange(300) % 5
-    monkeypatch.setattr(NumpyBackend, "plan", None)
+    monkeypatch.setattr(NumpyBackend, "set_up_walk", None)
     assert ce.silhouette_score(points, labels, backend="numpy") == pytest.approx(
         ce.silhouette_score(pdist(points), labels, metric="precomputed", backend="numpy"), abs=1e-13
     )

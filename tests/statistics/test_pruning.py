@@ -79,7 +79,7 @@ def test_a_gpu_is_not_kept_waiting_for_bounds_on_little_data(cupy, tune, monkeyp
     tune(largest_block=100**2)
     points, labels = blobs([100] * 12, 2, separation=100)
     expected = ce.silhouette_score(points, labels, backend="numpy")
-    monkeypatch.setattr("gpu_clustereval.statistics.pairs.pruning.PrunedWalk", None)
+    monkeypatch.setattr("gpu_clustereval.statistics.planner.PrunedWalk", None)
     assert ce.silhouette_score(points, labels, backend="cupy") == pytest.approx(expected, rel=1e-9)
 
 

@@ -17,12 +17,13 @@ from ...pairs.blocks import Block, Reduction, Runs
 from ...pairs.driver import Reducer, drive
 from ...pairs.schedules import Schedule, Wanted
 from ...support.arrays import Array, Device, Floats, Integers, T, on_host, spans
+from ...support.forcing import FORCED
 from ...support.progress import Advance
-from ..protocol import Backend, Plan
+from ..protocol import Backend, WalkSetup
 from .adders import membership
-from .consecutive_blocks import ConsecutiveBlocks, consecutive_tiles, plan_consecutive_blocks
+from .consecutive_blocks import plan_consecutive_blocks
 from .sharing import fit_together, gain_together
-from .stored_order import plan_stored_order, stored_tiles, suits_consecutive_blocks, sums_fit
+from .stored_order import plan_stored_order, quickest_layout
 from .threads import Workers
 from .tiles import Tiles
 
@@ -53,23 +54,21 @@ class NumpyBackend(Backend):
         """Several labelings take more calls for each tile, and their uneven subclusters fill blocks less."""
         return self.tile_side + joint.several * self.tile_side // 3, self.tile_side
 
-    def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
-        if wanted.between_clusters and not joint.several and suits_consecutive_blocks(data, joint.partition):
+    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup | None:
+        layout = FORCED.layout or quickest_layout(data, joint, wanted)
+        if layout == "consecutive blocks" and wanted.between_clusters and not joint.several:
             return plan_consecutive_blocks(data, joint, wanted)
-        if sums_fit(data, joint.partition):
+        if layout == "stored order":
             return plan_stored_order(data, joint, wanted)
-        return super().plan(data, joint, wanted)
+        return super().set_up_walk(data, joint, wanted)
 
     def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
-        return fit_together(blocks, wanted, joint.partition.n) and gain_together(data, joint, blocks)
+        fit = not FORCED.apart and fit_together(blocks, wanted, joint.partition.n)
+        return fit and gain_together(data, joint, blocks)
 
     def run(self, data: Data, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
-        if isinstance(schedule, ConsecutiveBlocks):
-            tiles = consecutive_tiles(data, schedule)
-        else:
-            tiles = (
-                stored_tiles(data, schedule) if schedule.stored_order else Tiles(data, schedule, self.workers)
-            )
+        self.pairs_measured += schedule.n_pairs
+        tiles = schedule.tiles(data, schedule) if schedule.tiles else Tiles(data, schedule, self.workers)
         drive(schedule, reducers, tiles, self.workers.map, advance)
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
@@ -125,3 +124,6 @@ class NumpyBackend(Backend):
 
     def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Floats:
         return matrix.gather_on_host(rows, columns, paired)
+
+
+HOST = NumpyBackend(1, threadable=False)  # for small tables in this thread

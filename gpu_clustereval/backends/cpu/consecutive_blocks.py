@@ -17,7 +17,7 @@ from ...pairs.reducers import Extremes
 from ...pairs.schedules import Schedule, Wanted
 from ...pairs.sums import ClusterSums
 from ...support.arrays import Floats, Integers, numbered, spans
-from ..protocol import Plan
+from ..protocol import WalkSetup
 from .adders import membership
 from .stored_reader import StoredReader
 
@@ -28,17 +28,16 @@ PIECE_SIZE = 2**17  # entries of earlier rows that are read at once
 ROWS_ALONG = 16
 
 
-class ConsecutiveBlocks(Schedule):
+def plan_consecutive_blocks(data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup:
     """For one labeling."""
-
-
-def plan_consecutive_blocks(data: Data, joint: JointLabelings, wanted: Wanted) -> Plan:
     partition = joint.partition
     rows = numbered(slice(0, partition.n))
     cuts = np.flatnonzero(np.diff(data.rows_of(rows) // max(1, min(BLOCK_ROWS, BLOCK_SUMS // partition.k))))
     blocks = [Block.of_members(joint, members) for members in np.split(rows, cuts + 1)]
     everyone, meets = Block.of_members(joint, rows), [range(1)] * len(blocks)
-    return ConsecutiveBlocks(blocks, [everyone], meets, wanted=wanted), ClusterSums(joint, wanted)
+    return Schedule(blocks, [everyone], meets, wanted=wanted, tiles=consecutive_tiles), ClusterSums(
+        joint, wanted
+    )
 
 
 def consecutive_tiles(data: Data, schedule: Schedule) -> TileMaker:

@@ -21,7 +21,7 @@ from ...pairs.row_tally import RowMeans
 from ...pairs.schedules import Schedule, Wanted, rows_against
 from ...pairs.sums import ClusterSums
 from ...support.arrays import HOST_STEP, Floats, Integers, is_mapped, spans
-from ..protocol import Plan
+from ..protocol import WalkSetup
 from .adders import Adder, membership
 from .stored_reader import StoredReader
 
@@ -39,19 +39,19 @@ def reads_most_rows(data: Data, partition: Partition) -> bool:
     return data.metric.precomputed and 2 * partition.n >= len(partition.row_labels)
 
 
-def sums_fit(data: Data, partition: Partition) -> bool:
-    """Whether it can be read in stored order."""
-    return reads_most_rows(data, partition) and len(partition.row_labels) * partition.k <= SUMS_BUDGET
+def quickest_layout(data: Data, joint: JointLabelings, wanted: Wanted) -> str:
+    """Consecutive blocks suit many or small clusters, but a file is better read from front to back."""
+    partition = joint.partition
+    if not reads_most_rows(data, partition):
+        return "tiles"
+    fits = len(partition.row_labels) * partition.k <= SUMS_BUDGET
+    many = partition.k > min(MOST_TABLED, partition.n / LEAST_TABLED) and not is_mapped(data.values)
+    if wanted.between_clusters and not joint.several and (many or not fits):
+        return "consecutive blocks"
+    return "stored order" if fits else "tiles"
 
 
-def suits_consecutive_blocks(data: Data, partition: Partition) -> bool:
-    """They are quicker for many or small clusters, but a file is better read from front to back."""
-    if sums_fit(data, partition):
-        return partition.k > min(MOST_TABLED, partition.n / LEAST_TABLED) and not is_mapped(data.values)
-    return reads_most_rows(data, partition)
-
-
-def plan_stored_order(data: Data, joint: JointLabelings, wanted: Wanted) -> Plan:
+def plan_stored_order(data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup:
     partition, rows = joint.partition, []
     for subcluster in range(partition.k):
         members = partition.members_of(subcluster)
@@ -61,9 +61,8 @@ def plan_stored_order(data: Data, joint: JointLabelings, wanted: Wanted) -> Plan
             rows += [Block(joint, piece, np.array([subcluster]), np.array([len(piece)])) for piece in pieces]
     rows.sort(key=lambda block: int(block.members[0]))
     everyone = Block(joint, np.arange(partition.n), slice(0, partition.k), partition.sizes, partition.codes)
-    return rows_against(rows, [everyone], wanted=wanted, stored_order=True), _SumsTable(
-        joint, wanted, everyone
-    )
+    schedule = rows_against(rows, [everyone], wanted=wanted, stored_order=True, tiles=stored_tiles)
+    return schedule, _SumsTable(joint, wanted, everyone)
 
 
 def _stretches(matrix: DistanceMatrix, rows: Integers) -> Integers:

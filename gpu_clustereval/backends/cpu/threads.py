@@ -59,12 +59,15 @@ class Workers:
         while pending:
             yield pending.popleft().result()
 
-    def _start(self) -> ThreadPoolExecutor:
+    def count(self) -> int:
         if self.n_jobs < 0:
             from joblib import cpu_count  # knows of affinity masks and container quotas
 
             self.n_jobs = max(1, cpu_count() + 1 + self.n_jobs)
-        self._pool = ThreadPoolExecutor(self.n_jobs, "gpu_clustereval", _start_worker)
+        return self.n_jobs
+
+    def _start(self) -> ThreadPoolExecutor:
+        self._pool = ThreadPoolExecutor(self.count(), "gpu_clustereval", _start_worker)
         self._cleanup.callback(self._pool.shutdown, cancel_futures=True)
         return self._pool
 

@@ -22,7 +22,7 @@ from ...pairs.sums import ClusterSums
 from ...support.arrays import Array, Device, Integers, T, on_gpu, spans
 from ...support.progress import Advance
 from ..cpu.backend import NumpyBackend
-from ..protocol import Backend, Plan
+from ..protocol import Backend, WalkSetup
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
 from .matrix_tiles import MatrixTiles, matrix_schedule
@@ -39,7 +39,7 @@ from .merging import merge_lines
 from .pacing import check_width
 from .point_tiles import PointTiles
 from .tables import measure_table
-from .tuning import fused_block_limits, pairs_a_microsecond
+from .tuning import fused_block_limits
 
 TALLY_LINES = 8  # that each labeling keeps, by block and then whole
 
@@ -75,12 +75,9 @@ class CupyBackend(Backend):
             return super().block_limits(data, joint)
         return fused_block_limits(self.block_size, data.width, joint.mean_size)
 
-    def idle_pairs(self, data: Data) -> float:
-        return pairs_a_microsecond(data.width, data.narrow)
-
-    def plan(self, data: Data, joint: JointLabelings, wanted: Wanted) -> Plan | None:
+    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup | None:
         if not data.metric.precomputed:
-            return super().plan(data, joint, wanted)
+            return super().set_up_walk(data, joint, wanted)
         schedule = matrix_schedule(joint, wanted, self.longest_axis)
         more_readings = len(schedule.columns) > len(joint.partitions)  # than the labelings would take apart
         if joint.several and (
@@ -94,6 +91,7 @@ class CupyBackend(Backend):
         return lines * joint.partition.n <= free_bytes() * MERGED_SHARE / 8
 
     def run(self, data: Any, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
+        self.pairs_measured += schedule.n_pairs
         if schedule.stored_order or (schedule.wanted and not data.metric.precomputed):
             fused = (MatrixTiles if schedule.stored_order else PointTiles)(data, schedule, advance)
             drive(schedule, reducers, fused, map, lambda _: None)  # they report after each launch

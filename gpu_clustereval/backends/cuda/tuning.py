@@ -27,11 +27,3 @@ def fused_block_limits(block_size: int, width: int, mean_size: float) -> tuple[i
     """The most rows and subclusters in a block, so that its points and a tile's tables each fit."""
     rows = max(1, min(TUNING.block_rows, block_size // (width + 3), math.isqrt(int(block_size * mean_size))))
     return rows, max(1, block_size // rows)
-
-
-def pairs_a_microsecond(width: int, narrow: bool) -> float:
-    """Of Euclidean points, as measured on an H100 in float32.
-
-    The factor for float64 lies between that card's, which is 3, and the 32 or more of consumer cards.
-    """
-    return 1.6e7 / (width + 16) / (1 if narrow else 8)

@@ -17,10 +17,9 @@ from ...pairs.driver import Reducer
 from ...pairs.schedules import Schedule, Wanted
 from ...support.arrays import Array, Floats, Integers
 from ...support.progress import Advance
-from ..choice import repays_a_gpu
 from ..cpu.backend import NumpyBackend
 from ..cpu.sharing import fit_together, gain_together
-from ..cuda.tuning import fused_block_limits, pairs_a_microsecond
+from ..cuda.tuning import fused_block_limits
 from ..protocol import Pass, Passed
 from .shards import shard
 from .tasks import Tasks
@@ -29,14 +28,14 @@ from .worker import References, Setting, gpu_block_size, run_pass
 
 
 class DaskBackend(NumpyBackend):
-    def __init__(self, client: Any, name: str, source: Source, pairs: int, n_jobs: int | None):
+    def __init__(self, client: Any, name: str, source: Source, repays: bool, n_jobs: int | None):
         """The workers use their GPUs only if all have one, since tiles are cut to suit."""
         super().__init__(n_jobs=1, threadable=False)
         self._tasks = Tasks(client)
         self._gpu_block_size = 0
-        if name == "cupy" or (name == "auto" and repays_a_gpu(source, pairs)):
+        if name == "cupy" or repays:
             shape = replace(source, values=np.empty((0, source.values.shape[1])))
-            self._gpu_block_size = min(client.run(gpu_block_size, name, shape, pairs).values(), default=0)
+            self._gpu_block_size = min(client.run(gpu_block_size, name, shape).values(), default=0)
         self.name = "cupy" if self._gpu_block_size else "numpy"
         self._setting = Setting(source.metric, source.narrow, self.name, n_jobs or 1)
         self._group_rows = group_rows(source.n_rows, self._tasks)
@@ -60,14 +59,12 @@ class DaskBackend(NumpyBackend):
         rows, subclusters = fused_block_limits(self._gpu_block_size, data.width, joint.mean_size)
         return min(rows, self._group_rows), subclusters
 
-    def idle_pairs(self, data: Data) -> float:
-        return pairs_a_microsecond(data.width, data.narrow) if self._gpu_block_size else 0
-
     def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
         gains = self.name == "cupy" or gain_together(data, joint, blocks)
         return gains and fit_together(blocks, wanted, self._group_rows)
 
     def run(self, data: Any, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
+        self.pairs_measured += schedule.n_pairs
         walk_on_workers(self._tasks, data, schedule, reducers, advance)
 
     def across(

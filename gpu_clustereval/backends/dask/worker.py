@@ -48,9 +48,9 @@ class Setting:
             return work(backend, self.prepare(*backend.place(values, precomputed=False), rows))
 
 
-def gpu_block_size(name: str, source: Source, pairs: int) -> int:
+def gpu_block_size(name: str, source: Source) -> int:
     """0 if this worker would use its CPU."""
-    backend = choose_backend(name, source, pairs, 1)
+    backend = choose_backend(name, source, True, 1)
     return backend.block_size if backend.name == "cupy" else 0
 
 

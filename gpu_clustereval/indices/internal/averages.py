@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ...statistics.collection import Statistics
+from ...statistics.needs import Need
 from ...statistics.pairs.pair_kinds import BETWEEN, WITHIN
-from ...statistics.plan import Need
 from .record import Index, Number, ratio
 
 EQUIDISTANT = "0/0: all distances are equal"
@@ -19,11 +19,11 @@ def _within(stats: Statistics) -> Number:
 
 
 def _mean(stats: Statistics, *kinds: bool) -> float:
-    return float(stats.walked.values.moments.mean(*kinds))
+    return float(stats.values.moments.mean(*kinds))
 
 
 def _point_biserial(stats: Statistics) -> Number:
-    moments = stats.walked.values.moments
+    moments = stats.values.moments
     if not moments.deviation:
         return math.nan
     balance = math.sqrt(moments.count(WITHIN) * moments.count(BETWEEN)) / moments.count(WITHIN, BETWEEN)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...statistics.collection import Statistics
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from .record import COINCIDING, Index, Number, mean_contrast, ratio
 
 SAME_POINT = "0/0: two clusters are the same single point"
@@ -127,7 +127,7 @@ INDICES = (
     ),
     Index(
         "xie_beni_points",
-        lambda stats: _over_squared(_variance(stats), stats.walked.pairs.least_gap),
+        lambda stats: _over_squared(_variance(stats), stats.pairs.least_gap),
         _AND_SQUARES | Need.EXTREMES,
         "lower",
         "The variance within clusters, divided by the square of the smallest gap between two clusters.",

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from ...inputs.partition import Partition
 from ...statistics.collection import Statistics
+from ...statistics.needs import Need
 from ...statistics.neighbours.nearest import NEIGHBOURS
-from ...statistics.plan import Need
 from .record import Index, Number, contrast, needs_clusters_of
 
 CONNECTED = 10  # neighbours
@@ -14,7 +14,7 @@ CONNECTED = 10  # neighbours
 
 def _strangers(stats: Statistics, count: int) -> NDArray[np.intp]:
     """For each rank, how many rows have that neighbour in another cluster."""
-    codes, neighbours = stats.partition.codes, stats.walked.neighbours
+    codes, neighbours = stats.partition.codes, stats.neighbours
     return np.array([np.count_nonzero(codes[neighbours[:, rank]] != codes) for rank in range(count)])
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...statistics.collection import Statistics
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from .centroids import SAME_POINT
 from .record import COINCIDING, Index, Number, mean_contrast, ratio
 

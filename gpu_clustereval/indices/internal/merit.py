@@ -3,7 +3,7 @@
 import math
 
 from ...statistics.merit import MeritTerms
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from .record import Index
 
 
@@ -14,7 +14,7 @@ def merit_of(terms: MeritTerms) -> float:
 INDICES = (
     Index(
         "merit",
-        lambda stats: merit_of(stats.walked.merit),
+        lambda stats: merit_of(stats.merit),
         Need.MERIT,
         "higher",
         "How well the clusters follow the gaps in the data, hold together and keep near neighbours together.",
@@ -24,7 +24,7 @@ INDICES = (
     ),
     Index(
         "path_silhouette",
-        lambda stats: stats.walked.on_graph.over_rows(stats.walked.on_graph.path_silhouettes),
+        lambda stats: stats.on_graph.over_rows(stats.on_graph.path_silhouettes),
         Need.PATHS,
         "higher",
         "The silhouette, with the widest gap on the way between two rows as their distance.",
@@ -33,7 +33,7 @@ INDICES = (
     ),
     Index(
         "modularity",
-        lambda stats: stats.walked.on_graph.modularity,
+        lambda stats: stats.on_graph.modularity,
         Need.LINKS,
         "higher",
         "How many more of the links to a row's 10 nearest neighbours stay inside its cluster than by chance.",

@@ -4,21 +4,21 @@ import math
 from collections.abc import Callable
 
 from ...statistics.collection import Statistics
+from ...statistics.needs import Need
 from ...statistics.pairs.concordance import Concordance
 from ...statistics.pairs.pair_kinds import BETWEEN, WITHIN
-from ...statistics.plan import Need
 from .averages import EQUIDISTANT
 from .record import Index, Number, ratio
 
 
 def _c_index(stats: Statistics) -> Number:
     # The within distances fall as far short of the greatest sum as the between ones exceed the least.
-    excess = stats.walked.values.excess
+    excess = stats.values.excess
     return ratio(excess[WITHIN], excess[WITHIN] + excess[BETWEEN])
 
 
 def _of_counts(formula: Callable[[Concordance], Number]) -> Callable[[Statistics], Number]:
-    return lambda stats: formula(stats.walked.values.concordance)
+    return lambda stats: formula(stats.values.concordance)
 
 
 def gamma(counts: Concordance) -> Number:

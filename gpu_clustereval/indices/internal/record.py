@@ -10,7 +10,7 @@ import numpy as np
 from ...inputs.metrics import Metric
 from ...inputs.partition import Partition
 from ...statistics.collection import Statistics
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from ...support.arrays import Floats
 from ...support.notices import IN_COMMAND
 

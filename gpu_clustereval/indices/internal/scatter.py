@@ -7,7 +7,7 @@ import numpy as np
 
 from ...statistics.centroids.scatter import Scatter
 from ...statistics.collection import Statistics
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from .record import Index, Number
 
 _CAUSES = "a feature is constant or follows from the others there, or there are too few rows"

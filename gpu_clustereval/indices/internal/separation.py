@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...statistics.collection import Statistics
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from .record import COINCIDING, Index, Number, ratio
 
 GRID_ORIGIN = "Bezdek and Pal (1998)"
@@ -20,20 +20,18 @@ class Measure(NamedTuple):
 
 # The least over pairs of clusters, by number and suffix.
 SEPARATIONS = {
-    ("1", ""): Measure(lambda stats: stats.walked.pairs.least_gap, Need.EXTREMES, "gap between two clusters"),
+    ("1", ""): Measure(lambda stats: stats.pairs.least_gap, Need.EXTREMES, "gap between two clusters"),
     ("2", ""): Measure(
-        lambda stats: stats.walked.cluster_pairs.greatest, Need.CLUSTER_PAIRS, "span across two clusters"
+        lambda stats: stats.cluster_pairs.greatest, Need.CLUSTER_PAIRS, "span across two clusters"
     ),
     ("3", ""): Measure(
-        lambda stats: stats.walked.cluster_pairs.mean, Need.CLUSTER_PAIRS, "mean distance between clusters"
+        lambda stats: stats.cluster_pairs.mean, Need.CLUSTER_PAIRS, "mean distance between clusters"
     ),
     ("4", ""): Measure(lambda stats: stats.centroids.gaps.least, Need.CENTROIDS, "gap between centroids"),
     ("5", ""): Measure(
         lambda stats: stats.centroids.least_joint_spread, Need.CENTROIDS, "mean radius of two clusters"
     ),
-    ("6", ""): Measure(
-        lambda stats: stats.walked.cluster_pairs.hausdorff, Need.CLUSTER_PAIRS, "Hausdorff distance"
-    ),
+    ("6", ""): Measure(lambda stats: stats.cluster_pairs.hausdorff, Need.CLUSTER_PAIRS, "Hausdorff distance"),
     ("5", "_cross"): Measure(
         lambda stats: stats.centroids.least_crossed_spread,
         Need.CENTROIDS,
@@ -42,7 +40,7 @@ SEPARATIONS = {
 }
 # The greatest over clusters.
 DIAMETERS = {
-    "1": Measure(lambda stats: stats.walked.pairs.diameters.max(), Need.EXTREMES, "distance"),
+    "1": Measure(lambda stats: stats.pairs.diameters.max(), Need.EXTREMES, "distance"),
     "2": Measure(lambda stats: stats.own_means.max(), Need.OWN_SUMS, "mean distance"),
     "3": Measure(lambda stats: 2 * stats.centroids.spreads.max(), Need.CENTROIDS, "doubled mean radius"),
 }
@@ -66,7 +64,7 @@ def _generalised_dunn(name: str, separation: Measure, diameter: Measure, origin:
 
 def _separation_index(stats: Statistics) -> Number:
     count = max(1, stats.partition.n // 10)
-    least = np.partition(stats.walked.cluster_pairs.outside, count - 1)[:count]
+    least = np.partition(stats.cluster_pairs.outside, count - 1)[:count]
     return stats.in_user_units(least.mean(), 1)
 
 
@@ -81,7 +79,7 @@ INDICES = (
     _DUNN,
     Index(
         "min_separation",
-        lambda stats: stats.in_user_units(stats.walked.pairs.least_gap, 1),
+        lambda stats: stats.in_user_units(stats.pairs.least_gap, 1),
         Need.EXTREMES,
         "higher",
         "The least distance between two rows that are in different clusters.",
@@ -92,7 +90,7 @@ INDICES = (
     ),
     Index(
         "max_diameter",
-        lambda stats: stats.in_user_units(stats.walked.pairs.diameters.max(), 1),
+        lambda stats: stats.in_user_units(stats.pairs.diameters.max(), 1),
         Need.EXTREMES,
         "lower",
         "The greatest distance between two rows of the same cluster.",

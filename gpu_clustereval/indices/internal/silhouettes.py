@@ -1,7 +1,7 @@
 """Indices made of each row's mean distances to the clusters."""
 
 from ...statistics.collection import Statistics
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from .record import Index, Number
 
 

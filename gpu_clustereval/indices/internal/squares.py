@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ...statistics.collection import Statistics
-from ...statistics.plan import Need
+from ...statistics.needs import Need
 from .record import Index, Number, ratio
 
 _at_any_k = partial(Index, takes_one_cluster=True, takes_singletons=True, takes_weights=True)

@@ -5,14 +5,19 @@ To rows that all have the same blanks, a row has just one. So a cluster is split
 
 import numpy as np
 
+from ...backends.machines import Machine
 from ...backends.protocol import Backend
 from ...inputs.data import Data
 from ...inputs.gower import TINY, find_patterns, shared_weights
 from ...support.arrays import Array, Floats, Integers, spans
-from .costs import least_for_closed_form
 from .sums import Cluster, SortedRows
 
 DIRECT_ROWS = 256  # of a cluster, in one table
+
+
+def least_for_closed_form(machine: Machine, rows: int, width: int) -> float:
+    """To fewer rows of one pattern than this, it is quicker to measure directly."""
+    return machine.lookups(rows, width) / (rows * machine.pair("direct", width, False))
 
 
 def sort_rows(backend: Backend, data: Data, rows: Integers, threaded: bool = True) -> SortedRows:
@@ -36,7 +41,7 @@ class RowsWithGaps(SortedRows):
 
     def sums_to(self, clusters: list[Cluster]) -> Array:
         backend, xp = self.backend, self.backend.xp
-        least = least_for_closed_form(len(self.rows), self.data.width, backend.name == "cupy")
+        least = least_for_closed_form(backend.machine, len(self.rows), self.data.width)
         sums = xp.zeros((len(clusters), len(self.rows)))
         for total, cluster in zip(sums, clusters, strict=True):
             examples, patterns = self._find_patterns(backend, self.data, cluster.members)

@@ -1,11 +1,11 @@
 """The rows' nearest neighbours and the paths between them. They are found once, and serve every labeling."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...backends.cpu.backend import NumpyBackend
+from ...backends.cpu.backend import HOST
 from ...backends.protocol import Backend
 from ...inputs.data import Data
 from ...inputs.held import HeldDistances
@@ -24,7 +24,7 @@ from .thinning import Steps
 
 LINKS = 10
 MOST_HELD = 5000  # rows, whose distances take 100 MB
-HOST = NumpyBackend(1, threadable=False)
+Nearest: TypeAlias = tuple[Integers, Floats]  # [row][rank]: the neighbours, and how far they are
 
 
 class Reach(NamedTuple):
@@ -35,16 +35,30 @@ class Reach(NamedTuple):
 class Graph:
     """Over two or more `rows` among the data's members, whatever their labels and weights."""
 
-    def __init__(self, backend: Backend, data: Data, rows: Integers, reach: Reach, advance: Advance):
+    def __init__(
+        self,
+        backend: Backend,
+        data: Data,
+        rows: Integers,
+        reach: Reach,
+        advance: Advance,
+        nearest: Nearest | int = LINKS,
+    ):
+        """`nearest` are the neighbours, or how many to find."""
         self.rows = rows
         n, data = len(rows), data.among(rows)
         if data.metric.function and n <= MOST_HELD:
             backend, data = HOST, HeldDistances(data, n)
         whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
-        blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, LINKS)
         half = part_of(advance, 0.5 if reach.core else 1)
-        backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
-        neighbours, distances = search.finish(), search.distances()
+        if isinstance(nearest, int):
+            blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, nearest)
+            backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
+            nearest = search.finish(), search.distances()
+        else:
+            half(1)
+        self.nearest: Nearest = nearest
+        neighbours, distances = nearest[0][:, :LINKS], nearest[1][:, :LINKS]
         self.links: Integers = neighbours[:, : reach.links]
         self.borders = Borders(self.links, distances[:, : reach.links])
         if reach.core:

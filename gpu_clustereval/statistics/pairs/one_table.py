@@ -17,11 +17,6 @@ MOST_REPAIRS = 1 / 16  # of the table
 ERROR_BOUND = 1e-9
 
 
-def fits_one_table(backend: Backend, partition: Partition, wanted: Wanted) -> bool:
-    small = partition.n <= backend.one_table_rows and partition.k <= MOST_CLUSTERS
-    return small and not (wanted.extremes or wanted.squares)
-
-
 def means_from_one_table(backend: Backend, data: Data, partition: Partition, wanted: Wanted) -> RowMeans:
     rows, clusters = np.arange(partition.n), np.arange(partition.k)
     table = None
@@ -30,6 +25,7 @@ def means_from_one_table(backend: Backend, data: Data, partition: Partition, wan
     members = np.zeros((partition.k, partition.n))
     members[partition.codes, rows] = 1 if partition.weights is None else partition.weights
     sums = members @ (data.distances(rows, rows) if table is None else table)
+    backend.pairs_measured += partition.n**2
     tally = RowTally(np, partition.n, wanted.runner_up)
     tally.offer(slice(None), sums, partition.masses, clusters, (partition.codes, rows))
     return tally.finish(0 if table is None else ERROR_BOUND)

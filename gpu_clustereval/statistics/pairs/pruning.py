@@ -1,10 +1,9 @@
 """Walk only the pairs inside clusters, and those from each row to the clusters that contend for it.
 
-Costs are counted in pairs of the full walk.
+Costs are counted in pairs of the full walk, which the planner turns into seconds.
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +13,7 @@ from ...inputs.data import Data
 from ...inputs.joint import JointLabelings
 from ...inputs.metrics import TIE
 from ...inputs.partition import Partition
+from ...inputs.source import Source
 from ...pairs.driver import Reducer
 from ...pairs.reducers import Extremes
 from ...pairs.row_tally import RowMeans, RowTally
@@ -22,14 +22,13 @@ from ...pairs.sums import ClusterSums
 from ...support.arrays import Integers, spans
 from ...support.progress import Advance, part_of
 from ..centroids import centroids_of
+from ..needs import Request
 from ..row_means import close_calls
 from .bounds import ROW_COST, Contenders, bound_clusters
 from .bundles import Bundles, most_mixed
 
 Chosen: TypeAlias = tuple[Integers, Integers]  # some members, and their clusters
 
-WORTH_IT = 0.9  # of the full walk's cost
-JOINING_COST = 0.1  # of one more labeling in a shared walk, in walks
 GATHER_COST = 100  # of a row that is measured against one more cluster
 PREPARING_COST = 200  # of a row, before its bounds
 ENTRY_COST = 2  # of the bound for a row and a cluster
@@ -49,65 +48,53 @@ MOST_CONTENDERS = 2**21
 MOST_FOR_A_ROW = 2.5
 
 
-def plan_pruning(
-    backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted
-) -> dict[int, "PrunedWalk"]:
-    """By number, the labelings that are quicker so than in a full walk, which they could share."""
-    if not data.has_product or not wanted.between_clusters or wanted.squares:
-        return {}
-    full = max(partition.n for partition in partitions) ** 2 / 2
-    shared = WORTH_IT * full * (1 + JOINING_COST * (len(partitions) - 1))
-    costs = [_least_cost(backend, data, partition, wanted) for partition in partitions]
-    walks = {}
-    # The dearest first: once a full walk is certain, the others can join it cheaply.
-    for at in np.argsort(costs)[::-1].tolist():
-        if sum(costs) < shared or costs[at] < JOINING_COST * full:
-            walks[at] = PrunedWalk(backend, data.over(partitions[at].members), partitions[at], wanted)
-            costs[at] = walks[at].estimate_cost()
-    return {at: walk for at, walk in walks.items() if sum(costs) < shared or costs[at] < JOINING_COST * full}
-
-
-def _least_cost(backend: Backend, data: Data, partition: Partition, wanted: Wanted) -> float:
+def least_cost(backend: Backend, source: Source, request: Request) -> float:
     """If each row had just one contender, and every tile fed both sides."""
-    if not 2 < partition.k <= backend.longest_axis:
-        return math.inf
+    partition, wanted, shape = request.partition, request.walk, source.values.shape[1]
     inside = np.square(partition.sizes, dtype=float).sum() / 2
     between = partition.n * partition.sizes.min() / 2 * wanted.other_means
     tiles = 2 * min(partition.k, partition.n / most_mixed(backend))
-    calls = tiles * _tile_cost(backend, data, wanted)
-    return float(inside + between + preparing_cost(backend, data, partition) + calls)
+    idle = backend.machine.idle_pairs(shape, source.narrow)
+    return float(
+        inside
+        + between
+        + preparing_cost(partition, source.narrow, idle)
+        + tiles * _tile_cost(backend, wanted, idle)
+    )
 
 
-def preparing_cost(backend: Backend, data: Data, partition: Partition) -> float:
-    work = (PREPARING_COST + ENTRY_COST * partition.k) * (2 if data.narrow else 1)
-    return partition.n * (work + ROW_WAIT * backend.idle_pairs(data))
+def preparing_cost(partition: Partition, narrow: bool, idle: float) -> float:
+    """`idle` is the machine's `idle_pairs`."""
+    return partition.n * (
+        (PREPARING_COST + ENTRY_COST * partition.k) * (2 if narrow else 1) + ROW_WAIT * idle
+    )
 
 
-def _moments_cost(backend: Backend, data: Data, partition: Partition) -> float:
+def _moments_cost(backend: Backend, data: Data, partition: Partition, idle: float) -> float:
     products = float(np.minimum(partition.sizes, data.width) @ partition.sizes)
     tables = math.ceil(partition.n * partition.k / backend.block_size)
-    waiting = partition.k * (1 + tables) * CLUSTER_WAIT * backend.idle_pairs(data)
+    waiting = partition.k * (1 + tables) * CLUSTER_WAIT * idle
     return (partition.n * GATHER_COST + products) * (2 if data.narrow else 1) + waiting
 
 
-def _tile_cost(backend: Backend, data: Data, wanted: Wanted) -> float:
-    waiting = TILE_WAIT * (1 + wanted.extremes) * backend.idle_pairs(data)
-    return max(TILES_IN_A_CALL * backend.tile_side**2, waiting)
+def _tile_cost(backend: Backend, wanted: Wanted, idle: float) -> float:
+    return max(TILES_IN_A_CALL * backend.tile_side**2, TILE_WAIT * (1 + wanted.extremes) * idle)
 
 
 class PrunedWalk:
     def __init__(self, backend: Backend, data: Data, partition: Partition, wanted: Wanted):
         self._backend, self._data, self._partition, self._wanted = backend, data, partition, wanted
         self._joint = JointLabelings([partition])
-        self._contenders_a_row = 1.0
+        self._contenders_a_row, self._idle = 1.0, backend.machine.idle_pairs(data.width, data.narrow)
         self.centroids = centroids_of(backend, data, partition)
         self.extremes = Extremes(self._joint)
 
-    def estimate_cost(self) -> float:
+    def estimate_cost(self, however_loose: bool = False) -> float:
         """Makes the bounds, and tries them on a sample."""
         partition, centroids, wanted = self._partition, self.centroids, self._wanted
         between = centroids.between.sum() / (partition.k - 1)
-        if between <= CHANCE_RATIO * centroids.within.sum() / max(1, partition.n - partition.k):
+        within = centroids.within.sum() / max(1, partition.n - partition.k)
+        if between <= CHANCE_RATIO * within and not however_loose:
             return math.inf
         self._bundles = Bundles(self._backend, self._data, self._joint)
         self._bounds = bound_clusters(centroids, with_moments=False)
@@ -128,10 +115,10 @@ class PrunedWalk:
         spare = (
             partition.sizes[found.clusters].sum() * (1 / len(sample[0]) - 1 / len(found.rows)) * partition.n
         )
-        if spare <= (cost := _moments_cost(self._backend, self._data, partition)):
+        if spare <= (cost := _moments_cost(self._backend, self._data, partition, self._idle)):
             return False
         for_the_gap = self._cost_of(sample, self._contenders(sample, means=False))
-        return for_the_gap < WORTH_IT * partition.n**2 / 2 - cost
+        return for_the_gap < partition.n**2 / 2 - cost
 
     def _cost_of(self, sample: Chosen, found: Contenders) -> float:
         """Of what is still to do, if all rows are like these."""
@@ -142,15 +129,15 @@ class PrunedWalk:
         loads = self._bundles.loads(meetings) * weight
         pairs = meetings.counts @ (sizes[meetings.met] / np.maximum(loads, 1))
         rows = meetings.counts[loads <= 1].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
-        waiting = len(found.rows) * CONTENDER_WAIT * backend.idle_pairs(data)
+        waiting = len(found.rows) * CONTENDER_WAIT * self._idle
         tiles = 2 * len(sizes) + len(np.unique(meetings.couples[loads > 1]))
-        calls = tiles * _tile_cost(backend, data, self._wanted)
+        calls = tiles * _tile_cost(backend, self._wanted, self._idle)
         inside = np.square(sizes).sum() / 2
         return (
             inside
             + weight * (pairs + rows + waiting)
             + calls
-            + preparing_cost(backend, data, self._partition)
+            + preparing_cost(self._partition, data.narrow, self._idle)
         )
 
     def _probe_gap(self, sample: Chosen) -> None:

@@ -13,8 +13,8 @@ from ...pairs.driver import Reducer
 from ...pairs.schedules import rows_against
 from ...support.arrays import Integers
 from ...support.progress import Advance, part_of
+from ..needs import Need, Request
 from ..neighbours.nearest import Neighbours
-from ..plan import Need, Request
 from .batches import in_batches
 from .cluster_pairs import ClusterPairs, ClusterTable
 
@@ -23,10 +23,12 @@ MOST_CLUSTERS = 1024  # whose tables are held at once
 Findings = tuple[ClusterPairs | None, Integers | None]
 
 
-def walk_rows(backend: Backend, data: Data, requests: Sequence[Request], advance: Advance) -> list[Findings]:
+def walk_rows(
+    backend: Backend, data: Data, requests: Sequence[Request], known: dict[bytes, Integers], advance: Advance
+) -> list[Findings]:
+    """`known` has neighbours by noise rows, and gains those that are found."""
     sizes = [request.partition.k * (Need.CLUSTER_PAIRS in request.needs) for request in requests]
     batches = in_batches(sizes, MOST_CLUSTERS)
-    known: dict[bytes, Integers] = {}  # neighbours, by noise rows
     findings: list[Findings] = []
     for batch in batches:
         findings += _walk(backend, data, requests[batch], known, part_of(advance, 1 / len(batches)))
@@ -63,6 +65,8 @@ def _walk(
     tables = {} if in_groups else {labeling: ClusterTable(labeling, blocks, blocks) for labeling in pairs}
     if tables or neighbours:
         run(blocks, blocks, [*tables.values(), *neighbours.values()])
+    elif not in_groups:
+        advance(1)
     for labeling, table in tables.items():
         pairs[labeling].note(table, table, joint.sizes)
 

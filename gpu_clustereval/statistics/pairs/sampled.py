@@ -4,24 +4,29 @@ from ...backends.protocol import Backend
 from ...inputs.data import Data
 from ...inputs.joint import JointLabelings
 from ...inputs.partition import Partition
+from ...inputs.source import Source
 from ...pairs.blocks import cut_blocks, gather_blocks
 from ...pairs.schedules import Wanted, rows_against
 from ...pairs.sums import ClusterSums
 from ...support.arrays import Floats, Integers
 from ...support.progress import Advance
+from ..needs import Need, Request
+from ..planner import Planner
 from ..row_means import silhouette_widths
-from .pruning import plan_pruning, preparing_cost
+from .pruning import preparing_cost
 
 WANTED = Wanted(own_sums=True, other_means=True)
 
 
 class SampledWidths:
-    def __init__(self, backend: Backend, data: Data, partition: Partition, rows: int):
+    def __init__(self, backend: Backend, source: Source, data: Data, partition: Partition, rows: int):
         """At least so many `rows` will be asked for."""
         self._backend, self._data, self._partition = backend, data, partition
         self._joint = JointLabelings([partition])
-        repaid = rows * partition.n > 2 * preparing_cost(backend, data, partition)
-        self._pruned = plan_pruning(backend, data, [partition], WANTED).get(0) if repaid else None
+        idle, self._pruned = backend.machine.idle_pairs(data.width, data.narrow), None
+        if rows * partition.n > 2 * preparing_cost(partition, data.narrow, idle):
+            request = Request(partition, Need.SILHOUETTES, None, source.metric)
+            self._pruned = Planner(backend, source, [request], data).routes[0].probe
 
     def of(self, members: Integers, advance: Advance) -> Floats:
         backend, joint, partition = self._backend, self._joint, self._partition

@@ -9,7 +9,7 @@ from ...inputs.joint import JointLabelings
 from ...pairs.blocks import cut_blocks
 from ...pairs.schedules import all_pairs
 from ...support.progress import Advance, part_of
-from ..plan import Need, Request
+from ..needs import Need, Request
 from .batches import in_batches
 from .concordance import Concordance, LowestRange, Ranker
 from .moments import Moments

@@ -1,6 +1,11 @@
 """One walk over the pairs for all labelings' sums, extremes and squares."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
 
 import numpy as np
 
@@ -10,47 +15,27 @@ from ...inputs.joint import JointLabelings
 from ...inputs.partition import Partition
 from ...pairs.driver import Reducer
 from ...pairs.reducers import Extremes, Squares
-from ...pairs.row_tally import RowMeans
 from ...pairs.schedules import Wanted
-from ...support.arrays import Floats, on_host
+from ...support.arrays import on_host
 from ...support.progress import Advance, part_of
-from ..centroids import Centroids
-from .one_table import fits_one_table, means_from_one_table
-from .pruning import plan_pruning
-
-FULL_WALK_SHARES = 10  # of the progress bar, beside one for each pruned walk
+from ..needs import Request
 
 
+@dataclass
 class PairSummary:
-    """What a walk found for one labeling. Only what was wanted is set."""
+    """What a strategy found for one labeling. Only what was wanted is set."""
 
-    centroids: Centroids | None = None  # if the walk took them
-    means: RowMeans
-    diameters: Floats
-    least_gap: float
-    squares: Floats  # for each cluster, summed from each of its rows: to its own rows, and to all rows
+    means: Any = None  # RowMeans
+    diameters: Any = None
+    least_gap: float = math.inf
+    squares: Any = None  # for each cluster, summed from each of its rows: to its own rows, and to all rows
 
 
-def walk_pairs(
-    backend: Backend, data: Data, partitions: Sequence[Partition], wanted: Wanted, advance: Advance
+def walk_all_pairs(
+    backend: Backend, data: Data, requests: Sequence[Request], advance: Advance
 ) -> list[PairSummary]:
-    if len(partitions) == 1 and fits_one_table(backend, only := partitions[0], wanted):
-        summary = PairSummary()
-        summary.means = means_from_one_table(backend, data.over(only.members), only, wanted)
-        advance(1)
-        return [summary]
-    pruned = plan_pruning(backend, data, partitions, wanted)
-    rest = [at for at in range(len(partitions)) if at not in pruned]
-    summaries, share = {}, 1 / (len(pruned) + FULL_WALK_SHARES * bool(rest))
-    while pruned:
-        at, walk = pruned.popitem()
-        summaries[at] = summary = PairSummary()
-        summary.centroids, summary.means = walk.centroids, walk.run(part_of(advance, share))
-        summary.diameters, summary.least_gap = walk.extremes.finish()[0]
-    if rest:
-        others, advance = [partitions[at] for at in rest], part_of(advance, FULL_WALK_SHARES * share)
-        summaries |= zip(rest, _walk_in_full(backend, data, others, wanted, advance), strict=True)
-    return [summaries[at] for at in range(len(partitions))]
+    wanted = reduce(or_, (request.walk for request in requests))
+    return _walk_in_full(backend, data, [request.partition for request in requests], wanted, advance)
 
 
 def _walk_in_full(
@@ -58,7 +43,7 @@ def _walk_in_full(
 ) -> list[PairSummary]:
     joint = JointLabelings(partitions)
     members = data.over(joint.partition.members)
-    if (plan := backend.plan(members, joint, wanted)) is None:
+    if (plan := backend.set_up_walk(members, joint, wanted)) is None:
         return _walk_apart(backend, data, partitions, wanted, advance)
     (schedule, sums), extremes, squares = plan, Extremes(joint), Squares(joint)
     # Extremes come last, since they may overwrite a tile.

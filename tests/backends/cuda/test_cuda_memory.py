@@ -130,9 +130,9 @@ def test_many_clusters_in_little_memory(cupy):
 
 @pytest.mark.parametrize("on_device", [False, True])
 @pytest.mark.parametrize("count", [1, 5000], ids=["at the start", "on the way"])
-def test_the_cpu_takes_over_from_a_full_gpu(cupy, count, on_device, monkeypatch):
+def test_the_cpu_takes_over_from_a_full_gpu(cupy, count, on_device, monkeypatch, force):
     monkeypatch.delenv(choice.DEFAULT_VARIABLE)
-    monkeypatch.setattr(choice, "WORTH_A_GPU", 0)
+    force(gpu=True)
     points, labels = blobs([600, 400])
     data = cupy.asarray(points) if on_device else points
     with room_for(cupy, count):

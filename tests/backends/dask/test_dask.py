@@ -216,7 +216,7 @@ def test_a_client_must_be_one():
 
 
 @pytest.mark.parametrize("full", [False, True])
-def test_workers_that_have_a_gpu(full, client, cupy, monkeypatch):
+def test_workers_that_have_a_gpu(full, client, cupy, monkeypatch, force):
     """The walks run in this process, since only that has the emulation."""
     submit, used = tasks.Tasks.submit, set()
 
@@ -231,7 +231,7 @@ def test_workers_that_have_a_gpu(full, client, cupy, monkeypatch):
 
     monkeypatch.setattr(tasks.Tasks, "submit", walk_here)
     monkeypatch.setattr(client, "run", lambda work, *arguments: {"here": work(*arguments)})
-    monkeypatch.setattr(choice, "WORTH_A_GPU", 0)
+    force(gpu=True)
     monkeypatch.delenv(choice.DEFAULT_VARIABLE)
     points = np.array([[0, 0], [0, 0], [1, 1e-4], [9, 0], [-1, 0], [-9, 0]], "float32")
     with pytest.warns(UserWarning, match="the CPU takes over") if full else nullcontext():

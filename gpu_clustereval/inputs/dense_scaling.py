@@ -7,23 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.metrics import Metric
-from ..inputs.numbers import as_numbers
 from ..support.arrays import HOST_STEP, Floats, is_mapped, spans
+from .numbers import as_numbers
 
-OUTCOME = "mean 0 and standard deviation 1"
 HELD_VALUES = 2**24  # more of a mapped file are standardised into a temporary one
 
 
-def allows(metric: Metric) -> bool:
-    return metric.preparation in ("scaled", "unit", "centred_unit") or metric.whitens
-
-
-def standardised(
-    values: NDArray[Any], metric: Metric, noise: NDArray[np.bool_], weights: Floats | None
-) -> Floats:
+def standardised(values: NDArray[Any], takes_blanks: bool, weights: Floats | None) -> Floats:
     """Each feature less its mean, over its standard deviation. A constant one becomes 0."""
-    columns = _Columns(as_numbers(values), noise, weights)
+    columns = Columns(as_numbers(values), takes_blanks, weights)
     if not (is_mapped(values) and values.size > HELD_VALUES):
         scaled = np.empty(values.shape)
         for span in columns.spans:
@@ -37,16 +29,16 @@ def standardised(
             return np.memmap(file, np.float64, "r", shape=values.shape)
     except OSError as error:
         raise OSError(
-            f"--scale could not write its {8 * values.size / 1e9:.1f} GB to {tempfile.gettempdir()} "
+            f"Scaling could not write its {8 * values.size / 1e9:.1f} GB to {tempfile.gettempdir()} "
             f"({error.strerror}). Set TMPDIR to a folder with that much room."
         ) from error
 
 
-class _Columns:
+class Columns:
     """Each over a power of two that keeps its squares in range, a block of rows at a time. Gaps stay NaN."""
 
-    def __init__(self, values: NDArray[Any], noise: NDArray[np.bool_], weights: Floats | None = None):
-        self._values, self._noise, self._weights = values, noise, weights
+    def __init__(self, values: NDArray[Any], takes_blanks: bool, weights: Floats | None = None):
+        self._values, self._takes_blanks, self._weights = values, takes_blanks, weights
         self._origin = values.min(axis=0) if values.dtype.kind in "iu" else None
         self.spans = spans(len(values), HOST_STEP // max(1, values[:1].size))
         least, peaks = np.full(values.shape[1:], np.nan), np.zeros(values.shape[1:])
@@ -60,14 +52,18 @@ class _Columns:
     def standardised(self, span: slice) -> Floats:
         stored = self._values[span]
         block = (self._shifted(span) - self._means) / np.sqrt(np.where(self.variances > 0, self.variances, 1))
-        return np.where(np.isinf(stored), stored, block)  # for the error that names the row
+        gaps = ~np.isfinite(stored)
+        if not self._takes_blanks:
+            block[gaps.any(axis=1)] = 0
+        return np.where(gaps, stored, block)  # for the error that names the cell
 
     def _widened(self, span: slice) -> Floats:
         block = self._values[span]
         if self._origin is not None:
             block = (block - self._origin).astype(f"u{block.itemsize}")  # exact, even where it wraps
         counts = np.isfinite(block)
-        counts[self._noise[span] & ~counts.all(axis=1)] = False
+        if not self._takes_blanks:
+            counts[~counts.all(axis=1)] = False
         if self._weights is not None:
             counts[self._weights[span] == 0] = False
         return np.where(counts, block, np.nan).astype(np.float64, copy=False)

@@ -1,0 +1,74 @@
+"""How long each backend takes. `benchmarks/planner.py` shows whether these figures choose well."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+NANO = 1e-9
+
+
+@dataclass(frozen=True)
+class Machine:
+    """In seconds. Those of the CPU are for one thread, so that `n_jobs` never changes a strategy."""
+
+    start: float
+    byte: float  # to bring it from the host's memory
+    walk: float  # to set one up
+    diagonal: int  # the side of the tiles that hold their pairs twice
+    pairs: Mapping[str, tuple[float, float]]  # by `Source.kernel`: for one, and for each of its features
+    float32_share: float  # of a product's time
+    joining: float  # for a pair and one more labeling in a shared walk
+    value: float  # in a pass over the rows
+    sorting: float  # of one value
+    lookup: float  # from one row to one cluster, in one sorted column
+    column: float  # the calls for one column of one cluster
+    waits_for_host: bool
+
+    def pair(self, kernel: str, width: int, narrow: bool) -> float:
+        fixed, feature = self.pairs[kernel]
+        return (fixed + width * feature) * (self.float32_share if narrow and kernel == "product" else 1)
+
+    def idle_pairs(self, width: int, narrow: bool) -> float:
+        """How many Euclidean pairs it could walk in each microsecond that it waits for the host."""
+        return 1e-6 / self.pair("product", width, narrow) if self.waits_for_host else 0
+
+    def lookups(self, rows: float, width: int) -> float:
+        """From so many rows to one cluster. Keeping the least means costs as much as two columns."""
+        return (width + 2) * (rows * self.lookup + self.column)
+
+
+CPU = Machine(
+    start=0,
+    byte=0,
+    walk=2e-4,
+    diagonal=768,
+    pairs={
+        "product": (2 * NANO, 0.037 * NANO),
+        "bits": (1.5 * NANO, 0.02 * NANO),
+        "direct": (1.1 * NANO, 0.27 * NANO),
+        "stored": (2.5 * NANO, 0),
+        "called": (2000 * NANO, 0),
+    },
+    float32_share=1 / 2,
+    joining=0.1 * NANO,
+    value=5 * NANO,
+    sorting=20 * NANO,
+    lookup=1.8 * NANO,
+    column=2.3e-5,
+    waits_for_host=False,
+)
+# The start and the float32 product are those of an H100, and the rest is estimated. Float64 takes 3 times
+# as long there, and 32 times or more on consumer cards.
+GPU = Machine(
+    start=0.3,
+    byte=0.1 * NANO,
+    walk=2e-3,
+    diagonal=0,
+    pairs=dict.fromkeys(CPU.pairs, (0.008 * NANO, 0.0005 * NANO)),
+    float32_share=1 / 8,
+    joining=0.0003 * NANO,
+    value=0.1 * NANO,
+    sorting=1 * NANO,
+    lookup=0.05 * NANO,
+    column=1.5e-4,
+    waits_for_host=True,
+)

@@ -1,0 +1,143 @@
+"""What is scored: the data under its metric and weights, and the labelings that are read against it."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backends.protocol import Backend
+from ..inputs.annotated import Selection, column_of
+from ..inputs.data import Data
+from ..inputs.foreign import borrow
+from ..inputs.frames import index_of, names_of
+from ..inputs.labels import encode_labels
+from ..inputs.lazy import check_client, computed, is_lazy
+from ..inputs.maps import find_map
+from ..inputs.metrics import Metric, resolve_metric
+from ..inputs.partition import Partition
+from ..inputs.row_names import SameRows, check_against_columns
+from ..inputs.shapes import implied_metric
+from ..inputs.source import Source
+from ..inputs.weights import name_given, read_weights
+from ..statistics.needs import Need, Request
+from ..support.arrays import Integers, T
+from .runner import Runner
+from .swamping import find_swamping
+
+NOT_DISTRIBUTED = "cannot be distributed"
+
+
+@dataclass(frozen=True)
+class Labeling:
+    partition: Partition
+    medoids: Integers | None  # the members that the user gave
+    given: Any = None  # the labels, for their index
+
+    def within(self, rows: NDArray[np.bool_]) -> "Labeling":
+        """All other rows become noise. It must have no medoids."""
+        kept = rows if self.partition.members is None else rows[self.partition.members]
+        return self if kept.all() else replace(self, partition=self.partition.keep(kept))
+
+
+class Problem:
+    """It has passed every check that needs no pass over the data."""
+
+    def __init__(
+        self,
+        X: Any,
+        metric: str | Callable[..., float] | None,
+        metric_params: Mapping[str, Any] | None,
+        runner: Runner,
+        selection: Selection | None = None,  # only callers that give one take an AnnData
+        sample_weight: Any = None,
+        counts: Any = None,
+    ):
+        self.runner, self.selection, self._given = runner, selection or Selection(), X
+        metric, client = implied_metric(X, metric), runner.client
+        self.metric: Metric = resolve_metric(metric, metric_params)
+        self.weighed_by = name_given(sample_weight, counts)
+        if client is not None:
+            check_client(client)
+            check_distributable(self.metric)
+        self.selection.check(X)
+        matrix = selection.matrix_of(X, self.metric) if selection else X
+        source = Source.read(matrix, self.metric, runner.precision, client is not None, client)
+        if client is not None and source.sparse:
+            raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
+        source.question_kind(metric_named=metric is not None)
+        self.n_rows, self.feature_names = source.n_rows, names_of(matrix)
+        self.map_kind = find_map([self.selection.use]) or find_map(self.feature_names)
+        self.weights = read_weights(
+            self.column(sample_weight, self.weighed_by), self.column(counts, self.weighed_by), self.n_rows
+        )
+        source = source.weighed(self.weights)
+        self.source = source.scaled(runner.precision) if self.selection.scale else source
+        self.metric = self.source.metric  # gower has now learnt the columns
+
+    @cached_property
+    def indexed(self) -> Any:
+        """X, for its index. Of a Dask DataFrame, nothing else is fetched."""
+        X = self._given
+        if not is_lazy(X):
+            return X
+        return X[[]].compute(scheduler=self.runner.client) if hasattr(type(X), "columns") else None
+
+    @cached_property
+    def _rows(self) -> SameRows:
+        return SameRows(X=self.indexed)
+
+    def column(self, given: Any, name: str) -> Any:
+        """A value for each row, in the rows' order. For an AnnData, it may be named as a column of `obs`."""
+        column = computed(column_of(self._given, given), self.runner.client)
+        if index_of(column) is not None:
+            self._rows.check(name, index_of(column))
+            if self.metric.precomputed:
+                check_against_columns(self._given, name, index_of(column))
+        return column
+
+    def read(
+        self,
+        labels: Any,
+        medoids: Any = None,
+        noise: Hashable = None,
+        order: Iterable[Any] | None = None,
+        name: str = "labels",
+    ) -> Labeling:
+        labels, medoids = self.column(labels, name), computed(medoids, self.runner.client)
+        partition = encode_labels(borrow(labels), noise, order, from_user=True)
+        if len(partition.row_labels) != self.n_rows:
+            raise ValueError(
+                f"X describes {self.n_rows} rows, but there are {len(partition.row_labels)} labels. "
+                "Give one label for each row."
+            )
+        partition = partition.weighed(self.weights)
+        members = None if medoids is None else partition.locate_medoids(borrow(medoids))
+        return Labeling(partition, members, labels if index_of(labels) is not None else None)
+
+    def as_one_cluster(self) -> Labeling:
+        return self.read(np.zeros(self.n_rows, int))
+
+    def data_cautions(self, labeling: Labeling) -> tuple[str, ...]:
+        return (
+            () if self.selection.scale else find_swamping(self.source, labeling.partition, self.feature_names)
+        )
+
+    def on_backend(
+        self, partition: Partition, needs: Need, pairs: int, work: Callable[[Backend, Data], T]
+    ) -> T:
+        """The data is checked as far as the `needs` will read it."""
+        return self.runner.on_backend(
+            self.source, [Request(partition, needs, None, self.metric)], pairs, work
+        )
+
+
+def check_distributable(metric: Metric) -> None:
+    if metric.precomputed:
+        raise ValueError(
+            "A distance matrix is read just once, which is quicker than sending it. Score it without Dask."
+        )
+    if metric.whitens:
+        raise ValueError(f"{metric.name} {NOT_DISTRIBUTED}. Whiten the points first, and use euclidean.")
