@@ -82,7 +82,7 @@ def generate(metric, seed, n_labelings, is_sparse):
     labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     if rng.random() < 0.3:
         labels.sort()
-    points = _points(rng, METRICS[metric], labels, is_sparse)
+    points = _points(rng, METRICS[metric], labels, is_sparse, seed)
     others = [labels // 2, rng.integers(4, size=len(labels))]
     labelings = [
         np.where(rng.random(len(labels)) < 0.1, -1, each) if rng.random() < 0.3 else each
@@ -96,7 +96,7 @@ def generate(metric, seed, n_labelings, is_sparse):
     return Case(metric, points, labelings, weights)
 
 
-def _points(rng, metric, labels, is_sparse):
+def _points(rng, metric, labels, is_sparse, seed):
     n, width = len(labels), 2 if metric.name == "haversine" else rng.choice([3, 6, 26])
     width = 3 if metric.whitens else width
     centres = 3 * rng.normal(size=(labels.max() + 1, width))
@@ -105,7 +105,9 @@ def _points(rng, metric, labels, is_sparse):
         return np.c_[np.ones(n), points > 0]
     if metric.name in TAME:
         return np.abs(points) / 20 + 0.01
-    shape = rng.choice(["plain", "ties", "equal rows", "equal clusters", "far groups"])
+    # In turns, so that a quick run meets every shape.
+    shapes = "plain", "ties", "equal rows", "equal clusters", "far groups"
+    shape = shapes[(seed + len(metric.name)) % len(shapes)]
     if shape == "ties" or metric.name == "hamming":
         points = np.round(points / 2)
     elif shape == "equal rows":
@@ -113,7 +115,10 @@ def _points(rng, metric, labels, is_sparse):
     elif shape == "equal clusters":
         points = centres[np.maximum(labels, rng.integers(2))]
     elif shape == "far groups":
-        points += 10.0 ** rng.integers(2, 5 if "unit" in metric.preparation else 8) * centres[labels // 3]
+        points += (
+            10.0 ** min((5, 3, 7, 2, 6, 4)[seed // 5 % 6], 4 if "unit" in metric.preparation else 7)
+            * centres[labels // 3]
+        )
     if is_sparse:
         points[:, 1:] *= (
             rng.random(width - 1) < 0.6 if shape == "equal clusters" else rng.random((n, width - 1)) < 0.4

@@ -97,7 +97,7 @@ def compare(
     progress: bool | None = None,
     client: Any = None,
 ) -> Comparison:
-    """Score several clusterings of the same data, in one walk over the pairs.
+    """Score several clusterings of the same data, which share their walks over the pairs.
 
     Parameters
     ----------
