@@ -20,7 +20,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 def pytest_addoption(parser):
     parser.addoption("--require-gpu", action="store_true", help="fail rather than emulate or skip the GPU")
-    parser.addoption("--seeds", type=int, default=12, help="inputs for each route of the conformance test")
+    parser.addoption("--seeds", type=int, default=30, help="inputs for each route of the conformance test")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -88,7 +88,7 @@ def generate(metric, seed, n_labelings, is_sparse):
         np.where(rng.random(len(labels)) < 0.1, -1, each) if rng.random() < 0.3 else each
         for each in [labels, *others][:n_labelings]
     ]
-    weights = _weights(rng, METRICS[metric], len(labels))
+    weights = _weights(rng, METRICS[metric], len(labels), seed)
     for each in labelings:  # three clusters always remain
         if METRICS[metric].whitens:
             each[each < 0] = 0  # the variances are those of the rows that are scored
@@ -138,10 +138,10 @@ def _points(rng, metric, labels, is_sparse, seed):
     return points.astype(np.float32 if is_narrow else np.float64)
 
 
-def _weights(rng, metric, n):
-    kind = rng.choice(["", "sample_weight", "counts"])
+def _weights(rng, metric, n, seed):
+    kind = ("", "sample_weight", "counts")[seed % 3]  # in 15 seeds, each meets every shape
     if not kind or metric.whitens or metric.name == "russellrao":
         return {}
     values = rng.integers(3, size=n) if kind == "counts" else rng.lognormal(0, 2, n) * (rng.random(n) > 0.1)
     values[:4] = 1
-    return {str(kind): values}
+    return {kind: values}

@@ -78,7 +78,7 @@ def test_a_route_gives_the_plain_scores(name, metric, backend, shrink_tiles, for
     n_seeds = n_seeds if backend == "numpy" and metric in COMMON else math.ceil(n_seeds / 6)
 
     for seed in range(n_seeds):
-        shrink_tiles(768 if name == "one table" else (8, 14, 32)[seed % 3])
+        shrink_tiles(768 if name == "one table" else (8, 14, 32)[seed // 2 % 3])
         storage = route.storages[seed % len(route.storages)]
         case = generate(metric, seed, route.labelings, storage == "sparse")
         if case.has_tiny_angles():
