@@ -70,30 +70,30 @@ class Linker:
         advance: Advance,
     ) -> Iterator[MeritTerms]:
         parts = [counted_part(partition, sample) for partition, _ in alike]
-        scored = {
-            at: sample.over_rows(part, alike[at][0].row_labels)
-            for at, part in enumerate(parts)
-            if 1 < part.k < part.n
-        }
-        graph = self._link(sample.rows, reach_in(sample), part_of(advance, 0.8)) if scored else None
-        same = {
-            at: alike[at][1] for at, (part, _) in scored.items() if sample.whole and part.n == alike[at][0].n
-        }
-        anew = silhouettes_of(
-            [part for at, (part, _) in scored.items() if not same.get(at)], part_of(advance, 0.2)
-        )
+        known: dict[int, Callable[[], Floats]] = {}
+        members, anew = {}, []
+        for at, ((partition, silhouettes), part) in enumerate(zip(alike, parts, strict=True)):
+            if 1 < part.k < part.n:
+                of_rows, members[at] = sample.over_rows(part, partition.row_labels)
+                if silhouettes and sample.whole and of_rows.n == partition.n:
+                    known[at] = silhouettes
+                else:
+                    anew.append(of_rows)
+        graph = self._link(sample.rows, reach_in(sample), part_of(advance, 0.8)) if members else None
+        measured = silhouettes_of(anew, part_of(advance, 0.2))
         for at, ((partition, _), part) in enumerate(zip(alike, parts, strict=True)):
-            widths = (
-                (known() if (known := same.get(at)) else next(anew))[scored[at][1]] if at in scored else None
-            )
+            widths = None
+            if at in members:
+                widths = (known[at]() if at in known else next(measured))[members[at]]
             yield merit_terms(partition, sample, part, graph, widths)
 
     def _link(self, rows: Integers, reach: Reach, advance: Advance) -> Graph:
         everywhere = np.arange(len(rows))
         used = everywhere if self._used is None else np.flatnonzero(np.isin(rows, self._used))
         is_whole = np.array_equal(rows, np.arange(self._n_rows))
-        nearest, graph = self._nearest or self._count if is_whole else LINKS, None
-        if len(used) < len(rows) and not (is_whole and self._nearest and len(self._nearest[0]) < len(rows)):
+        nearest, graph = (self._nearest or self._count) if is_whole else LINKS, None
+        left_noise_out = isinstance(nearest, tuple) and len(nearest[0]) < len(rows)  # in an earlier search
+        if len(used) < len(rows) and not left_noise_out:
             with suppress(ValueError):  # a row that is noise in every labeling may hold anything
                 data = self._prepare(np.unique(rows))
                 graph = Graph(self._backend, data.over(rows), everywhere, reach, advance, nearest)
