@@ -180,7 +180,7 @@ def null_test(
     shapes = None if reference is None else _listed_shapes(reference)
     sample_weight, counts = column_of(X, sample_weight), column_of(X, counts)
     check_same_rows(X=X, sample_weight=sample_weight, counts=counts)
-    resolved = resolve_metric(implied_metric(X, metric), metric_params)
+    resolved = resolve_metric(implied_metric(X, metric) if clusterer is None else metric, metric_params)
     X = Selection(use, dims, scale).prepared(X, resolved, sample_weight, counts)
     if clusterer is None:
         if indices is not None:
