@@ -3,17 +3,21 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.problem import Problem
 from ..inputs.partition import Partition
 from ..support.arrays import Integers
 
 
-def read_factor(problem: Problem, name: str, labels: Any, partition: Partition) -> Integers:
-    """A code for each of the partition's members, from 0 and without gaps."""
+def read_factor(
+    problem: Problem, name: str, labels: Any, partition: Partition
+) -> tuple[NDArray[Any], Integers]:
+    """The labels that the partition's members have, and each member's place among them."""
     try:
-        codes = problem.read(labels, name=name).partition.codes
+        factor = problem.read(labels, name=name).partition
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{name}: {error}") from None
-    return np.unique(codes[partition.rows_of(np.arange(partition.n))], return_inverse=True)[1]
+    present, codes = np.unique(factor.codes[partition.rows_of(np.arange(partition.n))], return_inverse=True)
+    return factor.labels[present], codes

@@ -89,7 +89,8 @@ class Mixing:
         problem, partition = self._problem, labeling.partition
         if not partition.n:
             raise ValueError("All rows are noise, so there are no batches to compare.")
-        batched = Batched(partition, read_factor(problem, "batch", self._batch, partition))
+        labels, batches = read_factor(problem, "batch", self._batch, partition)
+        batched = Batched(partition, batches)
         undefined = {name: reason for name in self._names if (reason := _why_undefined(name, batched))}
         wanted = [name for name in self._names if name not in undefined]
         values, nearest, backend = self._walk(batched, wanted)
@@ -100,8 +101,6 @@ class Mixing:
                 undefined["bras"] = str(error).partition(". ")[0]
         values = {name: values.get(name, np.full(partition.n, np.nan)) for name in self._names}
         scores, clusters, rows = _summarise(batched, values, undefined)
-        named = problem.read(self._batch).partition
-        labels = named.labels[np.unique(named.codes[partition.rows_of(np.arange(partition.n))])]
         judged = _judge_batches(batched, labels, nearest)
         return BatchMixing(
             scores, undefined, backend, clusters, rows, row_names(problem.indexed, labeling.given), *judged
@@ -111,7 +110,7 @@ class Mixing:
         """The members' values under the user's metric, their neighbours, and the backend's name."""
         partition = batched.clusters
         needs = Need.NEIGHBOURS if "ilisi" in wanted else Need.SILHOUETTES
-        noise_key = partition.noise_rows().tobytes()
+        noise_key = partition.noise_key()
         inside = int(np.square(partition.sizes).sum()) // 2 * ("batch_silhouette" in wanted)
         across = partition.n**2 * ("ilisi" in wanted and noise_key not in self._ilisi)
 

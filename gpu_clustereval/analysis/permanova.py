@@ -96,7 +96,7 @@ def run_permanova(
     blocks = (
         np.zeros(partition.n, np.intp)
         if strata is None
-        else read_factor(problem, "strata", strata, partition)
+        else read_factor(problem, "strata", strata, partition)[1]
     )
     _check_design(partition, blocks, pairwise)
     work = partial(

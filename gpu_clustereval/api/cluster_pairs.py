@@ -59,5 +59,5 @@ def cluster_pairs(
         with progress_bar(progress) as advance:
             return measure_clusters(chosen, data.over(partition.members), partition, advance)
 
-    distances = problem.on_backend(partition, Need.CLUSTER_PAIRS, partition.n**2, measure)
+    distances = problem.on_backend(partition, Need.CLUSTER_PAIRS, partition.n**2 // 2, measure)
     return ClusterPairs.of(distances, ClusterDoubts(partition, job.run([labeling])[0], distances))

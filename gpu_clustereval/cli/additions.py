@@ -1,13 +1,13 @@
 """What --permanova and --batch add to each labeling's scores."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..analysis.mixing import Mixing, select_mixing
 from ..analysis.permanova import DEFAULT_PERMUTATIONS, check_permutations, run_permanova
 from ..api.evaluation import blaming
-from ..engine.problem import Problem
+from ..engine.problem import Labeling, Problem
 from ..files.loading import Loaded, Sources
 from ..results.findings import Findings
 from ..support.notices import printable
@@ -44,15 +44,16 @@ def check_additions(asked: GroupOptions, options: Options, sources: Sources) -> 
             raise ValueError(f"{option} cannot go with {' or '.join(clashing)}. Leave one of them out.")
 
 
-def compute_additions(problem: Problem, loaded: Loaded, asked: GroupOptions) -> Additions:
+def compute_additions(
+    problem: Problem, labelings: Mapping[str, Labeling], loaded: Loaded, asked: GroupOptions
+) -> Additions:
     batch, strata = (loaded.factors.get(option) for option in ("--batch", "--strata"))
     mixing = batch and Mixing(problem, batch.labels, select_mixing(None, problem.metric))
     design = strata and strata.labels, asked.permutations or DEFAULT_PERMUTATIONS, asked.pairwise
     additions: Additions = {}
-    for name, each in loaded.labelings.items() if asked.permanova or mixing else ():
+    for name, labeling in labelings.items() if asked.permanova or mixing else ():
         found = additions.setdefault(name, {})
         with blaming(name):
-            labeling = problem.read(each.labels, None, each.noise, each.order)
             if asked.permanova:
                 found["permanova"] = run_permanova(problem, labeling.partition, *design, 0)
             if mixing:

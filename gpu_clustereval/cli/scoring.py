@@ -83,7 +83,7 @@ def run_score(given: dict[str, Any]) -> None:
             }
             swamping = problem.data_cautions(next(iter(read.values())))
         else:
-            additions = compute_additions(problem, loaded, asked)
+            additions = compute_additions(problem, read, loaded, asked)
             indices = internal if internal is None or internal == ["all"] else [*internal, *external]
             truth = loaded.truth and loaded.truth.labels
             # Only the files show the runners-up, which double a row's memory.

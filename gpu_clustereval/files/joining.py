@@ -113,12 +113,14 @@ class Joiner:
         self, table: FileTable, rows: Integers | slice, labels: Sequence[Column]
     ) -> None:
         """A column that both files have must not hold the same cells in another order."""
+        if not isinstance(rows, slice):  # they were joined by id
+            return
         ours = {
             plain_name(each.name): each
             for each in self.data.table.columns
             if each.named and not each.unreadable
         }
-        for theirs in table.columns if isinstance(rows, slice) else ():
+        for theirs in table.columns:
             own, are_keys = ours.get(plain_name(theirs.name)), _dates_the_rows(theirs)
             if are_keys and own is None:
                 own = next(filter(_dates_the_rows, ours.values()), None)

@@ -27,7 +27,7 @@ class Data(ABC):
     @property
     def has_product(self) -> bool:
         """Whether distances can come from a matrix product of dense blocks."""
-        return not self.sparse and self.metric.kernel in ("euclidean", "sqeuclidean")
+        return not self.sparse and self.metric.is_euclidean
 
     def over(self, members: Any) -> Self:
         """The same data, with these rows as members."""

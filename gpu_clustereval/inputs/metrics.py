@@ -65,6 +65,11 @@ class Metric:
         return 0 if keeps_ties and "unit" not in self.preparation else TIE
 
     @property
+    def is_euclidean(self) -> bool:
+        """Whether distances between the prepared rows are Euclidean ones, or their squares."""
+        return self.kernel in ("euclidean", "sqeuclidean")
+
+    @property
     def squared(self) -> bool:
         """Whether distances are squared Euclidean ones, whose sums have a closed form."""
         return self.kernel == "sqeuclidean"

@@ -118,6 +118,10 @@ class Partition:
         codes[self.members] = self.codes
         return codes
 
+    def noise_key(self) -> bytes:
+        """Equal for those with the same members."""
+        return self.noise_rows().tobytes()
+
     def noise_rows(self) -> Integers:
         if self.members is None:
             return np.empty(0, np.intp)

@@ -63,9 +63,9 @@ def refuse_shifted_slices(truth: Any, labels: Any) -> None:
 
 def check_against_columns(distances: Any, name: str, ids: Any) -> None:
     """A matrix that was read without its first column has its ids only above the columns."""
-    if is_frame(distances) and index_of(distances) is not None and len(ids) == distances.shape[1]:
+    if is_frame(distances) and _only_counts(index_of(distances)) and len(ids) == distances.shape[1]:
         above, theirs = distances.columns.map(str), ids.map(str)
-        if _only_counts(distances.index) and not above.equals(theirs) and _hold_the_same(above, theirs):
+        if not above.equals(theirs) and _hold_the_same(above, theirs):
             raise _other_rows("X", above, name, theirs, "X.columns")
 
 

@@ -70,7 +70,7 @@ class Source:
     @property
     def is_euclidean(self) -> bool:
         """Whether its dense rows are, once they have been prepared."""
-        return not self.sparse and self.metric.kernel in ("euclidean", "sqeuclidean")
+        return not self.sparse and self.metric.is_euclidean
 
     @cached_property
     def sums_over_columns(self) -> bool:

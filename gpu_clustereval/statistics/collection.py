@@ -74,8 +74,7 @@ class Statistics:
     def _means(self) -> RowMeans:
         if self._data.metric.squared:
             return self.centroids.row_means(self._request.means, part_of(self._advance, self._for_means))
-        means: RowMeans = self.pairs.means
-        return means.moved(self._backend.xp.asarray)
+        return self.pairs.means.moved(self._backend.xp.asarray)
 
     @cached_property
     def own_means(self) -> Floats:

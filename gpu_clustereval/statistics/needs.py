@@ -75,8 +75,7 @@ class Request:
 
     @cached_property
     def noise_key(self) -> bytes:
-        """Equal for those with the same members."""
-        return self.partition.noise_rows().tobytes()
+        return self.partition.noise_key()
 
     def for_overall_medoid(self) -> "Request":
         own = self.partition

@@ -73,8 +73,7 @@ def walk_seconds(source: Source, machine: Machine, n: int, pairs: float | None =
 
 
 def _why_not_centroids(route: Route) -> str:
-    if not route.request.walk:
-        return ""
+    """Strategies are compared only where the centroids leave something to do."""
     if route.source.metric.squared:
         return "they give the mean distances, but these indices need more"
     return "this metric's mean distances do not follow from them"
@@ -103,7 +102,7 @@ def _column_seconds(route: Route, machine: Machine) -> float:
 
 def _run_columns(route: Route, data: Data, advance: Advance) -> PairSummary:
     request = route.request
-    return PairSummary(means_by_column(route.backend, data, request.partition, request.means, advance))
+    return PairSummary.of(means_by_column(route.backend, data, request.partition, request.means, advance))
 
 
 def _why_not_one_table(route: Route) -> str:
@@ -120,7 +119,7 @@ def _table_seconds(route: Route, machine: Machine) -> float:
 def _run_one_table(route: Route, data: Data, advance: Advance) -> PairSummary:
     means = means_from_one_table(route.backend, data, route.request.partition, route.request.means)
     advance(1)
-    return PairSummary(means)
+    return PairSummary.of(means)
 
 
 def _why_not_pruned(route: Route) -> str:
@@ -144,7 +143,9 @@ def _pruned_seconds(route: Route, machine: Machine) -> float:
 def _run_pruned(route: Route, data: Data, advance: Advance) -> PairSummary:
     walk, route.probe = route.probe, None
     assert walk
-    return PairSummary(walk.run(advance), *walk.extremes.finish()[0])
+    summary = PairSummary.of(walk.run(advance))
+    summary.diameters, summary.least_gap = walk.extremes.finish()[0]
+    return summary
 
 
 def _all_pairs_seconds(route: Route, machine: Machine) -> float:

@@ -1,11 +1,8 @@
 """One walk over the pairs for all labelings' sums, extremes and squares."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from typing import Any
 
 import numpy as np
 
@@ -15,20 +12,26 @@ from ...inputs.joint import JointLabelings
 from ...inputs.partition import Partition
 from ...pairs.driver import Reducer
 from ...pairs.reducers import Extremes, Squares
+from ...pairs.row_tally import RowMeans
 from ...pairs.schedules import Wanted
-from ...support.arrays import on_host
+from ...support.arrays import Floats, on_host
 from ...support.progress import Advance, part_of
 from ..needs import Request
 
 
-@dataclass
 class PairSummary:
     """What a strategy found for one labeling. Only what was wanted is set."""
 
-    means: Any = None  # RowMeans
-    diameters: Any = None
-    least_gap: float = math.inf
-    squares: Any = None  # for each cluster, summed from each of its rows: to its own rows, and to all rows
+    means: RowMeans
+    diameters: Floats
+    least_gap: float
+    squares: Floats  # for each cluster, summed from each of its rows: to its own rows, and to all rows
+
+    @staticmethod
+    def of(means: RowMeans) -> "PairSummary":
+        summary = PairSummary()
+        summary.means = means
+        return summary
 
 
 def walk_all_pairs(
