@@ -10,8 +10,8 @@ import pandas as pd
 from measure import race
 from tables import Settings, check_agreement, header, row, seconds, verdict
 
-from gpu_clustereval.files.loading import Sources, load
-from gpu_clustereval.inputs.metrics import resolve_metric
+from gpu_clustereval.files.load import Sources, load
+from gpu_clustereval.inputs.metrics.catalogue import resolve_metric
 
 
 def loading(settings: Settings) -> Iterator[str]:

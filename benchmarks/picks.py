@@ -12,7 +12,7 @@ from suites import SUITES, Case, adjusted_rand, make_case, on_offer
 from tables import header, row
 
 import gpu_clustereval as ce
-from gpu_clustereval.results.picking import has_tiny_cluster
+from gpu_clustereval.results.advice.picking import has_tiny_cluster
 
 SINGLE = ["silhouette_covered", "calinski_harabasz", "dbcv", "path_silhouette", "modularity"]
 SETS = {"shapes": 68, "mixtures": 48}  # and 16 of each other suite

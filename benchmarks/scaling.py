@@ -21,7 +21,7 @@ from tables import Settings, check_agreement, header, row, seconds, verdict
 import gpu_clustereval as ce
 
 CAP = 10**9  # bytes of private memory
-MOST_THREADS = 4  # each has a stack and BLAS buffers, which count towards the cap though hardly touched
+MAX_THREADS = 4  # each has a stack and BLAS buffers, which count towards the cap though hardly touched
 CAPPED_COMMAND = (
     f"import resource; resource.setrlimit(resource.RLIMIT_DATA, ({CAP}, {CAP}));"
     "from gpu_clustereval.cli.main import main; main()"
@@ -139,7 +139,7 @@ def _score_capped(folder: Path, metric: str, indices: list[str]) -> dict[str, fl
         ",".join(indices),
         "--json",
     ]
-    options += ["--backend", "numpy", "--jobs", str(min(cpu_count(), MOST_THREADS))]
+    options += ["--backend", "numpy", "--jobs", str(min(cpu_count(), MAX_THREADS))]
     done = subprocess.run(
         [sys.executable, "-c", CAPPED_COMMAND, "score", folder / "data.npy", *options],
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},

@@ -31,6 +31,7 @@ from .report.comparison_plots import plot_coverage, plot_index, plot_sums_of_squ
 from .report.heat_map import plot_cluster_distances
 from .report.projection import plot_projection
 from .report.silhouette_plot import plot_silhouettes
+from .results.advice.verdict import Verdict
 from .results.agreement import Agreement
 from .results.cluster_pairs import ClusterPairs
 from .results.comparison import Comparison
@@ -39,7 +40,6 @@ from .results.evaluation import Evaluation
 from .results.mixing import BatchMixing
 from .results.permanova import Permanova
 from .results.profile import Profile
-from .results.verdict import Verdict
 
 __all__ = [
     "Agreement",

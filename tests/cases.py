@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 
 from gpu_clustereval.indices.catalogue import DEFAULT_NAMES
-from gpu_clustereval.inputs.metrics import TUNED_KERNELS
+from gpu_clustereval.inputs.metrics.catalogue import TUNED_KERNELS
 
 TUNED_METRICS = [*TUNED_KERNELS, "cosine", "correlation"]
 TOLERANCES = {"float64": 1e-9, "float32": 1e-5}

@@ -8,7 +8,7 @@ import slow_catalogue
 import slow_reference
 
 from gpu_clustereval.indices.catalogue import CATALOGUE
-from gpu_clustereval.inputs.metrics import resolve_metric
+from gpu_clustereval.inputs.metrics.catalogue import resolve_metric
 
 LOGARITHMIC = ("log_ss_ratio", "banfeld_raftery", "log_det_ratio", "scott_symons")
 

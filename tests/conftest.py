@@ -9,8 +9,8 @@ from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cpu import consecutive_blocks, stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import medoids
+from gpu_clustereval.statistics.between_clusters import row_walk
 from gpu_clustereval.statistics.centroids import passes
-from gpu_clustereval.statistics.pairs import row_walk
 from gpu_clustereval.support.forcing import FORCED
 from gpu_clustereval.support.notices import warn_of_unused_gpu
 
@@ -144,7 +144,7 @@ def shrink_tiles(backend, monkeypatch):
     def shrink(side):
         for module in (passes, medoids):
             monkeypatch.setattr(module, "CLUSTERS_AT_ONCE", side // 2)
-        monkeypatch.setattr(row_walk, "MOST_CLUSTERS", side // 2)
+        monkeypatch.setattr(row_walk, "MAX_CLUSTERS", side // 2)
         if backend == "cupy":
             from gpu_clustereval.backends.cuda.tuning import TUNING
 
@@ -158,7 +158,7 @@ def shrink_tiles(backend, monkeypatch):
             monkeypatch.setattr(consecutive_blocks, "BLOCK_ROWS", side)
             monkeypatch.setattr(consecutive_blocks, "PIECE_SIZE", side * side)
             monkeypatch.setattr(NumpyBackend, "block_size", 10 * side)
-            monkeypatch.setattr(NumpyBackend, "room", side * side)
+            monkeypatch.setattr(NumpyBackend, "max_held_values", side * side)
 
     return shrink
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from slow_reference import distance_matrix
 from slow_weights import weighted_scores
 
-from gpu_clustereval.inputs.metrics import METRICS
+from gpu_clustereval.inputs.metrics.catalogue import METRICS
 
 PARAMS = {"minkowski": {"p": 3}}
 # Those whose definition is SciPy's, which keeps its digits only on ordinary data.

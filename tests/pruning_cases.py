@@ -5,7 +5,7 @@ import pytest
 from cases import TOLERANCES, blobs
 
 import gpu_clustereval as ce
-from gpu_clustereval.statistics.pairs import pruning
+from gpu_clustereval.statistics.cluster_sums.pruning import pruned_walk as pruning
 from gpu_clustereval.support.forcing import FORCED
 
 
@@ -65,8 +65,8 @@ def assert_pruning_changes_nothing(points, labels, most_contenders=2**21, **opti
             patch.setattr(FORCED, "strategy", "pruned" if prune else "all pairs")
             patch.setattr(pruning, "SAMPLE_ROWS", 20)
             patch.setattr(pruning.PrunedWalk, "_moments_pay", lambda *_: len(labels) % 5)
-            patch.setattr(pruning, "MOST_CONTENDERS", most_contenders)
-            patch.setattr(pruning, "MOST_FOR_A_ROW", 0)
+            patch.setattr(pruning, "MAX_CONTENDERS", most_contenders)
+            patch.setattr(pruning, "MAX_FOR_A_ROW", 0)
             return ce.evaluate(points, labels, **(options if prune else options | on_the_cpu))
 
     on_the_cpu = {"backend": "numpy", "client": None, "precision": "float64"}

@@ -11,9 +11,10 @@ import pytest
 from generated_cases import PARAMS, generate
 
 import gpu_clustereval as ce
-from gpu_clustereval.inputs.metrics import METRICS
-from gpu_clustereval.statistics.columns import gaps
-from gpu_clustereval.statistics.pairs import one_table, pruning
+from gpu_clustereval.inputs.metrics.catalogue import METRICS
+from gpu_clustereval.statistics.cluster_sums import one_table
+from gpu_clustereval.statistics.cluster_sums.pruning import pruned_walk as pruning
+from gpu_clustereval.statistics.cluster_sums.sorted_columns import gaps
 from gpu_clustereval.statistics.planner import STRATEGIES
 
 SUMS = ["silhouette", "energy"]

@@ -12,8 +12,8 @@ from test_docs import blocks
 import gpu_clustereval as ce
 from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.indices.internal.record import Index
-from gpu_clustereval.inputs.distances import OWN_KERNELS
-from gpu_clustereval.inputs.metrics import METRICS
+from gpu_clustereval.inputs.metrics.catalogue import METRICS
+from gpu_clustereval.inputs.metrics.distances import OWN_KERNELS
 from gpu_clustereval.statistics.needs import Need
 
 POINTS, LABELS = blobs([20, 9, 5])

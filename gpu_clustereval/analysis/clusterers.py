@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.foreign import borrow
-from ..inputs.labels import encode_labels
-from ..inputs.numbers import is_skbio_matrix
-from ..inputs.row_names import check_same_rows
+from ..inputs.data.numbers import is_skbio_matrix
+from ..inputs.interop.dlpack import borrow
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.tables.row_names import check_same_rows
 
 
 def fit_labels(

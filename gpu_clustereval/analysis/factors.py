@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.problem import Problem
-from ..inputs.partition import Partition
+from ..inputs.labels.partition import Partition
 from ..support.arrays import Integers
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
-from ..inputs.annotated import Selection
-from ..inputs.labelings import list_within_limit
-from ..inputs.labels import encode_labels
-from ..inputs.metrics import METRICS
+from ..inputs.interop.anndata import Selection
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.labels.labelings import list_within_limit
+from ..inputs.metrics.catalogue import METRICS
 from ..inputs.seeds import Draws
-from ..results.printing import MOST_LINES, left_unprinted, text_table
+from ..results.text.printing import MAX_LINES, left_unprinted, text_table
 from ..support.arrays import Floats, Integers
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels, is_estimator, parameters_of, pipeline_step
@@ -100,7 +100,7 @@ class GapStatistic:
         for k, *numbers in zip(*self.table.values(), strict=True):
             rows.append([str(k), *(f"{number:.4f}" for number in numbers)])
         marks = ["", *("<-" if k == best and self.rule_met else "" for k in self.ks)]
-        table = text_table(rows[: 1 + MOST_LINES], 0, marks[: 1 + MOST_LINES])
+        table = text_table(rows[: 1 + MAX_LINES], 0, marks[: 1 + MAX_LINES])
         lines = [f"Gap statistic from {len(self.null_log_w):,} uniform samples"]
         lines.append(table + left_unprinted(len(self.ks), "`table` holds all."))
         if not self.rule_met:

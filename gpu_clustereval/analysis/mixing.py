@@ -12,10 +12,10 @@ from ..backends.protocol import Backend
 from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import listed
-from ..inputs.annotated import Selection
-from ..inputs.data import Data
-from ..inputs.metrics import Metric
-from ..inputs.row_names import row_names
+from ..inputs.data.protocol import Data
+from ..inputs.interop.anndata import Selection
+from ..inputs.metrics.catalogue import Metric
+from ..inputs.tables.row_names import row_names
 from ..results.mixing import BatchMixing
 from ..results.scores import Columns
 from ..statistics.batch_neighbours import Nearest, Ratio, mixing_of_parts, variety

@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
 from ..indices.catalogue import CATALOGUE, is_default, listed, select_indices
-from ..inputs.annotated import Selection, column_of
-from ..inputs.frames import names_of
-from ..inputs.labels import encode_labels
-from ..inputs.maps import find_map
-from ..inputs.metrics import Metric, resolve_metric
-from ..inputs.row_names import check_same_rows
+from ..inputs.data.maps import find_map
+from ..inputs.data.shapes import implied_metric
+from ..inputs.interop.anndata import Selection, column_of
+from ..inputs.interop.frames import names_of
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.labels.weights import name_given
+from ..inputs.metrics.catalogue import Metric, resolve_metric
 from ..inputs.seeds import Draws
-from ..inputs.shapes import implied_metric
-from ..inputs.weights import name_given
+from ..inputs.tables.row_names import check_same_rows
 from ..results.evaluation import Evaluation
-from ..results.printing import WIDTH, text_table
+from ..results.text.printing import WIDTH, text_table
 from ..support.arrays import Floats
 from ..support.notices import counted, describe_clustering
 from ..support.progress import progress_bar

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..backends.cpu.backend import HOST
-from ..inputs.gower import Gower, gower_table
-from ..inputs.metrics import TIE, Metric
+from ..inputs.metrics.catalogue import TIE, Metric
+from ..inputs.metrics.gower import Gower, gower_table
 from ..inputs.seeds import Draws
-from ..results.findings import Findings, for_json
+from ..results.text.findings import Findings, for_json
 from ..support.arrays import Floats
 from ..support.notices import counted
 from .null_peaks import ANGULAR, MIN_GROUP, prominences

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..inputs.metrics import TIE
+from ..inputs.metrics.catalogue import TIE
 from ..support.arrays import Floats
 
 PEAKS_TRIED = 11

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..inputs.metrics import TIE
+from ..inputs.metrics.catalogue import TIE
 from ..support.arrays import Floats
 
 MIN_GROUP = 5  # fewer rows are outliers, and no evidence of groups

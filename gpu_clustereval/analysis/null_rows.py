@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.frames import is_frame, take
-from ..inputs.metrics import Metric
-from ..inputs.source import Source
-from ..inputs.weights import Weights, read_weights
+from ..inputs.data.source import Source
+from ..inputs.interop.frames import is_frame, take
+from ..inputs.labels.weights import Weights, read_weights
+from ..inputs.metrics.catalogue import Metric
 from ..support.arrays import Floats, Integers, on_host
 from .null_peaks import ANGULAR, MIN_GROUP
 

@@ -12,9 +12,9 @@ import numpy as np
 from ..backends.protocol import Backend
 from ..engine.problem import Problem
 from ..engine.runner import Runner
-from ..inputs.annotated import Selection
-from ..inputs.data import Data
-from ..inputs.partition import Partition
+from ..inputs.data.protocol import Data
+from ..inputs.interop.anndata import Selection
+from ..inputs.labels.partition import Partition
 from ..inputs.seeds import as_seed
 from ..results.permanova import Permanova
 from ..results.scores import Columns
@@ -23,7 +23,7 @@ from ..statistics.permutations.p_values import Outcome, correct_by_holm, run_tes
 from ..statistics.permutations.shuffles import can_shuffle
 from ..statistics.permutations.squares import takes_pairs
 from ..support.arrays import Integers
-from ..support.limits import MOST_PAIRWISE_GROUPS, MOST_PERMUTATIONS
+from ..support.limits import MAX_PAIRWISE_GROUPS, MAX_PERMUTATIONS
 from ..support.notices import counted
 from ..support.progress import part_of, progress_bar
 from .factors import read_factor
@@ -109,9 +109,9 @@ def run_permanova(
 def check_permutations(permutations: Any) -> None:
     if isinstance(permutations, bool) or not isinstance(permutations, Integral) or int(permutations) < 1:
         raise ValueError(f"permutations must be a whole number from 1 up, not {permutations!r}.")
-    if int(permutations) > MOST_PERMUTATIONS:
+    if int(permutations) > MAX_PERMUTATIONS:
         raise ValueError(
-            f"permutations is {permutations:,}, above the limit of {MOST_PERMUTATIONS:,}. Ask for fewer."
+            f"permutations is {permutations:,}, above the limit of {MAX_PERMUTATIONS:,}. Ask for fewer."
         )
 
 
@@ -126,9 +126,9 @@ def _check_design(partition: Partition, strata: Integers, pairwise: bool) -> Non
             "No stratum holds rows of two groups, so shuffling inside the strata changes nothing. "
             "If whole strata belong to a group, test one row for each stratum, such as its mean."
         )
-    if pairwise and partition.k > MOST_PAIRWISE_GROUPS:
+    if pairwise and partition.k > MAX_PAIRWISE_GROUPS:
         raise ValueError(
-            f"Pairwise tests take at most {MOST_PAIRWISE_GROUPS} groups, but there are {partition.k:,}. "
+            f"Pairwise tests take at most {MAX_PAIRWISE_GROUPS} groups, but there are {partition.k:,}. "
             "Leave them out, or label the rows of the groups that do not matter as noise."
         )
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..engine.problem import Problem
-from ..inputs.foreign import borrow
-from ..inputs.metrics import Metric
-from ..inputs.numbers import as_numbers
+from ..inputs.data.numbers import as_numbers
+from ..inputs.interop.dlpack import borrow
+from ..inputs.metrics.catalogue import Metric
 from ..support.arrays import beside, on_host
 from .clusterers import copy_of, pipeline_step
 

@@ -10,12 +10,12 @@ from ..engine.problem import Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import select_indices
 from ..indices.external.catalogue import EXTERNAL
-from ..inputs.foreign import borrow
-from ..inputs.metrics import resolve_metric
-from ..inputs.numbers import as_numbers
-from ..inputs.row_names import check_same_rows
-from ..inputs.shapes import looks_like_distances
-from ..results.picking import DEFAULT_INDEX, search_sign
+from ..inputs.data.numbers import as_numbers
+from ..inputs.data.shapes import looks_like_distances
+from ..inputs.interop.dlpack import borrow
+from ..inputs.metrics.catalogue import resolve_metric
+from ..inputs.tables.row_names import check_same_rows
+from ..results.advice.picking import DEFAULT_INDEX, search_sign
 from .clusterers import configured, fit_labels, pipeline_step
 from .pipelines import last_step_input, measurable_rows, scored_at_last_step
 

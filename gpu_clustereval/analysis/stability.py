@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ..inputs.annotated import Selection
-from ..inputs.foreign import borrow
-from ..inputs.frames import index_of, is_frame, take
-from ..inputs.labels import encode_labels
-from ..inputs.metrics import METRICS
-from ..inputs.numbers import as_numbers, is_skbio_matrix, refuse_unknown
-from ..inputs.partition import Partition
+from ..inputs.data.numbers import as_numbers, is_skbio_matrix, refuse_unknown
+from ..inputs.data.shapes import matrix_rows
+from ..inputs.interop.anndata import Selection
+from ..inputs.interop.dlpack import borrow
+from ..inputs.interop.frames import index_of, is_frame, take
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.labels.partition import Partition
+from ..inputs.metrics.catalogue import METRICS
 from ..inputs.seeds import Draws
-from ..inputs.shapes import matrix_rows
-from ..results.findings import Findings, as_records
-from ..results.printing import shorten
+from ..results.text.findings import Findings, as_records
+from ..results.text.printing import shorten
 from ..support.arrays import Floats, Integers, on_host
 from ..support.notices import counted, describe_clustering
 from ..support.progress import progress_bar

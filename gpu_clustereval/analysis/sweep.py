@@ -15,15 +15,15 @@ from ..engine.job import Job
 from ..engine.problem import Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import listed, select_indices
-from ..inputs.annotated import Selection
-from ..inputs.data import Data
-from ..inputs.labelings import list_within_limit
-from ..inputs.labels import encode_labels
-from ..inputs.maps import find_map
-from ..inputs.metrics import resolve_metric
-from ..inputs.row_names import row_names
+from ..inputs.data.maps import find_map
+from ..inputs.data.protocol import Data
+from ..inputs.data.shapes import implied_metric
+from ..inputs.interop.anndata import Selection
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.labels.labelings import list_within_limit
+from ..inputs.metrics.catalogue import resolve_metric
 from ..inputs.seeds import as_seed
-from ..inputs.shapes import implied_metric
+from ..inputs.tables.row_names import row_names
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
 from ..statistics.needs import Need

@@ -10,9 +10,9 @@ import numpy as np
 from ..backends.choice import requested_backend
 from ..indices.catalogue import listed, select_external
 from ..indices.external.record import ExternalIndex
-from ..inputs.labels import MissingLabelError
-from ..inputs.row_names import check_same_rows, refuse_shifted_slices
-from ..inputs.weights import Weights, read_weights
+from ..inputs.labels.encoding import MissingLabelError
+from ..inputs.labels.weights import Weights, read_weights
+from ..inputs.tables.row_names import check_same_rows, refuse_shifted_slices
 from ..results.agreement import Agreement
 from ..statistics.contingency.counting import count_table, read_sides
 from ..support.arrays import Array

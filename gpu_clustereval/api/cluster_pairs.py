@@ -7,13 +7,13 @@ from ..backends.protocol import Backend
 from ..engine.job import Job
 from ..engine.problem import Problem
 from ..engine.runner import Runner
-from ..inputs.annotated import Selection
-from ..inputs.data import Data
-from ..results.cluster_doubts import ClusterDoubts
+from ..inputs.data.protocol import Data
+from ..inputs.interop.anndata import Selection
+from ..results.advice.cluster_doubts import ClusterDoubts
 from ..results.cluster_pairs import ClusterPairs
+from ..statistics.between_clusters.cluster_distances import ClusterDistances, measure_clusters
 from ..statistics.needs import Need
-from ..statistics.pairs.cluster_distances import ClusterDistances, measure_clusters
-from ..support.limits import MOST_PAIRED_CLUSTERS
+from ..support.limits import MAX_PAIRED_CLUSTERS
 from ..support.progress import progress_bar
 
 
@@ -47,9 +47,9 @@ def cluster_pairs(
     problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale))
     job, labeling = Job.of(problem, ["silhouette", "merit"]), problem.read(labels, noise=noise)
     partition = labeling.partition
-    if partition.k > MOST_PAIRED_CLUSTERS:
+    if partition.k > MAX_PAIRED_CLUSTERS:
         raise ValueError(
-            f"cluster_pairs takes at most {MOST_PAIRED_CLUSTERS:,} clusters, not {partition.k:,}. Label the "
+            f"cluster_pairs takes at most {MAX_PAIRED_CLUSTERS:,} clusters, not {partition.k:,}. Label the "
             "others as noise, or read each cluster's nearest from evaluate(...).clusters."
         )
     if reason := job.indices[0].why_undefined(partition):

@@ -13,13 +13,13 @@ from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
 from ..engine.sample import Sample
 from ..engine.sample_costs import DEFAULT_TOLERANCE, counts_for, first_rows, first_share, repays
-from ..inputs.annotated import Selection
-from ..inputs.data import Data
-from ..inputs.partition import Partition
+from ..inputs.data.protocol import Data
+from ..inputs.interop.anndata import Selection
+from ..inputs.labels.partition import Partition
 from ..inputs.seeds import as_seed
 from ..results.estimate import Estimate
+from ..statistics.cluster_sums.sampled import SampledWidths
 from ..statistics.needs import Need
-from ..statistics.pairs.sampled import SampledWidths
 from ..support.progress import progress_bar
 
 
@@ -98,7 +98,7 @@ def _sample(
 ) -> Estimate | None:
     """None once the rows that are still needed would cost more than the exact walk."""
     data = data.over(partition.members)
-    data.narrow = False  # a full sample is called exact
+    data.float32_ok = False  # a full sample is called exact
     # A spawned stream differs from default_rng(seed), which may well have made the data.
     sample = Sample(partition, np.random.default_rng(seed).spawn(1)[0])
     share = first_share(partition.n, tolerance)

@@ -8,9 +8,9 @@ from ..engine.job import Job
 from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import split_external
-from ..inputs.annotated import Selection, columns_of
-from ..inputs.labelings import name_labelings
-from ..inputs.lazy import computed
+from ..inputs.interop.anndata import Selection, columns_of
+from ..inputs.interop.dask import computed
+from ..inputs.labels.labelings import name_labelings
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
 from .truth import read_truth, with_truth

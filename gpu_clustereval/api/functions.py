@@ -13,8 +13,8 @@ from ..engine.job import Job
 from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import CATALOGUE
-from ..inputs.partition import Partition
-from ..inputs.source import LOOKS_LIKE_DISTANCES
+from ..inputs.data.source import LOOKS_LIKE_DISTANCES
+from ..inputs.labels.partition import Partition
 from ..results.evaluation import Evaluation
 from ..support.notices import counted, warn
 

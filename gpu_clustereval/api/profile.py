@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.annotated import column_of
-from ..inputs.descriptors import Descriptor, Skipped, read_descriptors
-from ..inputs.foreign import borrow
-from ..inputs.labels import encode_labels
-from ..inputs.partition import Partition
-from ..inputs.row_names import check_same_rows
-from ..inputs.weights import read_weights
+from ..inputs.interop.anndata import column_of
+from ..inputs.interop.dlpack import borrow
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.labels.partition import Partition
+from ..inputs.labels.weights import read_weights
+from ..inputs.tables.descriptors import Descriptor, Skipped, read_descriptors
+from ..inputs.tables.row_names import check_same_rows
 from ..results.profile import Profile
 from ..statistics.feature_means import Groups, Means, feature_means
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..engine.problem import Problem
 from ..indices.catalogue import select_external
-from ..inputs.labels import number_clusters
+from ..inputs.labels.encoding import number_clusters
 from ..results.comparison import Comparison
 from ..statistics.contingency.counting import encode_side
 from .agreement import score_sides

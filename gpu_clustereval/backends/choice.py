@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 
-from ..inputs.metrics import Metric
-from ..inputs.source import Source
+from ..inputs.data.source import Source
+from ..inputs.metrics.catalogue import Metric
 from ..support.arrays import Array, T, on_gpu
 from ..support.notices import describe_gpu_failure, option, warn, warn_of_unused_gpu
 from .cpu.backend import NumpyBackend

@@ -23,13 +23,13 @@ class Machine:
     column: float  # the calls for one column of one cluster
     waits_for_host: bool
 
-    def pair(self, kernel: str, width: int, narrow: bool) -> float:
+    def pair(self, kernel: str, width: int, float32_ok: bool) -> float:
         fixed, feature = self.pairs[kernel]
-        return (fixed + width * feature) * (self.float32_share if narrow and kernel == "product" else 1)
+        return (fixed + width * feature) * (self.float32_share if float32_ok and kernel == "product" else 1)
 
-    def idle_pairs(self, width: int, narrow: bool) -> float:
+    def idle_pairs(self, width: int, float32_ok: bool) -> float:
         """How many Euclidean pairs it could walk in each microsecond that it waits for the host."""
-        return 1e-6 / self.pair("product", width, narrow) if self.waits_for_host else 0
+        return 1e-6 / self.pair("product", width, float32_ok) if self.waits_for_host else 0
 
     def lookups(self, rows: float, width: int) -> float:
         """From so many rows to one cluster. Keeping the least means costs as much as two columns."""

@@ -5,22 +5,22 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
-from ..inputs.data import Data
-from ..inputs.joint import JointLabelings
-from ..inputs.source import Source
-from ..pairs.blocks import Block, cut_blocks
-from ..pairs.driver import Reducer
-from ..pairs.schedules import Schedule, Wanted, all_pairs, inside_clusters
-from ..pairs.sums import ClusterSums
+from ..inputs.data.protocol import Data
+from ..inputs.data.source import Source
+from ..inputs.labels.joint import JointLabelings
 from ..support.arrays import Array, Device, Floats, Integers
 from ..support.progress import Advance
+from ..tiling.blocks import Block, cut_blocks
+from ..tiling.driver import Reducer
+from ..tiling.schedules import FusedReductions, Schedule, all_pairs, inside_clusters
+from ..tiling.sums import ClusterSums
 from .machines import CPU, GPU, Machine
 
 # A pass over members. It takes a backend, data, the members' clusters, the references and what is shared.
 # It returns a total that adds up over any split of the members, and arrays with a value for each.
 # One that sums over members also takes their weights, as the keyword `weights`.
-Passed: TypeAlias = tuple[Any, list[Array]]
-Pass: TypeAlias = Callable[..., Passed]
+ShardResult: TypeAlias = tuple[Any, list[Array]]
+Pass: TypeAlias = Callable[..., ShardResult]
 WalkSetup: TypeAlias = tuple[Schedule, ClusterSums]
 
 
@@ -39,7 +39,7 @@ class GpuUnusableError(RuntimeError):
 class Backend(Device, ABC):
     name: str
     tile_side: int  # of a tile whose values are held
-    room: int  # the values that a statistic may hold through a walk
+    max_held_values: int  # the values that a statistic may hold through a walk
     pairs_measured = 0.0  # by its walks so far
 
     @property
@@ -66,7 +66,7 @@ class Backend(Device, ABC):
         """The most rows and the most subclusters in a block, for a schedule that has `wanted`."""
         return self.tile_side, self.tile_side
 
-    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup | None:
+    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: FusedReductions) -> WalkSetup | None:
         """How to visit all pairs that `wanted` takes. None if several labelings are better off apart."""
         blocks = cut_blocks(joint, *self.block_limits(data, joint))
         if joint.several and not self.shares_walk(data, joint, blocks, wanted):
@@ -75,10 +75,12 @@ class Backend(Device, ABC):
         return arrange(blocks, wanted=wanted), ClusterSums(joint, wanted)
 
     @abstractmethod
-    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+    def shares_walk(
+        self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
+    ) -> bool:
         """Whether the sums of these labelings fit together, and are quicker so."""
 
-    def across(
+    def map_shards(
         self,
         work: Pass,
         data: Data,
@@ -87,7 +89,7 @@ class Backend(Device, ABC):
         *shared: Any,
         advance: Advance | None = None,
         weights: Floats | None = None,
-    ) -> Passed:
+    ) -> ShardResult:
         """Runs a pass where the rows lie. `references` are the members to which all others are measured.
 
         A pass that runs in this process gets `advance`, if there is one, as its last argument.

@@ -5,8 +5,8 @@ import re
 import numpy as np
 from scipy.sparse import issparse
 
-from ..files.loading import Loaded
-from ..inputs.numbers import as_numbers
+from ..files.load import Loaded
+from ..inputs.data.numbers import as_numbers
 
 LONGITUDE = re.compile(r"(?<![A-Za-z])(?i:long?|lng)(?![a-z])|(?i:longitude)")
 LATITUDE = re.compile(r"(?<![A-Za-z])(?i:lat)(?![a-z])|(?i:latitude)")

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..files.anndata_files import Genes, find_genes
-from ..files.descriptions import ColumnGroup
-from ..files.loading import Loaded, Sources
+from ..files.columns.descriptions import ColumnGroup
+from ..files.formats.anndata import Genes, find_genes
+from ..files.load import Loaded, Sources
 from ..files.table import list_names
-from ..inputs.descriptors import Descriptor, Skipped, read_descriptors
-from ..inputs.metrics import Metric
+from ..inputs.metrics.catalogue import Metric
+from ..inputs.tables.descriptors import Descriptor, Skipped, read_descriptors
 from .options import Options
 
 GENES = "X"
-MOST_GENE_BYTES = 10**9  # that are read unasked
+MAX_GENE_BYTES = 10**9  # that are read unasked
 
 
 class Description:
@@ -51,7 +51,7 @@ class Description:
 
 
 def _wants_genes(genes: Genes, wanted: Sequence[str] | None, loaded: Loaded) -> bool:
-    if wanted is None and genes.n_bytes > MOST_GENE_BYTES:
+    if wanted is None and genes.n_bytes > MAX_GENE_BYTES:
         loaded.notes.append(f"The genes take long to read. To describe by them, add --describe {GENES}")
         return False
     return wanted is None or GENES in wanted

@@ -12,7 +12,7 @@ from ..backends.cpu.backend import NumpyBackend
 from ..backends.cpu.threads import Workers
 from ..backends.cuda.diagnosis import describe_card, diagnose, inspect_setup
 from ..backends.machines import CPU, GPU
-from ..results.printing import text_table
+from ..results.text.printing import text_table
 
 Say = Callable[[str], None]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ..files.formats import read_table
-from ..files.headers import Hints
-from ..files.ids import Ids
-from ..files.matrix_files import is_array, read_array
+from ..files.formats.choice import read_table
+from ..files.formats.matrices import is_array, read_array
+from ..files.formats.text.headers import Hints
+from ..files.labels.ids import Ids
 
 
 def read_medoids(

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ..api.estimate import check_tolerance
-from ..files.decoding import STANDARD_INPUT
-from ..files.loading import Sources
+from ..files.formats.text.decoding import STANDARD_INPUT
+from ..files.load import Sources
 from ..files.table import is_number
 from ..indices.catalogue import split_external
 from ..indices.external.catalogue import EXTERNAL
-from ..inputs.mixed_tables import OPTIONS
-from ..results.picking import is_computed
+from ..inputs.tables.mixed_tables import OPTIONS
+from ..results.advice.picking import is_computed
 from ..support.names import join_names, plain_name
 from ..support.output_files import check_writable
 from .rows_file import FORMATS, is_workbook

@@ -12,16 +12,16 @@ import click
 
 from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
-from ..results.cautions import own_cautions
+from ..results.advice.cautions import own_cautions
+from ..results.advice.picking import deciding_indices, labeling_to_show, recommend
 from ..results.comparison import Comparison
-from ..results.comparison_text import heading_of, summary_text
 from ..results.estimate import Estimate
 from ..results.evaluation import Evaluation
-from ..results.findings import for_json
-from ..results.picking import deciding_indices, labeling_to_show, recommend
-from ..results.printing import (
+from ..results.text.comparison import heading_of, summary_text
+from ..results.text.findings import for_json
+from ..results.text.printing import (
     GAP,
-    MOST_LINES,
+    MAX_LINES,
     WIDTH,
     first_names,
     left_unprinted,
@@ -33,8 +33,8 @@ from ..support.notices import printable
 
 if TYPE_CHECKING:  # the list of indices does without the readers
     from ..analysis.null_data import DataTest
-    from ..files.loading import Loaded
-    from .additions import Additions
+    from ..files.load import Loaded
+    from .group_tests import Additions
     from .options import Options
 
 
@@ -54,7 +54,7 @@ def print_results(
     options: "Options",
 ) -> None:
     """The verdict and the cautions lead. Beside JSON, they go to standard error."""
-    from .additions import additions_text  # it needs the readers
+    from .group_tests import additions_text  # it needs the readers
 
     aside = options.as_json
     if isinstance(results, Comparison):
@@ -120,7 +120,7 @@ def _print_table(results: Comparison, named: bool) -> None:
 def _cells(results: Comparison, indices: list[str]) -> list[list[str]]:
     noisy = any(each.coverage < 1 for each in results.values())
     lines = [["labeling", "k", *["coverage"] * noisy, "smallest", *indices]]
-    for name, each in list(results.items())[:MOST_LINES]:
+    for name, each in list(results.items())[:MAX_LINES]:
         facts = f"{each.n_clusters:,}", *[percent(each.coverage)] * noisy, f"{each.smallest_cluster:,}"
         lines.append([shorten(name, NAME_WIDTH, "..."), *facts, *(f"{each[index]:.6g}" for index in indices)])
     directions = [f"({which_is_better(index)})" for index in indices]

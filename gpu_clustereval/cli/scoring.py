@@ -13,19 +13,19 @@ from ..api.evaluation import blaming, compare_labelings
 from ..engine.problem import Labeling, Problem, check_distributable
 from ..engine.runner import Runner
 from ..engine.sample_costs import DEFAULT_TOLERANCE
-from ..files.headers import Hints
-from ..files.loading import Loaded, Sources, load
+from ..files.formats.text.headers import Hints
+from ..files.load import Loaded, Sources, load
 from ..indices.catalogue import select_indices
-from ..inputs.maps import map_caution
-from ..inputs.metrics import Metric, resolve_metric
-from ..inputs.scaling import check_scalable, standardised
-from ..inputs.weights import as_keywords, name_given
+from ..inputs.data.maps import map_caution
+from ..inputs.data.scaling import check_scalable, standardised
+from ..inputs.labels.weights import as_keywords, name_given
+from ..inputs.metrics.catalogue import Metric, resolve_metric
+from ..results.advice.picking import DEFAULT_INDEX
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
-from ..results.picking import DEFAULT_INDEX
-from .additions import Additions, GroupOptions, check_additions, compute_additions
 from .degrees import to_radians
 from .describing import Description
+from .group_tests import Additions, GroupOptions, check_additions, compute_additions
 from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
 from .output import print_results, say

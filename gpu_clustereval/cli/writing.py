@@ -5,19 +5,19 @@ from pathlib import Path
 
 from ..analysis.null_data import DataTest
 from ..api.profile import describe
-from ..files.loading import Loaded
-from ..inputs.descriptors import Descriptor
+from ..files.load import Loaded
+from ..inputs.tables.descriptors import Descriptor
 from ..report.page import render_report
+from ..results.advice.picking import labeling_to_show
 from ..results.comparison import Comparison
 from ..results.partitions import partition_of
-from ..results.picking import labeling_to_show
 from ..support.output_files import write_whole
-from .additions import Additions
+from .group_tests import Additions
 from .options import Options
 from .output import say
 from .rows_file import Sheet, render_rows
 
-MOST_PROFILE_LINES = 20_000
+MAX_PROFILE_LINES = 20_000
 
 
 def write_files(
@@ -64,8 +64,8 @@ def _sheets(results: Comparison, shown: Hashable, descriptors: Iterable[Descript
     )
     yield Sheet("Clusters", ("cluster", "size", "share", "description"), clusters)
 
-    top = max(1, MOST_PROFILE_LINES // max(1, len(profile.labels)))
-    is_cut = len(profile.means.values) > max(MOST_PROFILE_LINES, len(profile.labels))
+    top = max(1, MAX_PROFILE_LINES // max(1, len(profile.labels)))
+    is_cut = len(profile.means.values) > max(MAX_PROFILE_LINES, len(profile.labels))
     columns = profile.to_columns(top if is_cut else None)
     lines = zip(*(column.tolist() for column in columns.values()), strict=True)
     if is_cut:

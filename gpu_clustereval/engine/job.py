@@ -9,11 +9,11 @@ from typing import Any
 
 from ..indices.catalogue import listed, select_indices
 from ..indices.internal.record import Index
-from ..inputs.data import Data
-from ..inputs.row_names import row_names
+from ..inputs.data.protocol import Data
+from ..inputs.tables.row_names import row_names
+from ..results.advice.picking import labeling_to_show
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
-from ..results.picking import labeling_to_show
 from ..statistics.collection import Statistics
 from ..statistics.gathering import gather
 from ..statistics.needs import Need, Request
@@ -60,7 +60,7 @@ class Job:
             with progress_bar(runner.progress, hint=self._hint(requests)) as advance:
                 gathered = zip(gather(planner, data, advance), labelings, strict=True)
                 results = [
-                    self._score(*each, run, "float32" if data.narrow else "float64") for each in gathered
+                    self._score(*each, run, "float32" if data.float32_ok else "float64") for each in gathered
                 ]
             run.pairs = int(planner.backend.pairs_measured)
             return results

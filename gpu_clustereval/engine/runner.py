@@ -11,8 +11,8 @@ from ..backends.choice import choose_backend, requested_backend, with_cpu_in_res
 from ..backends.cpu.backend import HOST
 from ..backends.machines import Machine
 from ..backends.protocol import Backend
-from ..inputs.data import Data
-from ..inputs.source import Source
+from ..inputs.data.protocol import Data
+from ..inputs.data.source import Source
 from ..statistics.gathering import prepare
 from ..statistics.needs import Request
 from ..statistics.plan import Run

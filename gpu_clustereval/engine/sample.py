@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from ..inputs.partition import Partition
+from ..inputs.labels.partition import Partition
 from ..support.arrays import Floats, Integers
 from .sample_costs import counts_for
 
 Z = 1.959964  # standard errors to each side of a 95% interval
 
 # Each look at the interval is a chance to stop on a lucky sample, so the steps are long and few.
-LEAST_GROWTH = 1.25
+MIN_GROWTH = 1.25
 
 
 class Sample:
@@ -59,7 +59,7 @@ class Sample:
 
     def next_share(self, share: float, tolerance: float) -> float:
         """One that promises to meet the tolerance, with a little to spare."""
-        share *= LEAST_GROWTH
+        share *= MIN_GROWTH
         while self.half_width(counts_for(share, self._partition.sizes)) > 0.95 * tolerance:
             share *= 1.05
         return share

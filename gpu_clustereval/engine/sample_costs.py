@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..inputs.partition import Partition
-from ..inputs.source import Source
+from ..inputs.data.source import Source
+from ..inputs.labels.partition import Partition
 from ..statistics.planner import share_of_walk
 from ..support.arrays import Integers
 

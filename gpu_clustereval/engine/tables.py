@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.metrics import TIE
-from ..inputs.partition import Partition
+from ..inputs.labels.partition import Partition
+from ..inputs.metrics.catalogue import TIE
 from ..statistics.collection import Statistics
 from ..statistics.needs import Need
 from ..support.arrays import Integers

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.limits import MOST_SAMPLES
+from ..support.limits import MAX_SAMPLES
 
 SEEDS = 2**31  # the most that every library takes
 
@@ -17,9 +17,9 @@ class Draws:
     def __init__(self, random_state: Any, n_samples: Any, least: int = 1):
         if not isinstance(n_samples, Integral) or int(n_samples) < least:
             raise ValueError(f"n_samples must be a whole number from {least} up, not {n_samples!r}.")
-        if int(n_samples) > MOST_SAMPLES:
+        if int(n_samples) > MAX_SAMPLES:
             raise ValueError(
-                f"n_samples is {n_samples:,}, above the limit of {MOST_SAMPLES:,}. "
+                f"n_samples is {n_samples:,}, above the limit of {MAX_SAMPLES:,}. "
                 "Each sample is clustered afresh, and 999 already resolve a p-value of 0.001: ask for fewer."
             )
         self.n_samples = int(n_samples)

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..analysis.null import NullTest
 from ..indices.catalogue import which_is_better
-from ..results.comparison import Comparison
-from ..results.methods import Method, find_methods
-from ..results.picking import (
+from ..results.advice.methods import Method, find_methods
+from ..results.advice.picking import (
     DEFAULT_INDEX,
     FALLBACK_INDEX,
     deciding_indices,
@@ -18,12 +17,13 @@ from ..results.picking import (
     is_computed,
     recommend,
 )
+from ..results.comparison import Comparison
 from .drawing import (
     BLUE,
     GREY,
     INK,
     LARGEST,
-    MOST_TICKS,
+    MAX_TICKS,
     ORANGE,
     VERBATIM,
     NothingToPlot,
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 Places = Mapping[Hashable, tuple[float, float]]  # of each labeling's mark
 
-MOST_METHODS = 12  # in a legend
+MAX_METHODS = 12  # in a legend
 ADVICE = {
     "higher": "higher is better",
     "lower": "lower is better",
@@ -188,7 +188,7 @@ def _draw_bars(
 ) -> "Axes":
     better = which_is_better(index)
     ranked = sorted(scores, key=lambda name: -scores[name] if better == "higher" else scores[name])
-    names, colours = ranked[:MOST_TICKS], {name: method_colour(at) for at, name in enumerate(comparison)}
+    names, colours = ranked[:MAX_TICKS], {name: method_colour(at) for at, name in enumerate(comparison)}
     cut = f"the first {len(names)} of {len(ranked):,}" * (len(names) < len(ranked))
     ax = start(ax, f"{index} of each labeling", _left_out(comparison, len(scores)), cut)
     bars = ax.barh(
@@ -223,7 +223,7 @@ def _draw_scores(
         if method.is_sweep:
             # matplotlib hides a label that begins with an underscore.
             label = "\N{ZERO WIDTH SPACE}" * method.name.startswith("_") + shorten(method.name, 24)
-            style |= {"marker": "o", "linestyle": "-" * joined, "label": label * (at < MOST_METHODS)}
+            style |= {"marker": "o", "linestyle": "-" * joined, "label": label * (at < MAX_METHODS)}
         else:
             style |= {"marker": "s", "linestyle": ""}
             lone += drawn
@@ -231,7 +231,7 @@ def _draw_scores(
     for pick in _fair_pick(comparison, index):
         if pick in places:
             ax.plot(*places[pick], "*", color=ORANGE, markersize=14, label=f"best: {shorten(pick, 24)}")
-    _name_places(ax, places, lone[:MOST_TICKS])
+    _name_places(ax, places, lone[:MAX_TICKS])
     add_legend(ax)
 
 

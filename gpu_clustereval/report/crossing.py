@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..inputs.partition import Partition
+from ..inputs.labels.partition import Partition
 from ..support.arrays import Integers
 from .drawing import largest_clusters
 
-MOST_COLUMNS = 16
+MAX_COLUMNS = 16
 UNCHANGED = 0.8  # the rows that two clusters share, over those in either
 PART = 0.15  # of a cluster, for a piece to count
 MOSTLY = 0.7
@@ -36,7 +36,7 @@ def cross(ours: Partition, theirs: Partition, lines: Integers) -> Crossing:
     table = csr_array((np.ones(len(down), np.int64), (down, across)), (ours.k + 1, theirs.k + 1))
     among_lines = table[lines][:, : theirs.k]
     weights = among_lines.sum(axis=0)
-    columns = largest_clusters(weights, MOST_COLUMNS)[0]
+    columns = largest_clusters(weights, MAX_COLUMNS)[0]
     columns = columns[weights[columns] > 0]
     columns = columns[
         np.argsort(

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from ..results.printing import shorten as shorten
+from ..results.text.printing import shorten as shorten
 from ..support.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_CLUSTERS = 200  # more would be thinner than a pixel
-MOST_TICKS = 20
+MAX_CLUSTERS = 200  # more would be thinner than a pixel
+MAX_TICKS = 20
 LARGEST = 1e305  # beyond it, matplotlib's own arithmetic overflows
 BLUE, ORANGE, GREY, INK = "#2b6ca3", "#d95f02", "#b8bec6", "#1f2933"
 HUES = "#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#bcbd22", "#17becf"
@@ -80,7 +80,7 @@ def set_ticks(
     """Names at ascending places, less those that would crowd the last."""
     kept = [0]
     for at in range(1, len(places)):
-        if places[at] - places[kept[-1]] >= extent / MOST_TICKS:
+        if places[at] - places[kept[-1]] >= extent / MAX_TICKS:
             kept.append(at)
     texts = [shorten(names[at], longest) for at in kept]
     upright = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 40
@@ -109,7 +109,7 @@ def blend(colour: str, depth: float) -> str:
     return "#" + bytes(round(255 - depth * (255 - part)) for part in bytes.fromhex(colour[1:])).hex()
 
 
-def largest_clusters(sizes: Integers | Floats, most: int = MOST_CLUSTERS) -> tuple[Integers, str]:
+def largest_clusters(sizes: Integers | Floats, most: int = MAX_CLUSTERS) -> tuple[Integers, str]:
     """Those to show, in label order, and a remark if they are not all."""
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
     return shown, f"the {len(shown)} largest of {len(sizes):,} clusters" if len(shown) < len(sizes) else ""

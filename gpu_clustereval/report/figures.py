@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from ..results.advice.methods import find_methods
+from ..results.advice.picking import deciding_indices
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
-from ..results.methods import find_methods
-from ..results.picking import deciding_indices
 from .comparison_plots import plot_index, plot_sums_of_squares
 from .drawing import NothingToPlot, one_at_a_time
 from .projection import plot_projection

@@ -12,7 +12,7 @@ from .sampling import sample_distances
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_NUMBERED = 7  # clusters whose cells have room for a number
+MAX_NUMBERED = 7  # clusters whose cells have room for a number
 
 
 @one_at_a_time
@@ -38,7 +38,7 @@ def plot_cluster_distances(X: Any, evaluation: Evaluation, ax: "Axes | None" = N
     ax.set(xlabel="cluster", ylabel="cluster")
     for axis in (ax.xaxis, ax.yaxis):
         set_ticks(axis, np.arange(len(shown)), list(evaluation.clusters["label"][shown]), len(shown))
-    if len(shown) <= MOST_NUMBERED:
+    if len(shown) <= MAX_NUMBERED:
         shades = np.asarray(image.norm(means))
         for row, column in np.argwhere(np.isfinite(means)):
             colour = "white" if shades[row, column] < 0.45 else INK

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..backends.choice import choose_backend
 from ..backends.protocol import Backend
-from ..inputs.data import Data
-from ..inputs.partition import Partition
-from ..inputs.row_names import check_scored_rows
-from ..inputs.source import Source
+from ..inputs.data.protocol import Data
+from ..inputs.data.source import Source
+from ..inputs.labels.partition import Partition
+from ..inputs.tables.row_names import check_scored_rows
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
 from ..statistics.gathering import gather, prepare
@@ -23,9 +23,9 @@ from .drawing import NothingToPlot
 
 SEED = 0
 # What one plot may cost.
-MOST_PAIRS = 3000**2
-MOST_PAIRS_BY_FUNCTION = 300**2
-MOST_WORK = 10**9  # pairs times features, where the root and the sums count as 32 features
+MAX_PAIRS = 3000**2
+MAX_PAIRS_BY_FUNCTION = 300**2
+MAX_WORK = 10**9  # pairs times features, where the root and the sums count as 32 features
 
 
 class Measurer:
@@ -44,9 +44,9 @@ class Measurer:
     @property
     def affordable_pairs(self) -> int:
         if self._source.metric.function is not None:
-            return MOST_PAIRS_BY_FUNCTION
+            return MAX_PAIRS_BY_FUNCTION
         width = self._data.width if self._data else self._source.values.shape[1]
-        return min(MOST_PAIRS, MOST_WORK // (width + 32))
+        return min(MAX_PAIRS, MAX_WORK // (width + 32))
 
     def among(self, rows: Integers) -> Data:
         """With these rows as its members. Of a Dask array, no others are fetched."""

@@ -10,34 +10,34 @@ from typing import Any
 from ..analysis.null_data import DataTest, look_for_groups
 from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
-from ..inputs.descriptors import Descriptor
-from ..inputs.labels import encode_labels
-from ..inputs.partition import Partition
-from ..inputs.weights import as_keywords
-from ..results.cautions import NO_FIT, misfit_cautions, own_cautions
-from ..results.cluster_doubts import ClusterDoubts
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.labels.partition import Partition
+from ..inputs.labels.weights import as_keywords
+from ..inputs.tables.descriptors import Descriptor
+from ..results.advice.cautions import NO_FIT, misfit_cautions, own_cautions
+from ..results.advice.cluster_doubts import ClusterDoubts
+from ..results.advice.picking import TINY_ROWS, doubtful_tiny_clusters, labeling_to_show
+from ..results.advice.separation import MIXED_SHARE
+from ..results.advice.verdict import Verdict
 from ..results.comparison import Comparison
-from ..results.comparison_text import undefined_by_reason
 from ..results.evaluation import Evaluation
-from ..results.findings import Findings
 from ..results.partitions import partition_of
-from ..results.picking import TINY_ROWS, doubtful_tiny_clusters, labeling_to_show
-from ..results.printing import shorten, templates, whole_percent
-from ..results.separation import MIXED_SHARE
-from ..results.verdict import Verdict
-from ..statistics.neighbours.thinning import APART_DENSITY
+from ..results.text.comparison import undefined_by_reason
+from ..results.text.findings import Findings
+from ..results.text.printing import shorten, templates, whole_percent
+from ..statistics.graph.thinning import APART_DENSITY
 from ..support.notices import printable
+from .cluster_cards import Portraits, descriptors_of
 from .comparison_plots import ADVICE
 from .crossing import cross
 from .drawing import BLUE, NothingToPlot, blend, cluster_colour, largest_clusters
 from .figures import labeling_figures, rival_figures
 from .measuring import measuring
-from .portraits import Portraits, descriptors_of
 from .projection import DOUBTFUL_ROWS
 from .ranking import rank, rival_of
 from .sampling import SampledDistances, sample_distances
 
-MOST_LABELINGS = 200  # with every index, they take about 0.4 MB
+MAX_LABELINGS = 200  # with every index, they take about 0.4 MB
 LONGEST_NAME = 60
 FLAG = re.compile(r"(?<!\S)--[a-z]")
 
@@ -102,7 +102,7 @@ def render_report(
         comparison=comparison,
         is_named=isinstance(result, Comparison),
         several=several,
-        listed=list(dict.fromkeys([*list(comparison)[:MOST_LABELINGS], focus])),
+        listed=list(dict.fromkeys([*list(comparison)[:MAX_LABELINGS], focus])),
         undefined_scores=undefined_by_reason(comparison),
         verdict=verdict,
         reasons=[_with_curly_quotes(each, comparison) for each in reasons],

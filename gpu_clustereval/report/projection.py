@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.partition import Partition
+from ..inputs.labels.partition import Partition
 from ..results.evaluation import Evaluation
-from ..results.printing import percent
+from ..results.text.printing import percent
 from ..support.arrays import Floats, Integers
 from .drawing import (
     GREY,
@@ -26,10 +26,10 @@ from .measuring import SEED, Measurer, distance_pieces, measuring
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_ROWS = 5000
-MOST_LANDMARKS = 500
-MOST_NAMED = 12
-MOST_NUMBERED = 30  # whose labels are as short as numbers
+MAX_ROWS = 5000
+MAX_LANDMARKS = 500
+MAX_NAMED = 12
+MAX_NUMBERED = 30  # whose labels are as short as numbers
 DOUBTFUL_ROWS = 10
 
 
@@ -67,8 +67,8 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
     )
     codes = partition.codes_with_noise[rows]
     _draw_rows(ax, codes, codes == partition.k, places)
-    if partition.k <= MOST_NAMED or (
-        partition.k <= MOST_NUMBERED and max(len(str(each)) for each in partition.labels) < 4
+    if partition.k <= MAX_NAMED or (
+        partition.k <= MAX_NUMBERED and max(len(str(each)) for each in partition.labels) < 4
     ):
         centres = places[np.searchsorted(rows, medoids)] if len(medoids) else None
         _name_clusters(ax, partition, codes, places, centres)
@@ -93,9 +93,9 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
 def _project(measurer: Measurer, pool: Integers, marked: Integers) -> tuple[Integers, Floats, float, int]:
     """Ascending rows, their places, the share of the spread that those keep, and the landmarks' number."""
     pairs = measurer.affordable_pairs
-    n_landmarks = len(pool) if len(pool) <= min(MOST_LANDMARKS, math.isqrt(pairs)) else math.isqrt(pairs) // 4
-    n_landmarks = min(max(n_landmarks, 3), MOST_LANDMARKS, len(pool))
-    count = min(len(pool), MOST_ROWS, max(n_landmarks, pairs // n_landmarks))
+    n_landmarks = len(pool) if len(pool) <= min(MAX_LANDMARKS, math.isqrt(pairs)) else math.isqrt(pairs) // 4
+    n_landmarks = min(max(n_landmarks, 3), MAX_LANDMARKS, len(pool))
+    count = min(len(pool), MAX_ROWS, max(n_landmarks, pairs // n_landmarks))
     sample = np.random.default_rng(SEED).choice(pool, count, replace=False)
     rows, landmarks = np.union1d(sample, marked), np.sort(sample[:n_landmarks])
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from ..results.advice.methods import find_methods
+from ..results.advice.verdict import Verdict
 from ..results.comparison import Comparison
-from ..results.methods import find_methods
-from ..results.verdict import Verdict
 from .drawing import method_colour
 
-MOST_RANKED = 12
+MAX_RANKED = 12
 
 
 class Bar(NamedTuple):
@@ -25,7 +25,7 @@ def rank(comparison: Comparison, verdict: Verdict, focus: Hashable) -> list[Bar]
     scores = {
         name: score
         for place, (name, score) in enumerate(verdict.scores.items())
-        if place < MOST_RANKED or name == focus
+        if place < MAX_RANKED or name == focus
     }
     finite = [0.0, *filter(math.isfinite, scores.values())]
     low, high = min(finite), max(finite)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ..support.notices import counted
-from .printing import percent
 from .scores import Scores
+from .text.printing import percent
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ..statistics.pairs.cluster_distances import ClusterDistances
-from .cluster_doubts import ClusterDoubts
+from ..statistics.between_clusters.cluster_distances import ClusterDistances
+from .advice.cluster_doubts import ClusterDoubts
 from .scores import Columns
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..statistics.plan import Plan
-from .comparison_text import as_html, as_text
+from .advice.picking import Pick, pick_by, recommend
+from .advice.verdict import Verdict, reach_verdict
 from .evaluation import Evaluation
-from .picking import Pick, pick_by, recommend
 from .scores import Reportable, pandas_for_frames
-from .verdict import Verdict, reach_verdict
+from .text.comparison import as_html, as_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)

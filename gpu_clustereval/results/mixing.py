@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from ..statistics.batch_neighbours import Ratio
 from ..support.arrays import Integers
 from ..support.notices import counted, describe_clustering
-from .findings import Findings, as_cells, as_records, for_json
-from .printing import shorten
 from .scores import Columns, Scores, pandas_for_frames
+from .text.findings import Findings, as_cells, as_records, for_json
+from .text.printing import shorten
 
-MOST_SHOWN = 100  # clusters or batches
-MOST_NAMED = 5
+MAX_SHOWN = 100  # clusters or batches
+MAX_NAMED = 5
 # As shares of the mixing that shuffled batches would have.
 WELL_MIXED = 0.7
 POORLY_MIXED = 0.3
@@ -82,9 +82,9 @@ class BatchMixing(Scores, Findings):
     def text_tables(self) -> list[list[list[str]]]:
         overall = [["index", "value"], *([name, f"{value:.4g}"] for name, value in self.items())]
         tables = [overall]
-        if 1 < len(self.clusters["size"]) <= MOST_SHOWN:
+        if 1 < len(self.clusters["size"]) <= MAX_SHOWN:
             tables.append(as_cells(self.clusters))
-        if "mixing" in self.batches and self.n_batches <= MOST_SHOWN:
+        if "mixing" in self.batches and self.n_batches <= MAX_SHOWN:
             tables.append([["batch", "size", "mixing", "deviation"], *as_cells(self.batches)[1:]])
         return tables
 
@@ -178,7 +178,7 @@ def _batches(count: int) -> str:
 
 
 def _named(noun: str, labels: Any) -> str:
-    names = ", ".join(shorten(label, 40, "...") for label in labels[:MOST_NAMED])
-    if len(labels) > MOST_NAMED:
-        names += f" and {len(labels) - MOST_NAMED:,} more"
+    names = ", ".join(shorten(label, 40, "...") for label in labels[:MAX_NAMED])
+    if len(labels) > MAX_NAMED:
+        names += f" and {len(labels) - MAX_NAMED:,} more"
     return f"{noun} {names}"

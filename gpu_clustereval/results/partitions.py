@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..inputs.labels import encode_labels
-from ..inputs.partition import Partition
+from ..inputs.labels.encoding import encode_labels
+from ..inputs.labels.partition import Partition
 from ..support.arrays import Integers
 from .evaluation import Evaluation
 

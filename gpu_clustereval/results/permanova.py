@@ -8,13 +8,13 @@ import numpy as np
 
 from ..statistics.permutations.p_values import DISPERSION, LOCATION
 from ..support.notices import counted
-from .findings import Findings, as_cells, as_records, for_json
-from .printing import percent
 from .scores import Columns
+from .text.findings import Findings, as_cells, as_records, for_json
+from .text.printing import percent
 
 LEVEL = 0.05
 FEW_ROWS = 5
-MOST_GROUPS_SHOWN = 30
+MAX_GROUPS_SHOWN = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +75,7 @@ class Permanova(Findings):
             ["dispersion", f"{self.dispersion_statistic:.4g}", "", f"{self.dispersion_p_value:.4g}"],
         ]
         tables = [tests]
-        if len(self.groups["size"]) <= MOST_GROUPS_SHOWN:
+        if len(self.groups["size"]) <= MAX_GROUPS_SHOWN:
             tables.append(as_cells(self.groups))
         if self.pairs is not None:
             tables.append(

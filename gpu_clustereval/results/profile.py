@@ -14,18 +14,18 @@ from numpy.typing import NDArray
 from ..statistics.feature_means import Kind, Means
 from ..support.arrays import Floats, Integers
 from ..support.notices import printable
-from .printing import WIDTH, first_names, whole_percent
 from .scores import Columns
-from .traits import Trait, in_words
+from .text.printing import WIDTH, first_names, whole_percent
+from .text.traits import Trait, in_words
 
-LEAST_CONTRAST = 0.3  # with the other rows, in standard deviations
+MIN_CONTRAST = 0.3  # with the other rows, in standard deviations
 FAINTEST = 0.2  # beside the cluster's largest effect
 ABSENCE = 0.7  # the category that a cluster has says more than those that it lacks
 USUAL_SHARE = 0.75
 FEW_NUMBERED = 8  # columns without names that a reader may still know
-LEAST_ROWS = 2.5  # that have a category, for it to be a trait
-MOST_TRAITS = 3
-MOST_TERMS = 6
+MIN_ROWS = 2.5  # that have a category, for it to be a trait
+MAX_TRAITS = 3
+MAX_TERMS = 6
 PRINTED_CLUSTERS = 30
 
 
@@ -95,7 +95,7 @@ class Profile:
         if len(terms) and means.effects[terms[0]] > 0:  # those that it lacks are merely the others' own
             terms = terms[means.effects[terms] > 0]
         traits: dict[str, Trait] = {}
-        for entries, most in ((terms, MOST_TERMS), (ranked[~is_term], MOST_TRAITS)):
+        for entries, most in ((terms, MAX_TERMS), (ranked[~is_term], MAX_TRAITS)):
             most += len(traits)
             for entry in entries:
                 place = int(means.places[entry])
@@ -112,9 +112,9 @@ class Profile:
         kinds, size, rest = self._kinds[places], self.sizes[cluster], 1 - self.shares[cluster]
         # Among many features, a small cluster would otherwise stand out in some by chance.
         by_chance = math.sqrt(2 * math.log(10 * max(1, len(means.features))) * rest / size)
-        telling = np.abs(effects) > max(LEAST_CONTRAST * rest, by_chance, 1e-9)
+        telling = np.abs(effects) > max(MIN_CONTRAST * rest, by_chance, 1e-9)
         telling &= self._spoken_of[places] & (self._scored[places] == scored)
-        telling &= ~((kinds >= Kind.FLAG) & (effects > 0) & (values < min(1, LEAST_ROWS / size)))
+        telling &= ~((kinds >= Kind.FLAG) & (effects > 0) & (values < min(1, MIN_ROWS / size)))
         found = np.flatnonzero(telling)
         strengths = np.abs(effects[found])
         lacks = (effects[found] < 0) & np.isin(kinds[found], (Kind.TERM, Kind.LEVEL, Kind.BLANK))

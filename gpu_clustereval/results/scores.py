@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..indices.catalogue import which_is_better
 from ..support.output_files import write_whole
-from .findings import Findings
-from .printing import MOST_LINES, WIDTH, left_unprinted, shorten, text_table
+from .text.findings import Findings
+from .text.printing import MAX_LINES, WIDTH, left_unprinted, shorten, text_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +97,7 @@ class Columns(dict[str, NDArray[Any]]):
     def __repr__(self) -> str:
         rows = (
             [f"{cell:.6g}" if isinstance(cell, float) else shorten(cell, WIDTH, "...") for cell in row]
-            for row in zip(*(column[:MOST_LINES] for column in self.values()), strict=True)
+            for row in zip(*(column[:MAX_LINES] for column in self.values()), strict=True)
         )
         n_lines = len(next(iter(self.values()), ()))
         return text_table([list(self), *rows], names=0) + left_unprinted(n_lines, "to_frame() gives all.")

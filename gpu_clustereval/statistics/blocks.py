@@ -10,7 +10,7 @@ import numpy as np
 from ..backends.protocol import Backend
 from ..support.arrays import Array, Floats, Integers, spans
 
-MOST_ROWS_TO_SORT = 4096  # in a block; more rows are narrower, and quicker to sum than to sort
+MAX_ROWS_TO_SORT = 4096  # in a block; more rows are narrower, and quicker to sum than to sort
 SORTED_ROWS_PER_GROUP = 32  # rows are sorted only so far apart, so that a file is still read front to back
 
 
@@ -32,7 +32,7 @@ def sum_by_group(
     on_device, order = backend.indices(groups), None
     rows_at_once = backend.block_size // max(width, cost)
     # Among more groups than a block has rows, its sums would be as large as itself, and slow to add up.
-    if any_order and rows_at_once < min(len(groups), count, MOST_ROWS_TO_SORT + 1):
+    if any_order and rows_at_once < min(len(groups), count, MAX_ROWS_TO_SORT + 1):
         keys = np.arange(len(groups)) // (SORTED_ROWS_PER_GROUP * count) * count + groups
         order = np.argsort(
             keys.astype(np.min_scalar_type(keys.max())), kind="stable"

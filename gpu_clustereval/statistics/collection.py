@@ -5,24 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inputs.data import Data
-from ..pairs.row_tally import RowMeans
+from ..inputs.data.protocol import Data
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
+from ..tiling.row_tally import RowMeans
+from .between_clusters.cluster_pairs import ClusterPairs
 from .blocks import ClusterGaps, compare_clusters
 from .centroids import Centroids, centroids_of
+from .cluster_sums.all_pairs import PairSummary
+from .cluster_sums.row_means import direct_means, settle_runner_up, silhouette_widths
+from .distance_ranks.value_walk import Values
+from .graph.density import measure_density
+from .graph.graph import OnGraph
+from .graph.inside import Inside
+from .graph.trees import span_clusters
 from .medoids import distances_to, find_medoids, nearest_other_medoids
 from .merit import MeritTerms
 from .needs import Need
-from .neighbours.density import measure_density
-from .neighbours.graph import OnGraph
-from .neighbours.inside import Inside
-from .neighbours.trees import span_clusters
-from .pairs.cluster_pairs import ClusterPairs
-from .pairs.value_walk import Values
-from .pairs.walk import PairSummary
 from .planner import Planner, Route
-from .row_means import direct_means, settle_runner_up, silhouette_widths
 
 
 class Statistics:

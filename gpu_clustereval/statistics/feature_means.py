@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
-from ..inputs.descriptors import Categories, Numbers
-from ..inputs.frames import BLANK
-from ..inputs.partition import Partition
-from ..inputs.sparse_matrices import without_noise
+from ..inputs.data.sparse_matrices import without_noise
+from ..inputs.interop.frames import BLANK
+from ..inputs.labels.partition import Partition
+from ..inputs.tables.descriptors import Categories, Numbers
 from ..support.arrays import HOST_STEP, Floats, Integers, on_host, spans
 from ..support.csr import Csr, for_entries, used_columns
 

@@ -6,20 +6,20 @@ from functools import partial
 import numpy as np
 
 from ..backends.protocol import Backend
-from ..inputs.data import Data
-from ..inputs.gower import check_shared_columns
-from ..inputs.joint import joint_members
-from ..inputs.partition import Partition
-from ..inputs.source import Source
+from ..inputs.data.protocol import Data
+from ..inputs.data.source import Source
+from ..inputs.labels.joint import joint_members
+from ..inputs.labels.partition import Partition
+from ..inputs.metrics.gower import check_shared_columns
 from ..support.arrays import Floats, Integers
 from ..support.progress import Advance, part_of
+from .between_clusters.row_walk import walk_rows
+from .cluster_sums.all_pairs import walk_all_pairs
 from .collection import Statistics
-from .linking import Linker
+from .distance_ranks.value_walk import walk_values
+from .graph.builder import GraphBuilder
+from .graph.graph import OnGraph
 from .needs import Need, Request
-from .neighbours.graph import OnGraph
-from .pairs.row_walk import walk_rows
-from .pairs.value_walk import walk_values
-from .pairs.walk import walk_all_pairs
 from .planner import Planner
 
 REST_SHARE = 0.02  # of the progress bar, for what reports no progress
@@ -95,9 +95,9 @@ def _walk_further(
         [each for each in own if each.needs & need]
         for need in (Need.ROWS, Need.VALUES, Need.GRAPH, Need.MERIT)
     )
-    linker = Linker(backend, data, _requests(own), partial(_prepare_rows, backend, source))
+    builder = GraphBuilder(backend, data, _requests(own), partial(_prepare_rows, backend, source))
     if linked:
-        graph = linker.whole(any(Need.PATHS in each.needs for each in linked), during(Need.GRAPH))
+        graph = builder.whole(any(Need.PATHS in each.needs for each in linked), during(Need.GRAPH))
         for stats in linked:
             stats.on_graph = OnGraph(graph, stats.partition)
     if merits:
@@ -106,11 +106,11 @@ def _walk_further(
             for each in merits
         ]
         measure = partial(silhouettes_of, backend, source, data)
-        terms = linker.merits([each.partition for each in merits], known, measure, during(Need.MERIT))
+        terms = builder.merits([each.partition for each in merits], known, measure, during(Need.MERIT))
         for stats, merit in zip(merits, terms, strict=True):
             stats.merit = merit
     if rows:
-        found = walk_rows(backend, data, _requests(rows), linker.neighbours, during(Need.ROWS))
+        found = walk_rows(backend, data, _requests(rows), builder.neighbours, during(Need.ROWS))
         for stats, (cluster_pairs, neighbours) in zip(rows, found, strict=True):
             if cluster_pairs is not None:
                 stats.cluster_pairs = cluster_pairs

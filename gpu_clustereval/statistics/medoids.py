@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..backends.protocol import Backend, Passed
-from ..inputs.data import Data
-from ..inputs.metrics import TIE
-from ..inputs.partition import Partition
-from ..pairs.row_tally import RowMeans, RowTally
+from ..backends.protocol import Backend, ShardResult
+from ..inputs.data.protocol import Data
+from ..inputs.labels.partition import Partition
+from ..inputs.metrics.catalogue import TIE
 from ..support.arrays import Floats, Integers, numbered, spans
-from .row_means import sums_to_clusters
+from ..tiling.row_tally import RowMeans, RowTally
+from .cluster_sums.row_means import sums_to_clusters
 
 CLUSTERS_AT_ONCE = 256
 
@@ -51,7 +51,7 @@ def _best_by_direct_sums(
     codes = np.zeros(size, np.intp)
     sums = np.concatenate(
         [
-            backend.across(sums_to_clusters, cluster, codes, contenders[span], 1, weights=weights)[0][0]
+            backend.map_shards(sums_to_clusters, cluster, codes, contenders[span], 1, weights=weights)[0][0]
             for span in spans(len(contenders), 256)
         ]
     )
@@ -60,10 +60,10 @@ def _best_by_direct_sums(
 
 def distances_to(backend: Backend, data: Data, references: Integers, choices: Integers) -> Floats:
     """From each member to the reference of its choice."""
-    return backend.across(_to_references, data, choices, references)[1][0]
+    return backend.map_shards(_to_references, data, choices, references)[1][0]
 
 
-def _to_references(backend: Backend, data: Data, choices: Integers, references: Integers) -> Passed:
+def _to_references(backend: Backend, data: Data, choices: Integers, references: Integers) -> ShardResult:
     return 0, [paired_distances(backend, data, np.arange(len(choices)), references[choices])]
 
 
@@ -78,11 +78,11 @@ def nearest_other_medoids(
     backend: Backend, data: Data, partition: Partition, medoids: Integers
 ) -> tuple[Floats, Floats]:
     """Each member's two least distances to the medoids of other clusters."""
-    _, (least, second) = backend.across(_to_other_references, data, partition.codes, medoids)
+    _, (least, second) = backend.map_shards(_to_other_references, data, partition.codes, medoids)
     return least, second
 
 
-def _to_other_references(backend: Backend, data: Data, codes: Integers, medoids: Integers) -> Passed:
+def _to_other_references(backend: Backend, data: Data, codes: Integers, medoids: Integers) -> ShardResult:
     xp, tally = backend.xp, RowTally(backend.xp, len(codes), ranked=True)
 
     def offer_block(span: slice) -> None:

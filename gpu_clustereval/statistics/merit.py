@@ -6,12 +6,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..inputs.partition import Partition
+from ..inputs.labels.partition import Partition
 from ..support.arrays import Floats, Integers
+from .graph.borders import Borders
+from .graph.graph import Graph, GraphOptions, OnGraph
+from .graph.thinning import Thinning
 from .merit_sample import STRAY_ROWS, MeritSample
-from .neighbours.borders import Borders
-from .neighbours.graph import Graph, OnGraph, Reach
-from .neighbours.thinning import Thinning
 
 CLEAR_GAP = 0.4  # a row's path silhouette counts up to here. Beyond, it would favour merging clear groups
 CORE_NEIGHBOUR = 3  # a nearer one than for the path silhouette shows the dips between crowded groups
@@ -59,9 +59,9 @@ class MeritTerms:
         return self._borders[0].crossing(self._borders[1]) if self._borders else 1.0
 
 
-def reach_in(sample: MeritSample) -> Reach:
-    links = min(max(2, len(sample.rows) // ROWS_FOR_A_LINK), Reach().links)
-    return Reach(links, min(links, CORE_NEIGHBOUR))
+def options_for(sample: MeritSample) -> GraphOptions:
+    links = min(max(2, len(sample.rows) // ROWS_FOR_A_LINK), GraphOptions().links)
+    return GraphOptions(links, min(links, CORE_NEIGHBOUR))
 
 
 def counted_part(partition: Partition, sample: MeritSample) -> Partition:

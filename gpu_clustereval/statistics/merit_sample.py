@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inputs.partition import Partition
-from ..inputs.weights import Weights
+from ..inputs.labels.partition import Partition
+from ..inputs.labels.weights import Weights
 from ..support.arrays import Floats, Integers
 
-MOST_ROWS = 5000
+MAX_ROWS = 5000
 SMALL_ROWS = 20  # a cluster with fewer in the sample gives this many, to have near neighbours of its own
-MOST_SMALL = 100  # clusters
+MAX_SMALL = 100  # clusters
 STRAY_ROWS = 10
-LEAST_SHARE = 1e-15  # of the other rows, which a difference may round to 0
+MIN_SHARE = 1e-15  # of the other rows, which a difference may round to 0
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class MeritSample:
 
 def draw_sample(n_rows: int, weights: Weights | None, size: int | None = None) -> MeritSample:
     """Under counts, it is the very sample that the repeated rows would give."""
-    size = size or MOST_ROWS
+    size = size or MAX_ROWS
     if weights is None:
         return MeritSample(sample_of(n_rows, size), n_rows, n_rows <= size)
     if weights.counts:
@@ -86,7 +86,7 @@ def with_small_clusters(sample: MeritSample, partition: Partition) -> MeritSampl
     codes, headcounts = partition.codes_with_noise[sample.rows], partition.headcounts
     seen = np.bincount(codes, minlength=partition.k + 1)[:-1]
     small = np.flatnonzero((seen < np.minimum(headcounts, SMALL_ROWS)) & (headcounts >= STRAY_ROWS))
-    small = small[np.argsort(-headcounts[small], kind="stable")[:MOST_SMALL]]
+    small = small[np.argsort(-headcounts[small], kind="stable")[:MAX_SMALL]]
     if not len(small):
         return sample
     kept, given = ~np.isin(codes, small), partition.row_weights
@@ -98,7 +98,7 @@ def with_small_clusters(sample: MeritSample, partition: Partition) -> MeritSampl
     shares = partition.masses[small] / partition.mass * partition.coverage
     scales = [
         np.full(len(weights), share) / weights.sum()
-        for (_, weights), share in zip(pieces, [max(1 - shares.sum(), LEAST_SHARE), *shares], strict=True)
+        for (_, weights), share in zip(pieces, [max(1 - shares.sum(), MIN_SHARE), *shares], strict=True)
     ]
     rows, weights = map(np.concatenate, zip(*pieces, strict=True))
     order = np.argsort(rows, kind="stable")

@@ -6,24 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backends.protocol import Backend
-from ..inputs.data import Data
-from ..inputs.joint import JointLabelings
-from ..inputs.metrics import TIE
-from ..inputs.partition import Partition
-from ..inputs.source import Source
-from ..pairs.blocks import cut_blocks
-from ..pairs.schedules import Wanted, rows_against
+from ..inputs.data.protocol import Data
+from ..inputs.data.source import Source
+from ..inputs.labels.joint import JointLabelings
+from ..inputs.labels.partition import Partition
+from ..inputs.metrics.catalogue import TIE
 from ..support.arrays import Floats, Integers, numbered
 from ..support.progress import Advance, part_of
+from ..tiling.blocks import cut_blocks
+from ..tiling.schedules import FusedReductions, rows_against
 from .batch_neighbours import N_NEAREST, Nearest
 from .centroids import centroids_of
+from .cluster_sums.row_means import silhouette_widths
 from .gathering import silhouettes_of
-from .neighbours.nearest import Neighbours
-from .row_means import silhouette_widths
+from .graph.nearest import Neighbours
 
 NEIGHBOURHOOD = 90  # rows, with the row itself
 PERPLEXITY = 30
-MOST_WEIGHED = 2**22  # distances at once. That is done on the host, for which a GPU's block is too large
+MAX_WEIGHED = 2**22  # distances at once. That is done on the host, for which a GPU's block is too large
 STEEPEST = 1000.0  # a decay that leaves no weight at the neighbour of that rank
 
 
@@ -61,7 +61,9 @@ def pooled_widths(backend: Backend, data: Data, batched: Batched) -> Floats:
     """The same, against all other batches as one. It takes a metric whose sums have a closed form."""
     clusters, parts = batched.clusters, batched.parts
     own, whole = (
-        centroids_of(backend, data.over(each.members), each).row_means(Wanted(True), lambda _: None).own_sums
+        centroids_of(backend, data.over(each.members), each)
+        .row_means(FusedReductions(True), lambda _: None)
+        .own_sums
         for each in (parts, clusters)
     )
     others = backend.xp.asarray(clusters.sizes[clusters.codes] - parts.sizes[parts.codes])
@@ -93,7 +95,7 @@ def neighbourhoods(
         nearest = np.take_along_axis(partners, order[:, :N_NEAREST], axis=1)
         return 1 / np.vecdot(shares, shares), nearest, last < farthest * (1 - TIE)
 
-    width = max(NEIGHBOURHOOD, n_batches) * max(1, backend.block_size // MOST_WEIGHED)
+    width = max(NEIGHBOURHOOD, n_batches) * max(1, backend.block_size // MAX_WEIGHED)
     found = zip(*backend.map_blocks(of_block, len(neighbours), width), strict=True)
     counts, nearest, known = map(np.concatenate, found)
     return counts, Nearest(nearest, known)

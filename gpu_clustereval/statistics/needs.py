@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inputs.metrics import Metric
-from ..inputs.partition import Partition
-from ..pairs.schedules import Wanted
+from ..inputs.labels.partition import Partition
+from ..inputs.metrics.catalogue import Metric
 from ..support.arrays import Integers
+from ..tiling.schedules import FusedReductions
 
 
 class Need(Flag):
@@ -51,21 +51,21 @@ class Request:
     metric: Metric
 
     @cached_property
-    def means(self) -> Wanted:
+    def means(self) -> FusedReductions:
         """Which of the per-row sums it takes."""
         silhouettes, searches = (
             Need.SILHOUETTES in self.needs,
             Need.MEDOIDS in self.needs and self.medoids is None,
         )
-        return Wanted(
+        return FusedReductions(
             silhouettes or searches or Need.OWN_SUMS in self.needs, silhouettes, Need.RUNNER_UP in self.needs
         )
 
     @cached_property
-    def walk(self) -> Wanted:
+    def walk(self) -> FusedReductions:
         """What does not follow from the centroids under this metric, and so takes a strategy."""
         squares = Need.SQUARES in self.needs and self.metric.name != "euclidean"
-        others = Wanted(extremes=Need.EXTREMES in self.needs, squares=squares)
+        others = FusedReductions(extremes=Need.EXTREMES in self.needs, squares=squares)
         return others if self.metric.squared else others | self.means
 
     @property

@@ -16,18 +16,18 @@ from ..backends.cpu.backend import HOST
 from ..backends.cpu.threads import Workers
 from ..backends.machines import CPU, GPU, Machine
 from ..backends.protocol import Backend
-from ..inputs.data import Data
-from ..inputs.partition import Partition
-from ..inputs.source import Source
+from ..inputs.data.protocol import Data
+from ..inputs.data.source import Source
+from ..inputs.labels.partition import Partition
 from ..support.forcing import FORCED
 from ..support.progress import Advance
 from .centroids import Centroids
-from .columns.means import means_by_column
-from .merit_sample import MOST_ROWS
+from .cluster_sums.all_pairs import PairSummary
+from .cluster_sums.one_table import MAX_CLUSTERS, means_from_one_table
+from .cluster_sums.pruning.pruned_walk import PrunedWalk, least_cost
+from .cluster_sums.sorted_columns.means import means_by_column
+from .merit_sample import MAX_ROWS
 from .needs import Need, Request
-from .pairs.one_table import MOST_CLUSTERS, means_from_one_table
-from .pairs.pruning import PrunedWalk, least_cost
-from .pairs.walk import PairSummary
 
 # In walks over all pairs. Labelings share all but the last, and that of `merit` is over a sample.
 FURTHER_WALKS = {Need.ROWS: 5, Need.VALUES: 2, Need.GRAPH: 5, Need.MERIT: 5, Need.RANKS: 20}
@@ -63,7 +63,7 @@ class Route:
 
 
 def pair_seconds(source: Source, machine: Machine) -> float:
-    return machine.pair(source.kernel, source.mean_width, source.narrow)
+    return machine.pair(source.kernel, source.mean_width, source.float32_ok)
 
 
 def walk_seconds(source: Source, machine: Machine, n: int, pairs: float | None = None) -> float:
@@ -107,7 +107,7 @@ def _run_columns(route: Route, data: Data, advance: Advance) -> PairSummary:
 
 def _why_not_one_table(route: Route) -> str:
     partition, walk = route.request.partition, route.request.walk
-    if partition.n > route.backend.one_table_rows or partition.k > MOST_CLUSTERS:
+    if partition.n > route.backend.one_table_rows or partition.k > MAX_CLUSTERS:
         return "it is for a few hundred rows in a few clusters, on the CPU"
     return NO_EXTREMES if walk.extremes or walk.squares else ""
 
@@ -271,7 +271,7 @@ class Planner:
     def further_seconds(self, need: Need, machine: Machine) -> float:
         """For all the labelings that have this need."""
         count = sum(bool(each.request.needs & need) for each in self.routes)
-        rows = min(self.source.n_rows, MOST_ROWS) if need is Need.MERIT else self.source.n_rows
+        rows = min(self.source.n_rows, MAX_ROWS) if need is Need.MERIT else self.source.n_rows
         walks = FURTHER_WALKS[need] * (count if need is Need.RANKS else min(count, 1))
         return walks * walk_seconds(self.source, machine, rows)
 

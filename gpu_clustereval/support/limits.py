@@ -1,23 +1,23 @@
 """The most that the product takes. Input past a limit is refused at once. See docs/limits.md."""
 
-MOST_LABELINGS = 10_000  # labelings, values of k or grid points in one call
-MOST_SAMPLES = 100_000  # n_samples of the null test, the gap statistic and stability
-MOST_PAIRED_CLUSTERS = 2_000  # of cluster_pairs, whose table has a row for each two
-MOST_PERMUTATIONS = 1_000_000  # of PERMANOVA
-MOST_PAIRWISE_GROUPS = 100  # that PERMANOVA tests two at a time
+MAX_LABELINGS = 10_000  # labelings, values of k or grid points in one call
+MAX_SAMPLES = 100_000  # n_samples of the null test, the gap statistic and stability
+MAX_PAIRED_CLUSTERS = 2_000  # of cluster_pairs, whose table has a row for each two
+MAX_PERMUTATIONS = 1_000_000  # of PERMANOVA
+MAX_PAIRWISE_GROUPS = 100  # that PERMANOVA tests two at a time
 
 # A file's contents may be this many times as large as the file, and those of any file may take the allowance.
-MOST_EXPANSION = 250
+MAX_EXPANSION = 250
 EXPANSION_ALLOWANCE = 128 * 10**6  # bytes
 
 # The memory to read a sheet of a workbook is limited in the same way.
-MOST_SHEET_EXPANSION = 100
+MAX_SHEET_EXPANSION = 100
 SHEET_ALLOWANCE = 512 * 10**6  # bytes
 
-MOST_ROW_BYTES = 16 * 10**6  # of a text file
-MOST_COLUMNS = 1_000_000  # of a table; a matrix may have any number
+MAX_ROW_BYTES = 16 * 10**6  # of a text file
+MAX_COLUMNS = 1_000_000  # of a table; a matrix may have any number
 
 # Of counts and weights.
-MOST_AGREEING_ROWS = 3 * 10**9  # a product of two counts fits 64 bits
-MOST_COUNTED_ROWS = 1e15  # float64 adds up whole numbers exactly this far
+MAX_AGREEING_ROWS = 3 * 10**9  # a product of two counts fits 64 bits
+MAX_COUNTED_ROWS = 1e15  # float64 adds up whole numbers exactly this far
 WIDEST_WEIGHT_RATIO = 1e40

@@ -23,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 
 import gpu_clustereval as ce
 from gpu_clustereval.analysis import gap, null, stability
-from gpu_clustereval.inputs.labels import encode_labels
+from gpu_clustereval.inputs.labels.encoding import encode_labels
 
 TESTS = Path(__file__).parents[1]
 POINTS, R_GAP, R_STABILITY = (

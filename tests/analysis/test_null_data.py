@@ -18,7 +18,7 @@ import gpu_clustereval as ce
 from gpu_clustereval.analysis.null_data import look_for_groups
 from gpu_clustereval.analysis.null_peaks import prominence
 from gpu_clustereval.analysis.null_samples import Unimodal
-from gpu_clustereval.inputs.metrics import resolve_metric
+from gpu_clustereval.inputs.metrics.catalogue import resolve_metric
 
 TRIALS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "false_alarms.py"))
 NOISE, GROUPS, by_ward = TRIALS["NOISE"], TRIALS["GROUPS"], TRIALS["by_ward"]

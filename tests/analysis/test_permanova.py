@@ -14,9 +14,9 @@ from scipy.spatial.distance import pdist, squareform
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.inputs.labels import encode_labels
-from gpu_clustereval.inputs.metrics import METRICS
-from gpu_clustereval.inputs.source import Source
+from gpu_clustereval.inputs.data.source import Source
+from gpu_clustereval.inputs.labels.encoding import encode_labels
+from gpu_clustereval.inputs.metrics.catalogue import METRICS
 from gpu_clustereval.statistics.permutations import p_values, reducers, shuffles, squares
 
 TESTS = Path(__file__).parents[1]

@@ -23,9 +23,9 @@ from slow_weights import weighted_scores
 import gpu_clustereval as ce
 from gpu_clustereval.indices.catalogue import CATALOGUE, DEFAULT_NAMES
 from gpu_clustereval.indices.external.catalogue import EXTERNAL
-from gpu_clustereval.inputs.weights import Weights
+from gpu_clustereval.inputs.labels.weights import Weights
 from gpu_clustereval.statistics import merit_sample
-from gpu_clustereval.statistics.columns import gaps, means
+from gpu_clustereval.statistics.cluster_sums.sorted_columns import gaps, means
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 RANDOM = np.random.default_rng(0)
@@ -150,7 +150,7 @@ def test_pruning_follows_the_weights(kind, power):
 @pytest.mark.parametrize("limit", [1000, 20])
 def test_sums_by_column_are_weighted(metric, limit, backend, monkeypatch, force):
     force(strategy="sorted columns")
-    monkeypatch.setattr(means, "MOST_ROWS", limit)
+    monkeypatch.setattr(means, "MAX_ROWS", limit)
     monkeypatch.setattr("gpu_clustereval.statistics.gathering.walk_all_pairs", pytest.fail)
     points = np.rint(2 * X)
     options = {"metric": metric, "indices": ["silhouette", "energy"]}
@@ -216,7 +216,7 @@ def terms_of(result):
 
 @pytest.mark.parametrize("most_rows", [60, 5000])
 def test_merit_with_counts_is_that_of_repeated_rows_also_on_a_sample(most_rows, monkeypatch):
-    monkeypatch.setattr(merit_sample, "MOST_ROWS", most_rows)
+    monkeypatch.setattr(merit_sample, "MAX_ROWS", most_rows)
     found, expected = (
         ce.compare(X, [LABELS, OTHER], counts=COUNTS),
         ce.compare(X[COPIES], [LABELS[COPIES], OTHER[COPIES]]),
@@ -228,7 +228,7 @@ def test_merit_with_counts_is_that_of_repeated_rows_also_on_a_sample(most_rows, 
 
 @pytest.mark.parametrize("most_rows", [60, 5000])
 def test_merit_is_unchanged_by_equal_weights_and_by_their_scale(most_rows, monkeypatch):
-    monkeypatch.setattr(merit_sample, "MOST_ROWS", most_rows)
+    monkeypatch.setattr(merit_sample, "MAX_ROWS", most_rows)
     present = COUNTS > 0
     equal, uneven, scaled = (
         terms_of(ce.evaluate(X, OTHER, indices="merit", sample_weight=weights))
@@ -244,7 +244,7 @@ def test_merit_is_unchanged_by_equal_weights_and_by_their_scale(most_rows, monke
 @pytest.mark.parametrize("most_rows", [150, 5000])
 def test_the_pick_follows_the_rows_that_have_the_weight(most_rows, monkeypatch):
     """Each labeling divides one pair of blobs rightly, and the other pair at random."""
-    monkeypatch.setattr(merit_sample, "MOST_ROWS", most_rows)
+    monkeypatch.setattr(merit_sample, "MAX_ROWS", most_rows)
     random, blob = np.random.default_rng(0), np.arange(400) % 4
     points, left = random.normal(size=(400, 2)) + 10 * blob[:, None], blob < 2
     mixed = blob // 2 * 2 + random.integers(2, size=400)

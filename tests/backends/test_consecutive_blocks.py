@@ -12,7 +12,7 @@ from gpu_clustereval.backends.cpu import consecutive_blocks, stored_order
 @pytest.mark.parametrize("block_rows", [1, 7, 512])
 @pytest.mark.parametrize("seed", range(8))
 def test_blocks_match_the_reference(seed, block_rows, monkeypatch):
-    monkeypatch.setattr(stored_order, "MOST_TABLED", 0)
+    monkeypatch.setattr(stored_order, "MAX_TABLED", 0)
     monkeypatch.setattr(consecutive_blocks, "BLOCK_ROWS", block_rows)
     monkeypatch.setattr(consecutive_blocks, "PIECE_SIZE", 100)
     monkeypatch.setattr(consecutive_blocks, "ROWS_ALONG", 3)
@@ -32,7 +32,7 @@ def test_blocks_match_the_reference(seed, block_rows, monkeypatch):
 
 
 def test_many_clusters_are_not_gathered(monkeypatch):
-    monkeypatch.setattr("gpu_clustereval.inputs.matrices.DistanceMatrix.gather_on_host", None)
+    monkeypatch.setattr("gpu_clustereval.inputs.data.matrices.DistanceMatrix.gather_on_host", None)
     monkeypatch.setattr(stored_order, "SUMS_BUDGET", 0)
     points, labels = np.random.default_rng(0).normal(size=(600, 3)), np.arange(600) % 200
     found = ce.silhouette_score(pdist(points), labels, metric="precomputed", backend="numpy")

@@ -67,7 +67,7 @@ def test_without_cupy_the_owner_copies_to_the_host(auto, monkeypatch):
         def cpu(self):
             return self.array
 
-    monkeypatch.setitem(sys.modules, "gpu_clustereval.inputs.cuda_views", None)
+    monkeypatch.setitem(sys.modules, "gpu_clustereval.inputs.interop.cuda_views", None)
     with pytest.warns(UserWarning, match="CPU does the work.*ModuleNotFoundError") as said:
         result = ce.evaluate(Copying(X, 2), Copying(y, 2))
     assert (result.backend, len(said)) == ("numpy", 1)

@@ -12,8 +12,8 @@ import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import adders, sharing
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.indices.catalogue import select_indices
-from gpu_clustereval.inputs.metrics import METRICS
-from gpu_clustereval.statistics.pairs import walk as pairs
+from gpu_clustereval.inputs.metrics.catalogue import METRICS
+from gpu_clustereval.statistics.cluster_sums import all_pairs as pairs
 
 
 def assert_all_match(results, points, labelings, metric="euclidean", tolerance=1e-9, **params):
@@ -159,7 +159,7 @@ def test_labelings_whose_sums_do_not_fit_walk_apart(metric, backend, walks, shri
     points, _ = blobs([60])
     labelings = rival_labelings(points, 1)
     shrink_tiles(4)
-    monkeypatch.setattr(sharing, "MOST_OPEN", 9)
+    monkeypatch.setattr(sharing, "MAX_OPEN", 9)
     if backend == "cupy":
         from gpu_clustereval.backends.cuda import backend as module
 

@@ -370,7 +370,7 @@ def test_feather_of_polars_and_past_the_limit(monkeypatch):
     words = polars.Series(np.array(["a", "b", "c"])[y])
     polars.DataFrame({"v": X, "name": words, "group": words.cast(polars.Categorical)}).write_ipc("data.arrow")
     assert_scores(scores("data.arrow --labels group"), **BASE)
-    monkeypatch.setattr("gpu_clustereval.files.sizes.EXPANSION_ALLOWANCE", 10**6)
+    monkeypatch.setattr("gpu_clustereval.files.formats.sizes.EXPANSION_ALLOWANCE", 10**6)
     pd.DataFrame({"group": np.zeros(10**6)}).to_feather("zeros.feather", compression="zstd")
     assert "expands past the limit" in error_of("zeros.feather --labels group")
 

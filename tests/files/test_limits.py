@@ -13,7 +13,8 @@ from hard_inputs import BASE, assert_scores, y
 from pyarrow import parquet
 from scipy import io, sparse
 
-from gpu_clustereval.files import decoding, sizes
+from gpu_clustereval.files.formats import sizes
+from gpu_clustereval.files.formats.text import decoding
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps the memory for a sheet")

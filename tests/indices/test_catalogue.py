@@ -119,7 +119,7 @@ def test_all_labelings_share_the_walks(monkeypatch):
 
 def test_threads_change_no_bit(monkeypatch):
     monkeypatch.setattr(NumpyBackend, "tile_side", 11)
-    monkeypatch.setattr(NumpyBackend, "room", 300)
+    monkeypatch.setattr(NumpyBackend, "max_held_values", 300)
     assert all_of(POINTS, n_jobs=1).scores == all_of(POINTS, n_jobs=5).scores
 
 

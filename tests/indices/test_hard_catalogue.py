@@ -14,8 +14,8 @@ from scipy.spatial.distance import pdist
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.indices.internal import ranks, record
-from gpu_clustereval.statistics.pairs import value_walk
-from gpu_clustereval.statistics.pairs.concordance import Concordance
+from gpu_clustereval.statistics.distance_ranks import value_walk
+from gpu_clustereval.statistics.distance_ranks.concordance import Concordance
 
 RANKS = [index.name for index in ranks.INDICES]
 SCATTER = ["det_ratio", "log_det_ratio", "ksq_detw", "trace_wib", "scott_symons"]
@@ -75,7 +75,7 @@ def test_a_function_may_give_distances_of_any_size(scale):
 @pytest.mark.parametrize("room", [4, 50, 700])
 @pytest.mark.parametrize("kind", ["continuous", "integer", "one-cluster-dominates"])
 def test_ranks_in_many_passes(kind, room, monkeypatch):
-    monkeypatch.setattr(NumpyBackend, "room", room)
+    monkeypatch.setattr(NumpyBackend, "max_held_values", room)
     points, labels = blobs([3, 2, 40] if kind.startswith("one") else [15, 12, 10], separation=1)
     points = np.round(points) if kind == "integer" else points
     assert_all_scores(ce.evaluate(points, labels, indices=RANKS), expected_of_points(points, labels))
@@ -111,7 +111,7 @@ def test_counts_past_63_bits_keep_their_last_digit():
 
 
 def test_a_metric_that_changes_its_mind_is_an_error(monkeypatch):
-    monkeypatch.setattr(NumpyBackend, "room", 20)
+    monkeypatch.setattr(NumpyBackend, "max_held_values", 20)
     calls = itertools.count(1)
     with pytest.raises(ValueError, match="different distances"):
         ce.evaluate(X[::2], y[::2], metric=lambda *_: 1 / next(calls), indices="gamma")
@@ -125,7 +125,7 @@ def test_too_many_rows_to_rank_are_refused_at_once(name):
 
 
 def test_all_lists_the_ranks_as_undefined_past_the_limit(monkeypatch):
-    monkeypatch.setattr(record, "MOST_RANKED_ROWS", 59)
+    monkeypatch.setattr(record, "MAX_RANKED_ROWS", 59)
     results = ce.compare(X, [y, np.r_[-1, y[1:]]], indices="all")
     assert [name for name, reason in results[0].undefined.items() if "59 rows" in reason] == RANKS
     assert not set(RANKS) & set(results[1].undefined)

@@ -12,9 +12,9 @@ from scipy.spatial.distance import pdist, squareform
 from slow_merit import merit_scores
 
 import gpu_clustereval as ce
-from gpu_clustereval.inputs.labels import encode_labels
-from gpu_clustereval.inputs.weights import Weights
-from gpu_clustereval.results import cautions
+from gpu_clustereval.inputs.labels.encoding import encode_labels
+from gpu_clustereval.inputs.labels.weights import Weights
+from gpu_clustereval.results.advice import cautions
 from gpu_clustereval.statistics import merit_sample
 
 NAMES = ["merit", "path_silhouette", "modularity"]
@@ -91,7 +91,7 @@ def test_noise_that_cannot_be_measured_counts_as_zero(form):
 
 @pytest.fixture
 def small_sample(monkeypatch):
-    monkeypatch.setattr(merit_sample, "MOST_ROWS", 100)
+    monkeypatch.setattr(merit_sample, "MAX_ROWS", 100)
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array, pdist])

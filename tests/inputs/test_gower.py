@@ -10,7 +10,7 @@ from cases import peak_megabytes
 from mixed_cases import DAISY, LABELS, TABLE, gower_by_definition, mixed_case
 
 import gpu_clustereval as ce
-from gpu_clustereval.statistics.columns import gaps, means
+from gpu_clustereval.statistics.cluster_sums.sorted_columns import gaps, means
 
 SETTINGS = {
     "complete": {"w": [1, 0, 1, 0, 1, 0, 0, 1]},
@@ -37,7 +37,7 @@ def test_silhouettes_are_those_of_daisy(backend, way, setting):
 
 @pytest.mark.parametrize(("seed", "blanks"), [(0, 0), (1, 0), (2, 0.2), (3, 0.2)])
 def test_rows_follow_the_definition(backend, way, monkeypatch, seed, blanks):
-    monkeypatch.setattr(means, "MOST_ROWS", 50)
+    monkeypatch.setattr(means, "MAX_ROWS", 50)
     frame, labels = mixed_case(seed, 90, blanks)
     labels[::17] = -1
     params = {"w": {"far": 0.7, "word": 3}, "asymmetric": ["flag"] * (seed == 3)}

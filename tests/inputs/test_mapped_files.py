@@ -13,9 +13,10 @@ from scipy.spatial.distance import pdist, squareform
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import product, stored_order
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.inputs import dense_scaling, whitening
-from gpu_clustereval.inputs.metrics import resolve_metric
-from gpu_clustereval.inputs.points import Points
+from gpu_clustereval.inputs.data import dense_scaling
+from gpu_clustereval.inputs.data.points import Points
+from gpu_clustereval.inputs.metrics import whitening
+from gpu_clustereval.inputs.metrics.catalogue import resolve_metric
 
 
 def clusters(n, width, k=4, dtype="float32"):

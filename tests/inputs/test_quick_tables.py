@@ -9,11 +9,11 @@ from slow_reference import assert_matches
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
-from gpu_clustereval.inputs.distances import _from_counts
-from gpu_clustereval.inputs.haversine import haversine_table
-from gpu_clustereval.inputs.metrics import METRICS
-from gpu_clustereval.inputs.points import Points
-from gpu_clustereval.inputs.sparse_points import SparsePoints
+from gpu_clustereval.inputs.data.points import Points
+from gpu_clustereval.inputs.data.sparse_points import SparsePoints
+from gpu_clustereval.inputs.metrics.catalogue import METRICS
+from gpu_clustereval.inputs.metrics.distances import _from_counts
+from gpu_clustereval.inputs.metrics.haversine import haversine_table
 
 LABELS = np.arange(90) % 3
 

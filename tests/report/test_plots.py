@@ -13,7 +13,7 @@ from sklearn.metrics import silhouette_samples
 
 import gpu_clustereval as ce
 from gpu_clustereval.report import measuring
-from gpu_clustereval.results.methods import find_methods
+from gpu_clustereval.results.advice.methods import find_methods
 
 GROUPS = np.arange(60) % 3
 X = np.random.default_rng(0).normal(size=(60, 4)) + 4 * np.eye(4)[GROUPS] + 5
@@ -175,7 +175,7 @@ def test_data_on_a_gpu_draws_the_same(cupy):
 
 
 def test_a_sampled_heat_map_is_close_repeatable_and_says_so(monkeypatch):
-    monkeypatch.setattr(measuring, "MOST_PAIRS", 45**2)
+    monkeypatch.setattr(measuring, "MAX_PAIRS", 45**2)
     result = ce.evaluate(X, GROUPS)
     assert "estimated from up to 15 random rows" in draw(ce.plot_cluster_distances, X, result).get_title()
     np.testing.assert_allclose(heat(X, result), mean_distances(squareform(pdist(X)), GROUPS), rtol=0.15)

@@ -12,7 +12,7 @@ from hard_inputs import X, y
 
 import gpu_clustereval as ce
 from gpu_clustereval.report import figures
-from gpu_clustereval.results.picking import DEFAULT_INDEX
+from gpu_clustereval.results.advice.picking import DEFAULT_INDEX
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 CORES = np.where(np.linalg.norm(X - 4 * y[:, None], axis=1) < 1, y, -1)

@@ -6,7 +6,7 @@ from cases import blobs, peak_megabytes, rival_labelings, uneven_case
 
 import gpu_clustereval as ce
 from gpu_clustereval.statistics import planner
-from gpu_clustereval.statistics.columns import means
+from gpu_clustereval.statistics.cluster_sums.sorted_columns import means
 
 INDICES = ["silhouette", "energy", "silhouette_at_medoids"]
 
@@ -95,7 +95,7 @@ def test_hard_numbers(backend, check, kind):
 @pytest.mark.parametrize("indices", [INDICES, ["energy"], ["calinski_harabasz_medoid"]])
 @pytest.mark.parametrize("metric", ["cityblock", "hamming"])
 def test_rows_and_clusters_in_parts(backend, check, monkeypatch, progress_steps, metric, indices):
-    monkeypatch.setattr(means, "MOST_ROWS", 25)
+    monkeypatch.setattr(means, "MAX_ROWS", 25)
     points, labels, _ = uneven_case(1, metric)
     check(points[:, :2], labels, indices, metric=metric)
     assert sum(progress_steps) == pytest.approx(2, abs=1e-3)
@@ -104,7 +104,7 @@ def test_rows_and_clusters_in_parts(backend, check, monkeypatch, progress_steps,
 @pytest.mark.parametrize("indices", [INDICES, ["energy"]])
 def test_on_dask(check, monkeypatch, indices):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(means, "MOST_ROWS", 40)
+    monkeypatch.setattr(means, "MAX_ROWS", 40)
     points, labels = blobs([3, 70, 1, 20, 9, 8])
     labels[::11] = -1
     with distributed.Client(processes=False, threads_per_worker=3, dashboard_address=None) as client:

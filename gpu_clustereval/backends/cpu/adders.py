@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from ...pairs.blocks import Block
 from ...support.arrays import Floats, Integers, numbered, spans
+from ...tiling.blocks import Block
 
 # Adding equal float32 values one by one errs by up to 2e-8 a term, so runs are kept this short.
 RUN = 64

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.data import Data
-from ...inputs.distances import measure_table
-from ...inputs.joint import JointLabelings
-from ...inputs.matrices import DistanceMatrix
-from ...inputs.points import Points
-from ...pairs.blocks import Block, Reduction, Runs
-from ...pairs.driver import Reducer, drive
-from ...pairs.schedules import Schedule, Wanted
+from ...inputs.data.matrices import DistanceMatrix
+from ...inputs.data.points import Points
+from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import JointLabelings
+from ...inputs.metrics.distances import measure_table
 from ...support.arrays import Array, Device, Floats, Integers, T, on_host, spans
 from ...support.forcing import FORCED
 from ...support.progress import Advance
+from ...tiling.blocks import Block, Reduction, Runs
+from ...tiling.driver import Reducer, drive
+from ...tiling.schedules import FusedReductions, Schedule
 from ..protocol import Backend, WalkSetup
 from .adders import membership
 from .consecutive_blocks import plan_consecutive_blocks
@@ -36,7 +36,7 @@ class NumpyBackend(Backend):
     block_size = 2**18  # smaller blocks would fit the cache better, but threads then queue for the GIL
     longest_axis = sys.maxsize
     tile_side = 768
-    room = 14_000_000
+    max_held_values = 14_000_000
 
     def __init__(self, n_jobs: int | None, threadable: bool):
         self.workers = Workers(n_jobs)
@@ -54,7 +54,7 @@ class NumpyBackend(Backend):
         """Several labelings take more calls for each tile, and their uneven subclusters fill blocks less."""
         return self.tile_side + joint.several * self.tile_side // 3, self.tile_side
 
-    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup | None:
+    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: FusedReductions) -> WalkSetup | None:
         layout = FORCED.layout or quickest_layout(data, joint, wanted)
         if layout == "consecutive blocks" and wanted.between_clusters and not joint.several:
             return plan_consecutive_blocks(data, joint, wanted)
@@ -62,7 +62,9 @@ class NumpyBackend(Backend):
             return plan_stored_order(data, joint, wanted)
         return super().set_up_walk(data, joint, wanted)
 
-    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+    def shares_walk(
+        self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
+    ) -> bool:
         fit = not FORCED.apart and fit_together(blocks, wanted, joint.partition.n)
         return fit and gain_together(data, joint, blocks)
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...inputs.data import Data
+from ...inputs.data.protocol import Data
 from ...support.arrays import Floats, Integers
 from ...support.cancellation import measure_again
 
 TRUSTED = 1e-3  # a sum of squared differences, beside the two rows' squares over the same features
-MOST_REPAIRS = 1 / 4  # of a tile
+MAX_REPAIRS = 1 / 4  # of a tile
 
 
 def tile_with_blanks(points: Data, rows: Integers, columns: Integers) -> Floats:
@@ -24,7 +24,7 @@ def tile_with_blanks(points: Data, rows: Integers, columns: Integers) -> Floats:
     table += lengths
     lengths *= TRUSTED
     inexact = table < lengths
-    if np.count_nonzero(inexact) > MOST_REPAIRS * table.size:
+    if np.count_nonzero(inexact) > MAX_REPAIRS * table.size:
         return points.distances(rows, columns)
 
     def directly(i: Integers, j: Integers) -> Floats:

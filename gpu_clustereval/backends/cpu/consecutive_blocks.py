@@ -8,15 +8,15 @@ from typing import cast
 
 import numpy as np
 
-from ...inputs.data import Data
-from ...inputs.joint import JointLabelings
-from ...inputs.matrices import DistanceMatrix
-from ...pairs.blocks import Block
-from ...pairs.driver import Tile, TileMaker
-from ...pairs.reducers import Extremes
-from ...pairs.schedules import Schedule, Wanted
-from ...pairs.sums import ClusterSums
+from ...inputs.data.matrices import DistanceMatrix
+from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import JointLabelings
 from ...support.arrays import Floats, Integers, numbered, spans
+from ...tiling.blocks import Block
+from ...tiling.driver import Tile, TileMaker
+from ...tiling.reducers import Extremes
+from ...tiling.schedules import FusedReductions, Schedule
+from ...tiling.sums import ClusterSums
 from ..protocol import WalkSetup
 from .adders import membership
 from .stored_reader import StoredReader
@@ -28,7 +28,7 @@ PIECE_SIZE = 2**17  # entries of earlier rows that are read at once
 ROWS_ALONG = 16
 
 
-def plan_consecutive_blocks(data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup:
+def plan_consecutive_blocks(data: Data, joint: JointLabelings, wanted: FusedReductions) -> WalkSetup:
     """For one labeling."""
     partition = joint.partition
     rows = numbered(slice(0, partition.n))
@@ -51,7 +51,12 @@ class _ConsecutiveTile(Tile):
     """Only its reductions are kept. Extremes and squares are of the pairs with earlier rows."""
 
     def __init__(
-        self, reader: StoredReader, by_cluster: Integers, block: Block, everyone: Block, wanted: Wanted
+        self,
+        reader: StoredReader,
+        by_cluster: Integers,
+        block: Block,
+        everyone: Block,
+        wanted: FusedReductions,
     ):
         super().__init__(reader.matrix, block, everyone, mirrored=False)
         self._reader, self._wanted = reader, wanted

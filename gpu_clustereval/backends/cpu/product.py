@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.data import Data
-from ...pairs.blocks import Block
-from ...pairs.schedules import Schedule
+from ...inputs.data.protocol import Data
 from ...support.arrays import Floats, Integers, is_mapped
+from ...tiling.blocks import Block
+from ...tiling.schedules import Schedule
 from .threads import Workers
 
 # A squared distance is trusted from this share of |x|^2 upwards.
@@ -26,8 +26,8 @@ TRUSTED_IN_FLOAT32 = 0.25
 # Errors count beside that mean, so closer pairs can pass.
 TRUSTED_IN_FLOAT32_ONE_CLUSTER = 0.025
 SMALLEST_SQUARE = 2.0**-100  # float32 products underflow not far below
-MOST_REPAIRS = 1 / 32  # of a tile; beyond that, making it again is cheaper
-MOST_DISTINCT = 0.9  # of a block's rows; with fewer, equal ones are set to 0 at once
+MAX_REPAIRS = 1 / 32  # of a tile; beyond that, making it again is cheaper
+MAX_DISTINCT = 0.9  # of a block's rows; with fewer, equal ones are set to 0 at once
 CENTRE_SAMPLE = 63
 WIDE_CENTRE_SAMPLE = 9  # where the rows are so wide that sorting more would show
 SYMMETRIC_WIDTH = 400  # from here, a block's own tile is quicker from half the products
@@ -38,11 +38,11 @@ MANY_READINGS = 8  # of each column, which repay holding them
 class Product:
     """A schedule's columns, shifted and ready for the product. They are held, or made on demand."""
 
-    def __init__(self, points: Data, schedule: Schedule, narrow: bool, rooted: bool, workers: Workers):
+    def __init__(self, points: Data, schedule: Schedule, in_float32: bool, rooted: bool, workers: Workers):
         self.points = points
         self.rooted = rooted
-        self.dtype = np.float32 if narrow else np.float64
-        self.error_bounds = (1e-3, 1e-5) if narrow else (1e-9, 1e-9)
+        self.dtype = np.float32 if in_float32 else np.float64
+        self.error_bounds = (1e-3, 1e-5) if in_float32 else (1e-9, 1e-9)
         self.centres = {
             first: self._centre(np.concatenate([block.members for block in blocks]))
             for first, blocks in groupby(schedule.columns, lambda block: block.first_subcluster)
@@ -135,7 +135,7 @@ class ProductRows:
 
     def _has_equal_rows(self) -> bool:
         """Probably, and many: their lengths tie."""
-        return len(np.unique(self._left[:, -2])) < MOST_DISTINCT * len(self._block)
+        return len(np.unique(self._left[:, -2])) < MAX_DISTINCT * len(self._block)
 
     def _differ_from(self, other: Block) -> NDArray[np.bool_]:
         both = np.concatenate([self._rows, self._points.take(other.members)])
@@ -165,7 +165,7 @@ class ProductRows:
                 differ = self._differ_from(other)
                 tile *= differ
                 inexact &= differ
-            if np.count_nonzero(inexact) > MOST_REPAIRS * tile.size:
+            if np.count_nonzero(inexact) > MAX_REPAIRS * tile.size:
                 return None
             close = np.flatnonzero(inexact)
         if self._product.rooted:

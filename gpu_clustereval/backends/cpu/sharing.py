@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from ...inputs.data import Data
-from ...inputs.joint import JointLabelings
-from ...pairs.blocks import Block, most_open
-from ...pairs.schedules import Wanted
+from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import JointLabelings
+from ...tiling.blocks import Block, most_open
+from ...tiling.schedules import FusedReductions
 from .stored_order import reads_most_rows
 
 CARRIED_BUDGET = 2**24  # float64 values, beyond two lines for each labeling, which its result takes anyway
-MOST_OPEN = 2**12  # clusters, each of which can take a line in a tile's sums
+MAX_OPEN = 2**12  # clusters, each of which can take a line in a tile's sums
 TIMED_ROWS = 4096  # with fewer, either way is quick
 
 # Measured costs for a tile, in units of what one cluster costs that spans blocks.
@@ -21,19 +21,19 @@ STORED_ORDER_COST = 115
 GATHER_COST = 400
 
 
-def fit_together(blocks: list[Block], wanted: Wanted, rows: int) -> bool:
+def fit_together(blocks: list[Block], wanted: FusedReductions, rows: int) -> bool:
     """For sums that are carried for this many rows at once."""
     spanning, present = most_open(blocks)
     return (
         spanning * wanted.own_sums - 2 * len(blocks[0].labels)
-    ) * rows <= CARRIED_BUDGET and present <= MOST_OPEN
+    ) * rows <= CARRIED_BUDGET and present <= MAX_OPEN
 
 
 def gain_together(data: Data, joint: JointLabelings, blocks: list[Block]) -> bool:
     """Not so where distances are cheap, and the labelings have many clusters that cut across each other."""
     tile = alone = math.inf
     if data.has_product:
-        tile = alone = (PRODUCT_COST + data.width) * (1 if data.narrow else 2)
+        tile = alone = (PRODUCT_COST + data.width) * (1 if data.float32_ok else 2)
     elif all(reads_most_rows(data, partition) for partition in joint.partitions):
         tile, alone = GATHER_COST, STORED_ORDER_COST
     n = joint.partition.n

@@ -10,24 +10,24 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from ...inputs.data import Data
-from ...inputs.joint import NOISE, JointLabelings
-from ...inputs.matrices import DistanceMatrix, condensed_bases
-from ...inputs.partition import Partition
-from ...pairs.blocks import Block
-from ...pairs.driver import Tile, TileMaker
-from ...pairs.reducers import Extremes
-from ...pairs.row_tally import RowMeans
-from ...pairs.schedules import Schedule, Wanted, rows_against
-from ...pairs.sums import ClusterSums
+from ...inputs.data.matrices import DistanceMatrix, condensed_bases
+from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import NOISE, JointLabelings
+from ...inputs.labels.partition import Partition
 from ...support.arrays import HOST_STEP, Floats, Integers, is_mapped, spans
+from ...tiling.blocks import Block
+from ...tiling.driver import Tile, TileMaker
+from ...tiling.reducers import Extremes
+from ...tiling.row_tally import RowMeans
+from ...tiling.schedules import FusedReductions, Schedule, rows_against
+from ...tiling.sums import ClusterSums
 from ..protocol import WalkSetup
 from .adders import Adder, membership
 from .stored_reader import StoredReader
 
 SUMS_BUDGET = 2**24  # float64 values
-MOST_TABLED = 32  # clusters of one labeling
-LEAST_TABLED = 128  # rows in a cluster, on average
+MAX_TABLED = 32  # clusters of one labeling
+MIN_TABLED = 128  # rows in a cluster, on average
 TASK_ROWS = 64
 PIECE_SIZE = 2**19  # entries that are read at once
 STRETCH_BYTES = 2**28  # of a mapped file, which are finished before the next are begun
@@ -39,19 +39,19 @@ def reads_most_rows(data: Data, partition: Partition) -> bool:
     return data.metric.precomputed and 2 * partition.n >= len(partition.row_labels)
 
 
-def quickest_layout(data: Data, joint: JointLabelings, wanted: Wanted) -> str:
+def quickest_layout(data: Data, joint: JointLabelings, wanted: FusedReductions) -> str:
     """Consecutive blocks suit many or small clusters, but a file is better read from front to back."""
     partition = joint.partition
     if not reads_most_rows(data, partition):
         return "tiles"
     fits = len(partition.row_labels) * partition.k <= SUMS_BUDGET
-    many = partition.k > min(MOST_TABLED, partition.n / LEAST_TABLED) and not is_mapped(data.values)
+    many = partition.k > min(MAX_TABLED, partition.n / MIN_TABLED) and not is_mapped(data.values)
     if wanted.between_clusters and not joint.several and (many or not fits):
         return "consecutive blocks"
     return "stored order" if fits else "tiles"
 
 
-def plan_stored_order(data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup:
+def plan_stored_order(data: Data, joint: JointLabelings, wanted: FusedReductions) -> WalkSetup:
     partition, rows = joint.partition, []
     for subcluster in range(partition.k):
         members = partition.members_of(subcluster)
@@ -95,7 +95,7 @@ class _Reader(StoredReader):
 class _StoredTile(Tile):
     """It is read a piece at a time, and only its reductions are kept."""
 
-    def __init__(self, reader: _Reader, rows: Block, columns: Block, wanted: Wanted):
+    def __init__(self, reader: _Reader, rows: Block, columns: Block, wanted: FusedReductions):
         super().__init__(reader.matrix, rows, columns, mirrored=True)
         n_rows, ours = reader.matrix.n_rows, reader.matrix.rows_of(rows.members)
         self.by_subcluster = np.zeros((len(ours), len(columns.sizes)))
@@ -136,7 +136,7 @@ class _StoredTile(Tile):
 
 
 class _SumsTable(ClusterSums):
-    def __init__(self, joint: JointLabelings, wanted: Wanted, everyone: Block):
+    def __init__(self, joint: JointLabelings, wanted: FusedReductions, everyone: Block):
         super().__init__(joint, wanted)
         self._joint = joint
         self._everyone = everyone

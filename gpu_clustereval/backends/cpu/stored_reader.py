@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...inputs.matrices import DistanceMatrix, condensed_bases
-from ...pairs.blocks import Block
+from ...inputs.data.matrices import DistanceMatrix, condensed_bases
 from ...support.arrays import Floats, Integers, numbered
+from ...tiling.blocks import Block
 
 
 class StoredReader:

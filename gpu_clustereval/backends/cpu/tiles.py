@@ -5,12 +5,12 @@ from concurrent.futures import CancelledError
 
 import numpy as np
 
-from ...inputs.data import Data
-from ...pairs.blocks import Block
-from ...pairs.driver import Tile
-from ...pairs.reducers import Extremes
-from ...pairs.schedules import Schedule, Wanted
+from ...inputs.data.protocol import Data
 from ...support.arrays import Floats
+from ...tiling.blocks import Block
+from ...tiling.driver import Tile
+from ...tiling.reducers import Extremes
+from ...tiling.schedules import FusedReductions, Schedule
 from .adders import Adder
 from .blank_product import tile_with_blanks
 from .product import Product, ProductRows
@@ -27,10 +27,10 @@ class Tiles:
         self.product = None
         if data.has_product and not schedule.direct:
             wanted = schedule.wanted
-            narrow = data.narrow and bool(wanted) and not wanted.squares
+            in_float32 = data.float32_ok and bool(wanted) and not wanted.squares
             # Roots are a third of the work, and extremes can do without.
-            rooted = not data.metric.squared and wanted != Wanted(extremes=True)
-            self.product = Product(data, schedule, narrow, rooted, workers)
+            rooted = not data.metric.squared and wanted != FusedReductions(extremes=True)
+            self.product = Product(data, schedule, in_float32, rooted, workers)
 
     def __call__(self, rows: Block) -> Callable[[Block], Tile]:
         product_rows = ProductRows(self.product, rows) if self.product else None

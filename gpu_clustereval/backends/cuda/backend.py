@@ -10,17 +10,17 @@ import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.data import Data
-from ...inputs.joint import JointLabelings
-from ...inputs.matrices import DistanceMatrix
-from ...inputs.metrics import Metric
-from ...inputs.points import Points
-from ...pairs.blocks import Block, Reduction, Runs, most_open
-from ...pairs.driver import Reducer, Tile, drive
-from ...pairs.schedules import Schedule, Wanted
-from ...pairs.sums import ClusterSums
+from ...inputs.data.matrices import DistanceMatrix
+from ...inputs.data.points import Points
+from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import JointLabelings
+from ...inputs.metrics.catalogue import Metric
 from ...support.arrays import Array, Device, Integers, T, on_gpu, spans
 from ...support.progress import Advance
+from ...tiling.blocks import Block, Reduction, Runs, most_open
+from ...tiling.driver import Reducer, Tile, drive
+from ...tiling.schedules import FusedReductions, Schedule
+from ...tiling.sums import ClusterSums
 from ..cpu.backend import NumpyBackend
 from ..protocol import Backend, WalkSetup
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
@@ -60,7 +60,7 @@ class CupyBackend(Backend):
         self.tile_side = math.isqrt(self.block_size)
         self.longest_axis = 8 * self.tile_side
         self._indices: tuple[Integers | None, Array] = None, None
-        self.room = ROOM_BLOCKS * self.block_size
+        self.max_held_values = ROOM_BLOCKS * self.block_size
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -75,7 +75,7 @@ class CupyBackend(Backend):
             return super().block_limits(data, joint)
         return fused_block_limits(self.block_size, data.width, joint.mean_size)
 
-    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: Wanted) -> WalkSetup | None:
+    def set_up_walk(self, data: Data, joint: JointLabelings, wanted: FusedReductions) -> WalkSetup | None:
         if not data.metric.precomputed:
             return super().set_up_walk(data, joint, wanted)
         schedule = matrix_schedule(joint, wanted, self.longest_axis)
@@ -86,7 +86,9 @@ class CupyBackend(Backend):
             return None
         return schedule, ClusterSums(joint, wanted)
 
-    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+    def shares_walk(
+        self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
+    ) -> bool:
         lines = sum(most_open(blocks)) + TALLY_LINES * len(joint.partitions)
         return lines * joint.partition.n <= free_bytes() * MERGED_SHARE / 8
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cupy
 import numpy as np
 
-from ...inputs.paired import measure_paired
-from ...inputs.points import Points
-from ...pairs.blocks import Block
+from ...inputs.data.points import Points
+from ...inputs.metrics.paired import measure_paired
 from ...support.arrays import Array
+from ...tiling.blocks import Block
 from .launch import padded_width
 from .memory import SORTED_SHARE, free_bytes
 

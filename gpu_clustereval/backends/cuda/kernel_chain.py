@@ -10,10 +10,10 @@ from typing import Any
 import cupy
 import numpy as np
 
-from ...inputs.points import Points
-from ...pairs.blocks import Block
+from ...inputs.data.points import Points
 from ...support.arrays import Array
 from ...support.progress import Advance
+from ...tiling.blocks import Block
 from .compiler import PLAIN_FEATURES
 from .held_points import HeldPoints, Piece, fits_float32, rounds_in_float32
 from .launch import PATCH_CENTRES, ROUNDING_FOLDS, WALK_POINTS, blocks_for, fold_of, patch_side
@@ -56,7 +56,7 @@ class KernelChain:
         fold = fold_of(points.metric.kernel)
         self._terms = points.metric.gower and points.metric.gower.on_device(cupy)
         self._side = patch_side(fold)
-        dtype = "float32" if not direct_float64 and points.narrow and fits_float32(points) else "float64"
+        dtype = "float32" if not direct_float64 and points.float32_ok and fits_float32(points) else "float64"
         product = not direct_float64 and fold == "sqeuclidean" and points.width >= TUNING.product_from
         kinds = [(dtype, "product")] * product + [(dtype, fold)]
         if dtype == "float32" and rounds_in_float32(points):

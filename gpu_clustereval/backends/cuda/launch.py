@@ -11,8 +11,8 @@ from typing import Any
 import cupy
 import numpy as np
 
-from ...pairs.schedules import Wanted
 from ...support.arrays import Array
+from ...tiling.schedules import FusedReductions
 from .compiler import compiled
 
 # As in the .cu files.
@@ -64,7 +64,7 @@ def blocks_for(count: int, per_block: int = THREADS) -> int:
     return -(-count // per_block)
 
 
-def flags_of(wanted: Wanted) -> int:
+def flags_of(wanted: FusedReductions) -> int:
     return SUMS * wanted.own_sums + EXTREMES * wanted.extremes + SQUARES * wanted.squares
 
 

@@ -9,14 +9,14 @@ from collections.abc import Callable
 import cupy
 import numpy as np
 
-from ...inputs.joint import JointLabelings
-from ...inputs.matrices import DistanceMatrix
-from ...pairs.blocks import Block
-from ...pairs.driver import Tile
-from ...pairs.reducers import Extremes
-from ...pairs.schedules import Schedule, Wanted, rows_against
+from ...inputs.data.matrices import DistanceMatrix
+from ...inputs.labels.joint import JointLabelings
 from ...support.arrays import Array, Floats, Integers, spans
 from ...support.progress import Advance, part_of
+from ...tiling.blocks import Block
+from ...tiling.driver import Tile
+from ...tiling.reducers import Extremes
+from ...tiling.schedules import FusedReductions, Schedule, rows_against
 from .launch import CHUNK, WALK_MATRIX, blocks_for, flags_of
 from .matrices import cut_rows, reading
 from .memory import LARGEST_TABLE, SUMS_SHARE, free_bytes
@@ -25,7 +25,7 @@ from .pacing import FIXED_COST, Pacer
 from .tuning import TUNING
 
 
-def matrix_schedule(joint: JointLabelings, wanted: Wanted, longest_axis: int) -> Schedule:
+def matrix_schedule(joint: JointLabelings, wanted: FusedReductions, longest_axis: int) -> Schedule:
     partition = joint.partition
     per_subcluster = partition.n * (2 * wanted.own_sums + wanted.squares)
     fitting = min(LARGEST_TABLE, int(free_bytes() * SUMS_SHARE / 8)) // max(1, per_subcluster)

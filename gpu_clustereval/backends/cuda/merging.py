@@ -3,8 +3,8 @@
 import cupy
 import numpy as np
 
-from ...pairs.blocks import Block, Reduction
 from ...support.arrays import Array, Floats
+from ...tiling.blocks import Block, Reduction
 from .launch import MERGE_LINES, RUN, blocks_for
 
 

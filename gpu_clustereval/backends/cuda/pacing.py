@@ -5,7 +5,7 @@ from typing import Any
 
 import cupy
 
-from ...inputs.metrics import Metric
+from ...inputs.metrics.catalogue import Metric
 from ...support.progress import Advance
 from ..protocol import GpuUnusableError
 from .launch import Kernel, fold_of, patch_side

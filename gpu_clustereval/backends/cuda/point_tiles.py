@@ -7,14 +7,14 @@ from typing import cast
 import cupy
 import numpy as np
 
-from ...inputs.joint import NOISE
-from ...inputs.points import Points
-from ...pairs.blocks import Block
-from ...pairs.driver import Tile
-from ...pairs.reducers import Extremes
-from ...pairs.schedules import Schedule, Wanted
+from ...inputs.data.points import Points
+from ...inputs.labels.joint import NOISE
 from ...support.arrays import Array, Floats, Integers, spans
 from ...support.progress import Advance, part_of
+from ...tiling.blocks import Block
+from ...tiling.driver import Tile
+from ...tiling.reducers import Extremes
+from ...tiling.schedules import FusedReductions, Schedule
 from .held_points import Piece
 from .kernel_chain import FLOAT32_ERROR, KernelChain
 from .launch import GROUP, blocks_for, flags_of
@@ -52,7 +52,7 @@ class _FusedTile(Tile):
         self._tiles = tiles
 
     def run(
-        self, chain: KernelChain, pieces: Callable[[str], Piece], wanted: Wanted, advance: Advance
+        self, chain: KernelChain, pieces: Callable[[str], Piece], wanted: FusedReductions, advance: Advance
     ) -> "_FusedTile":
         rows, columns = self.rows, self.columns
         self.error_bound = self.mean_error = chain.error_bound
@@ -105,9 +105,9 @@ class _FusedTile(Tile):
         gaps = records[:, 0].min(axis=1)
         if self.error_bound == FLOAT32_ERROR and not self._confirm(found, records, gaps, diameters):
             chain, again = self._tiles.float64_chain, _FusedTile(self._tiles, self.rows, self.columns)
-            again.run(chain, chain.pieces(self.rows), Wanted(extremes=True), lambda _: None).search_extremes(
-                found
-            )
+            again.run(
+                chain, chain.pieces(self.rows), FusedReductions(extremes=True), lambda _: None
+            ).search_extremes(found)
             return
         found.note_gaps(np.arange(len(gaps)), gaps)
         found.note_diameters(self.rows.clusters, diameters[self.rows.clusters])

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from ...inputs.data import Data
-from ...inputs.joint import JointLabelings
-from ...inputs.source import Source
-from ...pairs.blocks import Block
-from ...pairs.driver import Reducer
-from ...pairs.schedules import Schedule, Wanted
+from ...inputs.data.protocol import Data
+from ...inputs.data.source import Source
+from ...inputs.labels.joint import JointLabelings
 from ...support.arrays import Array, Floats, Integers
 from ...support.progress import Advance
+from ...tiling.blocks import Block
+from ...tiling.driver import Reducer
+from ...tiling.schedules import FusedReductions, Schedule
 from ..cpu.backend import NumpyBackend
 from ..cpu.sharing import fit_together, gain_together
 from ..cuda.tuning import fused_block_limits
-from ..protocol import Pass, Passed
+from ..protocol import Pass, ShardResult
 from .shards import shard
 from .tasks import Tasks
 from .walk import group_rows, walk_on_workers
@@ -37,7 +37,7 @@ class DaskBackend(NumpyBackend):
             shape = replace(source, values=np.empty((0, source.values.shape[1])))
             self._gpu_block_size = min(client.run(gpu_block_size, name, shape).values(), default=0)
         self.name = "cupy" if self._gpu_block_size else "numpy"
-        self._setting = Setting(source.metric, source.narrow, self.name, n_jobs or 1)
+        self._setting = Setting(source.metric, source.float32_ok, self.name, n_jobs or 1)
         self._group_rows = group_rows(source.n_rows, self._tasks)
         self.tile_side = min(self.tile_side, self._group_rows)
 
@@ -59,7 +59,9 @@ class DaskBackend(NumpyBackend):
         rows, subclusters = fused_block_limits(self._gpu_block_size, data.width, joint.mean_size)
         return min(rows, self._group_rows), subclusters
 
-    def shares_walk(self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: Wanted) -> bool:
+    def shares_walk(
+        self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
+    ) -> bool:
         gains = self.name == "cupy" or gain_together(data, joint, blocks)
         return gains and fit_together(blocks, wanted, self._group_rows)
 
@@ -67,7 +69,7 @@ class DaskBackend(NumpyBackend):
         self.pairs_measured += schedule.n_pairs
         walk_on_workers(self._tasks, data, schedule, reducers, advance)
 
-    def across(
+    def map_shards(
         self,
         work: Pass,
         data: Any,
@@ -76,7 +78,7 @@ class DaskBackend(NumpyBackend):
         *shared: Any,
         advance: Advance | None = None,
         weights: Floats | None = None,
-    ) -> Passed:
+    ) -> ShardResult:
         tasks = self._tasks
         common, visiting = tasks.hold((data.setting, shared)), None
         if references is not None:
@@ -108,9 +110,9 @@ class DaskBackend(NumpyBackend):
         ]
 
 
-def _add_totals(*results: Passed) -> Passed:
+def _add_totals(*results: ShardResult) -> ShardResult:
     return reduce(add, (total for total, _ in results)), []
 
 
-def _of_members(result: Passed) -> list[Array]:
+def _of_members(result: ShardResult) -> list[Array]:
     return result[1]

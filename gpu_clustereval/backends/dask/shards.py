@@ -7,14 +7,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from ...inputs.points import Points
-from ...inputs.source import Source
+from ...inputs.data.points import Points
+from ...inputs.data.source import Source
 from ...support.arrays import EXACT_INTEGERS, Array, Device, Integers, Rows, on_host, spans
 from .tasks import Future, Tasks
 from .worker import Setting, outline_of, outline_shard, pick_rows
 
 # Sorting by cluster takes a task for each shard and group, so both are limited.
-MOST_SHARDS = 200
+MAX_SHARDS = 200
 SHARD_BYTES = 2**26  # while the shards are few enough
 
 
@@ -24,7 +24,7 @@ class ShardedPoints(Points):
     def __init__(
         self, tasks: Tasks, shards: list[Future], starts: Integers, setting: Setting, device: Device
     ):
-        super().__init__(setting.outline, setting.metric, device, setting.narrow)
+        super().__init__(setting.outline, setting.metric, device, setting.float32_ok)
         self.setting = setting
         self._tasks = tasks
         self._shards = shards
@@ -81,7 +81,7 @@ def shard(
     """Checks the used rows on the way."""
     values = source.values
     if not source.lazy:
-        count = min(MOST_SHARDS, max(len(tasks.threads), math.ceil(values.nbytes / SHARD_BYTES)))
+        count = min(MAX_SHARDS, max(len(tasks.threads), math.ceil(values.nbytes / SHARD_BYTES)))
         parts = spans(len(values), math.ceil(len(values) / count))
         shards, sizes = [], [span.stop - span.start for span in parts]
         for span in parts:
@@ -89,9 +89,9 @@ def shard(
             shards[-1].exception()  # waits for it to arrive, or copies of all would queue up here
     else:
         # A tall chunk is cut: with a chunk for each column, one shard would hold everything.
-        most = math.ceil(len(values) / min(MOST_SHARDS, math.ceil(values.nbytes / SHARD_BYTES)))
+        most = math.ceil(len(values) / min(MAX_SHARDS, math.ceil(values.nbytes / SHARD_BYTES)))
         chunks = [span.stop - span.start for size in values.chunks[0] for span in spans(size, 2 * most)]
-        sizes = [sum(chunks[span]) for span in spans(len(chunks), math.ceil(len(chunks) / MOST_SHARDS))]
+        sizes = [sum(chunks[span]) for span in spans(len(chunks), math.ceil(len(chunks) / MAX_SHARDS))]
         blocks = values.rechunk((tuple(sizes), -1), method="tasks").to_delayed().ravel().tolist()
         shards = list(map(tasks.track, tasks.client.compute(blocks)))
     starts = np.cumsum([0, *sizes])

@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 from distributed import as_completed
 
-from ...inputs.points import Points
-from ...pairs.blocks import Block
-from ...pairs.driver import Reducer
-from ...pairs.schedules import Schedule
+from ...inputs.data.points import Points
 from ...support.arrays import Array, Integers, on_gpu, on_host
 from ...support.progress import Advance
+from ...tiling.blocks import Block
+from ...tiling.driver import Reducer
+from ...tiling.schedules import Schedule
 from ..protocol import Backend
 from .placement import Pair, place_pairs
 from .shards import ShardedPoints
 from .tasks import Box, Future, Tasks
 from .worker import Setting
 
-MOST_GROUPS = 200
+MAX_GROUPS = 200
 GROUPS_A_THREAD = 4  # times the root of the threads, which gives each about eight tasks
 GROUP_ROWS = 2**17  # while the groups are few enough: some seconds of a core
 
@@ -32,7 +32,7 @@ GROUP_ROWS = 2**17  # while the groups are few enough: some seconds of a core
 def group_rows(n: int, tasks: Tasks) -> int:
     threads = max(1, sum(tasks.threads.values()))
     return max(
-        math.ceil(n / MOST_GROUPS), min(GROUP_ROWS, math.ceil(n / (GROUPS_A_THREAD * math.sqrt(threads))))
+        math.ceil(n / MAX_GROUPS), min(GROUP_ROWS, math.ceil(n / (GROUPS_A_THREAD * math.sqrt(threads))))
     )
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ...inputs.metrics import Metric
-from ...inputs.points import UNIT_SAMPLE, Points
-from ...inputs.source import Source
+from ...inputs.data.points import UNIT_SAMPLE, Points
+from ...inputs.data.source import Source
+from ...inputs.metrics.catalogue import Metric
 from ...support.arrays import Array, Device, Floats, Integers, T, on_host
 from ..choice import choose_backend, gpu_or_cpu
 from ..cpu.backend import NumpyBackend
-from ..protocol import Backend, Pass, Passed, as_keyword
+from ..protocol import Backend, Pass, ShardResult, as_keyword
 
 # A task sizes its tables by the GPU's free memory, so a worker's threads take turns.
 _GPU_TURN = threading.Lock()
@@ -32,14 +32,14 @@ class References:
 @dataclass(frozen=True)
 class Setting:
     metric: Metric
-    narrow: bool
+    float32_ok: bool
     backend: str  # numpy or cupy
     n_jobs: int  # for each task
     outline: Array = None
 
     def prepare(self, values: Array, device: Device, rows: Integers | None = None) -> Points:
         """`rows` are the user's numbers for these values."""
-        return Points(values, self.metric, device, self.narrow, self.outline, row_numbers=rows)
+        return Points(values, self.metric, device, self.float32_ok, self.outline, row_numbers=rows)
 
     def run(self, values: Array, rows: Integers, work: Callable[[Backend, Points], T]) -> T:
         backend = gpu_or_cpu(self.backend, values, NumpyBackend(self.n_jobs, self.metric.function is None))
@@ -88,7 +88,7 @@ def run_pass(
     weights: Floats | None,
     references: References | None,
     common: tuple[Setting, Any],
-) -> Passed:
+) -> ShardResult:
     setting, shared = common
     values, rows, places = values[rows], first_row + rows, None
     if references is not None:
@@ -97,7 +97,7 @@ def run_pass(
         places = np.where(rows[own] == references.rows, own, len(rows) + np.arange(len(own)))
         values, rows = np.concatenate([values, references.values]), np.concatenate([rows, references.rows])
 
-    def on_backend(backend: Backend, points: Points) -> Passed:
+    def on_backend(backend: Backend, points: Points) -> ShardResult:
         total, of_members = work(backend, points, codes, places, *shared, **as_keyword(weights))
         return on_host(total), list(map(on_host, of_members))
 

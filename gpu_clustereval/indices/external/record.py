@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from ...inputs.weights import Weights, name_of
+from ...inputs.labels.weights import Weights, name_of
 from ...statistics.contingency.table import Contingency
 
 

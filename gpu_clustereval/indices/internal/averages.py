@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ...statistics.collection import Statistics
+from ...statistics.distance_ranks.pair_kinds import BETWEEN, WITHIN
 from ...statistics.needs import Need
-from ...statistics.pairs.pair_kinds import BETWEEN, WITHIN
 from .record import Index, Number, ratio
 
 EQUIDISTANT = "0/0: all distances are equal"

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.partition import Partition
+from ...inputs.labels.partition import Partition
 from ...statistics.collection import Statistics
+from ...statistics.graph.nearest import NEIGHBOURS
 from ...statistics.needs import Need
-from ...statistics.neighbours.nearest import NEIGHBOURS
 from .record import Index, Number, contrast, needs_clusters_of
 
 CONNECTED = 10  # neighbours

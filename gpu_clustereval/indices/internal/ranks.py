@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 from ...statistics.collection import Statistics
+from ...statistics.distance_ranks.concordance import Concordance
+from ...statistics.distance_ranks.pair_kinds import BETWEEN, WITHIN
 from ...statistics.needs import Need
-from ...statistics.pairs.concordance import Concordance
-from ...statistics.pairs.pair_kinds import BETWEEN, WITHIN
 from .averages import EQUIDISTANT
 from .record import Index, Number, ratio
 

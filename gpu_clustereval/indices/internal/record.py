@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ...inputs.metrics import Metric
-from ...inputs.partition import Partition
+from ...inputs.labels.partition import Partition
+from ...inputs.metrics.catalogue import Metric
 from ...statistics.collection import Statistics
 from ...statistics.needs import Need
 from ...support.arrays import Floats
@@ -17,7 +17,7 @@ from ...support.notices import IN_COMMAND
 Number: TypeAlias = float | np.floating[Any] | Floats
 
 # The time to rank all distances in bounded memory grows with the fourth power of the rows.
-MOST_RANKED_ROWS = 70_000
+MAX_RANKED_ROWS = 70_000
 
 IDENTICAL = "0/0: all rows are identical"
 COINCIDING = "0/0: every cluster is a single point, and two of them coincide"
@@ -89,9 +89,9 @@ class Index:
         return None
 
     def why_too_large(self, partition: Partition) -> str | None:
-        if self.needs & (Need.RANKS | Need.OVERLAP) and partition.n > MOST_RANKED_ROWS:
+        if self.needs & (Need.RANKS | Need.OVERLAP) and partition.n > MAX_RANKED_ROWS:
             return (
-                f"it ranks all distances, which is limited to {MOST_RANKED_ROWS:,} rows, not {partition.n:,}"
+                f"it ranks all distances, which is limited to {MAX_RANKED_ROWS:,} rows, not {partition.n:,}"
             )
         return None
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.protocol import Backend, Pass, Passed
-from ...inputs.metrics import TIE
-from ...inputs.partition import Partition
-from ...inputs.points import Points
-from ...pairs.row_tally import RowMeans
-from ...pairs.schedules import Wanted
+from ...backends.protocol import Backend, Pass, ShardResult
+from ...inputs.data.points import Points
+from ...inputs.labels.partition import Partition
+from ...inputs.metrics.catalogue import TIE
 from ...support.arrays import Array, Floats, Integers, numbered, spans
 from ...support.progress import Advance
+from ...tiling.row_tally import RowMeans
+from ...tiling.schedules import FusedReductions
 from ..blocks import ClusterGaps, compare_clusters
 from . import passes
 from .scatter import Scatter, Separation, measure_scatter, measure_separation, sum_products
@@ -46,20 +46,20 @@ class Centroids(ABC):
     def _sum_by_feature(self) -> tuple[Floats, Floats, Floats]:
         """The sums of squares within and between, and the length of each cluster's vector of the first."""
 
-    def across(
+    def map_shards(
         self,
         work: Pass,
         *shared: Any,
         among: Integers | None = None,
         advance: Advance | None = None,
         weighted: bool = False,
-    ) -> Passed:
+    ) -> ShardResult:
         """Runs a pass over all members or some. It gets the means in place of references."""
         points, codes = self.points, self.partition.codes
         if among is not None:
             points, codes = points.among(among), codes[among]
         weights = self.partition.weights_of(slice(None) if among is None else among) if weighted else None
-        return self.backend.across(
+        return self.backend.map_shards(
             passes.with_means,
             points,
             codes,
@@ -76,7 +76,7 @@ class Centroids(ABC):
         if len(new := np.flatnonzero(marked & ~self._exact)):
             self._exact[new] = True
             self._sum_exactly(new)
-            self.squares = self.across(passes.measure_own)[1][0]
+            self.squares = self.map_shards(passes.measure_own)[1][0]
         return bool(len(new))
 
     @cached_property
@@ -129,7 +129,7 @@ class Centroids(ABC):
 
     def _squares_to_overall(self) -> Array:
         together, shared = np.zeros_like(self.partition.codes), (passes.measure_own, self._overall[0])
-        return self.backend.across(passes.with_means, self.points, together, None, *shared)[1][0]
+        return self.backend.map_shards(passes.with_means, self.points, together, None, *shared)[1][0]
 
     @cached_property
     def gaps(self) -> ClusterGaps:
@@ -161,10 +161,10 @@ class Centroids(ABC):
     @cached_property
     def to_own_and_other(self) -> tuple[Floats, Floats]:
         _ = self.gaps
-        least = self.across(passes.measure_others, np.zeros(self.partition.k), False)[1][0]
+        least = self.map_shards(passes.measure_others, np.zeros(self.partition.k), False)[1][0]
         return self.to_own, np.sqrt(self.backend.to_host(least))
 
-    def row_means(self, wanted: Wanted, advance: Advance) -> RowMeans:
+    def row_means(self, wanted: FusedReductions, advance: Advance) -> RowMeans:
         """The squared distances from x to a cluster sum to mass * |x - centroid|^2 + its scatter."""
         backend, partition, xp = self.backend, self.partition, self.backend.xp
         own_sums, codes = xp.empty(partition.n), backend.indices(partition.codes)
@@ -174,7 +174,7 @@ class Centroids(ABC):
         least = second = runner_up = xp.empty(0)
         if wanted.other_means:
             shared = self.within / partition.masses, wanted.runner_up
-            _, (least, second, runner_up) = self.across(passes.measure_others, *shared, advance=advance)
+            _, (least, second, runner_up) = self.map_shards(passes.measure_others, *shared, advance=advance)
         return RowMeans(own_sums, least, second, runner_up, CLOSED_FORM_ERROR)
 
     @cached_property
@@ -195,7 +195,7 @@ class Centroids(ABC):
 
         def sums_between(ours: slice, theirs: slice) -> Floats:
             members = partition.order[partition.starts[ours.start] :][: partition.sizes[ours].sum()]
-            return self.backend.to_host(self.across(passes.sum_distances, ours, theirs, among=members)[0])
+            return self.backend.to_host(self.map_shards(passes.sum_distances, ours, theirs, among=members)[0])
 
         for first, second in combinations_with_replacement(passes.cluster_spans(self.means), 2):
             there = sums_between(first, second)
@@ -209,7 +209,7 @@ class Centroids(ABC):
         """Over pairs of clusters, the mean ratio of the rows at their midpoint and at the denser centroid."""
         limit = self.variance_lengths.sum() * ((1 + TIE) / self.partition.k) ** 2  # the squared radius
         densities = self.partition.sum_by_cluster(self.backend.to_host(self.squares) <= limit)
-        total, _ = self.across(passes.weigh_near_midpoints, 1 / densities, float(limit))
+        total, _ = self.map_shards(passes.weigh_near_midpoints, 1 / densities, float(limit))
         return total / math.comb(self.partition.k, 2)
 
     @cached_property
@@ -253,7 +253,7 @@ class Centroids(ABC):
         if most_rank < stored.shape[1]:
             return None
         return measure_scatter(
-            lambda how: self._dense.across(sum_products, how, among=members)[0], stored.dtype
+            lambda how: self._dense.map_shards(sum_products, how, among=members)[0], stored.dtype
         )
 
     @cached_property

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...backends.protocol import Backend, Passed
-from ...inputs.partition import Partition
-from ...inputs.points import Points
+from ...backends.protocol import Backend, ShardResult
+from ...inputs.data.points import Points
+from ...inputs.labels.partition import Partition
 from ...support.arrays import Array, Floats, Integers, Rows
 from ..blocks import sum_by_group
 from .base import Centroids
@@ -22,14 +22,16 @@ class DenseCentroids(Centroids):
     def __init__(self, backend: Backend, points: Points, partition: Partition):
         super().__init__(backend, points, partition)
         sizes = backend.xp.asarray(partition.masses)[:, None]
-        sums, _ = backend.across(
+        sums, _ = backend.map_shards(
             _sum_rows, points, partition.codes, None, partition.k, weights=partition.weights
         )
         self.means = DenseMeans(sums / sizes)
-        short = points.narrow and points.values.dtype.char in "ef" and points.metric.preparation == "scaled"
+        short = (
+            points.float32_ok and points.values.dtype.char in "ef" and points.metric.preparation == "scaled"
+        )
         if short and partition.weights is None:
             # Values of 24 bits sum exactly, unless they differ so much in size that the rounding is harmless.
-            self.squares = self.across(measure_own)[1][0]
+            self.squares = self.map_shards(measure_own)[1][0]
             self.means.low = error = remainder(sums, self.means.high, sizes) / sizes
         else:
             error = self._correct(sizes)
@@ -38,19 +40,19 @@ class DenseCentroids(Centroids):
         if (errors > TRUSTED_MEAN * self.spreads).any():
             if partition.weights is not None and (errors > TRUSTED_CORRECTION * self.spreads).any():
                 self._correct(sizes)
-            self.squares = self.across(measure_own)[1][0]
+            self.squares = self.map_shards(measure_own)[1][0]
             del self.spreads
 
     def _correct(self, sizes: Array) -> Array:
         """Adds the rows' mean difference from the high parts, and returns it. For equal rows it becomes 0."""
         self.means = DenseMeans(self.means.high)
-        sums, (self.squares,) = self.across(_sum_differences, False, weighted=True)
+        sums, (self.squares,) = self.map_shards(_sum_differences, False, weighted=True)
         error = sums / -sizes
         self.means = DenseMeans(*add_exactly(self.means.high, error))
         return error
 
     def _sum_by_feature(self) -> tuple[Floats, Floats, Floats]:
-        within = self.backend.to_host(self.across(_sum_differences, True)[0])
+        within = self.backend.to_host(self.map_shards(_sum_differences, True)[0])
         between: Floats = np.square(self._deviations()).T @ self.partition.sizes
         return within.sum(axis=0), between, np.hypot.reduce(within, axis=1)
 
@@ -66,13 +68,13 @@ class DenseCentroids(Centroids):
             members = self.partition.members_of(cluster)
             weights, n = self.partition.weights_of(members), len(members)
             mass = n if weights is None else exact_sums(np.zeros_like(members), weights, 1, n)
-            parts = round_to_two(self.across(_sum_fractions, among=members, weighted=True)[0] / mass)
+            parts = round_to_two(self.map_shards(_sum_fractions, among=members, weighted=True)[0] / mass)
             self.means.high[cluster], self.means.low[cluster] = map(self.backend.xp.asarray, parts)
 
 
 def _sum_rows(
     backend: Backend, points: Points, codes: Integers, _: None, k: int, weights: Floats | None = None
-) -> Passed:
+) -> ShardResult:
     return sum_by_group(
         backend, points.take, codes, k, points.width, any_order=points.row_major, weights=weights
     ), []
@@ -85,7 +87,7 @@ def _sum_differences(
     means: DenseMeans,
     squared: bool,
     weights: Floats | None = None,
-) -> Passed:
+) -> ShardResult:
     """By cluster and feature. It also gives each row's squared distance to its mean."""
     own, squares = backend.indices(codes), backend.xp.empty(len(codes))
 
@@ -102,7 +104,7 @@ def _sum_differences(
 
 def _sum_fractions(
     backend: Backend, points: Points, codes: Integers, _: DenseMeans, weights: Floats | None = None
-) -> Passed:
+) -> ShardResult:
     def of_block(span: slice) -> Array:
         block = points.take(span)
         together = backend.xp.zeros(len(block), dtype=np.int64)

@@ -4,12 +4,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...backends.protocol import Backend, Pass, Passed
-from ...inputs.points import Points
-from ...pairs.row_tally import RowTally
+from ...backends.protocol import Backend, Pass, ShardResult
+from ...inputs.data.points import Points
 from ...support.arrays import Array, Floats, Integers, spans
 from ...support.cancellation import measure_again
 from ...support.progress import Advance
+from ...tiling.row_tally import RowTally
 from ..blocks import sum_by_group
 from .dense_means import DenseMeans
 from .sparse_means import SparseMeans
@@ -29,7 +29,7 @@ def with_means(
     means: Means,
     *shared: Any,
     **weights: Floats,
-) -> Passed:
+) -> ShardResult:
     return work(backend, points, codes, means.on(backend), *shared, **weights)
 
 
@@ -42,7 +42,7 @@ def _table_width(means: Means, points: Points) -> int:
     return max(points.width, cluster_spans(means)[0].stop)
 
 
-def measure_own(backend: Backend, points: Points, codes: Integers, means: Means) -> Passed:
+def measure_own(backend: Backend, points: Points, codes: Integers, means: Means) -> ShardResult:
     """Each row's squared distance to its own mean."""
     own, squares = backend.indices(codes), backend.xp.empty(len(codes))
 
@@ -61,7 +61,7 @@ def measure_others(
     added: Floats,
     ranked: bool,
     advance: Advance = lambda share: None,
-) -> Passed:
+) -> ShardResult:
     """Each row's least squared distance to another mean, plus what is `added` for that one. See RowMeans."""
     xp, own = backend.xp, backend.indices(codes)
     tally, on_device = RowTally(backend.xp, len(codes), ranked), xp.asarray(added)
@@ -85,7 +85,7 @@ def measure_others(
 
 def sum_distances(
     backend: Backend, points: Points, codes: Integers, means: Means, ours: slice, theirs: slice
-) -> Passed:
+) -> ShardResult:
     """From the rows of our clusters (lines) to their centroids (columns)."""
     shape = ours.stop - ours.start, theirs.stop - theirs.start
 
@@ -97,7 +97,7 @@ def sum_distances(
 
 def weigh_near_midpoints(
     backend: Backend, points: Points, codes: Integers, means: Means, weights: Array, limit: float
-) -> Passed:
+) -> ShardResult:
     """A row counts for each other cluster where its squared distance to their midpoint is within `limit`."""
     xp, order = backend.xp, np.argsort(codes, kind="stable")
     high, low, weights = means.high, means.low, xp.asarray(weights)

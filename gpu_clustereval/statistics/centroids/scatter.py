@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...backends.protocol import Backend, Passed
-from ...inputs.points import Points
+from ...backends.protocol import Backend, ShardResult
+from ...inputs.data.points import Points
 from ...support.arrays import Array, Floats, Integers
 from .dense_means import DenseMeans
 from .exact import add_exactly
@@ -16,7 +16,7 @@ SINGULAR = 1e-7
 SINGULAR_IN_FLOAT32 = 1e-5
 WELL_CONDITIONED = 1e-3  # the same for the matrix; then one pass keeps the digits
 FAR_APART = 1e4  # in whitened units; from there, the rounding of far centroids would hide the near ones' gaps
-LEAST_ROWS = 1024  # in a block, so that it outweighs its product
+MIN_ROWS = 1024  # in a block, so that it outweighs its product
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def measure_scatter(products_after: Callable[[Floats | None], Floats], stored: n
 
 def sum_products(
     backend: Backend, points: Points, codes: Integers, means: DenseMeans, whitening: Floats | None
-) -> Passed:
+) -> ShardResult:
     own = backend.indices(codes)
     factor = None if whitening is None else backend.xp.asarray(np.ascontiguousarray(whitening.T))
 
@@ -69,7 +69,7 @@ def sum_products(
         columns = (rows if factor is None else backend.product(rows, factor)).T
         return backend.to_host(backend.product(columns, columns))
 
-    width = min(points.width, max(1, backend.block_size // LEAST_ROWS))
+    width = min(points.width, max(1, backend.block_size // MIN_ROWS))
     return sum(backend.map_blocks(of_block, len(codes), width)), []
 
 

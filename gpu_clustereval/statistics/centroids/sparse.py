@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import coo_array
 
-from ...inputs.sparse_points import SparsePoints
-from ...pairs.row_tally import RowMeans, RowTally
-from ...pairs.schedules import Wanted
+from ...inputs.data.sparse_points import SparsePoints
 from ...support.arrays import Floats, Integers
 from ...support.csr import dense_product, for_entries, reduce_rows, squared_lengths
 from ...support.progress import Advance, part_of
+from ...tiling.row_tally import RowMeans, RowTally
+from ...tiling.schedules import FusedReductions
 from .base import CLOSED_FORM_ERROR, Centroids
 from .dense import DenseCentroids
 from .passes import measure_own
@@ -30,7 +30,7 @@ class SparseCentroids(Centroids):
 
     @cached_property
     def squares(self) -> Floats:
-        return self.across(measure_own)[1][0]
+        return self.map_shards(measure_own)[1][0]
 
     @cached_property
     def _dense(self) -> Centroids:
@@ -49,7 +49,7 @@ class SparseCentroids(Centroids):
     def _sum_exactly(self, clusters: Integers) -> None:
         self.means.make_exact(clusters)
 
-    def row_means(self, wanted: Wanted, advance: Advance) -> RowMeans:
+    def row_means(self, wanted: FusedReductions, advance: Advance) -> RowMeans:
         """The mean of |x - y|^2 over a cluster is |x|^2 + mean |y|^2 - 2 x . mean y.
 
         Only if that cancels does it take the centroids, which cost several times as much.

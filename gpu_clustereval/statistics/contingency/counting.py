@@ -9,12 +9,12 @@ import numpy as np
 from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
-from ...inputs.foreign import borrow
-from ...inputs.labels import encode_labels, number_clusters
-from ...inputs.partition import Partition
-from ...inputs.weights import Weights, name_of
+from ...inputs.interop.dlpack import borrow
+from ...inputs.labels.encoding import encode_labels, number_clusters
+from ...inputs.labels.partition import Partition
+from ...inputs.labels.weights import Weights, name_of
 from ...support.arrays import Array, Integers, on_gpu, on_host
-from ...support.limits import MOST_AGREEING_ROWS
+from ...support.limits import MAX_AGREEING_ROWS
 from .table import Contingency
 from .weighted import WeightedContingency, weigh_pairs
 
@@ -23,9 +23,9 @@ WIDEST_SPAN = 2**31  # of a side's labels, so that a pair of them makes one 64-b
 
 def count_table(sides: tuple[Array, Array], weights: Weights | None, backend: str) -> tuple[Contingency, str]:
     """The table, and the name of the backend that counted it."""
-    if weights is not None and weights.counts and weights.values.sum() > MOST_AGREEING_ROWS:
+    if weights is not None and weights.counts and weights.values.sum() > MAX_AGREEING_ROWS:
         raise ValueError(
-            f"{weights.name} adds up to more than {MOST_AGREEING_ROWS:,} rows, the limit for agreement. "
+            f"{weights.name} adds up to more than {MAX_AGREEING_ROWS:,} rows, the limit for agreement. "
             f"Use {name_of(False)}."
         )
     leading = next(filter(on_gpu, sides), sides[0])

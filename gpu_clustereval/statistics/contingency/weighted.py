@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...inputs.weights import Weights, weigh_others
+from ...inputs.labels.weights import Weights, weigh_others
 from ...support.arrays import Integers
 from .table import Contingency, Pairs
 

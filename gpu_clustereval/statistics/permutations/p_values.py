@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data import Data
-from ...inputs.metrics import TIE
-from ...inputs.partition import Partition
+from ...inputs.data.protocol import Data
+from ...inputs.labels.partition import Partition
+from ...inputs.metrics.catalogue import TIE
 from ...support.arrays import Floats, Integers
 from ...support.progress import Advance, part_of
 from .shuffles import can_shuffle, draw_shuffles

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from ...pairs.blocks import Block
-from ...pairs.driver import Reducer, Tile
-from ...pairs.reducers import PerRow
 from ...support.arrays import Array, Floats, Integers, on_host, spans, xp_of
+from ...tiling.blocks import Block
+from ...tiling.driver import Reducer, Tile
+from ...tiling.reducers import PerRow
 
 PRODUCT_WIDTH = 1280  # contrasts in one product, which then stays in the cache
 PIECE = 192  # the side of a table in one product. Larger ones round more
@@ -106,12 +106,12 @@ class RoughBetween(_PerShuffle):
         if not (scale := float(np.abs(centred).max())):
             return
         centred /= scale
-        narrow, count = centred.T.astype(np.float32), self._contrasts.shape[1]
+        rounded, count = centred.T.astype(np.float32), self._contrasts.shape[1]
         ours, theirs = self._codes(tile.rows).T, self._codes(tile.columns).T
         for some in spans(len(self._sums), PRODUCT_WIDTH // count):
             left = self._contrasts_of(ours[:, some])
             right = left if tile.diagonal else self._contrasts_of(theirs[:, some])
-            sums = _bilinear_forms(right, narrow, left, tile.diagonal)
+            sums = _bilinear_forms(right, rounded, left, tile.diagonal)
             self._sums[some] -= sums.reshape(-1, count).sum(axis=1) * scale
         roundings = PIECE + RUN + 4  # of a term, in whatever order BLAS adds
         norm = float(np.linalg.norm(centred)) * scale * math.sqrt(2 - tile.diagonal)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...inputs.partition import Partition
+from ...inputs.labels.partition import Partition
 from ...support.arrays import HOST_STEP, Integers, spans
 
 CODES_AT_ONCE = 2**25

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data import Data
-from ...inputs.joint import JointLabelings
-from ...inputs.metrics import Metric
-from ...inputs.partition import Partition
-from ...pairs.blocks import cut_blocks
-from ...pairs.driver import Reducer
-from ...pairs.schedules import all_pairs
+from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import JointLabelings
+from ...inputs.labels.partition import Partition
+from ...inputs.metrics.catalogue import Metric
 from ...support.arrays import Floats, Integers, spans
 from ...support.progress import Advance
+from ...tiling.blocks import cut_blocks
+from ...tiling.driver import Reducer
+from ...tiling.schedules import all_pairs
 from ..centroids import centroids_of
 from .reducers import RoughBetween, RowSquares, ShuffledWithin
 

@@ -21,12 +21,12 @@ import gpu_clustereval as ce
 from gpu_clustereval.backends import choice
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.backends.protocol import GpuMemoryError
-from gpu_clustereval.inputs.joint import JointLabelings
-from gpu_clustereval.inputs.labels import encode_labels
-from gpu_clustereval.inputs.lazy import _as_declared
-from gpu_clustereval.inputs.source import Source
-from gpu_clustereval.pairs.blocks import cut_blocks
-from gpu_clustereval.pairs.schedules import all_pairs
+from gpu_clustereval.inputs.data.source import Source
+from gpu_clustereval.inputs.interop.dask import _as_declared
+from gpu_clustereval.inputs.labels.encoding import encode_labels
+from gpu_clustereval.inputs.labels.joint import JointLabelings
+from gpu_clustereval.tiling.blocks import cut_blocks
+from gpu_clustereval.tiling.schedules import all_pairs
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -278,7 +278,7 @@ def test_plots_fetch_only_their_sample(monkeypatch):
 
     points, labels = blobs([300, 200, 5])
     result, sizes, place = ce.evaluate(points, labels, backend="numpy"), [], NumpyBackend.place
-    monkeypatch.setattr(measuring, "MOST_PAIRS", 40**2)
+    monkeypatch.setattr(measuring, "MAX_PAIRS", 40**2)
 
     def drawn(data):
         heat_map, projection = Figure().subplots(2)
@@ -348,8 +348,8 @@ def test_the_graph_stays_under_100000_tasks(k, monkeypatch):
     setting = shards.Setting(ce.evaluate(X, y).metric, False, "numpy", 1, X)
     data = shards.ShardedPoints(
         counting,
-        [None] * shards.MOST_SHARDS,
-        np.arange(0, n + 1, n // shards.MOST_SHARDS),
+        [None] * shards.MAX_SHARDS,
+        np.arange(0, n + 1, n // shards.MAX_SHARDS),
         setting,
         NumpyBackend(1, False),
     )

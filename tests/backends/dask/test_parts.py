@@ -34,7 +34,7 @@ def run_in_parts(points, backend):
                 rows = data.rows_of(np.concatenate([block.members for block in blocks[some]]))
                 yield walk.Group(blocks[some], schedule.meets[some], some.start, rows, points[rows])
 
-        setting = Setting(data.metric, data.narrow, backend, 1, outline_of(points, data.metric))
+        setting = Setting(data.metric, data.float32_ok, backend, 1, outline_of(points, data.metric))
         found = [
             walk.walk_groups(ours, theirs, (setting, schedule, walk.pack(reducers)))
             for ours, theirs in product(groups(schedule.rows), groups(schedule.columns))
@@ -75,7 +75,7 @@ def test_every_reducer_merges(rounded, monkeypatch):
     labelings = [labels, rival_labelings(points, 1)["sixths"]]
     expected = ce.compare(points, labelings, indices="all")
     monkeypatch.setattr(NumpyBackend, "tile_side", 8)
-    monkeypatch.setattr(NumpyBackend, "room", 400)
+    monkeypatch.setattr(NumpyBackend, "max_held_values", 400)
     monkeypatch.setattr(NumpyBackend, "run", run_in_parts(points, "numpy"))
     for name, result in ce.compare(points, labelings, indices="all").items():
         assert_all_scores(result, expected[name].scores)

@@ -1,0 +1,1 @@
+"""Labels and weights, encoded as partitions."""

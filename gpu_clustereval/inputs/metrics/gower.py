@@ -1,0 +1,151 @@
+"""Gower's distance between encoded rows: the weighted mean of a term for each column that both rows fill."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...support.arrays import HOST_STEP, Array, Device, Floats, Integers, spans, xp_of
+from ...support.cancellation import restore_digits
+
+TRUSTED_SHARE = 1e-2  # of what is taken off a sum for blanks. The rest then keeps its ties
+TINY = float(np.finfo(np.float64).tiny)
+
+
+@dataclass(frozen=True, eq=False)
+class Gower:
+    """A value for each column. Numbers span at most 1, categories are codes from 0, and a blank is NaN.
+
+    So the term of either kind is its factor times the difference, or times 1 if that is less.
+    """
+
+    weights: Floats  # they sum to 1
+    factors: Floats  # the weight, over the range of a column of numbers
+    categories: NDArray[np.bool_]
+    asymmetric: NDArray[np.bool_]  # whether two zeros count as blanks
+    gaps: NDArray[np.bool_]  # whether some pairs pass over the column
+    pattern_counts: Integers  # of the rows with each of the `find_patterns`
+
+    def ranged_over(self, block: Floats) -> "Gower":
+        """With the ranges that these rows span."""
+        finite = np.isfinite(block)
+        ranges = block.max(axis=0, where=finite, initial=-np.inf) - block.min(
+            axis=0, where=finite, initial=np.inf
+        )
+        return replace(self, factors=self.weights / np.where(self.categories | (ranges <= 0), 1, ranges))
+
+    def on_device(self, xp: Any) -> Array:
+        """A line for each column: factor, weight and asymmetric."""
+        return xp.asarray(np.column_stack([self.factors, self.weights, self.asymmetric]))
+
+
+def find_patterns(block: Floats, asymmetric: NDArray[np.bool_]) -> tuple[Integers, Integers]:
+    """A row of each pattern, and each row's pattern. Rows of one share the same columns with any other."""
+    marks = np.packbits(np.hstack([np.isnan(block), block[:, asymmetric] == 0]), axis=1)
+    keys = np.ascontiguousarray(marks).view(f"V{marks.shape[1]}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def shared_weights(gower: Gower, left: Floats, right: Floats) -> Floats:
+    """The table of denominators. Nothing is subtracted, so 0 is exact."""
+    ours, theirs = ~np.isnan(left) * gower.weights, ~np.isnan(right)
+    if (some := gower.asymmetric).any():
+        unset = ours[:, some] * (left[:, some] == 0)
+        ours[:, some] -= unset
+        ours, theirs = np.hstack([ours, unset]), np.hstack([theirs, right[:, some] == 1])
+    return ours @ theirs.T.astype(np.float64)
+
+
+def check_shared_columns(gower: Gower, values: Floats, used: Integers | None) -> None:
+    """Every two of the used rows must have a column in common."""
+    if gower.weights[~gower.gaps].any():
+        return
+    rows = np.arange(len(values)) if used is None else used
+    # The columns that a row shares with any other that fills them. Two rows with most of them share one.
+    sure = ~np.isnan(values) & ~(gower.asymmetric & (values == 0))
+    counts = np.count_nonzero(sure & (gower.weights > 0), axis=1)[rows]
+    room = np.count_nonzero(gower.weights)
+    if not gower.asymmetric.any():
+        rows = rows[counts + counts.min(initial=room) <= room]
+    firsts, patterns = find_patterns(values[rows], gower.asymmetric)
+    block, repeated = values[rows[firsts]], np.bincount(patterns) > 1
+    for span in spans(len(block), 8 * HOST_STEP // max(1, len(block))):
+        apart = shared_weights(gower, block[span], block[span.start :]) == 0
+        np.fill_diagonal(apart, apart.diagonal() & repeated[span])
+        for ours, theirs in span.start + np.argwhere(apart)[:1]:
+            first, second = sorted([rows[firsts[ours]], rows[patterns == theirs][-1]])
+            unset = ", or asymmetric and false in both" * bool(gower.asymmetric.any())
+            raise ValueError(
+                f"Rows {first} and {second} have no column in common, and so no gower distance: every column "
+                f"is blank in one of them{unset}. Rows count from 0. "
+                "Drop one of the two, label it as noise, or fill a value in."
+            )
+
+
+def gower_pairs(device: Device, gower: Gower, left: Array, right: Array) -> Array:
+    """Between matching rows, on either backend."""
+    xp = xp_of(left)
+    _, weights, asymmetric = gower.on_device(xp).T
+    counted = (left + right >= xp.where(asymmetric > 0, 1, -np.inf)) * weights  # NaN compares as false
+    return _sum_terms(device, gower, left, right) / xp.maximum(device.row_sums(counted), TINY)
+
+
+def _sum_terms(device: Device, gower: Gower, left: Array, right: Array) -> Array:
+    xp = xp_of(left)
+    differences = xp.abs(left - right)
+    return device.row_sums(
+        xp.where(differences > 0, xp.minimum(differences, 1), 0) * xp.asarray(gower.factors)
+    )
+
+
+def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Floats:
+    """On the CPU. Blanks are filled in, and what that has added is taken off again by a product."""
+    if not gower.gaps.any():
+        return _sum_filled(gower, left, right)
+    blanks = np.isnan(left), np.isnan(right)
+    some = np.flatnonzero(blanks[0].any(axis=0) | blanks[1].any(axis=0))
+    # Any filling will do. The nearer it is to the other numbers, the less is taken off.
+    filling = np.where(blanks[0].all(axis=0), _mean_of_filled(right), _mean_of_filled(left))
+    filling[gower.categories] = 0
+    ours, theirs = np.where(blanks[0], filling, left), np.where(blanks[1], filling, right)
+    table = _sum_filled(gower, ours, theirs)
+    if len(some):
+        most = np.where(gower.categories, 1, np.inf)  # as in _sum_filled, which clips no number
+        terms = [(np.minimum(abs(side - filling), most) * gower.factors)[:, some] for side in (ours, theirs)]
+        added = np.hstack([blanks[0][:, some], terms[0]]) @ np.hstack([terms[1], blanks[1][:, some]]).T
+        table -= added
+        added *= TRUSTED_SHARE
+        restore_digits(
+            device, table, added, lambda i, j: _sum_terms(device, gower, left[i], right[j]), len(filling)
+        )
+    shared = shared_weights(gower, left, right)
+    if not gower.weights[~gower.gaps].any():
+        shared += TINY  # a row may share nothing with itself
+    table /= shared
+    return table
+
+
+def _mean_of_filled(block: Floats) -> Floats:
+    return np.nansum(block, axis=0) / np.maximum(np.count_nonzero(~np.isnan(block), axis=0), 1)
+
+
+def _sum_filled(gower: Gower, left: Floats, right: Floats) -> Floats:
+    from scipy.spatial.distance import cdist  # slow to import, and many jobs never need it
+
+    numbers = ~gower.categories
+    if numbers.any():
+        sides = (side.compress(numbers, axis=1) for side in (left, right))
+        table = cdist(*sides, "cityblock", w=gower.factors[numbers])
+    else:
+        table = np.zeros((len(left), len(right)))
+    # Unequal categories of one weight are counted in bytes, which is ten times as quick as in floats.
+    for factor in np.unique(gower.factors[gower.categories]):
+        alike = gower.categories & (gower.factors == factor)
+        ours, theirs = left.T[alike], right.T[alike]
+        kind = np.min_scalar_type(int(max(ours.max(), theirs.max())))
+        counts = np.zeros(table.shape, np.min_scalar_type(len(ours)))
+        for our, their in zip(ours.astype(kind, order="C"), theirs.astype(kind, order="C"), strict=True):
+            counts += (our[:, None] != their).view(np.uint8)
+        table += counts * factor
+    return table

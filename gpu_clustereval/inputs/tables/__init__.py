@@ -1,0 +1,1 @@
+"""Tables with named rows, and columns of several kinds."""

@@ -1,0 +1,1 @@
+"""Which labeling is best, and how far to trust it."""

@@ -1,0 +1,1 @@
+"""Tables with a line and a column for each cluster."""

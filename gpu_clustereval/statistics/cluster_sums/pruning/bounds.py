@@ -1,0 +1,209 @@
+"""Prove from the clusters' moments that a row need not be measured against most clusters.
+
+Give a cluster the position [centroid, -sqrt(v)], where v is its mean squared distance to the centroid, and a
+row the position [row, 0]. With a as their difference, m = |a|^2 is the row's mean squared distance to the
+cluster. The variance of those squared distances is V = v a'Ma, for the cluster's matrix of moments M.
+
+The mean distance D lies in m / (1 + V / m^2) <= D^2 <= m, by Hoelder's and Jensen's inequalities. So D^2 is
+also at least m - v min(1, the top eigenvalue of M), which takes nothing more for a row. All of this holds
+as well where the means are weighted.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ....backends.protocol import Backend, ShardResult
+from ....inputs.data.protocol import Data
+from ....support.arrays import Array, Floats, Integers, spans
+from ...centroids import Centroids
+from ...centroids.dense_means import DenseMeans
+
+MARGIN = 1 + 1e-6  # far above rounding, and above what counts as a tie
+FEWEST_ROWS = 32  # in a table of rows and clusters
+ROW_COST = 32  # of fetching a row, in features
+
+
+def pack(first: Integers, second: Integers) -> Integers:
+    """One key for two numbers, which sorts by the first."""
+    return first.astype(np.int64, copy=False) << 32 | second
+
+
+def unpack(keys: Integers) -> tuple[Integers, Integers]:
+    return keys >> 32, keys & (2**32 - 1)
+
+
+class Candidates(NamedTuple):
+    """Pairs of a row and a cluster that no bound rules out."""
+
+    rows: Integers  # places among those that were given
+    clusters: Integers
+    mean_squares: Floats
+    examined: int  # for how many pairs V was computed
+
+
+@dataclass(frozen=True)
+class Bounds:
+    origin: Floats  # a position among the clusters, so that an offset of the data takes no digits
+    positions: Floats  # [cluster][feature], from the origin
+    shortfalls: Floats  # for each cluster, the most that D^2 can be under m
+    moments: dict[int, Floats]  # of the clusters for which V is cheaper than their distances
+
+    def contenders(
+        self, backend: Backend, points: Data, codes: Integers, means: bool, gap: float
+    ) -> Candidates:
+        """The other clusters that could give these rows their least mean, or a distance under `gap`."""
+        numbered_codes = pack(codes, np.arange(len(codes)))
+        found, _ = backend.map_shards(_find_contenders, points, numbered_codes, None, self, means, gap)
+        *arrays, examined = zip(*found, strict=True)
+        rows, clusters, mean_squares = map(np.concatenate, arrays)
+        return Candidates(rows, clusters, mean_squares, sum(examined))
+
+
+def bound_clusters(centroids: Centroids, with_moments: bool) -> Bounds:
+    backend, sizes, width = centroids.backend, centroids.partition.sizes, centroids.points.width
+    masses = centroids.partition.masses
+    high, low = map(backend.to_host, (centroids.means.high, centroids.means.low))
+    origin, variances = np.median(high[:: 1 + len(high) // 64], axis=0), centroids.within / masses
+    positions = np.column_stack([(high - origin) + low, -np.sqrt(variances)])
+    origin = np.append(origin, 0)
+    if not with_moments:
+        return Bounds(origin, positions, variances * MARGIN, {})
+
+    largest = np.argsort(-sizes, kind="stable")[: backend.max_held_values // (width + 1) ** 2]
+    kept = largest[sizes[largest] >= 2 * (width + ROW_COST)].tolist()
+    sums = centroids.map_shards(_sum_moments, variances, kept, weighted=True)[0]
+    tops, matrices = sums[: len(sizes)] / masses, sums[len(sizes) :].reshape(-1, width + 1, width + 1)
+    matrices /= masses[kept, None, None]
+    shortfalls = variances * np.minimum(1, tops) * MARGIN
+    return Bounds(origin, positions, shortfalls, dict(zip(kept, matrices, strict=True)))
+
+
+def _sum_moments(
+    backend: Backend,
+    points: Data,
+    codes: Integers,
+    means: DenseMeans,
+    variances: Floats,
+    kept: list[int],
+    weights: Floats | None = None,
+) -> ShardResult:
+    """A bound on the top eigenvalue of each cluster's sum of products, and then the `kept` clusters' sums.
+
+    Such bounds add up over any split of the rows.
+    """
+    xp, k, side = backend.xp, len(variances), points.width + 1
+    order, counts = np.argsort(codes, kind="stable"), np.bincount(codes, minlength=k)
+    stops, total = np.cumsum(counts), np.zeros(k + len(kept) * side**2)
+    matrices = dict(zip(kept, total[k:].reshape(-1, side, side), strict=True))
+
+    def standardise(cluster: int, members: Integers) -> Array:
+        deviations = points.take(members)
+        deviations -= means.high[cluster]
+        deviations -= means.low[cluster]
+        terms = xp.empty((len(members), side))
+        terms[:, -1] = backend.row_sums(deviations, squared=True) / variances[cluster] - 1
+        deviations *= -2 / math.sqrt(variances[cluster])
+        terms[:, :-1] = deviations
+        if weights is not None:
+            terms *= xp.asarray(np.sqrt(weights[members]))[:, None]
+        return terms
+
+    def measure(span: slice) -> None:
+        members = order[stops[span.start] - counts[span.start] : stops[span.start]]
+        if variances[cluster := span.start] == 0 or not len(members):
+            return
+        if len(members) < side and cluster not in matrices:  # the Gram matrix has the same eigenvalues
+            terms = standardise(cluster, members)
+            total[cluster] = _top_eigenvalue(backend, backend.product(terms, terms))
+            return
+        sums = xp.zeros((side, side))
+        for some in spans(len(members), max(side, backend.block_size // side)):
+            terms = standardise(cluster, members[some]).T
+            sums += backend.product(terms, terms)
+        total[cluster] = _top_eigenvalue(backend, sums)
+        if cluster in matrices:
+            matrices[cluster][:] = backend.to_host(sums)
+
+    list(backend.map_blocks(measure, k, backend.block_size))
+    return total, []
+
+
+def _top_eigenvalue(backend: Backend, symmetric: Array) -> float:
+    """At most: the fourth root of the sum of all eigenvalues' fourth powers."""
+    squares = backend.row_sums(backend.product(symmetric, symmetric), squared=True)
+    return float(squares.sum()) ** 0.25
+
+
+def _find_contenders(
+    backend: Backend,
+    points: Data,
+    numbered_codes: Integers,
+    _: None,
+    bounds: Bounds,
+    means: bool,
+    gap: float,
+) -> ShardResult:
+    xp, order = backend.xp, np.argsort(numbered_codes, kind="stable")
+    origin, positions, shortfalls = map(xp.asarray, (bounds.origin, bounds.positions, bounds.shortfalls))
+    variances, centroids = positions[:, -1] ** 2, xp.ascontiguousarray(positions[:, :-1])
+
+    def rounding(block: Array) -> Array:
+        """Of their squared distances to anything, beyond what the margin covers."""
+        return backend.row_sums(block, squared=True) * (2.0**-46 * (points.width + 8)) + 2.0**-1000
+
+    def near_the_border(table: Array, codes: Integers, own: Array, errors: Array) -> Array:
+        """Of two rows closer than `gap`, one is within half of it from the plane between their centroids."""
+        begins = np.diff(codes, prepend=-1) > 0
+        present, places = xp.asarray(codes[begins]), xp.asarray(np.cumsum(begins) - 1)
+        apart = backend.squared_distances(centroids, centroids[present]) + rounding(centroids[present])
+        limits = (xp.sqrt(apart) * gap + variances[:, None]) * MARGIN
+        return table - limits.take(places, axis=1) <= own * MARGIN - variances[xp.asarray(codes)] + errors
+
+    def rule_out(rows: Array, lines: Array, clusters: Integers, ceilings: Array) -> Array:
+        """For pairs in the order of their clusters."""
+        out = xp.zeros(len(lines), dtype=bool)
+        for first, stop in pairwise([*np.flatnonzero(np.diff(clusters, prepend=-1)).tolist(), len(lines)]):
+            some, cluster = lines[first:stop], int(clusters[first])
+            offsets = rows.take(some, axis=0)
+            offsets -= positions[cluster]
+            squares = backend.row_sums(offsets, squared=True)
+            offsets *= backend.product(offsets, xp.asarray(bounds.moments[cluster]))
+            spread = (backend.row_sums(offsets) / squares) * (variances[cluster] / squares)
+            out[first:stop] = squares > ceilings[some] * (1 + spread)
+        return out
+
+    has_moments = xp.asarray(np.isin(np.arange(len(positions)), list(bounds.moments)))
+
+    def of_block(span: slice) -> Candidates:
+        codes, numbers = unpack(numbered_codes[order[span]])
+        rows = xp.zeros((len(codes), points.width + 1))
+        rows[:, :-1] = points.take(order[span])
+        rows -= origin
+        table, errors = backend.squared_distances(positions, rows), rounding(rows)
+        places = xp.asarray(codes), xp.arange(len(codes))
+        own = table[places]
+        table[places] = np.inf
+        least = table.min(axis=0)
+        ceilings = least * MARGIN + errors
+        contending = table - shortfalls[:, None] <= ceilings if means else False
+        if gap:
+            bordering = near_the_border(table, codes, own, errors)
+            contending = contending | bordering
+        found = xp.flatnonzero(contending)
+        clusters, lines, squares = found // len(codes), found % len(codes), table.ravel()[found]
+        examined = np.empty(0, np.intp)
+        if bounds.moments:
+            open_calls = has_moments[clusters] & (squares > ceilings[lines])
+            examined = xp.flatnonzero(open_calls & ~bordering.ravel()[found] if gap else open_calls)
+            kept = xp.ones(len(found), dtype=bool)
+            kept[examined] = ~rule_out(rows, lines[examined], backend.to_host(clusters[examined]), ceilings)
+            clusters, lines, squares = clusters[kept], lines[kept], squares[kept]
+        lines, clusters, squares = map(backend.to_host, (lines, clusters, squares))
+        return Candidates(numbers[lines], clusters, squares, len(examined))
+
+    width = min(max(len(positions), points.width), max(1, backend.block_size // FEWEST_ROWS))
+    return list(backend.map_blocks(of_block, len(order), width)), []

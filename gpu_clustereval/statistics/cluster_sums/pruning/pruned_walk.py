@@ -1,0 +1,201 @@
+"""Walk only the pairs inside clusters, and those from each row to the clusters that contend for it.
+
+Costs are counted in pairs of the full walk, which the planner turns into seconds.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ....backends.protocol import Backend
+from ....inputs.data.protocol import Data
+from ....inputs.data.source import Source
+from ....inputs.labels.joint import JointLabelings
+from ....inputs.labels.partition import Partition
+from ....inputs.metrics.catalogue import TIE
+from ....support.arrays import Integers, spans
+from ....support.progress import Advance, part_of
+from ....tiling.driver import Reducer
+from ....tiling.reducers import Extremes
+from ....tiling.row_tally import RowMeans, RowTally
+from ....tiling.schedules import FusedReductions, Schedule
+from ....tiling.sums import ClusterSums
+from ...centroids import centroids_of
+from ...needs import Request
+from ..row_means import close_calls
+from .bounds import ROW_COST, Candidates, bound_clusters
+from .cluster_groups import ClusterGroups, most_mixed
+
+Chosen: TypeAlias = tuple[Integers, Integers]  # some members, and their clusters
+
+GATHER_COST = 100  # of a row that is measured against one more cluster
+PREPARING_COST = 200  # of a row, before its bounds
+ENTRY_COST = 2  # of the bound for a row and a cluster
+TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
+CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
+
+# Microseconds on the host, for which a GPU waits. The first three are rounded from profiles on an H100.
+ROW_WAIT = 0.15
+CONTENDER_WAIT = 0.1
+TILE_WAIT = 1200  # and as much again with extremes
+CLUSTER_WAIT = 500  # for its moments, and again in each table of bounds that uses them
+
+SAMPLE_ROWS = 512
+PROBES = 16  # rows that are measured for a first gap
+# So many contenders are held at once, or so many for each row if that is more.
+MAX_CONTENDERS = 2**21
+MAX_FOR_A_ROW = 2.5
+
+
+def least_cost(backend: Backend, source: Source, request: Request) -> float:
+    """If each row had just one contender, and every tile fed both sides."""
+    partition, wanted, shape = request.partition, request.walk, source.values.shape[1]
+    inside = np.square(partition.sizes, dtype=float).sum() / 2
+    between = partition.n * partition.sizes.min() / 2 * wanted.other_means
+    tiles = 2 * min(partition.k, partition.n / most_mixed(backend))
+    idle = backend.machine.idle_pairs(shape, source.float32_ok)
+    return float(
+        inside
+        + between
+        + preparing_cost(partition, source.float32_ok, idle)
+        + tiles * _tile_cost(backend, wanted, idle)
+    )
+
+
+def preparing_cost(partition: Partition, float32_ok: bool, idle: float) -> float:
+    """`idle` is the machine's `idle_pairs`."""
+    return partition.n * (
+        (PREPARING_COST + ENTRY_COST * partition.k) * (2 if float32_ok else 1) + ROW_WAIT * idle
+    )
+
+
+def _moments_cost(backend: Backend, data: Data, partition: Partition, idle: float) -> float:
+    products = float(np.minimum(partition.sizes, data.width) @ partition.sizes)
+    tables = math.ceil(partition.n * partition.k / backend.block_size)
+    waiting = partition.k * (1 + tables) * CLUSTER_WAIT * idle
+    return (partition.n * GATHER_COST + products) * (2 if data.float32_ok else 1) + waiting
+
+
+def _tile_cost(backend: Backend, wanted: FusedReductions, idle: float) -> float:
+    return max(TILES_IN_A_CALL * backend.tile_side**2, TILE_WAIT * (1 + wanted.extremes) * idle)
+
+
+class PrunedWalk:
+    def __init__(self, backend: Backend, data: Data, partition: Partition, wanted: FusedReductions):
+        self._backend, self._data, self._partition, self._wanted = backend, data, partition, wanted
+        self._joint = JointLabelings([partition])
+        self._contenders_a_row, self._idle = 1.0, backend.machine.idle_pairs(data.width, data.float32_ok)
+        self.centroids = centroids_of(backend, data, partition)
+        self.extremes = Extremes(self._joint)
+
+    def estimate_cost(self, however_loose: bool = False) -> float:
+        """Makes the bounds, and tries them on a sample."""
+        partition, centroids, wanted = self._partition, self.centroids, self._wanted
+        between = centroids.between.sum() / (partition.k - 1)
+        within = centroids.within.sum() / max(1, partition.n - partition.k)
+        if between <= CHANCE_RATIO * within and not however_loose:
+            return math.inf
+        self._bundles = ClusterGroups(self._backend, self._data, self._joint)
+        self._bounds = bound_clusters(centroids, with_moments=False)
+        places = np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)
+        sample = self._bundles.members[places], self._bundles.codes[places]
+        if wanted.extremes:
+            self._probe_gap(sample)
+        found = self._contenders(sample)
+        if wanted.other_means and self._moments_pay(sample, found):
+            self._bounds = bound_clusters(centroids, with_moments=True)
+            found = self._contenders(sample)
+        self._contenders_a_row = max(1.0, len(found.rows) / len(places))
+        return self._cost_of(sample, found)
+
+    def _moments_pay(self, sample: Chosen, found: Candidates) -> bool:
+        """They spare at most all contenders but one for each row, and none that the least gap needs."""
+        partition = self._partition
+        spare = (
+            partition.sizes[found.clusters].sum() * (1 / len(sample[0]) - 1 / len(found.rows)) * partition.n
+        )
+        if spare <= (cost := _moments_cost(self._backend, self._data, partition, self._idle)):
+            return False
+        for_the_gap = self._cost_of(sample, self._contenders(sample, means=False))
+        return for_the_gap < partition.n**2 / 2 - cost
+
+    def _cost_of(self, sample: Chosen, found: Candidates) -> float:
+        """Of what is still to do, if all rows are like these."""
+        backend, data, sizes = self._backend, self._data, self._bundles.sizes
+        meetings = self._bundles.meetings(*sample, found.rows, found.clusters)
+        meetings = meetings.only(meetings.own != meetings.met)
+        weight = self._partition.n / len(sample[0])
+        loads = self._bundles.loads(meetings) * weight
+        pairs = meetings.counts @ (sizes[meetings.met] / np.maximum(loads, 1))
+        rows = meetings.counts[loads <= 1].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
+        waiting = len(found.rows) * CONTENDER_WAIT * self._idle
+        tiles = 2 * len(sizes) + len(np.unique(meetings.couples[loads > 1]))
+        calls = tiles * _tile_cost(backend, self._wanted, self._idle)
+        inside = np.square(sizes).sum() / 2
+        return (
+            inside
+            + weight * (pairs + rows + waiting)
+            + calls
+            + preparing_cost(self._partition, data.float32_ok, self._idle)
+        )
+
+    def _probe_gap(self, sample: Chosen) -> None:
+        """Measures a few rows that lie close to another cluster. The least gap is at most theirs."""
+        found = self._bounds.contenders(
+            self._backend, self._data.among(sample[0]), sample[1], means=True, gap=0
+        )
+        closest = np.argsort(found.mean_squares, kind="stable")[:PROBES]
+        meetings = self._bundles.meetings(*sample, found.rows[closest], found.clusters[closest])
+        schedule = self._bundles.schedule_just(meetings, wanted=FusedReductions(extremes=True))
+        self._backend.run(self._data, schedule, [self.extremes], lambda _: None)
+
+    def _contenders(self, chosen: Chosen, means: bool = True) -> Candidates:
+        gap = float(self.extremes.gaps[0]) if self._wanted.extremes else 0
+        gap = math.sqrt(gap) if self._data.metric.squared else gap
+        means &= self._wanted.other_means
+        if not (gap or means):  # nothing is closer than equal rows
+            return Candidates(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), 0)
+        return self._bounds.contenders(self._backend, self._data.among(chosen[0]), chosen[1], means, gap)
+
+    def run(self, advance: Advance) -> RowMeans:
+        """The extremes are then complete too."""
+        wanted, bundles, n = self._wanted, self._bundles, self._partition.n
+        total, error_bound = RowTally(self._backend.xp, n * wanted.own_sums, wanted.runner_up), 0.0
+        for span in self._spans(n):
+            chosen = bundles.members[span], bundles.codes[span]
+            meetings = bundles.meetings(*chosen, *self._contenders(chosen)[:2])
+            sums = ClusterSums(self._joint, wanted)
+            reducers: list[Reducer] = [sums] * wanted.own_sums + [self.extremes] * wanted.extremes
+            if (schedule := bundles.schedule_span(span, meetings, wanted)).rows:
+                self._backend.run(self._data, schedule, reducers, part_of(advance, len(chosen[0]) / n))
+            if wanted.own_sums:
+                means = next(sums.finish()).moved(self._backend.xp.asarray)
+                total.absorb(means)
+                error_bound = max(error_bound, means.error_bound)
+        if wanted.runner_up:
+            self._settle_close_calls(total.finish(error_bound))
+        return total.finish(error_bound)
+
+    def _spans(self, rows: int) -> list[slice]:
+        most = max(MAX_CONTENDERS, MAX_FOR_A_ROW * self._partition.n)
+        return spans(rows, int(most / self._contenders_a_row))
+
+    def schedule_for(self, members: Integers, with_own: bool, **options: Any) -> Schedule:
+        """Just these members, against their contenders and if asked their own clusters."""
+        chosen = members, self._partition.codes[members]
+        rows, clusters = self._contenders(chosen)[:2]
+        if with_own:
+            rows, clusters = np.append(rows, np.arange(len(members))), np.append(clusters, chosen[1])
+        return self._bundles.schedule_just(self._bundles.meetings(*chosen, rows, clusters), **options)
+
+    def _settle_close_calls(self, means: RowMeans) -> None:
+        """Against their contenders alone, by direct differences. Only true ties stay close calls."""
+        backend, close = self._backend, close_calls(self._backend, self._partition, means)
+        for some in (close[span] for span in self._spans(len(close))):
+            sums = ClusterSums(self._joint, self._wanted)
+            backend.run(self._data, self.schedule_for(some, False, direct=True), [sums], lambda _: None)
+            again, rows = next(sums.finish()).at(some).moved(backend.xp.asarray), backend.xp.asarray(some)
+            means.runner_up[rows] = again.runner_up
+            tied = again.second <= again.least * (1 + 2 * TIE)
+            means.second[rows] = backend.xp.where(tied, means.least[rows], np.inf)

@@ -1,0 +1,43 @@
+"""The exact silhouettes of some members, from the tiles between them and the rest."""
+
+from ...backends.protocol import Backend
+from ...inputs.data.protocol import Data
+from ...inputs.data.source import Source
+from ...inputs.labels.joint import JointLabelings
+from ...inputs.labels.partition import Partition
+from ...support.arrays import Floats, Integers
+from ...support.progress import Advance
+from ...tiling.blocks import cut_blocks, gather_blocks
+from ...tiling.schedules import FusedReductions, rows_against
+from ...tiling.sums import ClusterSums
+from ..needs import Need, Request
+from ..planner import Planner
+from .pruning.pruned_walk import preparing_cost
+from .row_means import silhouette_widths
+
+WANTED = FusedReductions(own_sums=True, other_means=True)
+
+
+class SampledWidths:
+    def __init__(self, backend: Backend, source: Source, data: Data, partition: Partition, rows: int):
+        """At least so many `rows` will be asked for."""
+        self._backend, self._data, self._partition = backend, data, partition
+        self._joint = JointLabelings([partition])
+        idle, self._pruned = backend.machine.idle_pairs(data.width, data.float32_ok), None
+        if rows * partition.n > 2 * preparing_cost(partition, data.float32_ok, idle):
+            request = Request(partition, Need.SILHOUETTES, None, source.metric)
+            self._pruned = Planner(backend, source, [request], data).routes[0].probe
+
+    def of(self, members: Integers, advance: Advance) -> Floats:
+        backend, joint, partition = self._backend, self._joint, self._partition
+        if self._pruned:
+            schedule = self._pruned.schedule_for(members, with_own=True, wanted=WANTED)
+        else:
+            limits = backend.block_limits(self._data, joint)
+            schedule = rows_against(
+                gather_blocks(joint, members, limits[0]), cut_blocks(joint, *limits), wanted=WANTED
+            )
+        sums = ClusterSums(joint, WANTED)
+        backend.run(self._data, schedule, [sums], advance)
+        means = next(sums.finish()).at(members)
+        return silhouette_widths(backend, means.own_sums, means.least, partition, members)

@@ -1,0 +1,1 @@
+"""The distances within clusters against those between them: their moments and their ranks."""

@@ -1,0 +1,110 @@
+"""The rows' nearest neighbours and the paths between them. They are found once, and serve every labeling."""
+
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...backends.cpu.backend import HOST
+from ...backends.protocol import Backend
+from ...inputs.data.held import HeldDistances
+from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import JointLabelings
+from ...inputs.labels.partition import Partition
+from ...support.arrays import Floats, Integers
+from ...support.progress import Advance, part_of
+from ...tiling.blocks import cut_blocks
+from ...tiling.schedules import rows_against
+from ..cluster_sums.row_means import silhouette_widths
+from .borders import Borders
+from .nearest import MeasuredNeighbours
+from .paths import Paths
+from .reachability import mutual_reachability_mst
+from .thinning import Steps
+
+LINKS = 10
+MAX_HELD = 5000  # rows, whose distances take 100 MB
+Nearest: TypeAlias = tuple[Integers, Floats]  # [row][rank]: the neighbours, and how far they are
+
+
+class GraphOptions(NamedTuple):
+    links: int = LINKS  # of each row, to its nearest neighbours
+    core: int = 5  # no step of a path is shorter than the way to this neighbour. With 0 there are no paths
+
+
+class Graph:
+    """Over two or more `rows` among the data's members, whatever their labels and weights."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        data: Data,
+        rows: Integers,
+        options: GraphOptions,
+        advance: Advance,
+        nearest: Nearest | int = LINKS,
+    ):
+        """`nearest` are the neighbours, or how many to find."""
+        self.rows = rows
+        n, data = len(rows), data.among(rows)
+        if data.metric.function and n <= MAX_HELD:
+            backend, data = HOST, HeldDistances(data, n)
+        whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
+        half = part_of(advance, 0.5 if options.core else 1)
+        if isinstance(nearest, int):
+            blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, nearest)
+            backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
+            nearest = search.finish(), search.distances()
+        else:
+            half(1)
+        self.nearest: Nearest = nearest
+        neighbours, distances = nearest[0][:, :LINKS], nearest[1][:, :LINKS]
+        self.links: Integers = neighbours[:, : options.links]
+        self.borders = Borders(self.links, distances[:, : options.links])
+        if options.core:
+            cores = distances[:, : options.core].max(axis=1)
+            tree = mutual_reachability_mst(backend, data, whole, neighbours, distances, cores, half)
+            self.paths = Paths(tree, n)
+            self.steps = Steps(neighbours, distances, tree, data.metric.squared)
+
+
+class OnGraph:
+    """A labeling, all of whose members are rows of the graph."""
+
+    def __init__(self, graph: Graph, partition: Partition):
+        self._graph = graph
+        self.partition = partition
+        self._weights = None if partition.row_weights is None else partition.row_weights.working
+        self._total = len(partition.row_labels) if self._weights is None else float(self._weights.sum())
+        self.shares: Floats = partition.masses / self._total
+        self.places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
+
+    def over_rows(self, values: Floats) -> float:
+        """The mean of the members' values, where noise counts as 0."""
+        return float(self.partition.total(values) / self._total)
+
+    def by_cluster(self, values: Floats) -> Floats:
+        return self.partition.sum_by_cluster(values) / self.partition.masses
+
+    @cached_property
+    def path_silhouettes(self) -> Floats:
+        means = self._graph.paths.means(self.places, self.partition)
+        return silhouette_widths(HOST, *means, self.partition)
+
+    @property
+    def clusters(self) -> Integers:
+        """Of the graph's rows, with -1 for noise."""
+        clusters = np.full(len(self._graph.rows), -1, np.min_scalar_type(-self.partition.k - 1))
+        clusters[self.places] = self.partition.codes
+        return clusters
+
+    @cached_property
+    def staying(self) -> Floats:
+        """The share of each member's links that lead to its own cluster, by the weights at their ends."""
+        links = self._graph.links[self.places]
+        weights = None if self._weights is None else self._weights[self._graph.rows][links]
+        return np.average(self.clusters[links] == self.partition.codes[:, None], axis=1, weights=weights)
+
+    @property
+    def modularity(self) -> float:
+        return self.over_rows(self.staying) - float(self.shares @ self.shares)

@@ -1,0 +1,136 @@
+"""Each member's nearest neighbours, by direct differences. Of tied ones, the lowest row comes first."""
+
+import copy
+from typing import Self
+
+import numpy as np
+
+from ...inputs.labels.joint import NOISE, JointLabelings
+from ...support.arrays import HOST_STEP, Array, Floats, Integers, on_host, spans, xp_of
+from ...tiling.driver import Reducer, Tile
+
+NEIGHBOURS = 25
+
+
+class Neighbours(Reducer):
+    """Among one labeling's members, and so for any with the same noise rows."""
+
+    keeps_distances = False
+
+    def __init__(self, joint: JointLabelings, labeling: int, count: int = NEIGHBOURS):
+        self._labeling = labeling
+        self._n = joint.partition.n
+        self._count = min(count, joint.partitions[labeling].n - 1)
+        self._searches: dict[int, _Search] = {}  # by block
+        self._found: list[tuple[Integers, Integers, Floats]] = []  # members, their neighbours, and how far
+
+    def blank(self) -> Self:
+        part = copy.copy(self)
+        part._searches, part._found = {}, []
+        return part
+
+    def update(self, tile: Tile) -> None:
+        rows, kept = tile.rows, tile.columns.row_labels[self._labeling] != NOISE
+        if rows.key not in self._searches:
+            wanted = rows.row_labels[self._labeling] != NOISE
+            self._searches[rows.key] = _Search(
+                rows.members, wanted, self._count, self._n, tile.data.metric.tie
+            )
+        self._searches[rows.key].take(tile, kept)
+
+    def close(self) -> None:
+        for key, search in list(self._searches.items()):
+            rows, partners = search.keep_best()
+            if search.seen == self._n:
+                found = partners.astype(np.min_scalar_type(self._n)).reshape(-1, self._count)
+                kept = search.candidates[0][2].reshape(found.shape) if self.keeps_distances else np.empty(0)
+                self._found.append((self._searches.pop(key).members[rows[:: self._count]], found, kept))
+
+    def merge(self, other: Self) -> None:
+        self._found += other._found
+        for key, theirs in other._searches.items():
+            if (ours := self._searches.setdefault(key, theirs)) is not theirs:
+                ours.candidates += theirs.candidates
+                ours.seen += theirs.seen
+        self.close()
+
+    def finish(self) -> Integers:
+        """[member][rank], as the labeling's own members."""
+        members, found, _ = map(np.concatenate, zip(*self._found, strict=True))
+        renumbered = np.zeros(self._n, found.dtype)
+        renumbered[np.sort(members)] = np.arange(len(members))
+        return renumbered[found[np.argsort(members)]]
+
+
+class MeasuredNeighbours(Neighbours):
+    keeps_distances = True
+
+    def distances(self) -> Floats:
+        """To those of `finish`."""
+        members, _, distances = map(np.concatenate, zip(*self._found, strict=True))
+        return distances[np.argsort(members)]
+
+
+class _Search:
+    """Gathers the entries that beat a row's last neighbour so far, and now and then keeps the best."""
+
+    def __init__(self, members: Integers, wanted: Array, count: int, n: int, tie: float):
+        self.members = members
+        self.seen = 0  # columns
+        self.candidates: list[tuple[Integers, Integers, Floats]] = [(members[:0], members[:0], np.empty(0))]
+        self._count = count
+        self._n = n
+        self._tie = tie
+        # Each row's last neighbour, once it has enough: the distance and the member.
+        self._limits = np.where(wanted, np.inf, -1)
+        self._last = np.full(len(members), n)
+        self._unsorted = 0
+
+    def take(self, tile: Tile, kept: Array) -> None:
+        values, members, count = tile.values, tile.columns.members, self._count
+        xp = xp_of(values)
+        self.seen += len(members)
+        if tile.diagonal or not kept.all():
+            itself = xp.asarray(self.members)[:, None] == xp.asarray(members)
+            values = xp.where(~itself & xp.asarray(kept), values, np.inf)
+        limits = xp.asarray(self._limits)
+        if len(members) > count and np.isinf(self._limits).any():
+            limits = xp.minimum(limits, xp.partition(values, count - 1, axis=1)[:, count - 1])
+        margin = 1 + 2 * max(tile.error_bound, self._tie)
+        close = values <= xp.minimum(limits * margin, np.finfo(np.float64).max)[:, None]
+        found = int(xp.count_nonzero(close))
+        if found > 2 * count * len(values):  # leave out what surely loses a tie with a row's last neighbour
+            sure = np.where(self._limits == 0, 0, np.inf) if tile.error_bound else self._limits
+            later = xp.asarray(members) > xp.asarray(self._last)[:, None]
+            close = close & ~((values >= xp.asarray(sure)[:, None]) & later)
+        for span in spans(len(values), len(values) * HOST_STEP // found) if found else ():
+            self._gather(tile, values[span], close[span], span.start)
+
+    def _gather(self, tile: Tile, values: Array, close: Array, first_row: int) -> None:
+        xp = xp_of(values)
+        rows, columns = np.divmod(on_host(xp.flatnonzero(close)), len(tile.columns))
+        if not len(rows):
+            return
+        distances = on_host(values[xp.asarray(rows), xp.asarray(columns)])
+        rows, partners = rows + first_row, tile.columns.members[columns]
+        if tile.error_bound:
+            distances = on_host(tile.data.paired_distances(self.members[rows], partners))
+        self.candidates.append((rows, partners, distances))
+        self._unsorted += len(rows)
+        if self._unsorted >= self._count * len(self.members) // 2:
+            self.keep_best()
+
+    def keep_best(self) -> tuple[Integers, Integers]:
+        rows, partners, distances = map(np.concatenate, zip(*self.candidates, strict=True))
+        order = np.argsort(distances)
+        order = order[np.argsort(rows[order].astype(np.min_scalar_type(len(self.members))), kind="stable")]
+        rows, partners, distances = rows[order], partners[order], distances[order]
+        steps = (rows[1:] != rows[:-1]) | (distances[1:] > distances[:-1] * (1 + self._tie))
+        if not steps.all():
+            order = np.argsort(np.cumsum(np.append(0, steps)) * self._n + partners)
+            partners, distances = partners[order], distances[order]
+        ranks = np.arange(len(rows)) - np.searchsorted(rows, np.arange(len(self.members)))[rows]
+        last, best = ranks == self._count - 1, ranks < self._count
+        self._limits[rows[last]], self._last[rows[last]] = distances[last], partners[last]
+        self.candidates, self._unsorted = [(rows[best], partners[best], distances[best])], 0
+        return rows[best], partners[best]

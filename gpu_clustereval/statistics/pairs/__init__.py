@@ -1,1 +1,0 @@
-"""What takes the distances between all pairs of rows."""
