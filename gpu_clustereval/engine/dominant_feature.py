@@ -49,6 +49,6 @@ def _shares(source: Source, partition: Partition, members: range | Integers) -> 
             columns, variances, exponents = sparse_scaling.variances(values[rows])
         else:
             block = dense_scaling.Columns(on_host(values[xp_of(values).asarray(rows)]), takes_blanks=True)
-            columns, variances, exponents = np.arange(width), block.variances, block.exponents
+            columns, variances, exponents = np.arange(width), block.variances, block.moments.exponents
         variances = np.ldexp(variances, 2 * (exponents - exponents.max(initial=-2000, where=variances > 0)))
         return columns, np.nan_to_num(variances / variances.sum())

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
+from ..inputs.data.dense_scaling import Moments
 from ..inputs.data.sparse_matrices import without_noise
+from ..inputs.data.sparse_scaling import measure_columns
 from ..inputs.interop.frames import BLANK
 from ..inputs.labels.partition import Partition
 from ..inputs.tables.descriptors import Categories, Numbers
@@ -93,19 +95,13 @@ def feature_means(columns: Numbers | Categories, groups: Groups) -> Iterator[Mea
 
 
 def _of_dense(columns: Numbers, groups: Groups) -> Iterator[Means]:
-    """Values are taken over a power of two and less the column's least, which is safe at any scale."""
     width, k = columns.values.shape[1], groups.partition.k
-    least, greatest, whole = np.full(width, np.nan), np.full(width, np.nan), np.ones(width, bool)
-    for _, block in _blocks(columns, groups):
-        least, greatest = np.fmin(least, np.fmin.reduce(block)), np.fmax(greatest, np.fmax.reduce(block))
-        whole &= ~((block > 0) & (block < 1)).any(axis=0)
-    exponents = np.frexp(np.fmax(abs(least), abs(greatest)))[1].clip(-1000, 1000)
-    factors = np.ldexp(1.0, -exponents)
-    origin = least * factors
-
+    moments, whole = Moments(lambda: _blocks(columns, groups), groups.weights), np.ones(width, bool)
+    least, greatest, factors = moments.least, moments.greatest, moments.factors
     sums, blanks, filled = np.zeros((3, k + 1, width))
     for span, block in _blocks(columns, groups):
-        block = block * factors - origin
+        whole &= ~((block > 0) & (block < 1)).any(axis=0)
+        block = moments.shifted(block)
         if (gaps := np.isnan(block)).any():
             block[gaps] = 0
             blanks += groups.add_up(gaps, span)
@@ -113,10 +109,7 @@ def _of_dense(columns: Numbers, groups: Groups) -> Iterator[Means]:
         else:
             filled += groups.add_up(np.ones((len(block), 1)), span)
         sums += groups.add_up(block, span)
-    means, overall, squares = sums[:k] / filled[:k], sums.sum(axis=0) / filled.sum(axis=0), np.zeros(width)
-    for span, block in _blocks(columns, groups):
-        block = np.fmax(np.square(block * factors - origin - overall), 0)  # blanks become 0
-        squares += np.einsum("i,ij->j", groups.weights[span], block)
+    means, overall, origin = sums[:k] / filled[:k], sums.sum(axis=0) / filled.sum(axis=0), least * factors
 
     many = width > MANY_COLUMNS
     kinds = np.select(
@@ -125,7 +118,7 @@ def _of_dense(columns: Numbers, groups: Groups) -> Iterator[Means]:
         Kind.NUMBER,
     )
     features = [_feature(columns, place, Kind(kind)) for place, kind in enumerate(kinds.tolist())]
-    deviations = np.sqrt(squares / filled.sum(axis=0))
+    deviations = np.where(np.isnan(least), np.nan, np.sqrt(moments.variances_about(overall)))
     yield Means(
         features,
         (overall + origin) / factors,
@@ -166,30 +159,20 @@ def _of_sparse(columns: Numbers, groups: Groups) -> Means:
     spoiled = spoiled[groups.codes[spoiled] == k]  # noise rows may hold anything
     values = without_noise(values, np.delete(np.arange(values.shape[0]), spoiled) if len(spoiled) else None)
     used, places = used_columns(values)
-    exponent = int(np.frexp(np.abs(values.data).max(initial=0).astype(np.float64))[1])
-    entries, weights = (
-        np.ldexp(values.data.astype(np.float64), -exponent),
-        for_entries(values, groups.weights),
-    )
-    overall = np.bincount(places, entries * weights, len(used)) / total
-    absent = np.where(
-        np.bincount(places, weights > 0, len(used)) == np.count_nonzero(groups.weights),
-        0,
-        total - np.bincount(places, weights, len(used)),
-    )
-    squares = np.bincount(places, weights * np.square(entries - overall[places]), len(used))
-    deviations = np.sqrt((squares + absent * np.square(overall)) / total)
+    _, variances, exponents = measure_columns(values, places, groups.weights)
+    entries, deviations = np.ldexp(values.data.astype(np.float64), -exponents[places]), np.sqrt(variances)
+    overall = np.bincount(places, entries * for_entries(values, groups.weights), len(used)) / total
     deviations[deviations <= 1e-12 * abs(overall)] = np.nan  # a constant, but for rounding
     packed: Csr = csr_array((entries, places, values.indptr), (values.shape[0], len(used)))
     clusters, places, sums = _stored(groups.add_up(packed, slice(None)), k)
     means = sums / groups.totals[clusters]
     return Means(
         [_feature(columns, place, Kind.TERM) for place in used.tolist()],
-        np.ldexp(overall, exponent),
-        np.ldexp(deviations, exponent),
+        np.ldexp(overall, exponents),
+        np.ldexp(deviations, exponents),
         clusters,
         places,
-        np.ldexp(means, exponent),
+        np.ldexp(means, exponents[places]),
         (means - overall[places]) / deviations[places],
     )
 

@@ -25,6 +25,10 @@ class Reduction(IntEnum):
     LEAST = 1
     GREATEST = 2
 
+    @property
+    def ufunc(self) -> np.ufunc:
+        return (np.add, np.minimum, np.maximum)[self]
+
 
 class Runs:
     """The columns of a table in runs of one cluster, for reducing over them. Noise is left out."""

@@ -27,8 +27,6 @@ from .stored_order import plan_stored_order, quickest_layout
 from .threads import Workers
 from .tiles import Tiles
 
-REDUCERS = {Reduction.ADD: np.add, Reduction.LEAST: np.minimum, Reduction.GREATEST: np.maximum}
-
 
 class NumpyBackend(Backend):
     name = "numpy"
@@ -110,7 +108,7 @@ class NumpyBackend(Backend):
 
     def reduce_by(self, table: Floats, runs: Runs, reductions: Sequence[Reduction]) -> list[Floats]:
         ordered = table if runs.in_order else table.take(runs.order, axis=1)
-        return [REDUCERS[how].reduceat(ordered, runs.starts, axis=1) for how in reductions]
+        return [how.ufunc.reduceat(ordered, runs.starts, axis=1) for how in reductions]
 
     def product(self, left: Floats, right: Floats) -> Floats:
         return left @ right.T

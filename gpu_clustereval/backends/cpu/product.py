@@ -14,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...inputs.data.protocol import Data
+from ...inputs.labels.joint import JointLabelings
+from ...inputs.labels.partition import Partition
 from ...support.arrays import Floats, Integers, is_mapped
 from ...tiling.blocks import Block
-from ...tiling.schedules import Schedule
+from ...tiling.schedules import Schedule, all_pairs
 from .threads import Workers
 
 # A squared distance is trusted from this share of |x|^2 upwards.
@@ -25,14 +27,21 @@ TRUSTED_IN_FLOAT32 = 0.25
 # About a cluster's own centre, a row's mean distance to that cluster is of the order of |x|.
 # Errors count beside that mean, so closer pairs can pass.
 TRUSTED_IN_FLOAT32_ONE_CLUSTER = 0.025
+FLOAT64_ERROR = 1e-9
 SMALLEST_SQUARE = 2.0**-100  # float32 products underflow not far below
 MAX_REPAIRS = 1 / 32  # of a tile; beyond that, making it again is cheaper
 MAX_DISTINCT = 0.9  # of a block's rows; with fewer, equal ones are set to 0 at once
 CENTRE_SAMPLE = 63
 WIDE_CENTRE_SAMPLE = 9  # where the rows are so wide that sorting more would show
-SYMMETRIC_WIDTH = 400  # from here, a block's own tile is quicker from half the products
+SYMMETRIC_WIDTH = 128  # from here, a block's own tile is quicker from half the products
 HELD_BUDGET = 2**27  # bytes of columns that are held in any case
 MANY_READINGS = 8  # of each column, which repay holding them
+
+
+def product_table(points: Data, partition: Partition) -> Floats:
+    """Between all of a few members, in float64."""
+    block = Block(JointLabelings([partition]), np.arange(partition.n), slice(0, partition.k), partition.sizes)
+    return ProductRows(Product(points, all_pairs([block]), False, True, Workers(1)), block).against(block)
 
 
 class Product:
@@ -42,7 +51,7 @@ class Product:
         self.points = points
         self.rooted = rooted
         self.dtype = np.float32 if in_float32 else np.float64
-        self.error_bounds = (1e-3, 1e-5) if in_float32 else (1e-9, 1e-9)
+        self.error_bounds = (1e-3, 1e-5) if in_float32 else (FLOAT64_ERROR, FLOAT64_ERROR)
         self.centres = {
             first: self._centre(np.concatenate([block.members for block in blocks]))
             for first, blocks in groupby(schedule.columns, lambda block: block.first_subcluster)

@@ -108,7 +108,9 @@ def _with_cupy(setup: Setup, error: BaseException) -> Iterator[Problem]:
     message = str(error).lower()
     if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
         fix = f"To use a GPU, {_install(setup)}"
-        yield Problem("CuPy is not installed.", fix + " Or use the image with CUDA." * setup.in_container)
+        yield Problem(
+            "CuPy is not installed.", f"{fix} Or use the image with CUDA." if setup.in_container else fix
+        )
     elif len(setup.cupy_packages) > 1:
         yield Problem(
             f"Several builds of CuPy overwrite each other: {', '.join(setup.cupy_packages)}.",

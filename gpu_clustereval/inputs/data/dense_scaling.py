@@ -1,7 +1,7 @@
 """The means and deviations of dense features, a block of rows at a time."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -34,24 +34,54 @@ def standardised(values: NDArray[Any], takes_blanks: bool, weights: Floats | Non
         ) from error
 
 
+class Moments:
+    """Of columns that come in blocks, with NaN for what does not count.
+
+    Each is taken over a power of two and less its least value, which is safe at any scale and offset.
+    """
+
+    def __init__(self, blocks: Callable[[], Iterable[tuple[slice, Floats]]], weights: Floats | None):
+        self._blocks, self._weights = blocks, weights
+        ends = [(np.fmin.reduce(block), np.fmax.reduce(block)) for _, block in blocks()]
+        self.least, self.greatest = np.fmin.reduce(ends)[0], np.fmax.reduce(ends)[1]
+        self.exponents = np.frexp(np.fmax(abs(self.least), abs(self.greatest)))[1].clip(-1000, 1000)
+        self.factors = np.ldexp(1.0, -self.exponents)
+
+    def shifted(self, block: Floats) -> Floats:
+        return block * self.factors - self.least * self.factors
+
+    def average(self, term: Callable[[Floats], Floats]) -> Floats:
+        """Of a term of the shifted values. It is 0 for a column without any."""
+        sums, totals = np.zeros((2, len(self.least)))
+        for span, block in self._blocks():
+            terms = term(self.shifted(block))
+            weights, gaps = (
+                np.ones(len(block)) if self._weights is None else self._weights[span],
+                np.isnan(terms),
+            )
+            terms[gaps] = 0
+            sums += np.einsum("i,ij->j", weights, terms)
+            totals += np.einsum("i,ij->j", weights, ~gaps) if gaps.any() else weights.sum()
+        return sums / np.where(totals > 0, totals, 1)
+
+    def variances_about(self, means: Floats) -> Floats:
+        return self.average(lambda block: np.square(block - means))
+
+
 class Columns:
-    """Each over a power of two that keeps its squares in range, a block of rows at a time. Gaps stay NaN."""
+    """The features to standardise. Gaps stay as they are."""
 
     def __init__(self, values: NDArray[Any], takes_blanks: bool, weights: Floats | None = None):
         self._values, self._takes_blanks, self._weights = values, takes_blanks, weights
         self._origin = values.min(axis=0) if values.dtype.kind in "iu" else None
         self.spans = spans(len(values), HOST_STEP // max(1, values[:1].size))
-        least, peaks = np.full(values.shape[1:], np.nan), np.zeros(values.shape[1:])
-        for block in map(self._widened, self.spans):
-            least, peaks = np.fmin(least, np.fmin.reduce(block)), np.fmax(peaks, np.fmax.reduce(abs(block)))
-        self.exponents = np.frexp(peaks)[1]
-        self._least = np.ldexp(least, -self.exponents)
-        self._means = self._average(self._shifted)
-        self.variances = self._average(lambda span: np.square(self._shifted(span) - self._means))
+        self.moments = Moments(lambda: ((span, self._widened(span)) for span in self.spans), weights)
+        self._means = self.moments.average(lambda block: block)
+        self.variances = self.moments.variances_about(self._means)
 
     def standardised(self, span: slice) -> Floats:
-        stored = self._values[span]
-        block = (self._shifted(span) - self._means) / np.sqrt(np.where(self.variances > 0, self.variances, 1))
+        stored, deviations = self._values[span], np.sqrt(np.where(self.variances > 0, self.variances, 1))
+        block = (self.moments.shifted(self._widened(span)) - self._means) / deviations
         gaps = ~np.isfinite(stored)
         if not self._takes_blanks:
             block[gaps.any(axis=1)] = 0
@@ -67,17 +97,3 @@ class Columns:
         if self._weights is not None:
             counts[self._weights[span] == 0] = False
         return np.where(counts, block, np.nan).astype(np.float64, copy=False)
-
-    def _shifted(self, span: slice) -> Floats:
-        """By the least value, which is exact at a large offset, as the mean is not."""
-        return np.ldexp(self._widened(span), -self.exponents) - self._least
-
-    def _average(self, block_of: Callable[[slice], Floats]) -> Floats:
-        sums, totals = np.zeros((2, 1))
-        for span in self.spans:
-            block = block_of(span)
-            counted: Any = ~np.isnan(block)
-            if self._weights is not None:
-                block, counted = block * self._weights[span, None], counted * self._weights[span, None]
-            sums, totals = sums + np.nansum(block, axis=0), totals + counted.sum(axis=0)
-        return sums / np.where(totals > 0, totals, 1)

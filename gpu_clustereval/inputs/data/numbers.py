@@ -109,7 +109,7 @@ def _from_objects(cells: NDArray[Any], origin: Any) -> NDArray[np.float64]:
         if cell is None or cell is pandas_blank:
             cells[position] = np.nan
         elif not isinstance(cell, Real | np.bool_):
-            advice = " For categories, use evaluate with metric='gower'." * isinstance(cell, str)
+            advice = " For categories, use evaluate with metric='gower'." if isinstance(cell, str) else ""
             raise TypeError(
                 f"X holds {cell!r} at {describe_place(np.add(position, origin))}, which is not a real "
                 f"number. Fill it in, convert it, or leave that row or column out.{advice}"

@@ -175,9 +175,8 @@ class Points(Data):
             if not (math.isfinite(low) and math.isfinite(high)):
                 block = on_host(block)
                 row, column = np.argwhere(~np.isfinite(block))[0]
-                advice = f", or pass over blanks with {option('metric', 'gower')}" * math.isnan(
-                    block[row, column]
-                )
+                blank = math.isnan(block[row, column])
+                advice = f", or pass over blanks with {option('metric', 'gower')}" if blank else ""
                 raise ValueError(
                     f"X holds {block[row, column]} at {describe_place((self._number(rows, row), column))}. "
                     f"Drop that row or fill the value in{advice}."

@@ -34,15 +34,13 @@ class PreparedRows:
         lengths = reduce_rows(rare, np.abs(rare.data) ** power)
         whole = self._metric.preparation == "scaled" and not (rare.data / self._unit % 1).any()
         exact_below = float(EXACT_INTEGERS * np.float64(self._unit) ** power) if whole else 0
-        columns = np.flatnonzero(common)
-        return Split(columns, matrix[:, columns].toarray(), rare, lengths, exact_below)
+        return Split(matrix[:, np.flatnonzero(common)].toarray(), rare, lengths, exact_below)
 
 
 @dataclass(frozen=True)
 class Split:
     """The common columns apart from the rare ones."""
 
-    common_columns: Integers
     common: Floats
     rare: Csr
     lengths: Floats  # of the rare part: its sum of squares, or under cityblock of magnitudes

@@ -22,21 +22,21 @@ def standardised(values: Csr, weights: Floats | None) -> Csr:
         values.data[weights[rows] == 0] = 0
         values.eliminate_zeros()
     _, places = used_columns(values)
-    entries, spreads, _ = _measure(values, places, weights)
+    entries, spreads, _ = measure_columns(values, places, weights)
     scaled = with_entries(values, entries / np.where(spreads > 0, np.sqrt(spreads), 1)[places])
     return scaled if kept is None else scaled + kept  # for the error that names the cell
 
 
 def variances(values: Csr) -> tuple[Integers, Floats, Integers]:
-    """The columns with entries, their variances, and the exponents of `_measure`."""
+    """The columns with entries, their variances, and the exponents of `measure_columns`."""
     columns, places = used_columns(values)
-    return columns, *_measure(values, places, np.ones(values.shape[0]))[1:]
+    return columns, *measure_columns(values, places, np.ones(values.shape[0]))[1:]
 
 
-def _measure(values: Csr, places: Integers, weights: Floats) -> tuple[Floats, Floats, Integers]:
+def measure_columns(values: Csr, places: Integers, weights: Floats) -> tuple[Floats, Floats, Integers]:
     """The entries and variances with each column over a power of two, and the exponents of those."""
     of_entries, n = for_entries(values, weights), weights.sum()
-    counts = np.bincount(places)
+    counts = np.bincount(places, of_entries > 0)
     zeros = np.where(counts < np.count_nonzero(weights), n - np.bincount(places, of_entries), 0)
     entries, peaks = values.data.astype(np.float64), np.zeros(len(counts))
     np.maximum.at(peaks, places, np.abs(entries))

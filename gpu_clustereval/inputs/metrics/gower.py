@@ -75,7 +75,7 @@ def check_shared_columns(gower: Gower, values: Floats, used: Integers | None) ->
         np.fill_diagonal(apart, apart.diagonal() & repeated[span])
         for ours, theirs in span.start + np.argwhere(apart)[:1]:
             first, second = sorted([rows[firsts[ours]], rows[patterns == theirs][-1]])
-            unset = ", or asymmetric and false in both" * bool(gower.asymmetric.any())
+            unset = ", or asymmetric and false in both" if gower.asymmetric.any() else ""
             raise ValueError(
                 f"Rows {first} and {second} have no column in common, and so no gower distance: every column "
                 f"is blank in one of them{unset}. Rows count from 0. "

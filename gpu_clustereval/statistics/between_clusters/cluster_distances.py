@@ -1,8 +1,7 @@
 """The mean and the least distance between each two clusters, from one walk that takes each pair once."""
 
-import copy
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +9,13 @@ from ...backends.protocol import Backend
 from ...inputs.data.protocol import Data
 from ...inputs.labels.joint import JointLabelings
 from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, Integers, on_host, xp_of
+from ...support.arrays import Floats, on_host, xp_of
 from ...support.progress import Advance
 from ...tiling.blocks import Block, Reduction, cut_blocks
-from ...tiling.driver import Reducer, Tile
+from ...tiling.driver import Tile
 from ...tiling.reducers import PerRow
 from ...tiling.schedules import all_pairs
+from .table import ClusterTable
 
 
 class ClusterDistances(NamedTuple):
@@ -30,54 +30,13 @@ def measure_clusters(
     backend: Backend, data: Data, partition: Partition, advance: Advance
 ) -> ClusterDistances:
     """The data's members are the partition's."""
-    tables, nearest, sizes = _Tables(partition.k), _NearestInside(), partition.sizes
     blocks = cut_blocks(JointLabelings([partition]), backend.tile_side)
+    tables, nearest, sizes = ClusterTable(0, blocks, blocks), _NearestInside(), partition.sizes
     backend.run(data, all_pairs(blocks), [tables, nearest], advance)
     (sums, least), (members, (steps,)) = tables.finish(), nearest.finish()
-    means = sums / (np.outer(sizes, sizes) - np.diag(sizes))
+    means, least = (sums + sums.T) / (np.outer(sizes, sizes) - np.diag(sizes)), np.minimum(least, least.T)
     spacings = np.bincount(partition.codes[members], np.nan_to_num(steps, posinf=0), partition.k) / sizes
     return ClusterDistances(*(np.ldexp(each, data.unit_exponent) for each in (means, least, spacings)))
-
-
-class _Tables(Reducer):
-    def __init__(self, k: int):
-        self._k = k
-        self._pieces: list[tuple[Integers, Integers, Floats, Floats]] = []  # a copy for a task holds no table
-        self._tables: Floats | None = None
-
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._pieces, part._tables = [], None
-        return part
-
-    def update(self, tile: Tile) -> None:
-        reduce_by, ours, theirs = tile.data.device.reduce_by, tile.rows.runs(0), tile.columns.runs(0)
-        ways = Reduction.ADD, Reduction.LEAST
-        sums, least = (
-            on_host(reduce_by(by_row.T, ours, [how])[0]).T
-            for by_row, how in zip(reduce_by(tile.values, theirs, ways), ways, strict=True)
-        )
-        self._pieces.append((ours.clusters, theirs.clusters, sums / (1 + tile.diagonal), least))
-
-    def merge(self, other: Self) -> None:
-        self._pieces += other._pieces
-        if other._tables is not None:
-            self._pieces.append((np.arange(self._k), np.arange(self._k), other._tables[0], other._tables[1]))
-        self._add_pieces()
-
-    def _add_pieces(self) -> Floats:
-        if self._tables is None:
-            self._tables = np.stack([np.full((self._k, self._k), start) for start in (0.0, np.inf)])
-        for rows, columns, sums, least in self._pieces:
-            place = np.ix_(rows, columns)
-            self._tables[0][place] += sums
-            self._tables[1][place] = np.minimum(self._tables[1][place], least)
-        self._pieces = []
-        return self._tables
-
-    def finish(self) -> tuple[Floats, Floats]:
-        sums, least = self._add_pieces()
-        return sums + sums.T, np.minimum(least, least.T)
 
 
 class _NearestInside(PerRow):

@@ -1,20 +1,19 @@
 """How far apart the closest two clusters are, by measures that take every distance between them."""
 
-import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from ...inputs.labels.joint import NOISE
 from ...support.arrays import Floats, Integers, on_host
-from ...tiling.blocks import Block, Reduction
-from ...tiling.driver import Reducer, Tile
+from ...tiling.blocks import Reduction
+from ...tiling.driver import Tile
 from ...tiling.pending_sums import PartialSums, PendingSums
+from .table import ClusterTable
 
-SUMS, GREATEST, FARTHEST_LEAST = range(3)
+FARTHEST_LEAST = 2  # the layer
 
 
 @dataclass
@@ -25,7 +24,7 @@ class ClusterPairs:
     greatest: float = math.inf
     hausdorff: float = math.inf
 
-    def note(self, there: "ClusterTable", back: "ClusterTable", sizes: Integers) -> None:
+    def note(self, there: "RowTable", back: "RowTable", sizes: Integers) -> None:
         """Take the tables between two groups of clusters, which may be the same one."""
         (sums, greatest, farthest_least), apart = there.finish(), there.rows[:, None] != there.columns
         means = sums / sizes[there.rows, None] / sizes[there.columns]
@@ -37,49 +36,31 @@ class ClusterPairs:
             self.outside[members] = np.minimum(self.outside[members], least)
 
 
-class ClusterTable(Reducer):
-    """From one labeling's clusters in some blocks to those in others.
+class RowTable(ClusterTable):
+    """For whole rows: the sum of the distances, the greatest, and the greatest of a row's least ones."""
 
-    It has three layers: the sum of the distances, the greatest, and the greatest of a row's least ones.
-    """
+    layers = Reduction.ADD, Reduction.GREATEST, Reduction.GREATEST
 
-    def __init__(self, labeling: int, rows: Sequence[Block], columns: Sequence[Block]):
-        self._labeling = labeling
-        self.rows, self.columns = (
-            np.setdiff1d(np.concatenate([block.labels[labeling] for block in side]), NOISE)
-            for side in (rows, columns)
-        )
-        self._start()
-
-    def _start(self) -> None:
+    def start(self) -> None:
+        super().start()
         self.outside: dict[int, tuple[Integers, Floats]] = {}  # by block
         self._open = PendingSums(Reduction.LEAST)
-        self._pieces: list[tuple[int, Integers, Integers, Floats]] = []  # a copy for a task holds no table
-        self._table: Floats | None = None
-
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._start()
-        return part
 
     def update(self, tile: Tile) -> None:
-        block, runs = tile.rows, tile.columns.runs(self._labeling)
-        if not (len(runs.clusters) and len(block.runs(self._labeling).clusters)):
+        block, runs = tile.rows, tile.columns.runs(self.labeling)
+        if not (len(runs.clusters) and len(block.runs(self.labeling).clusters)):
             return
-        reduce_by = tile.data.device.reduce_by
-        sums, least, greatest = reduce_by(tile.values, runs, list(Reduction))
-        for layer, by_row, how in ((SUMS, sums, Reduction.ADD), (GREATEST, greatest, Reduction.GREATEST)):
-            (table,) = reduce_by(by_row.T, block.runs(self._labeling), [how])
-            self._pieces.append((layer, block.runs(self._labeling).clusters, runs.clusters, on_host(table).T))
+        sums, least, greatest = tile.data.device.reduce_by(tile.values, runs, list(Reduction))
+        self.note(tile, [sums, greatest])
         seen = np.diff(runs.starts, append=len(runs.order))
         self._note_least(self._open.add(PartialSums(block, runs.clusters, seen, on_host(least).T)))
 
     def _note_least(self, complete: Iterable[PartialSums]) -> None:
         for block, clusters, _, least in complete:
-            runs = block.runs(self._labeling)
+            runs = block.runs(self.labeling)
             farthest = np.maximum.reduceat(least[:, runs.order], runs.starts, axis=1)
-            self._pieces.append((FARTHEST_LEAST, runs.clusters, clusters, farthest.T))
-            others = clusters[:, None] != block.row_labels[self._labeling]
+            self.pieces.append((FARTHEST_LEAST, runs.clusters, clusters, farthest.T))
+            others = clusters[:, None] != block.row_labels[self.labeling]
             self._note_outside(block.key, block.members, least.min(axis=0, where=others, initial=np.inf))
 
     def _note_outside(self, key: int, members: Integers, least: Floats) -> None:
@@ -89,19 +70,4 @@ class ClusterTable(Reducer):
         self._note_least(self._open.merge(other._open))
         for key, found in other.outside.items():
             self._note_outside(key, *found)
-        self._pieces += other._pieces
-        if other._table is not None:
-            self._pieces += [
-                (layer, self.rows, self.columns, table) for layer, table in enumerate(other._table)
-            ]
-        self.finish()
-
-    def finish(self) -> Floats:
-        """[layer][cluster of the rows][cluster of the columns]"""
-        if self._table is None:
-            self._table = np.zeros((3, len(self.rows), len(self.columns)))
-        for layer, rows, columns, piece in self._pieces:
-            place = layer, self.rows.searchsorted(rows)[:, None], self.columns.searchsorted(columns)
-            self._table[place] = (np.add if layer == SUMS else np.maximum)(self._table[place], piece)
-        self._pieces = []
-        return self._table
+        super().merge(other)

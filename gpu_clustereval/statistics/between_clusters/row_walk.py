@@ -16,7 +16,7 @@ from ...tiling.schedules import rows_against
 from ..batches import in_batches
 from ..graph.nearest import Neighbours
 from ..needs import Need, Request
-from .cluster_pairs import ClusterPairs, ClusterTable
+from .cluster_pairs import ClusterPairs, RowTable
 
 MAX_CLUSTERS = 1024  # whose tables are held at once
 
@@ -55,12 +55,12 @@ def _walk(
         backend.run(data.over(joint.partition.members), schedule, reducers, part_of(advance, share))
 
     for first, second in combinations_with_replacement(_groups(blocks), 2) if in_groups else ():
-        there, back = ClusterTable(min(pairs), first, second), ClusterTable(min(pairs), second, first)
+        there, back = RowTable(min(pairs), first, second), RowTable(min(pairs), second, first)
         run(first, second, [there])
         if first is not second:
             run(second, first, [back])
         pairs[min(pairs)].note(there, there if first is second else back, joint.sizes)
-    tables = {} if in_groups else {labeling: ClusterTable(labeling, blocks, blocks) for labeling in pairs}
+    tables = {} if in_groups else {labeling: RowTable(labeling, blocks, blocks) for labeling in pairs}
     if tables or neighbours:
         run(blocks, blocks, [*tables.values(), *neighbours.values()])
     elif not in_groups:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 from operator import or_
 
 import numpy as np
@@ -50,8 +51,8 @@ def _walk_in_full(
         return _walk_apart(backend, data, partitions, wanted, advance)
     (schedule, sums), extremes, squares = plan, Extremes(joint), Squares(joint)
     # Extremes come last, since they may overwrite a tile.
-    reducers: list[Reducer] = (
-        [sums] * wanted.own_sums + [squares] * wanted.squares + [extremes] * wanted.extremes
+    reducers: list[Reducer] = list(
+        compress([sums, squares, extremes], [wanted.own_sums, wanted.squares, wanted.extremes])
     )
     backend.run(members, schedule, reducers, advance)
 

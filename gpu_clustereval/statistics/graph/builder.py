@@ -15,8 +15,9 @@ from ...support.progress import Advance, part_of
 from ..merit import MeritTerms, counted_part, merit_terms, options_for
 from ..merit_sample import MeritSample, draw_sample, with_small_clusters
 from ..needs import Need, Request
-from .graph import LINKS, Graph, GraphOptions, Nearest
+from .graph import LINKS, Graph, GraphOptions
 from .nearest import NEIGHBOURS
+from .trees import Nearest
 
 Prepare: TypeAlias = Callable[[Integers], Data]  # the data once more, for these rows
 Silhouettes: TypeAlias = Callable[[Sequence[Partition], Advance], Iterator[Floats]]

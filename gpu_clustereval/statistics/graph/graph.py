@@ -1,7 +1,7 @@
 """The rows' nearest neighbours and the paths between them. They are found once, and serve every labeling."""
 
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +17,14 @@ from ...tiling.blocks import cut_blocks
 from ...tiling.schedules import rows_against
 from ..cluster_sums.row_means import silhouette_widths
 from .borders import Borders
+from .inside import Inside
 from .nearest import MeasuredNeighbours
 from .paths import Paths
-from .reachability import mutual_reachability_mst
 from .thinning import Steps
+from .trees import Nearest, span_clusters
 
 LINKS = 10
 MAX_HELD = 5000  # rows, whose distances take 100 MB
-Nearest: TypeAlias = tuple[Integers, Floats]  # [row][rank]: the neighbours, and how far they are
 
 
 class GraphOptions(NamedTuple):
@@ -63,7 +63,8 @@ class Graph:
         self.borders = Borders(self.links, distances[:, : options.links])
         if options.core:
             cores = distances[:, : options.core].max(axis=1)
-            tree = mutual_reachability_mst(backend, data, whole, neighbours, distances, cores, half)
+            inside = Inside(backend, data, whole.partition, direct=False)
+            tree = span_clusters(inside, cores, half, (neighbours, distances))
             self.paths = Paths(tree, n)
             self.steps = Steps(neighbours, distances, tree, data.metric.squared)
 

@@ -1,4 +1,4 @@
-"""Direct distances from chosen rows to the rest of their own cluster."""
+"""Distances from chosen rows to the rest of their own cluster."""
 
 import math
 from itertools import groupby
@@ -21,8 +21,8 @@ FAR = 2.0**1000  # beyond any distance, and unlike infinity it can be rounded
 
 
 class Inside:
-    def __init__(self, backend: Backend, data: Data, partition: Partition):
-        self.backend = backend
+    def __init__(self, backend: Backend, data: Data, partition: Partition, direct: bool = True):
+        self.backend, self._direct = backend, direct
         self.data = data
         self.partition = partition
         self._joint = JointLabelings([partition])
@@ -36,7 +36,7 @@ class Inside:
         for columns in self._clusters:
             members = np.concatenate([block.members for block in columns])
             parts.append((gather_blocks(self._joint, members[chosen[members]], self._rows), columns))
-        self.backend.run(self.data, rows_against_clusters(parts, direct=True), [reducer], advance)
+        self.backend.run(self.data, rows_against_clusters(parts, direct=self._direct), [reducer], advance)
         return reducer.finish()
 
 

@@ -6,6 +6,7 @@ the lower row and the higher row. That order is strict, so there is just one tre
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -18,6 +19,7 @@ from ...tiling.reducers import PerRow
 from .inside import FAR, Inside, inside_values
 
 SHED_BITS = 13  # leaves steps of about 1e-12
+Nearest: TypeAlias = tuple[Integers, Floats]  # [row][rank]: the neighbours, and how far they are
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,56 @@ class Edges:
     weights: Floats
 
 
-def span_clusters(inside: Inside, cores: Floats | None, advance: Advance) -> Edges:
-    partition, left = inside.partition, 1.0
-    search = _Search(inside, cores)
-    edges, weights = [np.empty((2, 0), np.intp)], [np.empty(0)]
-    parts: Integers = np.arange(partition.n)
-    while (growing := _growing(parts, partition.codes)).any():
-        rows = search.lightest_edges(parts, growing, part_of(advance, left / 2))
-        ends, firsts = np.unique(np.sort([rows, search.partners[rows]], axis=0), axis=1, return_index=True)
-        edges.append(ends)
-        weights.append(search.keys[0, rows[firsts]])
-        parts, left = join_parts(parts, ends), left / 2
+def span_clusters(
+    inside: Inside, cores: Floats | None, advance: Advance, nearest: Nearest | None = None
+) -> Edges:
+    """Given each row's `nearest`, most edges lead to those and take no search. Ties then fall either way,
+    and a few edges may close a circle of equal weights. The longest step of a path stays the same.
+    """
+    partition, strict = inside.partition, nearest is None
+    rows = np.arange(partition.n)
+    parts: Integers = rows
+    cores = _coarse(cores) if strict and cores is not None else cores
+    # Each row's known edges: to its neighbours, and last the one that a search has found.
+    partners, weights, ties = rows[:, None].copy(), np.zeros((len(rows), 1)), np.zeros((2, len(rows)))
+    floors = np.zeros(len(rows))  # no unknown edge outwards is lighter
+    if nearest and cores is not None:
+        reached = np.maximum(np.maximum(nearest[1], cores[nearest[0]]), cores[:, None])
+        partners, weights, floors = (
+            np.c_[nearest[0], partners],
+            np.c_[reached, weights],
+            nearest[1].max(axis=1),
+        )
+    edges, left = [Edges(np.empty((2, 0), np.intp), np.empty(0))], 1.0
+    while (count := parts.max() + 1) > partition.k:
+        weights[parts[partners] == parts[:, None]] = np.inf
+        places = weights.argmin(axis=1)
+        lightest, others, bounds = weights[rows, places], partners[rows, places], np.full(count, np.inf)
+        np.minimum.at(bounds, parts, lightest)
+        stale = np.isinf(lightest) & (floors <= bounds[parts]) if strict else floors < bounds[parts]
+        sure = np.flatnonzero((lightest == bounds[parts]) & (np.bincount(parts, stale) == 0)[parts])
+        if len(sure):
+            ends = np.sort([sure, others[sure]], axis=0)
+            order = np.lexsort((*ends[::-1], *ties[::-1, sure], parts[sure]) if strict else (parts[sure],))
+            leaders = order[np.diff(parts[sure[order]], prepend=-1) > 0]
+            leaders = leaders[
+                np.unique(ends[0, leaders] * len(rows) + ends[1, leaders], return_index=True)[1]
+            ]
+            edges.append(Edges(ends[:, leaders], lightest[sure[leaders]]))
+            parts = join_parts(parts, edges[-1].ends)
+            continue
+        left /= 2
+        searched, found = inside.reduce(
+            _LightestEdges(parts, cores, strict),
+            stale & _growing(parts, partition.codes),
+            part_of(advance, left),
+        )
+        floors[searched] = weights[searched, -1] = (
+            found[0] if cores is None else np.maximum(found[0], cores[searched])
+        )
+        ties[:, searched], partners[searched, -1] = found[1:3], found[3]
     advance(left)
-    return Edges(np.concatenate(edges, axis=1), np.concatenate(weights))
+    return Edges(np.hstack([each.ends for each in edges]), np.hstack([each.weights for each in edges]))
 
 
 def _growing(parts: Integers, codes: Integers) -> Array:
@@ -65,39 +104,12 @@ def _coarse(values: Array) -> Array:
     return spread
 
 
-class _Search:
-    """Keeps each row's lightest edge outwards. Once that leads inside, it is a lower bound on the next."""
-
-    def __init__(self, inside: Inside, cores: Floats | None):
-        n = inside.partition.n
-        self._inside = inside
-        self._cores = None if cores is None else _coarse(cores)
-        self.partners = np.arange(n)
-        self.keys = np.zeros((3, n))  # weight, lesser core, length
-
-    def lightest_edges(self, parts: Integers, growing: Array, advance: Advance) -> Integers:
-        """For each growing part, the row where its edge begins."""
-        known = parts[self.partners] != parts
-        bounds = np.full(parts.max() + 1, np.inf)
-        np.minimum.at(bounds, parts[known], self.keys[0, known])
-        stale = growing & ~known & (self.keys[0] <= bounds[parts])
-        if stale.any():
-            rows, found = self._inside.reduce(_LightestEdges(parts, self._cores), stale, advance)
-            self.keys[:, rows], self.partners[rows] = found[:-1], found[-1]
-
-        rows = np.flatnonzero(growing & (parts[self.partners] != parts))
-        lower, higher = np.sort([rows, self.partners[rows]], axis=0)
-        rows = rows[np.lexsort((higher, lower, *self.keys[::-1, rows], parts[rows]))]
-        return rows[np.diff(parts[rows], prepend=-1) > 0]
-
-
 class _LightestEdges(PerRow):
     """Each row's lightest edge outwards: its weight, lesser core, length and other row."""
 
-    def __init__(self, parts: Integers, cores: Floats | None):
+    def __init__(self, parts: Integers, cores: Floats | None, strict: bool):
         super().__init__()
-        self._parts = parts
-        self._cores = cores
+        self._parts, self._cores, self._strict = parts, cores, strict
 
     def close(self) -> None:
         self._parts, self._cores = self._parts[:0], None
@@ -117,19 +129,21 @@ class _LightestEdges(PerRow):
     def _search(self, rows: Integers, columns: Integers, table: Array) -> tuple[Array, ...]:
         """A cluster's columns come in the order of their rows, so the first of a tie wins."""
         xp = xp_of(table)
-        lines, table = xp.arange(len(rows)), table if self._cores is None else _coarse(table)
+        lines, cores = xp.arange(len(rows)), self._cores
+        if cores is not None:
+            table = _coarse(table) if self._strict else xp.maximum(table, xp.asarray(cores[columns]))
         table = xp.where(
             xp.asarray(self._parts[rows])[:, None] == xp.asarray(self._parts[columns]), np.inf, table
         )
-        if self._cores is None:
+        if cores is None or not self._strict:
             places = table.argmin(axis=1)
             return table[lines, places], xp.zeros(len(rows)), table[lines, places], places
-        ours, theirs = xp.asarray(self._cores[rows]), xp.asarray(self._cores[columns])
+        ours, theirs = xp.asarray(cores[rows]), xp.asarray(cores[columns])
         padded = xp.maximum(table, theirs)
         weights = xp.maximum(padded.min(axis=1), ours)
-        cores = xp.where(padded <= weights[:, None], theirs, np.inf)
-        lesser = xp.minimum(cores.min(axis=1), ours)
+        tied = xp.where(padded <= weights[:, None], theirs, np.inf)
+        lesser = xp.minimum(tied.min(axis=1), ours)
         # Where the row's own core is the lesser, all of the lightest edges tie on it.
         allowed = xp.where(lesser < ours, lesser, np.finfo(np.float64).max)
-        places = xp.where(cores <= allowed[:, None], table, np.inf).argmin(axis=1)
+        places = xp.where(tied <= allowed[:, None], table, np.inf).argmin(axis=1)
         return weights, lesser, table[lines, places], places

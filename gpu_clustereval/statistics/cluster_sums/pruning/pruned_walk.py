@@ -4,6 +4,7 @@ Costs are counted in pairs of the full walk, which the planner turns into second
 """
 
 import math
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -166,7 +167,9 @@ class PrunedWalk:
             chosen = bundles.members[span], bundles.codes[span]
             meetings = bundles.meetings(*chosen, *self._contenders(chosen)[:2])
             sums = ClusterSums(self._joint, wanted)
-            reducers: list[Reducer] = [sums] * wanted.own_sums + [self.extremes] * wanted.extremes
+            reducers: list[Reducer] = list(
+                compress([sums, self.extremes], [wanted.own_sums, wanted.extremes])
+            )
             if (schedule := bundles.schedule_span(span, meetings, wanted)).rows:
                 self._backend.run(self._data, schedule, reducers, part_of(advance, len(chosen[0]) / n))
             if wanted.own_sums:
