@@ -111,8 +111,8 @@ class Mixing:
         partition = batched.clusters
         needs = Need.NEIGHBOURS if "ilisi" in wanted else Need.SILHOUETTES
         noise_key = partition.noise_key()
-        inside = int(np.square(partition.sizes).sum()) // 2 * ("batch_silhouette" in wanted)
-        across = partition.n**2 * ("ilisi" in wanted and noise_key not in self._ilisi)
+        inside = int(np.square(partition.sizes).sum()) // 2 if "batch_silhouette" in wanted else 0
+        across = partition.n**2 if "ilisi" in wanted and noise_key not in self._ilisi else 0
 
         def work(
             advance: Advance, backend: Backend, data: Data

@@ -142,7 +142,7 @@ def sweep(
         job = job_for(features)
         results |= score(job, fits, measurable_rows(job.problem)).evaluations
     evaluations = {name: replace(results[name], row_names=row_names(X, None)) for name in named}
-    return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) * (len(groups) > 1))
+    return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) if len(groups) > 1 else ())
 
 
 def _fit_as_given(

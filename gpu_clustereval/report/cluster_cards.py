@@ -123,7 +123,7 @@ class Portraits:
         ]
         means, places = self.profile.means, self.profile.spoken_places
         for at, ours in enumerate(claims):
-            shared = [len(ours & theirs) * (other != at) for other, theirs in enumerate(claims)]
+            shared = [len(ours & theirs) if other != at else 0 for other, theirs in enumerate(claims)]
             if not ours or max(shared) < SAME_WORDS * len(ours):
                 yield None
                 continue

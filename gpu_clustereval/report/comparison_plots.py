@@ -189,13 +189,13 @@ def _draw_bars(
     better = which_is_better(index)
     ranked = sorted(scores, key=lambda name: -scores[name] if better == "higher" else scores[name])
     names, colours = ranked[:MAX_TICKS], {name: method_colour(at) for at, name in enumerate(comparison)}
-    cut = f"the first {len(names)} of {len(ranked):,}" * (len(names) < len(ranked))
+    cut = f"the first {len(names)} of {len(ranked):,}" if len(names) < len(ranked) else ""
     ax = start(ax, f"{index} of each labeling", _left_out(comparison, len(scores)), cut)
     bars = ax.barh(
         range(len(names)), [scores[name] for name in names], 0.7, color=[colours[n] for n in names]
     )
     best = _fair_pick(comparison, index)
-    texts = [f"{scores[name]:.3g}" + " \N{BLACK STAR} best" * (name in best) for name in names]
+    texts = [f"{scores[name]:.3g}" + (" \N{BLACK STAR} best" if name in best else "") for name in names]
     ax.bar_label(bars, texts, padding=3, fontsize="small")
     ax.axvline(0, color=INK, linewidth=0.6)
     ax.margins(x=0.3)
@@ -221,9 +221,10 @@ def _draw_scores(
             continue
         style: dict[str, Any] = {"color": method_colour(at), "markersize": size}
         if method.is_sweep:
-            # matplotlib hides a label that begins with an underscore.
-            label = "\N{ZERO WIDTH SPACE}" * method.name.startswith("_") + shorten(method.name, 24)
-            style |= {"marker": "o", "linestyle": "-" * joined, "label": label * (at < MAX_METHODS)}
+            label = shorten(method.name, 24) if at < MAX_METHODS else ""
+            if label.startswith("_"):  # matplotlib would hide it
+                label = "\N{ZERO WIDTH SPACE}" + label
+            style |= {"marker": "o", "linestyle": "-" if joined else "", "label": label}
         else:
             style |= {"marker": "s", "linestyle": ""}
             lone += drawn

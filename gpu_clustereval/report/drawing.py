@@ -84,7 +84,7 @@ def set_ticks(
             kept.append(at)
     texts = [shorten(names[at], longest) for at in kept]
     upright = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 40
-    axis.set_ticks(places[kept], texts, fontsize="small", rotation=90 * upright, **VERBATIM)
+    axis.set_ticks(places[kept], texts, fontsize="small", rotation=90 if upright else 0, **VERBATIM)
 
 
 def cluster_colour(cluster: int) -> str:

@@ -29,4 +29,6 @@ class Agreement(Scores):
     def __repr__(self) -> str:
         counts = (self.n_rows, "row"), (self.n_classes, "class"), (self.n_clusters, "cluster")
         parts = [counted(*count) for count in counts]
-        return self._as_table(", ".join(parts + [f"coverage {percent(self.coverage)}"] * (self.coverage < 1)))
+        if self.coverage < 1:
+            parts.append(f"coverage {percent(self.coverage)}")
+        return self._as_table(", ".join(parts))

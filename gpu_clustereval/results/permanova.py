@@ -63,10 +63,11 @@ class Permanova(Findings):
     @property
     def heading(self) -> str:
         sizes = self.groups["size"]
-        rows = counted(int(sizes.sum()), "row") + f" ({self.n_noise:,} more are noise)" * bool(self.n_noise)
-        strata = f" within {self.n_strata:,} strata" * (self.n_strata > 1)
+        rows = counted(int(sizes.sum()), "row")
+        noise = f" ({self.n_noise:,} more are noise)" if self.n_noise else ""
+        strata = f" within {self.n_strata:,} strata" if self.n_strata > 1 else ""
         permutations = counted(self.permutations, "permutation")
-        return f"PERMANOVA: {rows}, {counted(len(sizes), 'group')}, {permutations}{strata}"
+        return f"PERMANOVA: {rows}{noise}, {counted(len(sizes), 'group')}, {permutations}{strata}"
 
     def text_tables(self) -> list[list[list[str]]]:
         tests = [
@@ -89,13 +90,16 @@ class Permanova(Findings):
     def answer(self) -> list[str]:
         if not self.p_value <= LEVEL:
             return [] if math.isnan(self.p_value) else self._verdict()[:1]
-        unequal = "Some are also more spread out than others, which may be all that the test has found."
-        return [
+        found = [
             "If these clusters were found in the same data, ignore this test: such clusters always pass it.",
             "If they were fixed beforehand, as sites or treatments are, they differ by more than chance "
             f"(p = {self.p_value:.3g}), and explain {percent(self.r_squared)} of the variation.",
-            *[unequal] * (self.dispersion_p_value <= LEVEL),
         ]
+        if self.dispersion_p_value <= LEVEL:
+            found.append(
+                "Some are also more spread out than others, which may be all that the test has found."
+            )
+        return found
 
     def remarks(self) -> list[str]:
         found = []
@@ -125,7 +129,7 @@ class Permanova(Findings):
             return [f"No verdict: with {counted(self.permutations, 'permutation')}, p cannot reach {LEVEL}."]
         basis, spread = f"(p = {self.p_value:.3g})", f"(p = {self.dispersion_p_value:.3g})"
         if self.p_value > LEVEL:
-            unequal = [f"Their dispersions differ {spread}."] * (self.dispersion_p_value <= LEVEL)
+            unequal = [f"Their dispersions differ {spread}."] if self.dispersion_p_value <= LEVEL else []
             return [f"There is no evidence that the groups differ in location {basis}.", *unequal]
         found = [f"The groups differ {basis}, and explain {percent(self.r_squared)} of the variation."]
         if self.dispersion_p_value <= LEVEL:

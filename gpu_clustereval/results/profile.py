@@ -85,7 +85,9 @@ class Profile:
         said = [f"{whole_percent(self.shares[cluster])} of rows."]
         if scored or not other:
             said.append(f"Traits: {scored}." if scored else "Nothing sets it clearly apart.")
-        return " ".join(said) + f" Not used in scoring: {other}." * bool(other)
+        if other:
+            said.append(f"Not used in scoring: {other}.")
+        return " ".join(said)
 
     def traits(self, cluster: int, scored: bool) -> list[Trait]:
         """The few features that set it apart, the most telling first, and one at most for each column."""

@@ -77,11 +77,10 @@ def misfit_cautions(result: Evaluation) -> Iterator[str]:
         return
     worst, count = int(np.where(poor, widths, 1).argmin()), int(poor.sum())
     label = shorten(result.clusters["label"][worst], 40, "...")
+    others = f" So it is with {count - 1:,} more." if count > 1 else ""
     yield (
         f"Cluster {label} holds together badly: on average, its "
-        f"rows are nearer to another cluster (silhouette {widths[worst]:.2g})."
-        + f" So it is with {count - 1:,} more."
-        * (count > 1)
+        f"rows are nearer to another cluster (silhouette {widths[worst]:.2g}).{others}"
     )
 
 

@@ -79,7 +79,7 @@ def reach_verdict(
     rivals = [name for name in pick.scores if name != pick.name and name not in pick.ties][:1]
     too_close = any(_is_close(pick, rival) for rival in rivals)
     separation = candidates[pick.name].separation
-    sentences = [_reason(candidates, pick, rivals), *_remarks(pick, rivals * too_close)]
+    sentences = [_reason(candidates, pick, rivals), *_remarks(pick, rivals if too_close else [])]
     if separation:
         sentences.append(str(separation))
     if pick.index == DEFAULT_INDEX and (terms := candidates[pick.name].merit) and terms.sample_rows:

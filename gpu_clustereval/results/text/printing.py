@@ -40,8 +40,8 @@ def left_unprinted(n_lines: int, where: str) -> str:
 
 def first_names(names: Sequence[object], most: int = 20) -> str:
     """Joined by semicolons, since a labeling's name may hold commas."""
-    rest = [f"and {len(names) - most:,} more"] * (len(names) > most)
-    return "; ".join([*(printable(str(name)) for name in names[:most]), *rest])
+    shown = "; ".join(printable(str(name)) for name in names[:most])
+    return f"{shown}; and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def shorten(value: object, most: int = 18, mark: str = "…") -> str:

@@ -32,7 +32,8 @@ def phrases(traits: Sequence[Trait]) -> list[tuple[str, str]]:
             for trait in traits
             if trait.feature.kind == Kind.TERM and (trait.value > trait.overall) == above
         ]
-        found += [(f"{word} in {', '.join(terms)}", "")] * bool(terms)
+        if terms:
+            found.append((f"{word} in {', '.join(terms)}", ""))
     return found + [_phrase(trait) for trait in traits if trait.feature.kind != Kind.TERM]
 
 
@@ -43,7 +44,7 @@ def _phrase(trait: Trait) -> tuple[str, str]:
         level = {Kind.FLAG: "true", Kind.BLANK: "blank"}.get(
             feature.kind, shorten(feature.level, LONGEST_NAME)
         )
-        share = "only " * bool(value < overall) + whole_percent(value)
+        share = f"only {whole_percent(value)}" if value < overall else whole_percent(value)
         claim = f"{column} is {level} for {share}" if value else f"{column} is never {level}"
         return claim, f" ({whole_percent(overall)} overall)"
     ours, theirs = spelled_alike([value, overall], min(deviation, 5 * abs(float(value) - float(overall))))
