@@ -15,7 +15,6 @@ from ..engine.job import Job
 from ..engine.problem import Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import listed, select_indices
-from ..inputs.data.maps import find_map
 from ..inputs.data.protocol import Data
 from ..inputs.data.shapes import implied_metric
 from ..inputs.interop.anndata import Selection
@@ -98,10 +97,7 @@ def sweep(
     measure = resolve_metric(implied_metric(X, metric), metric_params)
     indices, selection = None if indices is None else listed(indices), Selection(use, dims, scale)
     given, X = X, selection.prepared(X, measure)
-
-    def job_for(data: Any) -> Job:
-        runner = Runner(backend, precision, n_jobs, progress)
-        return Job.of(Problem(data, metric, metric_params, runner), indices, to_pick=True)
+    runner = Runner(backend, precision, n_jobs, progress)
 
     def score(job: Job, fits: Mapping[Hashable, Callable[[], Any]], rows: Any) -> Comparison:
         labelings = {}
@@ -115,11 +111,8 @@ def sweep(
         return job.compare(labelings)
 
     if not scored_at_last_step(estimator, X, measure):
-        job = job_for(X)
-        problem = job.problem
-        if X is not given:  # the result's ids and its report are of the X that was given
-            problem.selection, problem.indexed = selection, given
-            problem.map_kind = find_map([use]) or problem.map_kind
+        problem = Problem(given, metric, metric_params, runner, selection, prepared=X)
+        job = Job.of(problem, indices, to_pick=True)
         encode_labels([0], noise)  # bad points or arguments must not wait for the fits
         problem.on_backend(problem.as_one_cluster().partition, Need.NOTHING, 0, lambda *_: None)
         fit = partial(
@@ -139,7 +132,7 @@ def sweep(
                 if not fits:
                     features = last_step_input(pipeline, X, fit=True)
             fits[name] = partial(fit_labels, pipeline_step(pipeline, -1)[1], features)
-        job = job_for(features)
+        job = Job.of(Problem(features, metric, metric_params, runner), indices, to_pick=True)
         results |= score(job, fits, measurable_rows(job.problem)).evaluations
     evaluations = {name: replace(results[name], row_names=row_names(X, None)) for name in named}
     return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) if len(groups) > 1 else ())
@@ -172,9 +165,8 @@ def _square_of(problem: Problem) -> Floats:
             table = np.ldexp(
                 on_host(data.distances(numbered(span), np.arange(span.start, n))), data.unit_exponent
             )
-            corner = np.triu(
-                table[:, : len(table)], 1
-            )  # each pair once, so that rounding leaves it symmetric
+            # Each pair once, so that rounding leaves it symmetric.
+            corner = np.triu(table[:, : len(table)], 1)
             square[span, span.start :], square[span.start :, span] = table, table.T
             square[span, span] = corner + corner.T
         return square

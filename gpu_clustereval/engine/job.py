@@ -114,7 +114,7 @@ class Job:
             problem.weights,
             Plan(((run, Choice(stats.route.strategy or "none", stats.route.verdicts)),)),
             merit=stats.merit if Need.MERIT in stats.needs else None,
-            map_kind=problem.map_kind,
+            map_kind=problem.map_kind if self.with_tables else "",
         )
 
 

@@ -1,6 +1,6 @@
 """What is scored: the data under its metric and weights, and the labelings that are read against it."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -54,6 +54,10 @@ class Problem:
         selection: Selection | None = None,  # only callers that give one take an AnnData
         sample_weight: Any = None,
         counts: Any = None,
+        *,
+        prepared: Any = None,  # what `selection.prepared` gives, if the caller has that already
+        feature_names: Sequence[Any] | None = None,  # these two are found from X by default
+        map_kind: str | None = None,
     ):
         self.runner, self.selection, self._given = runner, selection or Selection(), X
         metric, client = implied_metric(X, metric), runner.client
@@ -63,19 +67,27 @@ class Problem:
             check_client(client)
             check_distributable(self.metric)
         self.selection.check(X)
-        matrix = selection.matrix_of(X, self.metric) if selection else X
+        matrix = prepared
+        if prepared is None:
+            matrix = selection.matrix_of(X, self.metric) if selection else X
         source = Source.read(matrix, self.metric, runner.precision, client is not None, client)
         if client is not None and source.sparse:
             raise ValueError(f"Sparse points {NOT_DISTRIBUTED}. Score them without Dask.")
         source.question_kind(metric_named=metric is not None)
-        self.n_rows, self.feature_names = source.n_rows, names_of(matrix)
-        self.map_kind = find_map([self.selection.use]) or find_map(self.feature_names)
+        self.n_rows = source.n_rows
+        self.feature_names = names_of(matrix) if feature_names is None else feature_names
+        if map_kind is not None:
+            self.map_kind = map_kind
         self.weights = read_weights(
             self.column(sample_weight, self.weighed_by), self.column(counts, self.weighed_by), self.n_rows
         )
         source = source.weighed(self.weights)
-        self.source = source.scaled(runner.precision) if self.selection.scale else source
+        self.source = source.scaled(runner.precision) if self.selection.scale and prepared is None else source
         self.metric = self.source.metric  # gower has now learnt the columns
+
+    @cached_property
+    def map_kind(self) -> str:
+        return find_map([self.selection.use]) or find_map(self.feature_names)
 
     @cached_property
     def indexed(self) -> Any:
