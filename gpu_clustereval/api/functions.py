@@ -21,16 +21,6 @@ from ..support.notices import counted, warn
 MetricArgument: TypeAlias = str | Callable[..., float]
 
 
-class Common(NamedTuple):
-    """The keywords that all of them take."""
-
-    sample_weight: Any
-    counts: Any
-    backend: str
-    precision: str | None
-    n_jobs: int | None
-
-
 class SumsOfSquares(NamedTuple):
     tss: float
     sse: float
@@ -59,7 +49,8 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1]), 6)
     0.865657
     """
-    job = _drop_in("silhouette", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
+    runner = Runner(backend, precision, n_jobs)
+    job = _drop_in(_job("silhouette", X, runner, sample_weight, counts, metric, kwds))
     labeling = job.problem.read(labels)
     if sample_size is not None:
         if counts is not None:
@@ -89,7 +80,8 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [2], [10]], [0, 0, 1]).tolist()
     [0.8, 0.75, 0.0]
     """
-    job = _drop_in("silhouette", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
+    runner = Runner(backend, precision, n_jobs)
+    job = _drop_in(_job("silhouette", X, runner, sample_weight, counts, metric, kwds))
     return _run(job, job.problem.read(labels)).rows["silhouette"]
 
 
@@ -108,7 +100,8 @@ def calinski_harabasz_score(
     >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     50.0
     """
-    job = _drop_in("calinski_harabasz", X, Common(sample_weight, counts, backend, precision, n_jobs))
+    runner = Runner(backend, precision, n_jobs)
+    job = _drop_in(_job("calinski_harabasz", X, runner, sample_weight, counts, "euclidean"))
     return _run(job, job.problem.read(labels))["calinski_harabasz"]
 
 
@@ -127,7 +120,8 @@ def davies_bouldin_score(
     >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
     """
-    job = _drop_in("davies_bouldin", X, Common(sample_weight, counts, backend, precision, n_jobs))
+    runner = Runner(backend, precision, n_jobs)
+    job = _drop_in(_job("davies_bouldin", X, runner, sample_weight, counts, "euclidean"))
     return _run(job, job.problem.read(labels))["davies_bouldin"]
 
 
@@ -148,7 +142,7 @@ def dunn_score(
     >>> dunn_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     4.0
     """
-    job = _job("dunn", X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds)
+    job = _job("dunn", X, Runner(backend, precision, n_jobs), sample_weight, counts, metric, kwds)
     return _run(job, job.problem.read(labels))["dunn"]
 
 
@@ -169,9 +163,8 @@ def sums_of_squares(
     >>> sums_of_squares([[0], [2], [10], [12]], [0, 0, 1, 1])
     SumsOfSquares(tss=104.0, sse=4.0, ssb=100.0)
     """
-    job = _job(
-        SumsOfSquares._fields, X, Common(sample_weight, counts, backend, precision, n_jobs), metric, kwds
-    )
+    runner = Runner(backend, precision, n_jobs)
+    job = _job(SumsOfSquares._fields, X, runner, sample_weight, counts, metric, kwds)
     return SumsOfSquares(**_run(job, job.problem.read(labels)))
 
 
@@ -194,9 +187,8 @@ def energy(
     >>> energy([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     4.0
     """
-    return _medoid_index(
-        "energy", distances, medoids, labels, Common(sample_weight, counts, backend, precision, n_jobs)
-    )
+    runner = Runner(backend, precision, n_jobs)
+    return _medoid_index("energy", distances, medoids, labels, runner, sample_weight, counts)
 
 
 def dunn_medoid(
@@ -215,9 +207,8 @@ def dunn_medoid(
     >>> dunn_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     5.0
     """
-    return _medoid_index(
-        "dunn_medoid", distances, medoids, labels, Common(sample_weight, counts, backend, precision, n_jobs)
-    )
+    runner = Runner(backend, precision, n_jobs)
+    return _medoid_index("dunn_medoid", distances, medoids, labels, runner, sample_weight, counts)
 
 
 def davies_bouldin_medoid(
@@ -236,13 +227,8 @@ def davies_bouldin_medoid(
     >>> davies_bouldin_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
     0.2
     """
-    return _medoid_index(
-        "davies_bouldin_medoid",
-        distances,
-        medoids,
-        labels,
-        Common(sample_weight, counts, backend, precision, n_jobs),
-    )
+    runner = Runner(backend, precision, n_jobs)
+    return _medoid_index("davies_bouldin_medoid", distances, medoids, labels, runner, sample_weight, counts)
 
 
 def silhouette_at_medoids(
@@ -261,41 +247,32 @@ def silhouette_at_medoids(
     >>> round(silhouette_at_medoids([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1]), 6)
     0.79798
     """
-    return _medoid_index(
-        "silhouette_at_medoids",
-        distances,
-        medoids,
-        labels,
-        Common(sample_weight, counts, backend, precision, n_jobs),
-    )
+    runner = Runner(backend, precision, n_jobs)
+    return _medoid_index("silhouette_at_medoids", distances, medoids, labels, runner, sample_weight, counts)
 
 
-def _medoid_index(name: str, distances: Any, medoids: Any, labels: Any, common: Common) -> float:
-    job = _job(name, distances, common, "precomputed")
+def _medoid_index(
+    name: str, distances: Any, medoids: Any, labels: Any, runner: Runner, sample_weight: Any, counts: Any
+) -> float:
+    job = _job(name, distances, runner, sample_weight, counts, "precomputed")
     return _run(job, job.problem.read(labels, medoids))[name]
 
 
 def _job(
     names: str | Iterable[str],
     X: Any,
-    common: Common,
+    runner: Runner,
+    sample_weight: Any,
+    counts: Any,
     metric: MetricArgument | None,
     params: Mapping[str, Any] | None = None,
 ) -> Job:
-    runner = Runner(common.backend, common.precision, common.n_jobs)
-    problem = Problem(X, metric, params, runner, None, common.sample_weight, common.counts)
+    problem = Problem(X, metric, params, runner, None, sample_weight, counts)
     return Job.of(problem, names, with_runner_up=False, with_tables=False)
 
 
-def _drop_in(
-    name: str,
-    X: Any,
-    common: Common,
-    metric: MetricArgument = "euclidean",
-    params: Mapping[str, Any] | None = None,
-) -> Job:
+def _drop_in(job: Job) -> Job:
     """scikit-learn accepts a distance matrix as points, so its stand-ins only warn."""
-    job = _job(name, X, common, metric, params)
     if job.problem.metric.name == "euclidean" and job.problem.source.looks_like_distances:
         warn(
             f"{LOOKS_LIKE_DISTANCES} It is scored as points. "
