@@ -2,7 +2,8 @@
 
 import copy
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,16 @@ def fit_labels(
     if is_estimator(clusterer):
         return _checked(_fit(configured(clusterer, params, seed), X), X)
     return _checked(_call(_fresh(clusterer), X, _fresh_params(params), seed), X)
+
+
+@contextmanager
+def noting(where: str) -> Iterator[None]:
+    """Says in which of many fits an error arose."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"This arose {where}.")
+        raise
 
 
 def configured(estimator: Any, params: Mapping[str, Any] | None, seed: int | None) -> Any:
@@ -89,15 +100,11 @@ def matrix_parameter(clusterer: Any, params: Mapping[str, Any]) -> str:
     if not (is_estimator(clusterer) or callable(clusterer)):  # a step may be "passthrough"
         return ""
     own = parameters_of(clusterer)
-    measures = {name: params.get(prefix + name, own.get(name)) for name in ("metric", "affinity", "kernel")}
-    return next(
-        (
-            name
-            for name, value in measures.items()
-            if isinstance(value, str) and value.startswith("precomputed")
-        ),
-        "",
-    )
+    for name in ("metric", "affinity", "kernel"):
+        value = params.get(prefix + name, own.get(name))
+        if isinstance(value, str) and value.startswith("precomputed"):
+            return name
+    return ""
 
 
 def as_plain(X: Any) -> Any:

@@ -22,7 +22,7 @@ from ..statistics.batch_neighbours import Nearest, Ratio, mixing_of_parts, varie
 from ..statistics.mixing import NEIGHBOURHOOD, Batched, batch_widths, neighbourhoods, pooled_widths
 from ..statistics.needs import Need
 from ..support.arrays import Floats
-from ..support.progress import Advance, part_of, progress_bar
+from ..support.progress import part_of, progress_bar
 from .factors import read_factor
 
 MIXING_INDICES = ("batch_silhouette", "bras", "ilisi")
@@ -114,9 +114,7 @@ class Mixing:
         inside = int(np.square(partition.sizes).sum()) // 2 if "batch_silhouette" in wanted else 0
         across = partition.n**2 if "ilisi" in wanted and noise_key not in self._ilisi else 0
 
-        def work(
-            advance: Advance, backend: Backend, data: Data
-        ) -> tuple[dict[str, Floats], Nearest | None, str]:
+        def work(backend: Backend, data: Data) -> tuple[dict[str, Floats], Nearest | None, str]:
             values, nearest = {}, None
             if inside:
                 widths = batch_widths(
@@ -133,7 +131,7 @@ class Mixing:
             return values, nearest, backend.name
 
         with progress_bar(self._problem.runner.progress) as advance:
-            return self._problem.on_backend(partition, needs, inside + across, partial(work, advance))
+            return self._problem.on_backend(partition, needs, inside + across, work)
 
     def _pooled_widths(self, batched: Batched, backend: str) -> Floats:
         runner = Runner(backend, n_jobs=self._problem.runner.n_jobs)
@@ -143,15 +141,16 @@ class Mixing:
 
 def select_mixing(indices: str | Iterable[str] | None, metric: Metric) -> list[str]:
     suited = [name for name in MIXING_INDICES if name != "bras" or metric.name not in WITHOUT_ANGLES]
-    names = suited if indices is None else listed(indices)
-    for name in suited if names == ["all"] else names:
+    if indices is None or (names := listed(indices)) == ["all"]:
+        return suited
+    for name in names:
         if name not in MIXING_INDICES:
             raise ValueError(f"Unknown index of mixing {name!r}. Choose from: {', '.join(MIXING_INDICES)}.")
         if name not in suited:
             raise ValueError(
                 f"bras takes the cosines between points, which the metric {metric.name} rules out."
             )
-    return suited if names == ["all"] else names
+    return names
 
 
 def _why_undefined(name: str, batched: Batched) -> str | None:
@@ -174,10 +173,8 @@ def _summarise(
             scores[name], clusters[name] = math.nan, np.full(partition.k, np.nan)
         elif name == "ilisi":
             by_cluster = np.split(of_members[partition.order], partition.starts[1:])
-            scores[name], clusters[name] = (
-                float(np.median(of_members)),
-                np.array(list(map(np.median, by_cluster))),
-            )
+            clusters[name] = np.array(list(map(np.median, by_cluster)))
+            scores[name] = float(np.median(of_members))
         else:
             clusters[name] = partition.sum_by_cluster(of_members) / partition.sizes
             scores[name] = float(clusters[name][batched.scored].mean())

@@ -26,7 +26,7 @@ from ..results.text.printing import WIDTH, text_table
 from ..support.arrays import Floats
 from ..support.notices import counted, describe_clustering
 from ..support.progress import progress_bar
-from .clusterers import as_clusterer, fit_labels
+from .clusterers import as_clusterer, fit_labels, noting
 from .null_data import LEVEL, DataTest, look_for_groups
 from .null_peaks import ANGULAR, MIN_GROUP
 from .null_samples import NEEDS_POINTS, REFERENCES, Sampler, as_given, read_points, sampler_for
@@ -232,11 +232,8 @@ def null_test(
             source = sampler_for(shape, X, values)
             for number, (generator, seed) in enumerate(draws):
                 sample = _draw_for(resolved, source, generator)
-                try:
+                with noting(f"on a sample of the reference {shape!r}, not on X itself"):
                     scores = score(sample, fit_labels(clusterer, source.like_data(sample), seed=seed))
-                except Exception as error:
-                    error.add_note(f"This arose on a sample of the reference {shape!r}, not on X itself.")
-                    raise
                 _check_comparable(observed, scores)
                 for name in names:
                     null[name][shape][number] = scores[name]
@@ -278,9 +275,7 @@ def _without_tiny_clusters(
     if not tiny.any():
         return whole
     kept = partition.keep(~tiny[partition.codes])
-    codes = np.full(len(labels), -1)
-    codes[kept.members] = kept.codes
-    rest = score(points, codes, noise=-1)
+    rest = score(points, kept.codes_with_noise, noise=kept.k)
     undefined = {name: f"{why}, once tiny clusters are left out" for name, why in rest.undefined.items()}
     undefined |= {name: "a cluster is tiny" for name in rest if CATALOGUE[name].at_equal_k}
     return replace(whole, scores=rest.scores | dict.fromkeys(undefined, math.nan), undefined=undefined)

@@ -144,10 +144,8 @@ class Unimodal(Sampler):
         self._axes = basis @ axes
         loadings = self._axes * np.sqrt(np.maximum(eigenvalues, 0))
         shared = np.square(loadings).sum(axis=1, keepdims=True)
-        self._loadings, self._own = (
-            loadings / np.sqrt(np.maximum(shared, 1)),
-            np.sqrt(np.maximum(1 - shared, 0)),
-        )
+        self._loadings = loadings / np.sqrt(np.maximum(shared, 1))
+        self._own = np.sqrt(np.maximum(1 - shared, 0))
 
     def _draw_scaled(self, generator: np.random.Generator) -> Floats:
         from scipy.special import ndtr

@@ -99,11 +99,43 @@ def run_permanova(
         else read_factor(problem, "strata", strata, partition)[1]
     )
     _check_design(partition, blocks, pairwise)
-    work = partial(
-        _test, partition, blocks, permutations, pairwise, bias_adjust, seed, problem.runner.progress
-    )
+    pairs = list(combinations(range(partition.k), 2)) if pairwise else []
+
+    def test(backend: Backend, data: Data) -> tuple[Outcome, list[Outcome], str]:
+        # Spawned streams differ from default_rng(seed), which may well have made the data.
+        first, *generators = np.random.default_rng(seed).spawn(1 + len(pairs))
+        run = partial(run_tests, backend, data, permutations, bias_adjust)
+        with progress_bar(problem.runner.progress, "permutations") as advance:
+            share = 0.5 if pairwise else 1
+            whole = run(partition, blocks, first, part_of(advance, share))
+            of_pairs = [whole] if len(pairs) == 1 else []  # the same test gets the same p-value
+            for pair, generator in list(zip(pairs, generators, strict=True))[len(of_pairs) :]:
+                kept, step = np.isin(partition.codes, pair), part_of(advance, share / len(pairs))
+                of_pairs.append(run(partition.keep(kept), blocks[kept], generator, step))
+        return whole, of_pairs, backend.name
+
     cost = partition.n**2 // 2 if takes_pairs(problem.metric, problem.source.sparse) else partition.n
-    return problem.on_backend(partition, Need.SQUARES, cost * permutations, work)
+    whole, of_pairs, backend = problem.on_backend(partition, Need.SQUARES, cost * permutations, test)
+    undefined = whole.undefined | {
+        " and ".join(map(str, partition.labels[list(pair)])): each.undefined["p_value"]
+        for pair, each in zip(pairs, of_pairs, strict=True)
+        if math.isnan(each.p_value)
+    }
+    return Permanova(
+        whole.statistic,
+        whole.r_squared,
+        whole.p_value,
+        whole.dispersion_statistic,
+        whole.dispersion_p_value,
+        undefined,
+        Columns(label=partition.labels, size=partition.sizes, dispersion=whole.dispersions),
+        _pair_table(partition, pairs, of_pairs) if pairwise else None,
+        permutations,
+        int(blocks.max()) + 1,
+        len(partition.row_labels) - partition.n,
+        whole.n_negative,
+        backend,
+    )
 
 
 def check_permutations(permutations: Any) -> None:
@@ -131,51 +163,6 @@ def _check_design(partition: Partition, strata: Integers, pairwise: bool) -> Non
             f"Pairwise tests take at most {MAX_PAIRWISE_GROUPS} groups, but there are {partition.k:,}. "
             "Leave them out, or label the rows of the groups that do not matter as noise."
         )
-
-
-def _test(
-    partition: Partition,
-    strata: Integers,
-    permutations: int,
-    pairwise: bool,
-    bias_adjust: bool,
-    seed: int,
-    progress: bool | None,
-    backend: Backend,
-    data: Data,
-) -> Permanova:
-    pairs = list(combinations(range(partition.k), 2)) if pairwise else []
-    # Spawned streams differ from default_rng(seed), which may well have made the data.
-    first, *generators = np.random.default_rng(seed).spawn(1 + len(pairs))
-    run = partial(run_tests, backend, data, permutations, bias_adjust)
-    with progress_bar(progress, "permutations") as advance:
-        share = 0.5 if pairwise else 1
-        whole = run(partition, strata, first, part_of(advance, share))
-        of_pairs = [whole] if len(pairs) == 1 else []  # the same test gets the same p-value
-        for pair, generator in list(zip(pairs, generators, strict=True))[len(of_pairs) :]:
-            kept, step = np.isin(partition.codes, pair), part_of(advance, share / len(pairs))
-            of_pairs.append(run(partition.keep(kept), strata[kept], generator, step))
-    undefined = whole.undefined
-    for pair, each in zip(pairs, of_pairs, strict=True):
-        if math.isnan(each.p_value):
-            undefined = undefined | {
-                " and ".join(map(str, partition.labels[list(pair)])): each.undefined["p_value"]
-            }
-    return Permanova(
-        whole.statistic,
-        whole.r_squared,
-        whole.p_value,
-        whole.dispersion_statistic,
-        whole.dispersion_p_value,
-        undefined,
-        Columns(label=partition.labels, size=partition.sizes, dispersion=whole.dispersions),
-        _pair_table(partition, pairs, of_pairs) if pairwise else None,
-        permutations,
-        int(strata.max()) + 1,
-        len(partition.row_labels) - partition.n,
-        whole.n_negative,
-        backend.name,
-    )
 
 
 def _pair_table(partition: Partition, pairs: list[tuple[int, int]], tests: list[Outcome]) -> Columns:

@@ -58,22 +58,20 @@ class Scorer:
             )
         # labels_ belongs to the rows of the fit, which need not be these.
         labels = estimator.predict(X) if hasattr(estimator, "predict") else fit_labels(estimator, X, seed=0)
-        if self.name not in EXTERNAL:
-            given = self.options
-            runner = Runner(given["backend"], given["precision"], given["n_jobs"])
-            problem = Problem(X, given["metric"], given["metric_params"], runner, None, sample_weight)
-            labeling = problem.read(labels, noise=given["noise"])
-            job = Job.of(problem, self.name, with_runner_up=False, with_tables=False)
-            (result,) = job.run([labeling.within(measurable_rows(problem)) if at_last_step else labeling])
-            return self.sign * result[self.name]
-        if y is None:
-            raise ValueError(f"{self.name} compares with true labels. Pass them to fit as y.")
-        return (
-            self.sign
-            * agreement(
-                y, labels, indices=self.name, sample_weight=sample_weight, backend=self.options["backend"]
-            )[self.name]
-        )
+        given = self.options
+        if self.name in EXTERNAL:
+            if y is None:
+                raise ValueError(f"{self.name} compares with true labels. Pass them to fit as y.")
+            found = agreement(
+                y, labels, indices=self.name, sample_weight=sample_weight, backend=given["backend"]
+            )
+            return self.sign * found[self.name]
+        runner = Runner(given["backend"], given["precision"], given["n_jobs"])
+        problem = Problem(X, given["metric"], given["metric_params"], runner, None, sample_weight)
+        labeling = problem.read(labels, noise=given["noise"])
+        job = Job.of(problem, self.name, with_runner_up=False, with_tables=False)
+        (result,) = job.run([labeling.within(measurable_rows(problem)) if at_last_step else labeling])
+        return self.sign * result[self.name]
 
 
 def scorer(

@@ -140,7 +140,8 @@ def stability(
     with progress_bar(progress, "stability") as advance:
         whole = _cluster(clusterer, data, n_rows, draws.seed, noise)
         advance(share)
-        codes = _row_codes(whole)
+        codes = whole.codes_with_noise.astype(np.int64)
+        codes[codes == whole.k] = -1
         overlap_sums, dissolved, resamples = np.zeros(whole.k), np.zeros(whole.k), np.zeros(whole.k, int)
         for generator, seed in draws if whole.k else ():
             # Repeated rows would pass for small dense clusters. Shuffling exposes a reliance on row order.
@@ -159,8 +160,8 @@ def stability(
 
 def best_overlaps(codes: Integers, again: Partition) -> tuple[Integers, Floats]:
     """The clusters among `codes`, where -1 is noise, and their best Jaccard overlaps in `again`."""
-    sizes, new_codes = np.bincount(codes[codes >= 0]), _row_codes(again)
-    in_both = (codes >= 0) & (new_codes >= 0)
+    sizes, new_codes = np.bincount(codes[codes >= 0]), again.codes_with_noise
+    in_both = (codes >= 0) & (new_codes < again.k)
     # Only the pairs of clusters that share a row: a whole table would be k by k.
     pairs, shared = np.unique(codes[in_both] * again.k + new_codes[in_both], return_counts=True)
     old, new = np.divmod(pairs, again.k)
@@ -168,12 +169,6 @@ def best_overlaps(codes: Integers, again: Partition) -> tuple[Integers, Floats]:
     np.maximum.at(best, old, shared / (sizes[old] + again.sizes[new] - shared))
     present = np.flatnonzero(sizes)
     return present, best[present]
-
-
-def _row_codes(partition: Partition) -> Integers:
-    codes = np.full(len(partition.row_labels), -1, np.int64)
-    codes[partition.rows_of(np.arange(partition.n))] = partition.codes
-    return codes
 
 
 def _cluster(clusterer: Any, data: Any, n_rows: int, seed: int, noise: Hashable) -> Partition:

@@ -1,7 +1,6 @@
 """Fit a clusterer over a grid of parameters, and compare the results."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -36,6 +35,7 @@ from .clusterers import (
     fit_labels,
     is_estimator,
     matrix_parameter,
+    noting,
     pipeline_step,
 )
 from .pipelines import group_by_features, last_step_input, measurable_rows, scored_at_last_step
@@ -103,7 +103,7 @@ def sweep(
         labelings = {}
         with progress_bar(progress, "fits") as advance:
             for name, fit in fits.items():
-                with _noting(name):
+                with noting(f"in the fit with {name}"):
                     labels = fit()
                 with blaming(name):
                     labelings[name] = job.affordable(job.problem.read(labels, noise=noise).within(rows))
@@ -127,7 +127,7 @@ def sweep(
     for group in groups:
         fits = {}
         for name in group:
-            with _noting(name):
+            with noting(f"in the fit with {name}"):
                 pipeline = configured(estimator, named[name], seed)
                 if not fits:
                     features = last_step_input(pipeline, X, fit=True)
@@ -172,15 +172,6 @@ def _square_of(problem: Problem) -> Floats:
         return square
 
     return problem.on_backend(problem.as_one_cluster().partition, Need.NOTHING, 0, measure)
-
-
-@contextmanager
-def _noting(name: Hashable) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        error.add_note(f"This arose in the fit with {name}.")
-        raise
 
 
 def _combinations(param_grid: Any) -> Iterator[dict[str, Any]]:

@@ -74,10 +74,8 @@ def check_tolerance(tolerance: object) -> None:
 
 
 def estimate(problem: Problem, labeling: Labeling, tolerance: float, seed: int) -> Estimate:
-    job, partition = (
-        Job.of(problem, "silhouette", with_runner_up=False, suggests_estimate=False),
-        labeling.partition,
-    )
+    job = Job.of(problem, "silhouette", with_runner_up=False, suggests_estimate=False)
+    partition = labeling.partition
     if not job.indices[0].why_undefined(partition):
         rows, work = first_rows(partition, tolerance), partial(_sample, problem, partition, tolerance, seed)
         # With any need, all of a matrix would be checked.
