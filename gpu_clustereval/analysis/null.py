@@ -22,12 +22,13 @@ from ..inputs.metrics.catalogue import Metric, resolve_metric
 from ..inputs.seeds import Draws
 from ..inputs.tables.row_names import check_same_rows
 from ..results.evaluation import Evaluation
+from ..results.text.findings import LEVEL
 from ..results.text.printing import WIDTH, text_table
 from ..support.arrays import Floats
 from ..support.notices import counted, describe_clustering
 from ..support.progress import progress_bar
 from .clusterers import as_clusterer, fit_labels, noting
-from .null_data import LEVEL, DataTest, look_for_groups
+from .null_data import DataTest, look_for_groups
 from .null_peaks import ANGULAR, MIN_GROUP
 from .null_samples import NEEDS_POINTS, REFERENCES, Sampler, as_given, read_points, sampler_for
 

@@ -11,14 +11,13 @@ from ..backends.cpu.backend import HOST
 from ..inputs.metrics.catalogue import TIE, Metric
 from ..inputs.metrics.gower import Gower, gower_table
 from ..inputs.seeds import Draws
-from ..results.text.findings import Findings, for_json
+from ..results.text.findings import LEVEL, Findings, for_json
 from ..support.arrays import Floats
 from ..support.notices import counted
 from .null_peaks import ANGULAR, MIN_GROUP, prominences
 from .null_rows import MAX_FEATURES, MAX_ROWS, MIN_ROWS, sample_rows, usable_points, usable_table
 from .null_samples import sampler_for
 
-LEVEL = 0.05
 REFERENCES = ("unimodal", "box", "ball")
 N_SAMPLES = 39
 WIDE, N_SAMPLES_IF_WIDE = 50, 19  # with more features, a sample takes longer
@@ -77,9 +76,6 @@ class DataTest(Findings):
 
     def text_tables(self) -> list[list[list[str]]]:
         return []
-
-    def sentences(self) -> list[str]:
-        return self.answer() + self.remarks()
 
     def answer(self) -> list[str]:
         if self.reason:

@@ -38,12 +38,8 @@ def cross(ours: Partition, theirs: Partition, lines: Integers) -> Crossing:
     weights = among_lines.sum(axis=0)
     columns = largest_clusters(weights, MAX_COLUMNS)[0]
     columns = columns[weights[columns] > 0]
-    columns = columns[
-        np.argsort(
-            (among_lines[:, columns].toarray() / np.sqrt(ours.sizes[lines, None])).argmax(axis=0),
-            kind="stable",
-        )
-    ]
+    best_lines = (among_lines[:, columns].toarray() / np.sqrt(ours.sizes[lines, None])).argmax(axis=0)
+    columns = columns[np.argsort(best_lines, kind="stable")]
     places = [_places(lines, ours.k)[down], _places(columns, theirs.k)[across]]
     width = len(columns) + 2
     counts = np.bincount(places[0] * width + places[1], minlength=(len(lines) + 2) * width).reshape(-1, width)

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..results.evaluation import Evaluation
 from .drawing import INK, LARGEST, NothingToPlot, largest_clusters, one_at_a_time, set_ticks, shorten, start
-from .measuring import distance_name
 from .sampling import sample_distances
 
 if TYPE_CHECKING:
@@ -26,9 +25,10 @@ def plot_cluster_distances(X: Any, evaluation: Evaluation, ax: "Axes | None" = N
     shown, means = sampled.clusters, sampled.distances.means
     if (means > LARGEST).any():
         raise NothingToPlot("The distances are too large to draw. Rescale the data.")
+    distance = "given" if evaluation.metric.precomputed else evaluation.metric.name
     ax = start(
         ax,
-        f"Mean {shorten(distance_name(evaluation), 24)} distance between clusters",
+        f"Mean {shorten(distance, 24)} distance between clusters",
         largest_clusters(evaluation.clusters["size"])[1],
         f"estimated from up to {sampled.quota:,} random rows of each" if sampled.quota else "",
         "without weights" if evaluation.weights else "",

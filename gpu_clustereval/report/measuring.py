@@ -18,7 +18,7 @@ from ..statistics.gathering import gather, prepare
 from ..statistics.merit import MeritTerms
 from ..statistics.needs import Need, Request
 from ..statistics.planner import Planner
-from ..support.arrays import Floats, Integers, numbered, on_host, spans
+from ..support.arrays import Integers
 from .drawing import NothingToPlot
 
 SEED = 0
@@ -66,12 +66,8 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Measurer, Partit
     metric, partition = evaluation.metric, partition_of(evaluation)
     check_scored_rows(evaluation.row_names, X=X)
     X = evaluation.selection.matrix_of(X, metric)
-    source = Source.read(
-        X,
-        metric,
-        "float64",
-        keep_lazy=not (metric.precomputed or metric.whitens or evaluation.selection.scale),
-    )
+    takes_all_rows = metric.precomputed or metric.whitens or evaluation.selection.scale
+    source = Source.read(X, metric, "float64", keep_lazy=not takes_all_rows)
     if source.n_rows != (scored := len(partition.row_labels)):
         raise ValueError(f"X describes {source.n_rows} rows, but {scored} were scored. Pass the same X.")
     source = source.weighed(evaluation.weights)
@@ -84,14 +80,3 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Measurer, Partit
     backend = choose_backend("numpy" if evaluation.backend == "numpy" else "auto", source, False, None)
     with backend.session(), np.errstate(all="ignore"):
         yield Measurer(backend, source, partition), partition
-
-
-def distance_pieces(data: Data, columns: Integers) -> Iterator[Floats]:
-    """The table from all members to these, in working units and some rows at a time."""
-    count = len(data.values if data.members is None else data.members)
-    for span in spans(count, 2**19 // max(len(columns), data.width)):
-        yield on_host(data.distances(numbered(span), columns))
-
-
-def distance_name(evaluation: Evaluation) -> str:
-    return "given" if evaluation.metric.precomputed else evaluation.metric.name

@@ -79,7 +79,8 @@ def render_report(
     if doubts and len(doubts.loose):  # the page says more of those
         repeated = set(misfit_cautions(shown)) - {NO_FIT}
         warnings = [each for each in warnings if each not in repeated]
-    reasons = _reasons(verdict, shown) if verdict else []
+    # The page has its own place for how far apart the clusters are.
+    reasons = [each for each in verdict.sentences if each != str(shown.separation)] if verdict else []
     rival = rival_of(comparison, verdict, focus) if verdict else None
     finer = verdict.finer if verdict and verdict.name == focus else None
 
@@ -181,11 +182,6 @@ def _ask(comparison: Comparison) -> tuple[Verdict | None, str]:
         return comparison.verdict(), ""
     except ValueError as refusal:
         return None, str(refusal)
-
-
-def _reasons(verdict: Verdict, shown: Evaluation) -> list[str]:
-    """The page has its own place for how far apart the clusters are."""
-    return [each for each in verdict.sentences if each != str(shown.separation)]
 
 
 def _own(comparison: Comparison, result: Evaluation) -> list[str]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..inputs.labels.partition import Partition
 from ..results.evaluation import Evaluation
 from ..results.text.printing import percent
-from ..support.arrays import Floats, Integers
+from ..support.arrays import Floats, Integers, numbered, on_host, spans
 from .drawing import (
     GREY,
     INK,
@@ -21,7 +21,7 @@ from .drawing import (
     shorten,
     start,
 )
-from .measuring import SEED, Measurer, distance_pieces, measuring
+from .measuring import SEED, Measurer, measuring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,10 +73,8 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
         centres = places[np.searchsorted(rows, medoids)] if len(medoids) else None
         _name_clusters(ax, partition, codes, places, centres)
     if len(medoids):
-        label, size = (
-            f"medoids ({len(shown)} largest clusters)" if remark else "medoid (most central row)",
-            45 if len(shown) <= 30 else 9,
-        )
+        label = f"medoids ({len(shown)} largest clusters)" if remark else "medoid (most central row)"
+        size = 45 if len(shown) <= 30 else 9
         x, y = places[np.searchsorted(rows, medoids)].T
         ax.scatter(x, y, size, INK, marker="D", edgecolors="white", lw=size / 50, label=label, zorder=3)
     if len(doubtful):
@@ -101,7 +99,8 @@ def _project(measurer: Measurer, pool: Integers, marked: Integers) -> tuple[Inte
 
     data = measurer.among(rows)
     among = np.searchsorted(rows, landmarks)
-    squares = np.concatenate(list(distance_pieces(data, among)))
+    pieces = spans(len(rows), 2**19 // max(len(among), data.width))
+    squares = np.concatenate([on_host(data.distances(numbered(span), among)) for span in pieces])
     if not np.isfinite(squares).all():
         raise ValueError("Some distances are not defined.")
     squares /= squares.max() or 1

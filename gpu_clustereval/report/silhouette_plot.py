@@ -48,10 +48,8 @@ def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes"
     outlines = []
     for cluster, top, height in zip(shown, tops, heights, strict=True):
         members = partition.members_of(cluster)
-        members, count = (
-            members[np.argsort(-widths[members])],
-            2 + int(STEPS * partition.masses[cluster] // total),
-        )
+        members = members[np.argsort(-widths[members])]
+        count = 2 + int(STEPS * partition.masses[cluster] // total)
         if partition.weights is None:
             count, ends = min(len(members), count), np.arange(1, len(members) + 1)
         else:

@@ -111,8 +111,6 @@ class Evaluation(Scores, Reportable):
             len(self.rows["label"]) - absent, len(self.noise_rows) - absent, self.n_clusters
         )
         table = self._as_table(f"{heading}, {self.weights.describe()}" if self.weights else heading)
-        return (
-            f"{table}\n{textwrap.fill(f'Caution: {map_caution(self.map_kind)}', WIDTH)}"
-            if self.map_kind
-            else table
-        )
+        if not self.map_kind:
+            return table
+        return f"{table}\n" + textwrap.fill(f"Caution: {map_caution(self.map_kind)}", WIDTH)

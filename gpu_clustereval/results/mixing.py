@@ -88,9 +88,6 @@ class BatchMixing(Scores, Findings):
             tables.append([["batch", "size", "mixing", "deviation"], *as_cells(self.batches)[1:]])
         return tables
 
-    def sentences(self) -> list[str]:
-        return self.answer() + self.remarks()
-
     def answer(self) -> list[str]:
         """By the neighbours, since silhouettes stay high where many features hide a gap between batches."""
         if "mixing" not in self.batches:

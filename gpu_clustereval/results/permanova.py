@@ -9,10 +9,9 @@ import numpy as np
 from ..statistics.permutations.p_values import DISPERSION, LOCATION
 from ..support.notices import counted
 from .scores import Columns
-from .text.findings import Findings, as_cells, as_records, for_json
+from .text.findings import LEVEL, Findings, as_cells, as_records, for_json
 from .text.printing import percent
 
-LEVEL = 0.05
 FEW_ROWS = 5
 MAX_GROUPS_SHOWN = 30
 

@@ -128,10 +128,8 @@ class Profile:
         means, entries = self.means, self._entries_of(cluster)
         with np.errstate(all="ignore"):
             values, effects = np.zeros(len(means.features)), -means.overall / means.deviations
-        values[means.places[entries]], effects[means.places[entries]] = (
-            means.values[entries],
-            means.effects[entries],
-        )
+        values[means.places[entries]] = means.values[entries]
+        effects[means.places[entries]] = means.effects[entries]
         return values[places], effects[places]
 
     @property

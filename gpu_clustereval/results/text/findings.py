@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ...support.notices import printable
 from .printing import MAX_LINES, WIDTH, left_unprinted, text_table
 
+LEVEL = 0.05  # of every test
+
 
 class Findings(ABC):
     undefined: dict[str, str]
@@ -26,9 +28,9 @@ class Findings(ABC):
     def text_tables(self) -> list[list[list[str]]]:
         """Tables of formatted cells, each under a header row."""
 
-    @abstractmethod
     def sentences(self) -> list[str]:
         """The verdict, and then the remarks."""
+        return self.answer() + self.remarks()
 
     @abstractmethod
     def answer(self) -> list[str]:
