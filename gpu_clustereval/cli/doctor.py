@@ -61,7 +61,9 @@ def _cases() -> Iterator[tuple[str, Any, Any, str, float]]:
 
 
 def _compare(say: Say, with_gpu: bool) -> bool:
-    rows = [["silhouette of", "numpy".rjust(12), *["cupy"] * with_gpu]]
+    rows = [["silhouette of", "numpy".rjust(12)]]
+    if with_gpu:
+        rows[0].append("cupy")
     remarks = ["all scores"]
     healthy = True
     for name, data, labels, metric, tolerance in _cases():

@@ -87,7 +87,7 @@ def split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, 
     internal, external = split_external(names or None)
     if options.outputs and internal is not None and names != ["all"]:  # they take each row's silhouette
         internal += [] if is_computed(names, "silhouette_covered") else ["silhouette_covered"]
-    return internal, external * has_truth
+    return internal, external if has_truth else []
 
 
 def check_estimate(options: Options, sources: Sources) -> None:

@@ -65,7 +65,7 @@ def print_results(
             click.echo(line, err=aside)
     elif not aside:
         for name, found in results.items():
-            noise = f" ({percent(1 - found.coverage)} of the rows are noise)" * (found.coverage < 1)
+            noise = f" ({percent(1 - found.coverage)} of the rows are noise)" if found.coverage < 1 else ""
             say(f"{name}: {found}{noise}")
     if groups:
         say(" ".join(groups.sentences()), err=aside)
@@ -118,14 +118,17 @@ def _print_table(results: Comparison, named: bool) -> None:
 
 
 def _cells(results: Comparison, indices: list[str]) -> list[list[str]]:
-    noisy = any(each.coverage < 1 for each in results.values())
-    lines = [["labeling", "k", *["coverage"] * noisy, "smallest", *indices]]
-    for name, each in list(results.items())[:MAX_LINES]:
-        facts = f"{each.n_clusters:,}", *[percent(each.coverage)] * noisy, f"{each.smallest_cluster:,}"
-        lines.append([shorten(name, NAME_WIDTH, "..."), *facts, *(f"{each[index]:.6g}" for index in indices)])
-    directions = [f"({which_is_better(index)})" for index in indices]
-    lines.insert(1, [""] * (len(lines[0]) - len(indices)) + directions)
-    return lines
+    shown = list(results.items())[:MAX_LINES]
+    columns = [
+        ["labeling", "", *(shorten(name, NAME_WIDTH, "...") for name, _ in shown)],
+        ["k", "", *(f"{each.n_clusters:,}" for _, each in shown)],
+    ]
+    if any(each.coverage < 1 for each in results.values()):
+        columns.append(["coverage", "", *(percent(each.coverage) for _, each in shown)])
+    columns.append(["smallest", "", *(f"{each.smallest_cluster:,}" for _, each in shown)])
+    for index in indices:
+        columns.append([index, f"({which_is_better(index)})", *(f"{each[index]:.6g}" for _, each in shown)])
+    return _turned(columns)
 
 
 def _fitted(cells: list[list[str]]) -> list[list[list[str]]]:
@@ -224,7 +227,8 @@ def _pick_cautions(results: Comparison) -> list[str]:
 
 def catalogue_table() -> str:
     internal, external = CATALOGUE.values(), EXTERNAL.values()
-    rows = [("index", "better"), *((each.name + "*" * each.needs_points, each.better) for each in internal)]
+    rows = [("index", "better")]
+    rows += [(f"{each.name}*" if each.needs_points else each.name, each.better) for each in internal]
     lines = [
         text_table(rows, 2, ["meaning", *(each.summary for each in internal)]),
         "",

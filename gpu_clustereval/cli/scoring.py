@@ -110,9 +110,8 @@ def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
     if options.scale:
         loaded.values = standardised(loaded.values, metric, loaded.weights)
         centred = "" if issparse(loaded.values) else "mean 0 and "
-        loaded.notes.append(
-            f"Scaled: each feature to {centred}standard deviation 1" + ", by weight" * bool(loaded.weights)
-        )
+        weighted = ", by weight" if loaded.weights else ""
+        loaded.notes.append(f"Scaled: each feature to {centred}standard deviation 1{weighted}")
     for note in loaded.notes:
         say(note, err=True)
 

@@ -291,7 +291,7 @@ def _read_labels(loaded: Loaded, files: LabelFiles, source: str, option: str, co
         raise ValueError(f"{option} {source} must be one column, not: {', '.join(found)}.")
     else:
         (loaded.factors[option],) = found.values()
-    return f"{option[2:].title()}: {', '.join(found)}" + f" (matched {how})" * bool(how)
+    return _note(option, ", ".join(found), how)
 
 
 def _read_weights(
@@ -308,7 +308,11 @@ def _read_weights(
         )
     weights, counts = (None, values) if option == "--counts" else (values, None)
     loaded.weights = read_weights(weights, counts, np.size(values))
-    return f"{option[2:].title()}: {source}" + f" (matched {how})" * bool(how)
+    return _note(option, source, how)
+
+
+def _note(option: str, names: str, how: str) -> str:
+    return f"{option[2:].title()}: {names}" + (f" (matched {how})" if how else "")
 
 
 def _read_values(

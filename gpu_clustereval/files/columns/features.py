@@ -66,7 +66,7 @@ def _refuse_blanks(
     found = ((each, each.missing & ~noise) for each in columns if each.numbers is None)
     if blanks := {column: rows for column, rows in found if rows.any()}:
         counts = ", ".join(f"{column.name} ({rows.sum():,})" for column, rows in blanks.items())
-        words = " (a word such as unknown will do)" * (metric.name == "hamming")
+        words = " (a word such as unknown will do)" if metric.name == "hamming" else ""
         ignore = as_option("--ignore", list(blanks))
         table.refuse(
             *next(iter(blanks.items())),

@@ -55,7 +55,7 @@ def read_mixed(
         f"If they are categories, add {as_option('--categorical', doubtful)}."
     )
     read = pa.table([cells[each] for each in columns], [each.name for each in columns])
-    return Mixed(read, notes, [caution] * bool(doubtful))
+    return Mixed(read, notes, [caution] if doubtful else [])
 
 
 def _kind(table: FileTable, column: Column, asymmetric: bool) -> str:

@@ -44,7 +44,7 @@ def with_orange_prefix(column: Column) -> Column:
 
 def _declare(column: Column, aside: bool, categorical: bool) -> Column:
     cells = column.cells if column.typed else pc.if_else(matching(column.text, _BLANK), "", column.cells)
-    return replace(column, cells=cells, role=NO_FEATURE * aside, categorical=categorical)
+    return replace(column, cells=cells, role=NO_FEATURE if aside else "", categorical=categorical)
 
 
 def with_lrn_types(table: FileTable, head: Sequence[str]) -> FileTable:
@@ -53,7 +53,8 @@ def with_lrn_types(table: FileTable, head: Sequence[str]) -> FileTable:
         if len(types := line.lstrip("%").split()) == len(table.columns):
             typed = zip(table.columns, types, strict=True)
             columns = [
-                replace(each, is_index=kind == "9", role=NO_FEATURE * (kind in "03")) for each, kind in typed
+                replace(each, is_index=kind == "9", role=NO_FEATURE if kind in "03" else "")
+                for each, kind in typed
             ]
             return replace(table, columns=columns)
     return table

@@ -41,7 +41,8 @@ def _text_rows(text: TextFile) -> Iterator[Row]:
     )
     for number, line in enumerate(text.lines(), 1):
         if not is_marked(line):
-            yield number, [""] * line[0].isspace() + line.replace('"', "").split(separator)
+            cells = line.replace('"', "").split(separator)
+            yield number, ["", *cells] if line[0].isspace() else cells
 
 
 def read_text_triangle(text: TextFile, hints: Hints) -> Contents | None:

@@ -58,7 +58,7 @@ def _choose_sheet(path: Path, sheets: dict[str, pa.Table | None], hints: Hints) 
     if len(fitting) == 1:
         return fitting[0]
     if not fitting and (large := [name for name in filled if name not in heads]):
-        raise _too_large(f"{path}, sheet {large[0]!r}", among_others=True)
+        raise _too_large(f"{path}, sheet {large[0]!r}", remedy=f"{REMEDY} Or choose a --sheet.")
     raise ValueError(f"{path} has several sheets: {', '.join(filled)}. Choose one with --sheet.")
 
 
@@ -89,7 +89,8 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, pa.Table | None]:
             )
         if not names:
             raise _too_large(str(path))
-        grids += [None] * (len(grids) < len(names))
+        if len(grids) < len(names):
+            grids.append(None)
     return dict(zip(names, grids, strict=True))
 
 
@@ -105,8 +106,8 @@ def _parse(width: int, content: bytes) -> pa.Table:
     )
 
 
-def _too_large(source: str, among_others: bool = False) -> ValueError:
+def _too_large(source: str, remedy: str = REMEDY) -> ValueError:
     return ValueError(
         f"{source} needs more memory than the limit of {SHEET_ALLOWANCE // 10**6} MB, or "
-        f"{MAX_SHEET_EXPANSION} times the file's size. {REMEDY}{' Or choose a --sheet.' * among_others}"
+        f"{MAX_SHEET_EXPANSION} times the file's size. {remedy}"
     )

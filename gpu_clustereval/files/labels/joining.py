@@ -90,7 +90,7 @@ class Joiner:
             return slice(None), "by id" if sure or named or ours.identify else self.by_position()
         if sure or named:
             extra = len(theirs.text) - len(rows)
-            return join(ours, theirs), "by id" + f", without its {extra:,} other rows" * (extra > 0)
+            return join(ours, theirs), f"by id, without its {extra:,} other rows" if extra > 0 else "by id"
         alike = theirs.locate_loosely(ours.text)
         same_name = ours.name and ours.name.casefold() == theirs.name.casefold()
         is_moved = (np.diff(alike[alike >= 0]) < 0).any() or (

@@ -106,7 +106,9 @@ def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
             np.array([np.nan if cell is None else at for at, cell in enumerate(distinct)])[codes],
             "categories",
         )
-    remedy = ", or name it in metric_params={'categorical': [...]} to compare its cells" * (not categorical)
+    remedy = (
+        "" if categorical else ", or name it in metric_params={'categorical': [...]} to compare its cells"
+    )
     raise ValueError(
         f"The column {name!r} holds {found.reason}, and so is no category. Leave it out{remedy}."
     )
