@@ -1,8 +1,9 @@
 """Find out which backend would run, and try it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+import click
 import numpy as np
 from scipy.spatial.distance import pdist
 
@@ -14,26 +15,24 @@ from ..backends.cuda.diagnosis import describe_card, diagnose, inspect_setup
 from ..backends.machines import CPU, GPU
 from ..results.text.printing import text_table
 
-Say = Callable[[str], None]
 
-
-def examine(say: Say) -> bool:
+def examine() -> bool:
     """Returns whether the backend that would run gives right scores."""
     requested, setup = requested_backend("auto"), inspect_setup()
-    say(f"Driver:  {'for CUDA {}.{}'.format(*setup.driver) if setup.driver else 'none'}")
-    say(f"CuPy:    {', '.join(setup.cupy_packages) or 'none'}")
+    click.echo(f"Driver:  {'for CUDA {}.{}'.format(*setup.driver) if setup.driver else 'none'}")
+    click.echo(f"CuPy:    {', '.join(setup.cupy_packages) or 'none'}")
     try:
         start_gpu(None, NumpyBackend(1, threadable=False))
     except (RuntimeError, MemoryError) as error:
         works = False
-        say("GPU:     none that works")
+        click.echo("GPU:     none that works")
         for problem in diagnose(setup, error if isinstance(error, MemoryError) else error.__cause__ or error):
-            say(f"Problem: {problem.cause}\nFix:     {problem.fix}")
+            click.echo(f"Problem: {problem.cause}\nFix:     {problem.fix}")
     else:
         works = True
-        say(f"GPU:     {describe_card()}")
-    say(f"Backend: {_verdict(requested, works)}\n")
-    return _compare(say, works) and (works or requested != "cupy")
+        click.echo(f"GPU:     {describe_card()}")
+    click.echo(f"Backend: {_verdict(requested, works)}\n")
+    return _compare(works) and (works or requested != "cupy")
 
 
 def _verdict(requested: str, works: bool) -> str:
@@ -60,7 +59,7 @@ def _cases() -> Iterator[tuple[str, Any, Any, str, float]]:
     yield "condensed", pdist(points), labels, "precomputed", 1e-9
 
 
-def _compare(say: Say, with_gpu: bool) -> bool:
+def _compare(with_gpu: bool) -> bool:
     rows = [["silhouette of", "numpy".rjust(12)]]
     if with_gpu:
         rows[0].append("cupy")
@@ -76,7 +75,7 @@ def _compare(say: Say, with_gpu: bool) -> bool:
             healthy &= agree
             rows[-1].append(f"{on_gpu['silhouette']:.8f}")
             remarks.append(f"{'agree to' if agree else 'DIFFER by'} {difference:.0e}")
-    say(text_table(rows, remarks=remarks if with_gpu else None))
+    click.echo(text_table(rows, remarks=remarks if with_gpu else None))
     if not healthy:
-        say(f"\nThe GPU gives wrong scores. Set {DEFAULT_VARIABLE}=numpy, and report this output.")
+        click.echo(f"\nThe GPU gives wrong scores. Set {DEFAULT_VARIABLE}=numpy, and report this output.")
     return healthy

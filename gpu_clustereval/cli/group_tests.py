@@ -1,7 +1,6 @@
 """What --permanova and --batch add to each labeling's scores."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..analysis.mixing import Mixing, select_mixing
@@ -16,45 +15,38 @@ from .options import Options
 Additions: TypeAlias = dict[Hashable, dict[str, Findings]]  # by labeling, and by the key in JSON
 
 
-@dataclass(frozen=True)
-class GroupOptions:
-    permanova: bool
-    permutations: int | None
-    pairwise: bool
-
-
-def check_additions(asked: GroupOptions, options: Options, sources: Sources) -> None:
+def check_additions(options: Options, sources: Sources) -> None:
     details = {
         "--strata": sources.strata,
-        "--permutations": asked.permutations is not None,
-        "--pairwise": asked.pairwise,
+        "--permutations": options.permutations is not None,
+        "--pairwise": options.pairwise,
     }
-    if not asked.permanova and (stray := [option for option, given in details.items() if given]):
+    if not options.permanova and (stray := [option for option, given in details.items() if given]):
         raise ValueError(f"{stray[0]} is for PERMANOVA. Add --permanova, or leave it out.")
-    if asked.permutations is not None:
-        check_permutations(asked.permutations)
+    if options.permutations is not None:
+        check_permutations(options.permutations)
     unsuited = {
         "--estimate": options.estimate,
         "--scheduler": options.scheduler,
         "--weights": sources.weights,
         "--counts": sources.counts,
     }
-    for option, given in (("--permanova", asked.permanova), ("--batch", sources.batch)):
+    for option, given in (("--permanova", options.permanova), ("--batch", sources.batch)):
         if given and (clashing := [other for other, value in unsuited.items() if value]):
             raise ValueError(f"{option} cannot go with {' or '.join(clashing)}. Leave one of them out.")
 
 
 def compute_additions(
-    problem: Problem, labelings: Mapping[str, Labeling], loaded: Loaded, asked: GroupOptions
+    problem: Problem, labelings: Mapping[str, Labeling], loaded: Loaded, options: Options
 ) -> Additions:
     batch, strata = (loaded.factors.get(option) for option in ("--batch", "--strata"))
     mixing = batch and Mixing(problem, batch.labels, select_mixing(None, problem.metric))
-    design = strata and strata.labels, asked.permutations or DEFAULT_PERMUTATIONS, asked.pairwise
+    design = strata and strata.labels, options.permutations or DEFAULT_PERMUTATIONS, options.pairwise
     additions: Additions = {}
-    for name, labeling in labelings.items() if asked.permanova or mixing else ():
+    for name, labeling in labelings.items() if options.permanova or mixing else ():
         found = additions.setdefault(name, {})
         with blaming(name):
-            if asked.permanova:
+            if options.permanova:
                 found["permanova"] = run_permanova(problem, labeling.partition, *design, 0)
             if mixing:
                 found["batch_mixing"] = mixing.measure(labeling)

@@ -12,12 +12,15 @@ import click
 from ..analysis.permanova import DEFAULT_PERMUTATIONS
 from ..backends.choice import BACKEND_NAMES
 from ..engine.sample_costs import DEFAULT_TOLERANCE
+from ..indices.catalogue import CATALOGUE
+from ..indices.external.catalogue import EXTERNAL
+from ..results.text.printing import text_table
 from ..support.notices import IN_COMMAND, printable
 from .doctor import examine
-from .output import catalogue_table
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 list_option = partial(click.option, metavar="A,B", multiple=True)
+column_option = partial(click.option, metavar="COLUMN_OR_FILE")
 
 
 class _Commands(click.Group):
@@ -70,18 +73,15 @@ def main() -> None:
 
 @main.command()
 @click.argument("data", type=click.Path(exists=True, allow_dash=True, path_type=Path))
-@click.option(
+@column_option(
     "--labels",
-    metavar="COLUMN_OR_FILE",
     multiple=True,
     required=True,
     help="A column of DATA, a pattern such as 'k*', a file, or FILE:COLUMN. Several are compared.",
 )
-@click.option(
-    "--truth", metavar="COLUMN_OR_FILE", help="True labels. Adds each labeling's agreement with them."
-)
-@click.option("--weights", metavar="COLUMN_OR_FILE", help="The rows' weights. Only their ratios matter.")
-@click.option("--counts", metavar="COLUMN_OR_FILE", help="How many equal rows each row stands for.")
+@column_option("--truth", help="True labels. Adds each labeling's agreement with them.")
+@column_option("--weights", help="The rows' weights. Only their ratios matter.")
+@column_option("--counts", help="How many equal rows each row stands for.")
 @click.option("--id", "id_name", metavar="COLUMN", help="Names the rows, and matches those of other files.")
 @list_option("--features", help="Use exactly these columns or patterns as features.")
 @list_option("--keep", help="Use these as features, beside those that surely are.")
@@ -152,12 +152,12 @@ def main() -> None:
 @click.option("--estimate", is_flag=True, help="Only estimate the silhouette, with a 95% interval.")
 @click.option("--tolerance", type=float, help=f"Half that interval's width.  [default: {DEFAULT_TOLERANCE}]")
 @click.option("--permanova", is_flag=True, help="Test whether the labels, as given groups, differ.")
-@click.option("--strata", metavar="COLUMN_OR_FILE", help="For --permanova: shuffle rows only within these.")
+@column_option("--strata", help="For --permanova: shuffle rows only within these.")
 @click.option(
     "--permutations", type=int, metavar="N", help=f"For --permanova.  [default: {DEFAULT_PERMUTATIONS}]"
 )
 @click.option("--pairwise", is_flag=True, help="For --permanova: test each two groups as well.")
-@click.option("--batch", metavar="COLUMN_OR_FILE", help="Measure how well these batches mix in the clusters.")
+@column_option("--batch", help="Measure how well these batches mix in the clusters.")
 @click.option(
     "--rows",
     type=FILE,
@@ -196,11 +196,23 @@ def score(**given: Any) -> None:
 @main.command()
 def indices() -> None:
     """List the indices."""
-    click.echo(catalogue_table())
+    internal, external = CATALOGUE.values(), EXTERNAL.values()
+    rows = [("index", "better")]
+    rows += [(f"{each.name}*" if each.needs_points else each.name, each.better) for each in internal]
+    lines = [
+        text_table(rows, 2, ["meaning", *(each.summary for each in internal)]),
+        "",
+        "* takes points under the Euclidean metric",
+        "elbow: improves with k by itself, so look for where it levels off",
+        "",
+        "With --truth (higher is better, except for variation_of_information):",
+        text_table([[name] for name in EXTERNAL], remarks=(each.summary for each in external)),
+    ]
+    click.echo("\n".join(lines))
 
 
 @main.command()
 def doctor() -> None:
     """Say which backend would run and why, name any fix, and compare the two on a small case."""
-    if not examine(click.echo):
+    if not examine():
         raise SystemExit(1)

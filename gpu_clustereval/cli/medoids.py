@@ -37,14 +37,12 @@ def _items(listed: str) -> list[str]:
 
 
 def _find_rows(items: list[str], ids: Ids | None, by_id: bool) -> list[int]:
-    numbers = all(re.fullmatch("[0-9]+", item) for item in items)
+    words = [item for item in items if not re.fullmatch("[0-9]+", item)]
     rows = [-1] * len(items) if ids is None else ids.locate(pa.array(items, pa.string())).tolist()
-    if numbers and not (by_id and max(rows, default=-1) >= 0):
+    if not words and not (by_id and max(rows, default=-1) >= 0):
         return list(map(int, items))
     if ids is None or -1 in rows:
-        absent = (
-            items[rows.index(-1)] if ids else next(item for item in items if not re.fullmatch("[0-9]+", item))
-        )
+        absent = items[rows.index(-1)] if ids else words[0]
         raise ValueError(f"--medoids takes either row numbers from 0 or values of --id, but has {absent!r}.")
     ids.check_distinct()
     return rows

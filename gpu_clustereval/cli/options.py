@@ -37,6 +37,9 @@ class Options:
     medoids: Sequence[str]
     estimate: bool
     tolerance: float | None
+    permanova: bool
+    permutations: int | None
+    pairwise: bool
     scale: bool
     backend: str
     precision: str | None

@@ -1,4 +1,4 @@
-"""What the command prints."""
+"""What `score` prints."""
 
 import json
 import textwrap
@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ..indices.catalogue import CATALOGUE, which_is_better
-from ..indices.external.catalogue import EXTERNAL
+from ..analysis.null_data import DataTest
+from ..files.load import Loaded
+from ..indices.catalogue import which_is_better
 from ..results.advice.cautions import own_cautions
 from ..results.advice.picking import deciding_indices, labeling_to_show, recommend
 from ..results.comparison import Comparison
@@ -30,13 +31,8 @@ from ..results.text.printing import (
     text_table,
 )
 from ..support.notices import printable
-
-if TYPE_CHECKING:  # the list of indices does without the readers
-    from ..analysis.null_data import DataTest
-    from ..files.load import Loaded
-    from .group_tests import Additions
-    from .options import Options
-
+from .group_tests import Additions, additions_text
+from .options import Options
 
 COMPACT = "silhouette", "adjusted_rand", "calinski_harabasz", "davies_bouldin"  # beside the one that picks
 NAME_WIDTH = 30
@@ -48,14 +44,12 @@ def say(line: str, err: bool = False) -> None:
 
 def print_results(
     results: Comparison | Mapping[str, Estimate],
-    loaded: "Loaded",
-    additions: "Additions",
-    groups: "DataTest | None",
-    options: "Options",
+    loaded: Loaded,
+    additions: Additions,
+    groups: DataTest | None,
+    options: Options,
 ) -> None:
     """The verdict and the cautions lead. Beside JSON, they go to standard error."""
-    from .group_tests import additions_text  # it needs the readers
-
     aside = options.as_json
     if isinstance(results, Comparison):
         if len(results) == 1 and not aside:
@@ -153,9 +147,9 @@ def _width(cells: list[list[str]]) -> int:
 
 def as_json(
     results: Comparison | Mapping[str, Estimate],
-    loaded: "Loaded",
-    additions: "Additions",
-    groups: "DataTest | None",
+    loaded: Loaded,
+    additions: Additions,
+    groups: DataTest | None,
 ) -> str:
     labelings = {
         name: {
@@ -223,19 +217,3 @@ def _pick_cautions(results: Comparison) -> list[str]:
         with suppress(ValueError):  # this index cannot pick
             found += (f"{recommend(results, index).name}: {caution}" for caution in results.cautions(index))
     return list(dict.fromkeys(found))
-
-
-def catalogue_table() -> str:
-    internal, external = CATALOGUE.values(), EXTERNAL.values()
-    rows = [("index", "better")]
-    rows += [(f"{each.name}*" if each.needs_points else each.name, each.better) for each in internal]
-    lines = [
-        text_table(rows, 2, ["meaning", *(each.summary for each in internal)]),
-        "",
-        "* takes points under the Euclidean metric",
-        "elbow: improves with k by itself, so look for where it levels off",
-        "",
-        "With --truth (higher is better, except for variation_of_information):",
-        text_table([[name] for name in EXTERNAL], remarks=(each.summary for each in external)),
-    ]
-    return "\n".join(lines)

@@ -25,7 +25,7 @@ from ..results.comparison import Comparison
 from ..results.estimate import Estimate
 from .degrees import to_radians
 from .describing import Description
-from .group_tests import Additions, GroupOptions, check_additions, compute_additions
+from .group_tests import Additions, check_additions, compute_additions
 from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
 from .output import print_results, say
@@ -43,7 +43,7 @@ def run_score(given: dict[str, Any]) -> None:
 
     options, sources = Options(**take(Options)), Sources(**take(Sources), hints=Hints(**take(Hints)))
     check_estimate(options, sources)
-    check_additions(asked := GroupOptions(**take(GroupOptions)), options, sources)
+    check_additions(options, sources)
     metric = resolve_metric(options.metric, options.metric_params)
     if options.scale:
         check_scalable(metric)
@@ -83,7 +83,7 @@ def run_score(given: dict[str, Any]) -> None:
             }
             swamping = problem.data_cautions(next(iter(read.values())))
         else:
-            additions = compute_additions(problem, read, loaded, asked)
+            additions = compute_additions(problem, read, loaded, options)
             indices = internal if internal is None or internal == ["all"] else [*internal, *external]
             truth = loaded.truth and loaded.truth.labels
             # Only the files show the runners-up, which double a row's memory.
