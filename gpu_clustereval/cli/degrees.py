@@ -22,7 +22,7 @@ def to_radians(loaded: Loaded) -> None:
         loaded.values, first, second = loaded.values[:, ::-1], second, first
         loaded.feature_names.reverse()
     places = as_numbers(loaded.values).astype(np.float64)
-    sizes = np.where(np.isfinite(places) & ~loaded.noise[:, None], np.abs(places), 0)
+    sizes = np.where(np.isfinite(places) & ~loaded.left_out_rows(len(places))[:, None], np.abs(places), 0)
     for row, place in np.argwhere(sizes > DEGREES)[:1]:
         raise ValueError(
             f"haversine takes a latitude and then a longitude, but {(first, second)[place]} is "

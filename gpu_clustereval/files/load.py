@@ -24,7 +24,7 @@ from .columns.facts import ColumnFacts, kind_of
 from .columns.features import choose_distances, read_features
 from .columns.mixed import read_mixed
 from .columns.numbers import read_numbers
-from .columns.roles import Context, FeatureChoice, choose_features, judge
+from .columns.roles import FeatureChoice, choose_features, own_reason
 from .columns.vectors import with_vectors_spread
 from .columns.weights import read_weight_column
 from .formats.choice import read_file
@@ -33,13 +33,7 @@ from .formats.transposing import transposed
 from .labels.ids import Ids
 from .labels.joining import Joiner, guess_ids, possible_ids
 from .labels.label_files import LabelFiles, split_source
-from .labels.labelings import (
-    FileLabeling,
-    holds_measurements,
-    noise_in_all,
-    read_labeling,
-    refuse_measurements,
-)
+from .labels.labelings import FileLabeling, holds_measurements, read_labeling, refuse_measurements
 from .table import Column, Contents, FileTable, list_names
 
 
@@ -101,15 +95,14 @@ class Loaded:
             find_map(self.feature_names) or find_map([use]) or (find_map([source.name]) if is_narrow else "")
         )
 
-    @property
-    def noise(self) -> NDArray[np.bool_]:
-        return self.left_out_rows(self.values.shape[0])
-
     def left_out_rows(self, n_rows: int) -> NDArray[np.bool_]:
-        """Those that no score reads. Weights of another length are left for the error that says so."""
-        noise = noise_in_all(self.labelings.values(), n_rows)
-        fits = self.weights is not None and len(self.weights.values) == n_rows
-        return noise | (self.weights.values == 0) if self.weights and fits else noise
+        """Those that no score reads. Labels or weights of another length are left for their own error."""
+        noise = np.ones(n_rows, bool)
+        for each in self.labelings.values():
+            noise &= each.labels.size == n_rows and each.labels.ravel() == each.noise
+        if self.weights and len(self.weights.values) == n_rows:
+            noise |= self.weights.values == 0
+        return noise
 
 
 def load(sources: Sources, metric: Metric) -> Loaded:
@@ -246,9 +239,7 @@ def _match_rows(
     table, has_files = data.table, not all(roles.labels.values())
     candidates = [loaded.ids] if loaded.ids else []
     if not loaded.ids:
-        reasons = {
-            each.column: "" if each.column in roles.wanted else judge(each, Context())[1] for each in facts
-        }
+        reasons = {each.column: "" if each.column in roles.wanted else own_reason(each) for each in facts}
         candidates = list(islice(guess_ids(table, reasons), None if has_files else 1))
         loaded.ids = candidates[0] if candidates else None
         if has_files and facts:  # ignored columns can still show another order
@@ -342,9 +333,8 @@ def _read_values(
         loaded.cautions += cautions
     else:
         loaded.values = read_features(table, columns, noise, metric, hints)
-        if metric.name != "hamming" and (
-            dates := [each for each in columns if kind_of(table, each) == "dates"]
-        ):
+        dates = [each for each in columns if metric.name != "hamming" and kind_of(table, each) == "dates"]
+        if dates:
             reasons.insert(0, f"Dates, as days since the earliest: {list_names(dates)}")
     loaded.feature_names = [column.name for column in columns]
     kind = "Distances" if metric.precomputed else "Features"

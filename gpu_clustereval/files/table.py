@@ -169,12 +169,16 @@ class FileTable:
             selected += found
         return selected
 
+    def place(self, row: int) -> str:
+        """Where the row stands in the file, for a message."""
+        return f"{self.source}, {self.unit} {self.row_numbers[row]}"
+
     def refuse(self, column: Column, wrong: NDArray[np.bool_], problem: str) -> None:
         """Names the first cell that is `wrong`, if any is."""
         if wrong.any():
             row = int(wrong.argmax())
-            place = f"{self.source}, {self.unit} {self.row_numbers[row]}, column {column.name!r}"
-            raise ValueError(f"{place}: {column.text[row].as_py()!r} {problem}")
+            cell = column.text[row].as_py()
+            raise ValueError(f"{self.place(row)}, column {column.name!r}: {cell!r} {problem}")
 
 
 @dataclass(frozen=True)

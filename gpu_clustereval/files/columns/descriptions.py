@@ -10,7 +10,7 @@ from ...support.arrays import Rows
 from ..table import Column, FileTable, matching
 from .facts import ColumnFacts, kind_of
 from .numbers import read_numbers
-from .roles import Context, judge
+from .roles import own_reason
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,6 @@ def _tells(table: FileTable, column: Column) -> bool:
     if column.unreadable:
         return False
     facts = ColumnFacts(table, column)
-    reason = judge(facts, Context())[1]
+    reason = own_reason(facts)
     # Groups with names, such as age_group, tell a reader more than the numbers of another clustering.
     return reason in ("", "categories") or (reason == "another labeling" and facts.kind == "text")

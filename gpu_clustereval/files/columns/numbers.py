@@ -179,6 +179,4 @@ def refuse_totals(table: FileTable, values: NDArray[Any]) -> None:
     word = str(table.columns[0].cells[-1]).strip(" :").casefold()
     says_so = word in TOTALS and not matching(table.columns[0].text[:-1], word).any()
     if says_so or 2 * np.count_nonzero(sums) > len(sums):
-        raise ValueError(
-            f"{table.source}, {table.unit} {table.row_numbers[-1]} looks like a row of totals. Delete it."
-        )
+        raise ValueError(f"{table.place(-1)} looks like a row of totals. Delete it.")

@@ -163,6 +163,11 @@ def judge(facts: ColumnFacts, context: Context) -> tuple[str, str]:
     return (LEFT_OUT, facts.column.role) if facts.column.role else next(fitting, (FEATURE, ""))
 
 
+def own_reason(facts: ColumnFacts) -> str:
+    """Why the column may be no feature, whatever stands beside it. Empty if it is one."""
+    return judge(facts, Context())[1]
+
+
 def choose_features(
     table: FileTable,
     facts: Sequence[ColumnFacts],

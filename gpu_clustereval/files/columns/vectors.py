@@ -101,7 +101,7 @@ def _parse(table: FileTable, column: Column) -> Cells:
     text, remedy = column.text, "Save the table as Parquet, or --ignore the column."
     if (cut := np.asarray(pc.match_substring(text, "..."))).any():
         raise ValueError(
-            f"{table.source}, {table.unit} {table.row_numbers[int(cut.argmax())]}, column {column.name!r}: "
+            f"{table.place(int(cut.argmax()))}, column {column.name!r}: "
             f"the vector was cut short with ... when it was written. {remedy}"
         )
     table.refuse(column, column.missing, f"is not a vector. {remedy}")

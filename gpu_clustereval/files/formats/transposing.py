@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, issparse
 
 from ..columns.facts import ColumnFacts, kind_of
 from ..columns.numbers import holds_fractions, look_like_numbers
-from ..columns.roles import Context, judge
+from ..columns.roles import own_reason
 from ..table import Column, Contents, FileTable, list_names
 from .sizes import check_width
 
@@ -59,7 +59,5 @@ def _holds_a_point(table: FileTable, column: Column) -> bool:
 
 def _numbers_the_rows(table: FileTable, column: Column) -> bool:
     facts = ColumnFacts(table, column)
-    return (facts.named(FEATURE_ID) and not holds_fractions(column)) or judge(facts, Context())[1] in (
-        "an id",
-        "a row counter",
-    )
+    is_feature_id = facts.named(FEATURE_ID) and not holds_fractions(column)
+    return is_feature_id or own_reason(facts) in ("an id", "a row counter")

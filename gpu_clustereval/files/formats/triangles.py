@@ -158,8 +158,7 @@ def _find_shape(rows: FileTable, records: list[Cells], counted: bool) -> tuple[s
         return "upper", [], [*records, records[0][:0]]
     odd = min((np.flatnonzero(spare != np.median(spare).round()) for spare in spares.values()), key=len)
     if len(odd):
-        place = f"{rows.source}, {rows.unit} {rows.row_numbers[odd[0]]}"
-        raise ValueError(f"{place}: the row has too few or too many distances.")
+        raise ValueError(f"{rows.place(odd[0])}: the row has too few or too many distances.")
     raise ValueError(f"{rows.source} has rows of the same name, or a diagonal that is not 0 as in distances.")
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ...support.limits import MAX_SHEET_EXPANSION, SHEET_ALLOWANCE
-from ..table import Contents, plain_digits
+from ..table import Contents, FileTable, plain_digits
 from .sizes import check_expansion
 from .text.headers import HEAD_ROWS, Hints, find_start, holds_name, is_blank, make_table
 from .triangles import read_triangle
@@ -38,7 +38,7 @@ def read_workbook(path: Path, hints: Hints) -> Contents:
     # A table need not begin in the first column.
     margin = next(at for at, cells in enumerate(columns) if not is_blank(cells[start:]).all())
     rest = [cells[start + 1 :] for cells in columns[margin:]]
-    return Contents(make_table(source, head[start][margin:], rest, places[start:], hints))
+    return Contents(make_table(FileTable(source, [], places[start:]), head[start][margin:], rest, hints))
 
 
 def _rows(grid: pa.Table) -> Iterator[list[str]]:

@@ -13,17 +13,17 @@ from ...support.names import plain_name
 from ..columns.dates import holds_dates
 from ..columns.facts import ColumnFacts
 from ..columns.numbers import holds_fractions
-from ..columns.roles import Context, judge
+from ..columns.roles import own_reason
 from ..table import Column, Contents, FileTable
 from .ids import Ids, join
 
-KEYS = ("row names", "a row counter", "an id")
+KEYS = ("an id", "text", "row names", "a row counter")  # as reasons to be no feature, the likeliest first
 MAX_IDS = 0.75  # labels that are numbers share a few values with ids that are numbers
 
 
 def guess_ids(table: FileTable, reasons: dict[Column, str]) -> Iterator[Ids]:
     """The columns that may name the rows, the likeliest first. `reasons` say why each is no feature."""
-    for kind in ("an id", "text", "row names", "a row counter"):
+    for kind in KEYS:
         for column, reason in reasons.items():
             if reason == kind and (ids := Ids.of(table, column)).repeated is None:
                 yield ids
@@ -109,12 +109,8 @@ class Joiner:
             )
         return self._lend(theirs)
 
-    def check_shared_columns(
-        self, table: FileTable, rows: Integers | slice, labels: Sequence[Column]
-    ) -> None:
+    def check_shared_columns(self, table: FileTable, labels: Sequence[Column]) -> None:
         """A column that both files have must not hold the same cells in another order."""
-        if not isinstance(rows, slice):  # they were joined by id
-            return
         ours = {
             plain_name(each.name): each
             for each in self.data.table.columns
@@ -153,11 +149,9 @@ class Joiner:
         if data.matrix is not None:
             fits = data.matrix.shape[1:] == (count,) and not data.may_have_rows(count)
         elif theirs and theirs.identify and table.has_header:
-            names = Ids.of_header(table, table.columns)
+            names = Ids.of_header(table, table.columns).text
             in_rows = self.ids and (theirs.locate_loosely(self.ids.text) >= 0).any()
-            fits = not in_rows and 2 * np.count_nonzero(theirs.locate_loosely(names.text) >= 0) > len(
-                names.text
-            )
+            fits = not in_rows and 2 * np.count_nonzero(theirs.locate_loosely(names) >= 0) > len(names)
         else:
             fits = 0 <= len(table.columns) - count <= 2 and not data.may_have_rows(count)
         if fits and not self.distances:
@@ -186,9 +180,9 @@ def _own_keys(table: FileTable, labels: Column | None) -> Iterator[Column]:
     leading = table.columns[bool(table.row_names)]
     for column in table.columns if labels else table.columns[:-1]:
         if column not in (labels, table.row_names) and 2 * len(column.distinct) > len(column.cells):
-            reason = judge(ColumnFacts(table, column), Context())[1]
+            reason = own_reason(ColumnFacts(table, column))
             is_distinct = len(column.distinct) == len(column.cells)
-            if reason in KEYS or reason == "text" or (column is leading and is_distinct):
+            if reason in KEYS or (column is leading and is_distinct):
                 yield column
     if table.row_names:  # last, since it is often just what is left of a count
         yield table.row_names

@@ -88,7 +88,8 @@ class LabelFiles:
         rows, how = self.joiner.match(table, ours, key)
         columns = table.select([wanted]) if wanted else table.columns
         columns = [each for each in columns if each is not key and not table.names_rows(each)]
-        self.joiner.check_shared_columns(table, rows, columns if wanted else columns[-1:])
+        if isinstance(rows, slice):  # they were not joined by id
+            self.joiner.check_shared_columns(table, columns if wanted else columns[-1:])
         return table, columns, key, rows, f"{how}, below the header 0" if numbered else how
 
     def _is_numbered_by_pandas(self, table: FileTable) -> bool:

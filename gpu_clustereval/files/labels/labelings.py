@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -38,14 +38,6 @@ class FileLabeling:
     @cached_property
     def count(self) -> int:
         return int(self.codes.max()) + 1
-
-
-def noise_in_all(labelings: Collection[FileLabeling], n_rows: int) -> NDArray[np.bool_]:
-    """The rows that no score reads. Labels of another length are left for the error that says so."""
-    noise = np.ones(n_rows, bool)
-    for each in labelings:
-        noise &= each.labels.size == n_rows and each.labels.ravel() == each.noise
-    return noise
 
 
 def read_labeling(table: FileTable, column: Column, noise: str, has_noise: bool = True) -> FileLabeling:

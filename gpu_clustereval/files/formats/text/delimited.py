@@ -116,16 +116,8 @@ def _split(text: TextFile, dialect: Dialect, hints: Hints) -> FileTable:
     for at, cells in enumerate(columns):
         if quoted and cells.type == pa.string():
             columns[at] = pc.replace_substring_regex(cells, quoted, r"\1")
-    return make_table(
-        source,
-        first,
-        columns,
-        places + first_line,
-        hints,
-        unit="line",
-        separator=separator,
-        decimal_mark=mark,
-    )
+    grid = FileTable(source, [], places + first_line, unit="line", separator=separator, decimal_mark=mark)
+    return make_table(grid, first, columns, hints)
 
 
 @dataclass(frozen=True)

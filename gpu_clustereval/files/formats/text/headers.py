@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import mode
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -50,10 +49,9 @@ def find_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
     return next((place for place in wordy if holds_name(rows[place], names)), starts[0])
 
 
-def make_table(
-    source: str, first: list[str], rest: list[Cells], places: NDArray[Any], hints: Hints, **details: Any
-) -> FileTable:
-    """From a grid's first row, and the columns below it. `places` begin with that of the first row."""
+def make_table(grid: FileTable, first: list[str], rest: list[Cells], hints: Hints) -> FileTable:
+    """From a grid's first row, and the columns below it. `grid` has only the numbers of all those rows."""
+    source, places = grid.source, np.asarray(grid.row_numbers)
     blank = np.ones(len(rest[0]), bool)
     for cells in rest:
         if blank.any():
@@ -71,7 +69,7 @@ def make_table(
     if has_header and not (hints.labels_only or hints.transpose) and _begins_with_units(rest):
         shown = ", ".join([cell for cell in _row(rest, 0) if cell][:5])
         raise ValueError(
-            f"{source}, {details.get('unit', 'row')} {places[1]} looks like a row of units, or a second "
+            f"{source}, {grid.unit} {places[1]} looks like a row of units, or a second "
             f"header: {shown[:100]}. Delete it."
         )
     if hints.header is None and not (has_header or hints.labels_only or hints.distances):
@@ -85,7 +83,7 @@ def make_table(
             if declared:
                 column = with_orange_rows(column, *(row[number - 1] for row in declared))
             columns.append(column)
-    return FileTable(source, columns, places[has_header:], has_header, **details)
+    return replace(grid, columns=columns, row_numbers=places[has_header:], has_header=has_header)
 
 
 def _row(columns: list[Cells], row: int) -> list[str]:
