@@ -23,7 +23,7 @@ class ColumnFacts:
 
     def __init__(self, table: FileTable, column: Column):
         self.column, self.name, self.kind = column, spaced(column.name), kind_of(table, column)
-        values, n, leads = column.numbers, len(column.cells), column is table.columns[0]
+        values, n = column.numbers, len(column.cells)
         if values is None and self.kind == "numbers":
             values = as_floats(column.text.filter(~column.missing))
         self.values = np.empty(0) if values is None else values
@@ -31,7 +31,7 @@ class ColumnFacts:
         self.count = count = len(np.unique(whole) if self.kind == "numbers" else column.distinct)
         self.low, high = (float(whole.min()), float(whole.max())) if len(whole) else (np.nan, np.nan)
         self.constant = values is not None and values.min() == values.max()
-        self.leads = leads
+        self.leads = column is table.columns[0]
         self.categories = self.kind == "text" or (column.categorical and count > 2)
         self.distinct, self.repeats = 3 <= count == n, 2 <= count <= n / 2
         self.numbering = self.repeats and -1 <= self.low <= 1 and high < 1.25 * count + 1
@@ -43,7 +43,7 @@ class ColumnFacts:
         self.like_ids = self.distinct and (consecutive or rises or n * n > 20 * (high - self.low))
         in_runs = self.low in (0, 1) and count > 5 and np.isin(steps, (0, 1)).all()  # 1, 1, 2, 2, 3, 3
         self.counts_on = bool(in_runs or (steps == 1).mean() > 0.6)  # or 1, 2, 3, 1, 2, 3
-        self.counts_rows = consecutive and self.low % 100 in (0, 1) and (rises or (leads and n >= 10))
+        self.counts_rows = consecutive and self.low % 100 in (0, 1) and (rises or (self.leads and n >= 10))
 
     def seldom_repeats(self, share: float) -> bool:
         """Whether it is text, and more than this share of its filled cells are distinct."""

@@ -41,12 +41,10 @@ def _as_numbers(
     table: FileTable, column: Column, noise: NDArray[np.bool_], metric: Metric, hints: Hints
 ) -> Column:
     text, kind = column.text, kind_of(table, column)
-    if metric.name != "hamming" and kind in ("dates", "amounts"):
-        return (
-            without_unit(table, column, hints.decimal)
-            if kind == "amounts"
-            else replace(column, cells=read_days(table, column, hints.dates))
-        )
+    if kind == "amounts" and metric.name != "hamming":
+        return without_unit(table, column, hints.decimal)
+    if kind == "dates" and metric.name != "hamming":
+        return replace(column, cells=read_days(table, column, hints.dates))
     if kind == "numbers" and noise.any():
         column = replace(column, cells=pc.if_else(noise & ~look_like_numbers(text), None, column.cells))
         text = column.text

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,15 +18,10 @@ from .facts import kind_of
 from .features import read_features
 
 
-class Mixed(NamedTuple):
-    table: Any  # of Arrow
-    notes: list[str]
-    cautions: list[str]
-
-
 def read_mixed(
     table: FileTable, columns: Sequence[Column], noise: NDArray[np.bool_], metric: Metric, hints: Hints
-) -> Mixed:
+) -> tuple[pa.Table, list[str], list[str]]:
+    """The table, notes and cautions."""
     kinds = {each: _kind(table, each, each.name in metric.params.get("asymmetric", ())) for each in columns}
     cells, doubtful = dict[Column, Cells](), []
     if numbers := [each for each in columns if kinds[each] in ("Numbers", "Booleans")]:
@@ -55,7 +49,7 @@ def read_mixed(
         f"If they are categories, add {as_option('--categorical', doubtful)}."
     )
     read = pa.table([cells[each] for each in columns], [each.name for each in columns])
-    return Mixed(read, notes, [caution] if doubtful else [])
+    return read, notes, [caution] if doubtful else []
 
 
 def _kind(table: FileTable, column: Column, asymmetric: bool) -> str:

@@ -135,10 +135,13 @@ def _stack(columns: list[Column], source: str) -> Any:
 def _read_categorical(stored: Any) -> tuple[Cells, Cells]:
     """The cells, and their categories or None."""
     if hasattr(stored, "keys") and "codes" in stored:
-        return _look_up(stored["categories"], stored["codes"])
-    if "categories" in stored.attrs:  # as AnnData 0.7 wrote them
-        return _look_up(stored.file[stored.attrs["categories"]], stored)
-    return _read_cells(stored), None
+        categories, codes = stored["categories"], stored["codes"]
+    elif "categories" in stored.attrs:  # as AnnData 0.7 wrote them
+        categories, codes = stored.file[stored.attrs["categories"]], stored
+    else:
+        return _read_cells(stored), None
+    levels, places = _read_cells(categories), _read_values(codes)
+    return levels.take(pa.array(places, mask=places < 0)), levels
 
 
 def _read_cells(stored: Any) -> Cells:
@@ -151,8 +154,3 @@ def _read_values(stored: Any) -> Any:
     if stored.dtype.kind in "OS":
         return stored.asstr("utf-8", "backslashreplace")[()]
     return stored[()].astype(stored.dtype.newbyteorder("="), copy=False)
-
-
-def _look_up(categories: Any, codes: Any) -> tuple[Cells, Cells]:
-    cells, places = _read_cells(categories), _read_values(codes)
-    return cells.take(pa.array(places, mask=places < 0)), cells

@@ -42,7 +42,7 @@ def name_labelings(labelings: Any, n_rows: int) -> dict[Hashable, Any]:
     elif isinstance(labelings, Iterable) and not isinstance(labelings, str | bytes | Set):
         rest = iter(labelings)
         first = list(islice(rest, 1))
-        if first and (isinstance(first[0], str) or not hasattr(first[0], "__iter__") or _is_scalar(first[0])):
+        if first and _is_single(first[0]):
             raise TypeError(
                 f"labelings holds single labels, such as {first[0]!r}. {_FORMS} For one, use evaluate."
             )
@@ -70,8 +70,8 @@ def hold_measurements(sizes: Integers, fractions: NDArray[np.bool_]) -> bool:
     )
 
 
-def _is_scalar(value: Any) -> bool:
-    return getattr(value, "ndim", None) == 0
+def _is_single(label: Any) -> bool:
+    return isinstance(label, str) or not hasattr(label, "__iter__") or getattr(label, "ndim", None) == 0
 
 
 def _along_rows(table: Any, n_rows: int) -> Any:

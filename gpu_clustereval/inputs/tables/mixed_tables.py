@@ -102,10 +102,8 @@ def _encode(name: Any, column: Any, categorical: bool) -> Encoded:
         return Encoded(_with_blanks(found.codes), "categories")
     if categorical and (spelled := distinct_cells(cells)):
         distinct, codes = spelled
-        return Encoded(
-            np.array([np.nan if cell is None else at for at, cell in enumerate(distinct)])[codes],
-            "categories",
-        )
+        blank = np.array([cell is None for cell in distinct], bool)
+        return Encoded(np.where(blank[codes], np.nan, codes), "categories")
     remedy = (
         "" if categorical else ", or name it in metric_params={'categorical': [...]} to compare its cells"
     )

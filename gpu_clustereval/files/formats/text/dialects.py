@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, mode
 from typing import Any
 
 from ....support.limits import MAX_ROW_BYTES
@@ -110,7 +110,7 @@ def _uses_apostrophes(rows: list[str], dialect: Dialect) -> bool:
 def _fit(rows: list[str], dialect: Dialect) -> tuple[float, ...]:
     """The rows with the usual number of cells: how many are well formed, how many in all, and how tidy."""
     split = [dialect.split(row) for row in rows]
-    ((width, _),) = Counter(map(len, split[::-1])).most_common(1)
+    width = mode(map(len, reversed(split)))
     regular = [(row, cells) for row, cells in zip(rows, split, strict=True) if len(cells) == width]
     well_formed = sum(dialect.is_well_formed(row) for row, _ in regular)
     if width < 2:
