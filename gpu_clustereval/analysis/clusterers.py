@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inputs import borrow, encode_labels
 from ..inputs.data.numbers import is_skbio_matrix
-from ..inputs.interop.dlpack import borrow
-from ..inputs.labels.encoding import encode_labels
 from ..inputs.tables.row_names import check_same_rows
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs import borrow
 from ..inputs.data.numbers import refuse_unknown
-from ..inputs.interop.dlpack import borrow
 from ..inputs.labels.labelings import list_within_limit
-from ..support.arrays import Integers, on_host
+from ..support import Integers, on_host
 
 _EXPECTED = "Z must be a linkage matrix, as from scipy.cluster.hierarchy.linkage"
 

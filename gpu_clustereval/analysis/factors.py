@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.problem import Problem
-from ..inputs.labels.partition import Partition
-from ..support.arrays import Integers
+from ..inputs import Partition
+from ..support import Integers
 
 
 def read_factor(

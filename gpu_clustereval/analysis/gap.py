@@ -11,14 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
-from ..inputs.interop.anndata import Selection
-from ..inputs.labels.encoding import encode_labels
+from ..inputs import Selection, encode_labels
 from ..inputs.labels.labelings import list_within_limit
 from ..inputs.metrics.catalogue import METRICS
 from ..inputs.seeds import Draws
 from ..results.text.printing import MAX_LINES, left_unprinted, text_table
-from ..support.arrays import Floats, Integers
-from ..support.progress import progress_bar
+from ..support import Floats, Integers, progress_bar
 from .clusterers import as_clusterer, fit_labels, is_estimator, parameters_of, pipeline_step
 from .null_samples import PrincipalBox, SameCovariance, Sampler, as_given, read_points
 

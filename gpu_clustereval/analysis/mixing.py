@@ -12,17 +12,14 @@ from ..backends.protocol import Backend
 from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import listed
-from ..inputs.data.protocol import Data
-from ..inputs.interop.anndata import Selection
-from ..inputs.metrics.catalogue import Metric
+from ..inputs import Data, Metric, Selection
 from ..inputs.tables.row_names import row_names
 from ..results.mixing import BatchMixing
 from ..results.scores import Columns
 from ..statistics.batch_neighbours import Nearest, Ratio, mixing_of_parts, variety
 from ..statistics.mixing import NEIGHBOURHOOD, Batched, batch_widths, neighbourhoods, pooled_widths
 from ..statistics.needs import Need
-from ..support.arrays import Floats
-from ..support.progress import part_of, progress_bar
+from ..support import Floats, part_of, progress_bar
 from .factors import read_factor
 
 MIXING_INDICES = ("batch_silhouette", "bras", "ilisi")

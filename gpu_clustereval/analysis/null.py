@@ -12,21 +12,18 @@ from numpy.typing import NDArray
 
 from ..api.evaluation import evaluate
 from ..indices.catalogue import CATALOGUE, is_default, listed, select_indices
+from ..inputs import Metric, encode_labels, resolve_metric
 from ..inputs.data.maps import find_map
 from ..inputs.data.shapes import implied_metric
 from ..inputs.interop.anndata import Selection, column_of
 from ..inputs.interop.frames import names_of
-from ..inputs.labels.encoding import encode_labels
 from ..inputs.labels.weights import name_given
-from ..inputs.metrics.catalogue import Metric, resolve_metric
 from ..inputs.seeds import Draws
 from ..inputs.tables.row_names import check_same_rows
 from ..results.evaluation import Evaluation
 from ..results.text.findings import LEVEL
 from ..results.text.printing import WIDTH, text_table
-from ..support.arrays import Floats
-from ..support.notices import counted, describe_clustering
-from ..support.progress import progress_bar
+from ..support import Floats, counted, describe_clustering, progress_bar
 from .clusterers import as_clusterer, fit_labels, noting
 from .null_data import DataTest, look_for_groups
 from .null_peaks import ANGULAR, MIN_GROUP

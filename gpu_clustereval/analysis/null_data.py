@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..backends.cpu.backend import HOST
-from ..inputs.metrics.catalogue import TIE, Metric
+from ..inputs import TIE, Metric
 from ..inputs.metrics.gower import Gower, gower_table
 from ..inputs.seeds import Draws
 from ..results.text.findings import LEVEL, Findings, for_json
-from ..support.arrays import Floats
-from ..support.notices import counted
+from ..support import Floats, counted
 from .null_peaks import ANGULAR, MIN_GROUP, prominences
 from .null_rows import MAX_FEATURES, MAX_ROWS, MIN_ROWS, sample_rows, usable_points, usable_table
 from .null_samples import sampler_for

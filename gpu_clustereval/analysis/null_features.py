@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..inputs.metrics.catalogue import TIE
-from ..support.arrays import Floats
+from ..inputs import TIE
+from ..support import Floats
 
 PEAKS_TRIED = 11
 TINY = float(np.finfo(np.float64).tiny)

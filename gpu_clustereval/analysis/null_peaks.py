@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..inputs.metrics.catalogue import TIE
-from ..support.arrays import Floats
+from ..inputs import TIE
+from ..support import Floats
 
 MIN_GROUP = 5  # fewer rows are outliers, and no evidence of groups
 ANGULAR = ("cosine", "correlation")

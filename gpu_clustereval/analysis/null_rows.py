@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.data.source import Source
+from ..inputs import Metric, Source, Weights, read_weights
 from ..inputs.interop.frames import is_frame, take
-from ..inputs.labels.weights import Weights, read_weights
-from ..inputs.metrics.catalogue import Metric
-from ..support.arrays import Floats, Integers, on_host
+from ..support import Floats, Integers, on_host
 from .null_peaks import ANGULAR, MIN_GROUP
 
 MIN_ROWS, MAX_ROWS, MAX_FEATURES = 20, 500, 200

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inputs import borrow
 from ..inputs.data.numbers import as_numbers, describe_place, is_skbio_matrix
 from ..inputs.data.shapes import looks_like_distances
-from ..inputs.interop.dlpack import borrow
 from ..inputs.interop.frames import is_frame, like_frame
-from ..support.arrays import EXACT_INTEGERS, Floats, Integers, on_host
+from ..support import EXACT_INTEGERS, Floats, Integers, on_host
 from .clusterers import takes_matrix
 from .null_features import UnimodalFeature, normal_scores
 

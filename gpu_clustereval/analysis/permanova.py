@@ -12,9 +12,7 @@ import numpy as np
 from ..backends.protocol import Backend
 from ..engine.problem import Problem
 from ..engine.runner import Runner
-from ..inputs.data.protocol import Data
-from ..inputs.interop.anndata import Selection
-from ..inputs.labels.partition import Partition
+from ..inputs import Data, Partition, Selection
 from ..inputs.seeds import as_seed
 from ..results.permanova import Permanova
 from ..results.scores import Columns
@@ -22,10 +20,8 @@ from ..statistics.needs import Need
 from ..statistics.permutations.p_values import Outcome, correct_by_holm, run_tests
 from ..statistics.permutations.shuffles import can_shuffle
 from ..statistics.permutations.squares import takes_pairs
-from ..support.arrays import Integers
+from ..support import Integers, counted, part_of, progress_bar
 from ..support.limits import MAX_PAIRWISE_GROUPS, MAX_PERMUTATIONS
-from ..support.notices import counted
-from ..support.progress import part_of, progress_bar
 from .factors import read_factor
 
 DEFAULT_PERMUTATIONS = 999

@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..engine.problem import Problem
-from ..inputs.data.numbers import as_numbers
-from ..inputs.interop.dlpack import borrow
-from ..inputs.metrics.catalogue import Metric
-from ..support.arrays import beside, on_host
+from ..inputs import Metric, as_numbers, borrow
+from ..support import beside, on_host
 from .clusterers import copy_of, pipeline_step
 
 

@@ -10,10 +10,8 @@ from ..engine.problem import Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import select_indices
 from ..indices.external.catalogue import EXTERNAL
-from ..inputs.data.numbers import as_numbers
+from ..inputs import as_numbers, borrow, resolve_metric
 from ..inputs.data.shapes import looks_like_distances
-from ..inputs.interop.dlpack import borrow
-from ..inputs.metrics.catalogue import resolve_metric
 from ..inputs.tables.row_names import check_same_rows
 from ..results.advice.picking import DEFAULT_INDEX, search_sign
 from .clusterers import configured, fit_labels, pipeline_step

@@ -10,20 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from ..inputs import Partition, Selection, borrow, encode_labels
 from ..inputs.data.numbers import as_numbers, is_skbio_matrix, refuse_unknown
 from ..inputs.data.shapes import matrix_rows
-from ..inputs.interop.anndata import Selection
-from ..inputs.interop.dlpack import borrow
 from ..inputs.interop.frames import index_of, is_frame, take
-from ..inputs.labels.encoding import encode_labels
-from ..inputs.labels.partition import Partition
 from ..inputs.metrics.catalogue import METRICS
 from ..inputs.seeds import Draws
 from ..results.text.findings import Findings, as_records
 from ..results.text.printing import shorten
-from ..support.arrays import Floats, Integers, on_host
-from ..support.notices import counted, describe_clustering
-from ..support.progress import progress_bar
+from ..support import Floats, Integers, counted, describe_clustering, on_host, progress_bar
 from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
 
 DISSOLVED = 0.5  # a best overlap up to here

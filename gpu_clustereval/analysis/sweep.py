@@ -14,19 +14,16 @@ from ..engine.job import Job
 from ..engine.problem import Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import listed, select_indices
-from ..inputs.data.protocol import Data
+from ..inputs import Data, Selection, encode_labels, resolve_metric
 from ..inputs.data.shapes import implied_metric
-from ..inputs.interop.anndata import Selection
-from ..inputs.labels.encoding import encode_labels
+from ..inputs.interop.dask import computed
 from ..inputs.labels.labelings import list_within_limit
-from ..inputs.metrics.catalogue import resolve_metric
 from ..inputs.seeds import as_seed
 from ..inputs.tables.row_names import row_names
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
 from ..statistics.needs import Need
-from ..support.arrays import Floats, numbered, on_host, spans
-from ..support.progress import progress_bar
+from ..support import Floats, numbered, on_host, progress_bar, spans
 from .clusterers import (
     as_clusterer,
     as_plain,
@@ -92,7 +89,7 @@ def sweep(
     >>> result.best(), result.params[result.best()]
     ('cut=5', {'cut': 5})
     """
-    estimator, seed = as_clusterer(estimator), as_seed(random_state)
+    X, estimator, seed = computed(X, None), as_clusterer(estimator), as_seed(random_state)
     named = _name(list_within_limit(_combinations(param_grid), "param_grid", "combinations"))
     measure = resolve_metric(implied_metric(X, metric), metric_params)
     indices, selection = None if indices is None else listed(indices), Selection(use, dims, scale)

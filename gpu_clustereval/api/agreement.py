@@ -10,12 +10,12 @@ import numpy as np
 from ..backends.choice import requested_backend
 from ..indices.catalogue import listed, select_external
 from ..indices.external.record import ExternalIndex
+from ..inputs import Weights, read_weights
 from ..inputs.labels.encoding import MissingLabelError
-from ..inputs.labels.weights import Weights, read_weights
 from ..inputs.tables.row_names import check_same_rows, refuse_shifted_slices
 from ..results.agreement import Agreement
 from ..statistics.contingency.counting import count_table, read_sides
-from ..support.arrays import Array
+from ..support import Array
 
 ALL_NOISE = "every row is noise on one side or the other"
 

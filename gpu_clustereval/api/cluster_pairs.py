@@ -7,14 +7,13 @@ from ..backends.protocol import Backend
 from ..engine.job import Job
 from ..engine.problem import Problem
 from ..engine.runner import Runner
-from ..inputs.data.protocol import Data
-from ..inputs.interop.anndata import Selection
+from ..inputs import Data, Selection
 from ..results.advice.cluster_doubts import ClusterDoubts
 from ..results.cluster_pairs import ClusterPairs
 from ..statistics.between_clusters.cluster_distances import ClusterDistances, measure_clusters
 from ..statistics.needs import Need
+from ..support import progress_bar
 from ..support.limits import MAX_PAIRED_CLUSTERS
-from ..support.progress import progress_bar
 
 
 def cluster_pairs(

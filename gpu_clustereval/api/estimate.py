@@ -13,14 +13,12 @@ from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
 from ..engine.sample import Sample
 from ..engine.sample_costs import DEFAULT_TOLERANCE, counts_for, first_rows, first_share, repays
-from ..inputs.data.protocol import Data
-from ..inputs.interop.anndata import Selection
-from ..inputs.labels.partition import Partition
+from ..inputs import Data, Partition, Selection
 from ..inputs.seeds import as_seed
 from ..results.estimate import Estimate
 from ..statistics.cluster_sums.sampled import SampledWidths
 from ..statistics.needs import Need
-from ..support.progress import progress_bar
+from ..support import progress_bar
 
 
 def estimate_silhouette(

@@ -13,10 +13,10 @@ from ..engine.job import Job
 from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
 from ..indices.catalogue import CATALOGUE
+from ..inputs import Partition
 from ..inputs.data.source import LOOKS_LIKE_DISTANCES
-from ..inputs.labels.partition import Partition
 from ..results.evaluation import Evaluation
-from ..support.notices import counted, warn
+from ..support import counted, warn
 
 MetricArgument: TypeAlias = str | Callable[..., float]
 

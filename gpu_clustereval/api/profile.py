@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs import Partition, borrow, encode_labels, read_weights
 from ..inputs.interop.anndata import column_of
-from ..inputs.interop.dlpack import borrow
-from ..inputs.labels.encoding import encode_labels
-from ..inputs.labels.partition import Partition
-from ..inputs.labels.weights import read_weights
 from ..inputs.tables.descriptors import Descriptor, Skipped, read_descriptors
 from ..inputs.tables.row_names import check_same_rows
 from ..results.profile import Profile

@@ -3,10 +3,8 @@
 import os
 from collections.abc import Callable
 
-from ..inputs.data.source import Source
-from ..inputs.metrics.catalogue import Metric
-from ..support.arrays import Array, T, on_gpu
-from ..support.notices import describe_gpu_failure, option, warn, warn_of_unused_gpu
+from ..inputs import Metric, Source
+from ..support import Array, T, describe_gpu_failure, on_gpu, option, warn, warn_of_unused_gpu
 from .cpu.backend import NumpyBackend
 from .cuda.diagnosis import gpu_is_there
 from .protocol import Backend, GpuMemoryError, GpuUnusableError

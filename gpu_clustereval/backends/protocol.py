@@ -5,15 +5,18 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
-from ..inputs.data.protocol import Data
-from ..inputs.data.source import Source
-from ..inputs.labels.joint import JointLabelings
-from ..support.arrays import Array, Device, Floats, Integers
-from ..support.progress import Advance
-from ..tiling.blocks import Block, cut_blocks
-from ..tiling.driver import Reducer
-from ..tiling.schedules import FusedReductions, Schedule, all_pairs, inside_clusters
-from ..tiling.sums import ClusterSums
+from ..inputs import Data, JointLabelings, Source
+from ..support import Advance, Array, Device, Floats, Integers
+from ..tiling import (
+    Block,
+    ClusterSums,
+    FusedReductions,
+    Reducer,
+    Schedule,
+    all_pairs,
+    cut_blocks,
+    inside_clusters,
+)
 from .machines import CPU, GPU, Machine
 
 # A pass over members. It takes a backend, data, the members' clusters, the references and what is shared.

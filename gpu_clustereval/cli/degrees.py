@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ..files.load import Loaded
-from ..inputs.data.numbers import as_numbers
+from ..inputs import as_numbers
 
 LONGITUDE = re.compile(r"(?<![A-Za-z])(?i:long?|lng)(?![a-z])|(?i:longitude)")
 LATITUDE = re.compile(r"(?<![A-Za-z])(?i:lat)(?![a-z])|(?i:latitude)")

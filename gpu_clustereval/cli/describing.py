@@ -8,7 +8,7 @@ from ..files.columns.descriptions import ColumnGroup
 from ..files.formats.anndata import Genes, find_genes
 from ..files.load import Loaded, Sources
 from ..files.table import list_names
-from ..inputs.metrics.catalogue import Metric
+from ..inputs import Metric
 from ..inputs.tables.descriptors import Descriptor, Skipped, read_descriptors
 from .options import Options
 

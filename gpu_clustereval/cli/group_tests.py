@@ -9,7 +9,7 @@ from ..api.evaluation import blaming
 from ..engine.problem import Labeling, Problem
 from ..files.load import Loaded, Sources
 from ..results.text.findings import Findings
-from ..support.notices import printable
+from ..support import printable
 from .options import Options
 
 Additions: TypeAlias = dict[Hashable, dict[str, Findings]]  # by labeling, and by the key in JSON

@@ -15,7 +15,7 @@ from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..indices.catalogue import CATALOGUE
 from ..indices.external.catalogue import EXTERNAL
 from ..results.text.printing import text_table
-from ..support.notices import IN_COMMAND, printable
+from ..support import IN_COMMAND, printable
 from .doctor import examine
 
 FILE = click.Path(dir_okay=False, path_type=Path)

@@ -30,7 +30,7 @@ from ..results.text.printing import (
     shorten,
     text_table,
 )
-from ..support.notices import printable
+from ..support import printable
 from .group_tests import Additions, additions_text
 from .options import Options
 

@@ -16,10 +16,10 @@ from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..files.formats.text.headers import Hints
 from ..files.load import Loaded, Sources, load
 from ..indices.catalogue import select_indices
+from ..inputs import Metric, resolve_metric
 from ..inputs.data.maps import map_caution
 from ..inputs.data.scaling import check_scalable, standardised
 from ..inputs.labels.weights import as_keywords, name_given
-from ..inputs.metrics.catalogue import Metric, resolve_metric
 from ..results.advice.picking import DEFAULT_INDEX
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
@@ -71,10 +71,12 @@ def run_score(given: dict[str, Any]) -> None:
         _connect(options.scheduler) as client,
     ):
         runner = Runner(options.backend, options.precision, options.jobs, options.progress, client)
-        problem = Problem(
-            loaded.values, options.metric, options.metric_params, runner, **as_keywords(loaded.weights)
-        )
-        problem.map_kind, problem.feature_names = map_kind, list(loaded.feature_names)
+        about: dict[str, Any] = as_keywords(loaded.weights)
+        about |= {
+            "map_kind": map_kind,
+            "feature_names": list(loaded.feature_names),
+        }
+        problem = Problem(loaded.values, options.metric, options.metric_params, runner, **about)
         read = _read_labelings(problem, loaded, options, sources.id_name is not None)
         if options.estimate:
             tolerance = options.tolerance or DEFAULT_TOLERANCE

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs import Partition, Source
 from ..inputs.data import dense_scaling, sparse_scaling
-from ..inputs.data.source import Source
-from ..inputs.labels.partition import Partition
 from ..results.text.printing import percent
-from ..support.arrays import HOST_STEP, Floats, Integers, beside, on_host, xp_of
-from ..support.notices import IN_COMMAND
+from ..support import HOST_STEP, IN_COMMAND, Floats, Integers, beside, on_host, xp_of
 
 SWAMPING_SHARE = 0.9  # of the variance
 # Where clusters lie in a line, one feature has most of the variance too. Inside one, it is like the others.

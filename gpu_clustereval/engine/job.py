@@ -9,7 +9,7 @@ from typing import Any
 
 from ..indices.catalogue import listed, select_indices
 from ..indices.internal.record import Index
-from ..inputs.data.protocol import Data
+from ..inputs import Data
 from ..inputs.tables.row_names import row_names
 from ..results.advice.picking import labeling_to_show
 from ..results.comparison import Comparison
@@ -19,7 +19,7 @@ from ..statistics.gathering import gather
 from ..statistics.needs import Need, Request
 from ..statistics.plan import Choice, Plan, Run
 from ..statistics.planner import Planner
-from ..support.progress import ESTIMATE_HINT, progress_bar
+from ..support import ESTIMATE_HINT, progress_bar
 from .problem import Labeling, Problem
 from .sample_costs import would_help
 from .tables import cluster_table, row_silhouettes, row_table

@@ -9,21 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backends.protocol import Backend
+from ..inputs import Data, Metric, Partition, Source, borrow, encode_labels, resolve_metric
 from ..inputs.data.maps import find_map
-from ..inputs.data.protocol import Data
 from ..inputs.data.shapes import implied_metric
-from ..inputs.data.source import Source
 from ..inputs.interop.anndata import Selection, column_of
 from ..inputs.interop.dask import check_client, computed, is_lazy
-from ..inputs.interop.dlpack import borrow
 from ..inputs.interop.frames import index_of, names_of
-from ..inputs.labels.encoding import encode_labels
-from ..inputs.labels.partition import Partition
 from ..inputs.labels.weights import name_given, read_weights
-from ..inputs.metrics.catalogue import Metric, resolve_metric
 from ..inputs.tables.row_names import SameRows, check_against_columns
 from ..statistics.needs import Need, Request
-from ..support.arrays import Integers, T
+from ..support import Integers, T
 from .dominant_feature import find_swamping
 from .runner import Runner
 

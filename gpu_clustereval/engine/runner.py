@@ -11,13 +11,12 @@ from ..backends.choice import choose_backend, requested_backend, with_cpu_in_res
 from ..backends.cpu.backend import HOST
 from ..backends.machines import Machine
 from ..backends.protocol import Backend
-from ..inputs.data.protocol import Data
-from ..inputs.data.source import Source
+from ..inputs import Data, Source
 from ..statistics.gathering import prepare
 from ..statistics.needs import Request
 from ..statistics.plan import Run
 from ..statistics.planner import Planner, is_brief, pair_seconds, repays_a_gpu
-from ..support.arrays import T
+from ..support import T
 
 Planned: TypeAlias = Callable[[Planner, Data, Run], T]
 QUICKER = {

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..inputs.labels.partition import Partition
-from ..support.arrays import Floats, Integers
+from ..inputs import Partition
+from ..support import Floats, Integers
 from .sample_costs import counts_for
 
 Z = 1.959964  # standard errors to each side of a 95% interval

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..inputs.data.source import Source
-from ..inputs.labels.partition import Partition
+from ..inputs import Partition, Source
 from ..statistics.planner import share_of_walk
-from ..support.arrays import Integers
+from ..support import Integers
 
 DEFAULT_TOLERANCE = 0.005
 

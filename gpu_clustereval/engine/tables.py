@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.labels.partition import Partition
-from ..inputs.metrics.catalogue import TIE
+from ..inputs import TIE, Partition
 from ..statistics.collection import Statistics
 from ..statistics.needs import Need
-from ..support.arrays import Integers
+from ..support import Integers
 
 
 def row_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:

@@ -12,12 +12,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..inputs import Metric, Weights, read_weights
 from ..inputs.data.maps import find_map
 from ..inputs.interop.anndata import check_dims, first_columns
-from ..inputs.labels.weights import Weights, read_weights
-from ..inputs.metrics.catalogue import Metric
+from ..support import counted
 from ..support.names import plain_name
-from ..support.notices import counted
 from .columns.categories import with_declared
 from .columns.descriptions import ColumnGroup
 from .columns.facts import ColumnFacts, kind_of

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from ..inputs.metrics.catalogue import Metric
+from ..inputs import Metric
 from ..statistics.needs import Need
 from .external.catalogue import DEFAULTS, EXTERNAL
 from .external.record import ExternalIndex

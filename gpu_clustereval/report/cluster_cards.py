@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..api.profile import describe
+from ..inputs import Partition, encode_labels
 from ..inputs.interop.anndata import is_anndata
 from ..inputs.interop.dask import is_lazy
-from ..inputs.labels.encoding import encode_labels
-from ..inputs.labels.partition import Partition
 from ..inputs.tables.descriptors import Descriptor, read_descriptors
 from ..inputs.tables.row_names import check_scored_rows
 from ..results.advice.picking import TINY_ROWS
@@ -19,7 +18,7 @@ from ..results.profile import MIN_CONTRAST, Profile
 from ..results.text.printing import whole_percent
 from ..results.text.traits import Trait, phrases, spelled_alike
 from ..statistics.feature_means import Feature, Kind, Means
-from ..support.arrays import Floats, Integers
+from ..support import Floats, Integers
 from .drawing import ORANGE, blend, largest_clusters
 
 MAX_DESCRIBED = 24

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..inputs.labels.partition import Partition
-from ..support.arrays import Integers
+from ..inputs import Partition
+from ..support import Integers
 from .drawing import largest_clusters
 
 MAX_COLUMNS = 16

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 import numpy as np
 
 from ..results.text.printing import shorten as shorten
-from ..support.arrays import Floats, Integers
+from ..support import Floats, Integers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

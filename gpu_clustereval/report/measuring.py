@@ -8,9 +8,7 @@ import numpy as np
 
 from ..backends.choice import choose_backend
 from ..backends.protocol import Backend
-from ..inputs.data.protocol import Data
-from ..inputs.data.source import Source
-from ..inputs.labels.partition import Partition
+from ..inputs import Data, Partition, Source
 from ..inputs.tables.row_names import check_scored_rows
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
@@ -18,7 +16,7 @@ from ..statistics.gathering import gather, prepare
 from ..statistics.merit import MeritTerms
 from ..statistics.needs import Need, Request
 from ..statistics.planner import Planner
-from ..support.arrays import Integers
+from ..support import Integers
 from .drawing import NothingToPlot
 
 SEED = 0

@@ -10,8 +10,7 @@ from typing import Any
 from ..analysis.null_data import DataTest, look_for_groups
 from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
-from ..inputs.labels.encoding import encode_labels
-from ..inputs.labels.partition import Partition
+from ..inputs import Partition, encode_labels
 from ..inputs.labels.weights import as_keywords
 from ..inputs.tables.descriptors import Descriptor
 from ..results.advice.cautions import NO_FIT, misfit_cautions, own_cautions
@@ -26,7 +25,7 @@ from ..results.text.comparison import undefined_by_reason
 from ..results.text.findings import Findings
 from ..results.text.printing import shorten, templates, whole_percent
 from ..statistics.graph.thinning import APART_DENSITY
-from ..support.notices import printable
+from ..support import printable
 from .cluster_cards import Portraits, descriptors_of
 from .comparison_plots import ADVICE
 from .crossing import cross

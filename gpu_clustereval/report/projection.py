@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs.labels.partition import Partition
+from ..inputs import Partition
 from ..results.evaluation import Evaluation
 from ..results.text.printing import percent
-from ..support.arrays import Floats, Integers, numbered, on_host, spans
+from ..support import Floats, Integers, numbered, on_host, spans
 from .drawing import (
     GREY,
     INK,

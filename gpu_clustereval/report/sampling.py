@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs.labels.encoding import encode_labels
+from ..inputs import encode_labels
 from ..results.evaluation import Evaluation
 from ..statistics.between_clusters.cluster_distances import ClusterDistances, measure_clusters
-from ..support.arrays import Integers
+from ..support import Integers
 from .drawing import largest_clusters
 from .measuring import SEED, measuring
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..support.notices import counted
+from ..support import counted
 from .scores import Scores
 from .text.printing import percent
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..support.arrays import Integers
+from ..support import Integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..indices.catalogue import CATALOGUE
+from ..inputs import Metric, Selection, Weights
 from ..inputs.data.maps import map_caution
-from ..inputs.interop.anndata import Selection
-from ..inputs.labels.weights import Weights
-from ..inputs.metrics.catalogue import Metric
 from ..statistics.merit import MeritTerms
 from ..statistics.needs import Need
 from ..statistics.plan import Plan
-from ..support.notices import describe_clustering
+from ..support import describe_clustering
 from .advice.separation import Separation
 from .scores import Columns, Reportable, Scores, pandas_for_frames
 from .text.printing import WIDTH

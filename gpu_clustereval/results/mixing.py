@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..statistics.batch_neighbours import Ratio
-from ..support.arrays import Integers
-from ..support.notices import counted, describe_clustering
+from ..support import Integers, counted, describe_clustering
 from .scores import Columns, Scores, pandas_for_frames
 from .text.findings import Findings, as_cells, as_records, for_json
 from .text.printing import shorten

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..inputs.labels.encoding import encode_labels
-from ..inputs.labels.partition import Partition
-from ..support.arrays import Integers
+from ..inputs import Partition, encode_labels
+from ..support import Integers
 from .evaluation import Evaluation
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..statistics.permutations.p_values import DISPERSION, LOCATION
-from ..support.notices import counted
+from ..support import counted
 from .scores import Columns
 from .text.findings import LEVEL, Findings, as_cells, as_records, for_json
 from .text.printing import percent

@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..statistics.feature_means import Kind, Means
-from ..support.arrays import Floats, Integers
-from ..support.notices import printable
+from ..support import Floats, Integers, printable
 from .scores import Columns
 from .text.printing import WIDTH, first_names, whole_percent
 from .text.traits import Trait, in_words

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.arrays import Floats, Integers
+from ..support import Floats, Integers
 
 N_NEAREST = 10
 N_SHUFFLES = 20

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.protocol import Backend
-from ..support.arrays import Array, Floats, Integers, spans
+from ..support import Array, Floats, Integers, spans
 
 MAX_ROWS_TO_SORT = 4096  # in a block; more rows are narrower, and quicker to sum than to sort
 SORTED_ROWS_PER_GROUP = 32  # rows are sorted only so far apart, so that a file is still read front to back

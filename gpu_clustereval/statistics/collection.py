@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inputs.data.protocol import Data
-from ..support.arrays import Floats, Integers
-from ..support.progress import Advance, part_of
-from ..tiling.row_tally import RowMeans
+from ..inputs import Data
+from ..support import Advance, Floats, Integers, part_of
+from ..tiling import RowMeans
 from .between_clusters.cluster_pairs import ClusterPairs
 from .blocks import ClusterGaps, compare_clusters
 from .centroids import Centroids, centroids_of

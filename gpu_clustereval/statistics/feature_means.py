@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
+from ..inputs import Partition
 from ..inputs.data.dense_scaling import Moments
 from ..inputs.data.sparse_matrices import without_noise
 from ..inputs.data.sparse_scaling import measure_columns
 from ..inputs.interop.frames import BLANK
-from ..inputs.labels.partition import Partition
 from ..inputs.tables.descriptors import Categories, Numbers
-from ..support.arrays import HOST_STEP, Floats, Integers, on_host, spans
+from ..support import HOST_STEP, Floats, Integers, on_host, spans
 from ..support.csr import Csr, for_entries, used_columns
 
 MANY_COLUMNS = 200  # of one matrix; they are then known by name alone, as genes are
@@ -192,10 +192,8 @@ def _of_shares(features: list[Feature], totals: Any, groups: Groups) -> Means:
     if issparse(totals):
         clusters, places, listed = _stored(totals, k)
     else:
-        (clusters, places), listed = (
-            np.divmod(np.arange(k * len(features)), len(features)),
-            totals[:k].ravel(),
-        )
+        (clusters, places) = np.divmod(np.arange(k * len(features)), len(features))
+        listed = totals[:k].ravel()
     shares = np.minimum(listed / groups.totals[clusters], 1)
     deviations = np.sqrt(np.where(overall < 1 - 1e-12, overall * (1 - overall), np.nan))
     effects = (shares - overall[places]) / deviations[places]

@@ -6,13 +6,10 @@ from functools import partial
 import numpy as np
 
 from ..backends.protocol import Backend
-from ..inputs.data.protocol import Data
-from ..inputs.data.source import Source
+from ..inputs import Data, Partition, Source
 from ..inputs.labels.joint import joint_members
-from ..inputs.labels.partition import Partition
 from ..inputs.metrics.gower import check_shared_columns
-from ..support.arrays import Floats, Integers
-from ..support.progress import Advance, part_of
+from ..support import Advance, Floats, Integers, part_of
 from .between_clusters.row_walk import walk_rows
 from .cluster_sums.all_pairs import walk_all_pairs
 from .collection import Statistics

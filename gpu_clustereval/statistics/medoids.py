@@ -3,11 +3,9 @@
 import numpy as np
 
 from ..backends.protocol import Backend, ShardResult
-from ..inputs.data.protocol import Data
-from ..inputs.labels.partition import Partition
-from ..inputs.metrics.catalogue import TIE
-from ..support.arrays import Floats, Integers, numbered, spans
-from ..tiling.row_tally import RowMeans, RowTally
+from ..inputs import TIE, Data, Partition
+from ..support import Floats, Integers, numbered, spans
+from ..tiling import RowMeans, RowTally
 from .cluster_sums.row_means import sums_to_clusters
 
 CLUSTERS_AT_ONCE = 256

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..inputs.labels.partition import Partition
-from ..support.arrays import Floats, Integers
+from ..inputs import Partition
+from ..support import Floats, Integers
 from .graph.borders import Borders
 from .graph.graph import Graph, GraphOptions, OnGraph
 from .graph.thinning import Thinning

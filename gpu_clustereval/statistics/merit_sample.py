@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inputs.labels.partition import Partition
-from ..inputs.labels.weights import Weights
-from ..support.arrays import Floats, Integers
+from ..inputs import Partition, Weights
+from ..support import Floats, Integers
 
 MAX_ROWS = 5000
 SMALL_ROWS = 20  # a cluster with fewer in the sample gives this many, to have near neighbours of its own

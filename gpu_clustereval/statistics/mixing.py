@@ -6,15 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backends.protocol import Backend
-from ..inputs.data.protocol import Data
-from ..inputs.data.source import Source
-from ..inputs.labels.joint import JointLabelings
-from ..inputs.labels.partition import Partition
-from ..inputs.metrics.catalogue import TIE
-from ..support.arrays import Floats, Integers, numbered
-from ..support.progress import Advance, part_of
-from ..tiling.blocks import cut_blocks
-from ..tiling.schedules import FusedReductions, rows_against
+from ..inputs import TIE, Data, JointLabelings, Partition, Source
+from ..support import Advance, Floats, Integers, numbered, part_of
+from ..tiling import FusedReductions, cut_blocks, rows_against
 from .batch_neighbours import N_NEAREST, Nearest
 from .centroids import centroids_of
 from .cluster_sums.row_means import silhouette_widths

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inputs.labels.partition import Partition
-from ..inputs.metrics.catalogue import Metric
-from ..support.arrays import Integers
-from ..tiling.schedules import FusedReductions
+from ..inputs import Metric, Partition
+from ..support import Integers
+from ..tiling import FusedReductions
 
 
 class Need(Flag):
@@ -53,10 +52,8 @@ class Request:
     @cached_property
     def means(self) -> FusedReductions:
         """Which of the per-row sums it takes."""
-        silhouettes, searches = (
-            Need.SILHOUETTES in self.needs,
-            Need.MEDOIDS in self.needs and self.medoids is None,
-        )
+        silhouettes = Need.SILHOUETTES in self.needs
+        searches = Need.MEDOIDS in self.needs and self.medoids is None
         return FusedReductions(
             silhouettes or searches or Need.OWN_SUMS in self.needs, silhouettes, Need.RUNNER_UP in self.needs
         )

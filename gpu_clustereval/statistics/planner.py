@@ -16,11 +16,9 @@ from ..backends.cpu.backend import HOST
 from ..backends.cpu.threads import Workers
 from ..backends.machines import CPU, GPU, Machine
 from ..backends.protocol import Backend
-from ..inputs.data.protocol import Data
-from ..inputs.data.source import Source
-from ..inputs.labels.partition import Partition
+from ..inputs import Data, Partition, Source
+from ..support import Advance
 from ..support.forcing import FORCED
-from ..support.progress import Advance
 from .centroids import Centroids
 from .cluster_sums.all_pairs import PairSummary
 from .cluster_sums.one_table import MAX_CLUSTERS, means_from_one_table

@@ -12,13 +12,6 @@ from .csr import spans_by_cost
 Measure: TypeAlias = Callable[[Array, Array], Array]  # from lines and columns to those entries, directly
 
 
-def restore_digits(
-    device: Device, table: Array, floor: Array, measure: Measure, cost: int | Integers
-) -> None:
-    """Measures the entries below `floor` again. That is a share of their terms, and may be broadcast."""
-    measure_again(device, table, table < floor, measure, cost)
-
-
 def measure_again(
     device: Device, table: Array, marked: Array, measure: Measure, cost: int | Integers
 ) -> None:

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs.labels.joint import NOISE, JointLabelings
-from ..support.arrays import Integers
+from ..inputs import NOISE, JointLabelings
+from ..support import Integers
 
 _keys = count()
 

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any, Self, TypeAlias
 
-from ..inputs.data.protocol import Data
-from ..support.arrays import Array, Floats
-from ..support.progress import Advance
+from ..inputs import Data
+from ..support import Advance, Array, Floats
 from .blocks import Block
 from .schedules import Schedule
 
@@ -61,12 +61,18 @@ class Tile:
 class Reducer(ABC):
     """Collects a statistic from tiles. Copies of it take different tiles, and merge in any order."""
 
-    def blank(self) -> Self:
-        """One for a task, which has seen no tile. Its findings are merged in the schedule's order.
+    shared = False  # whether threads can share one, since its result does not depend on their order
 
-        A reducer that threads can share, and whose result does not depend on their order, is its own.
-        """
-        return self
+    def start(self) -> None:  # noqa: B027
+        """Sets up what it has found, as before any tile."""
+
+    def blank(self) -> Self:
+        """One for a task. Its findings are merged in the schedule's order."""
+        if self.shared:
+            return self
+        part = copy(self)
+        part.start()
+        return part
 
     @abstractmethod
     def update(self, tile: Tile) -> None: ...
@@ -94,20 +100,20 @@ def drive(
 
     def run(task: tuple[Block, range]) -> tuple[list[tuple[Reducer, Reducer]], float]:
         rows, met = task
-        copies, make = [reducer.blank() for reducer in reducers], tiles(rows)
+        parts, make = [reducer.blank() for reducer in reducers], tiles(rows)
         # A block's own tile holds its rows' nearest neighbours, which bound the rest.
         for columns in sorted(schedule.columns[met.start : met.stop], key=lambda block: block is not rows):
             tile = make(columns)
-            for copy in copies:
-                copy.update(tile)
+            for part in parts:
+                part.update(tile)
         merges = [
-            (reducer, copy) for reducer, copy in zip(reducers, copies, strict=True) if copy is not reducer
+            (reducer, part) for reducer, part in zip(reducers, parts, strict=True) if not reducer.shared
         ]
-        for _, copy in merges:
-            copy.close()
+        for _, part in merges:
+            part.close()
         return merges, schedule.count_pairs(rows, met)
 
     for merges, pairs in map(run, schedule.tasks()):
-        for reducer, copy in merges:
-            reducer.merge(copy)
+        for reducer, part in merges:
+            reducer.merge(part)
         advance(pairs / schedule.n_pairs)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.arrays import Array, Integers, xp_of
+from ..support import Array, Integers, xp_of
 from .blocks import Block, Reduction
 
 

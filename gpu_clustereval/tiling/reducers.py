@@ -1,14 +1,13 @@
 """The small reducers: extremes, sums of squares, and a base for those that keep some values for each row."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
-from ..inputs.labels.joint import NOISE, JointLabelings
-from ..support.arrays import Floats, Integers
+from ..inputs import NOISE, JointLabelings
+from ..support import Floats, Integers
 from ..support.locks import Lock
 from .blocks import Block
 from .driver import Reducer, Tile
@@ -16,6 +15,8 @@ from .driver import Reducer, Tile
 
 class Extremes(Reducer):
     """Each cluster's diameter, and each labeling's least distance between two clusters."""
+
+    shared = True
 
     def __init__(self, joint: JointLabelings):
         self.firsts = joint.firsts
@@ -51,10 +52,8 @@ class Squares(Reducer):
         self._owners = joint.owners
         self._totals = np.zeros((2, len(joint.sizes)))
 
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._totals = np.zeros_like(self._totals)
-        return part
+    def start(self) -> None:
+        self._totals = np.zeros_like(self._totals)
 
     def update(self, tile: Tile) -> None:
         squares, ours, theirs = tile.squares()
@@ -89,10 +88,8 @@ class PerRow(Reducer):
     def combine(self, old: Floats, new: Floats) -> Floats:
         return np.minimum(old, new)
 
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._found = {}
-        return part
+    def start(self) -> None:
+        self._found = {}
 
     def update(self, tile: Tile) -> None:
         for block, values in self.find(tile):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.arrays import Array, Rows, xp_of
+from ..support import Array, Rows, xp_of
 from ..support.locks import Lock
 
 

@@ -1,14 +1,13 @@
 """From each row's sums of distances to the clusters, to its own sum and its least means, in O(n) memory."""
 
-import copy
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from ..inputs.labels.joint import JointLabelings
-from ..support.arrays import Array, Integers, on_gpu, xp_of
+from ..inputs import JointLabelings
+from ..support import Array, Integers, on_gpu, xp_of
 from ..support.locks import Lock
 from .blocks import Block, Reduction
 from .driver import Reducer, Tile
@@ -31,13 +30,11 @@ class ClusterSums(Reducer):
         fitting = WAITING_BUDGET * (1 + joint.several) // self._n
         self._patience = max(1, min(MAX_WAITING * len(joint.partitions), fitting))
         self._error_bound = 0.0
-        self._open = PendingSums(Reduction.ADD)
         self._blocks: dict[int, _BlockTallies] = {}
+        self.start()
 
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._open = PendingSums(Reduction.ADD)
-        return part
+    def start(self) -> None:
+        self._open = PendingSums(Reduction.ADD)
 
     def update(self, tile: Tile) -> None:
         if not self._wanted.other_means and tile.rows.cluster_set.isdisjoint(tile.columns.cluster_set):
@@ -118,10 +115,8 @@ class _BlockTallies:
         if len(waiting) > 1:
             clusters = np.concatenate([each for each, _ in waiting])
             order = np.argsort(clusters)
-            clusters, sums = (
-                clusters[order],
-                xp.concatenate([table for _, table in waiting])[xp.asarray(order)],
-            )
+            clusters = clusters[order]
+            sums = xp.concatenate([table for _, table in waiting])[xp.asarray(order)]
         for labeling, (first, stop) in enumerate(pairwise(clusters.searchsorted(self._firsts).tolist())):
             if first < stop:
                 self._offer(xp, labeling, clusters[first:stop], sums[first:stop])
@@ -146,8 +141,6 @@ class _BlockTallies:
             lines = xp.asarray(np.where(present, lines, -1))[xp.asarray(block.subclusters)]
             rows = xp.flatnonzero(lines >= 0)
             own = lines[rows], rows
-        sizes, codes = (
-            xp.asarray(block.cluster_masses[clusters]),
-            xp.asarray(clusters - self._firsts[labeling]),
-        )
+        sizes = xp.asarray(block.cluster_masses[clusters])
+        codes = xp.asarray(clusters - self._firsts[labeling])
         tally.offer(slice(None), sums, sizes, codes, own)

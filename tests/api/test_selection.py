@@ -85,3 +85,11 @@ def test_a_report_measures_what_was_scored(tmp_path):
 def test_other_metrics_refuse_it(metric, message):
     with pytest.raises(ValueError, match=f"scale=True .* {message}"):
         ce.evaluate(RAW, LABELS, metric=metric, scale=True)
+
+
+def test_a_dask_frame_is_cut_and_swept_like_its_pandas_frame():
+    dask_frames = pytest.importorskip("dask.dataframe")
+    frame, labels = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3))), np.arange(80) % 3
+    lazy, grid = dask_frames.from_pandas(frame, 3), {"n_clusters": [2, 3]}
+    assert ce.evaluate(lazy, labels, dims=2).scores == ce.evaluate(frame, labels, dims=2).scores
+    assert str(ce.sweep(lazy, KMeans(), grid)) == str(ce.sweep(frame, KMeans(), grid))

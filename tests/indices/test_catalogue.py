@@ -114,7 +114,7 @@ def test_all_labelings_share_the_walks(monkeypatch):
     ce.compare(POINTS, rival_labelings(POINTS, 1), indices=[name for name in CATALOGUE if name != "dbcv"])
     # Trees are grown for each labeling by itself. The first PairKinds gathers the within pairs.
     shared = [name for name in walks if not name.startswith("_Lightest")]
-    assert shared == ["ClusterSums", "MeasuredNeighbours", "ClusterTable", "PairKinds", "PairKinds"]
+    assert shared == ["ClusterSums", "MeasuredNeighbours", "RowTable", "PairKinds", "PairKinds"]
 
 
 def test_threads_change_no_bit(monkeypatch):

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from ...support.arrays import Floats, Integers, numbered, spans
-from ...tiling.blocks import Block
+from ...support import Floats, Integers, numbered, spans
+from ...tiling import Block
 
 # Adding equal float32 values one by one errs by up to 2e-8 a term, so runs are kept this short.
 RUN = 64
@@ -75,11 +75,9 @@ class Adder:
         return sums if self._merger is None else _apply(self._merger, sums)
 
     def columns_by_subcluster(self, tile: Floats) -> Floats:
-        count, factors, weighted = (
-            len(self._starts),
-            self._factors_in(tile.dtype),
-            self._block.weights is not None,
-        )
+        count = len(self._starts)
+        factors = self._factors_in(tile.dtype)
+        weighted = self._block.weights is not None
         if count == 1:
             return (tile @ factors)[None]
         bounds = [*self._starts.tolist(), self._size]

@@ -8,17 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.data.matrices import DistanceMatrix
-from ...inputs.data.points import Points
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
+from ...inputs import Data, DistanceMatrix, JointLabelings, Points
 from ...inputs.metrics.distances import measure_table
-from ...support.arrays import Array, Device, Floats, Integers, T, on_host, spans
+from ...support import Advance, Array, Device, Floats, Integers, T, on_host, spans
 from ...support.forcing import FORCED
-from ...support.progress import Advance
-from ...tiling.blocks import Block, Reduction, Runs
-from ...tiling.driver import Reducer, drive
-from ...tiling.schedules import FusedReductions, Schedule
+from ...tiling import Block, FusedReductions, Reducer, Reduction, Runs, Schedule, drive
 from ..protocol import Backend, WalkSetup
 from .adders import membership
 from .consecutive_blocks import plan_consecutive_blocks

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...inputs.data.protocol import Data
-from ...support.arrays import Floats, Integers
+from ...inputs import Data
+from ...support import Floats, Integers
 from ...support.cancellation import measure_again
 
 TRUSTED = 1e-3  # a sum of squared differences, beside the two rows' squares over the same features

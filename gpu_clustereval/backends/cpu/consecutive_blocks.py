@@ -8,15 +8,9 @@ from typing import cast
 
 import numpy as np
 
-from ...inputs.data.matrices import DistanceMatrix
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...support.arrays import Floats, Integers, numbered, spans
-from ...tiling.blocks import Block
-from ...tiling.driver import Tile, TileMaker
-from ...tiling.reducers import Extremes
-from ...tiling.schedules import FusedReductions, Schedule
-from ...tiling.sums import ClusterSums
+from ...inputs import Data, DistanceMatrix, JointLabelings
+from ...support import Floats, Integers, numbered, spans
+from ...tiling import Block, ClusterSums, Extremes, FusedReductions, Schedule, Tile, TileMaker
 from ..protocol import WalkSetup
 from .adders import membership
 from .stored_reader import StoredReader

@@ -13,12 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, Integers, is_mapped
-from ...tiling.blocks import Block
-from ...tiling.schedules import Schedule, all_pairs
+from ...inputs import Data, JointLabelings, Partition
+from ...support import Floats, Integers, is_mapped
+from ...tiling import Block, Schedule, all_pairs
 from .threads import Workers
 
 # A squared distance is trusted from this share of |x|^2 upwards.

@@ -4,10 +4,8 @@ import math
 
 import numpy as np
 
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...tiling.blocks import Block, most_open
-from ...tiling.schedules import FusedReductions
+from ...inputs import Data, JointLabelings
+from ...tiling import Block, FusedReductions, most_open
 from .stored_order import reads_most_rows
 
 CARRIED_BUDGET = 2**24  # float64 values, beyond two lines for each labeling, which its result takes anyway

@@ -4,23 +4,25 @@ A tile is some rows of one subcluster against all columns to their right. Column
 cluster, so the sums from every row to every subcluster are held until the end.
 """
 
-import copy
 from collections.abc import Iterator
 from typing import Any, Self, cast
 
 import numpy as np
 
+from ...inputs import NOISE, Data, JointLabelings, Partition
 from ...inputs.data.matrices import DistanceMatrix, condensed_bases
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import NOISE, JointLabelings
-from ...inputs.labels.partition import Partition
-from ...support.arrays import HOST_STEP, Floats, Integers, is_mapped, spans
-from ...tiling.blocks import Block
-from ...tiling.driver import Tile, TileMaker
-from ...tiling.reducers import Extremes
-from ...tiling.row_tally import RowMeans
-from ...tiling.schedules import FusedReductions, Schedule, rows_against
-from ...tiling.sums import ClusterSums
+from ...support import HOST_STEP, Floats, Integers, is_mapped, spans
+from ...tiling import (
+    Block,
+    ClusterSums,
+    Extremes,
+    FusedReductions,
+    RowMeans,
+    Schedule,
+    Tile,
+    TileMaker,
+    rows_against,
+)
 from ..protocol import WalkSetup
 from .adders import Adder, membership
 from .stored_reader import StoredReader
@@ -141,12 +143,10 @@ class _SumsTable(ClusterSums):
         self._joint = joint
         self._everyone = everyone
         self._table = np.zeros((joint.partition.k, joint.partition.n * wanted.own_sums))
-        self._tiles: list[_StoredTile] = []
 
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._tiles = []
-        return part
+    def start(self) -> None:
+        super().start()
+        self._tiles: list[_StoredTile] = []
 
     def update(self, tile: Any) -> None:
         self._tiles.append(tile)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...inputs.data.matrices import DistanceMatrix, condensed_bases
-from ...support.arrays import Floats, Integers, numbered
-from ...tiling.blocks import Block
+from ...support import Floats, Integers, numbered
+from ...tiling import Block
 
 
 class StoredReader:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.labels.joint import NOISE
-from ...support.arrays import Floats, Integers, spans
-from ...tiling.driver import Tile
-from ...tiling.reducers import Extremes
+from ...inputs import NOISE
+from ...support import Floats, Integers, spans
+from ...tiling import Extremes, Tile
 
 MANY_TIES = 1 / 16  # of the entries; from there, a whole table is cheaper than single pairs
 MASKED_STEP = 2**16  # entries at a time, which stay in the cache

@@ -5,12 +5,9 @@ from concurrent.futures import CancelledError
 
 import numpy as np
 
-from ...inputs.data.protocol import Data
-from ...support.arrays import Floats
-from ...tiling.blocks import Block
-from ...tiling.driver import Tile
-from ...tiling.reducers import Extremes
-from ...tiling.schedules import FusedReductions, Schedule
+from ...inputs import Data
+from ...support import Floats
+from ...tiling import Block, Extremes, FusedReductions, Schedule, Tile
 from .adders import Adder
 from .blank_product import tile_with_blanks
 from .product import Product, ProductRows

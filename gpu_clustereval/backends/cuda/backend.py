@@ -10,17 +10,20 @@ import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.data.matrices import DistanceMatrix
-from ...inputs.data.points import Points
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.metrics.catalogue import Metric
-from ...support.arrays import Array, Device, Integers, T, on_gpu, spans
-from ...support.progress import Advance
-from ...tiling.blocks import Block, Reduction, Runs, most_open
-from ...tiling.driver import Reducer, Tile, drive
-from ...tiling.schedules import FusedReductions, Schedule
-from ...tiling.sums import ClusterSums
+from ...inputs import Data, DistanceMatrix, JointLabelings, Metric, Points
+from ...support import Advance, Array, Device, Integers, T, on_gpu, spans
+from ...tiling import (
+    Block,
+    ClusterSums,
+    FusedReductions,
+    Reducer,
+    Reduction,
+    Runs,
+    Schedule,
+    Tile,
+    drive,
+    most_open,
+)
 from ..cpu.backend import NumpyBackend
 from ..protocol import Backend, WalkSetup
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
@@ -98,13 +101,8 @@ class CupyBackend(Backend):
             fused = (MatrixTiles if schedule.stored_order else PointTiles)(data, schedule, advance)
             drive(schedule, reducers, fused, map, lambda _: None)  # they report after each launch
         else:
-            drive(
-                schedule,
-                reducers,
-                lambda rows: partial(Tile, data, rows, mirrored=schedule.mirrored),
-                map,
-                advance,
-            )
+            held = partial(Tile, data, mirrored=schedule.mirrored)
+            drive(schedule, reducers, lambda rows: partial(held, rows), map, advance)
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""

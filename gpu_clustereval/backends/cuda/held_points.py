@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cupy
 import numpy as np
 
-from ...inputs.data.points import Points
+from ...inputs import Points
 from ...inputs.metrics.paired import measure_paired
-from ...support.arrays import Array
-from ...tiling.blocks import Block
+from ...support import Array
+from ...tiling import Block
 from .launch import padded_width
 from .memory import SORTED_SHARE, free_bytes
 

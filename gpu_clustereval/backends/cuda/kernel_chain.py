@@ -10,10 +10,9 @@ from typing import Any
 import cupy
 import numpy as np
 
-from ...inputs.data.points import Points
-from ...support.arrays import Array
-from ...support.progress import Advance
-from ...tiling.blocks import Block
+from ...inputs import Points
+from ...support import Advance, Array
+from ...tiling import Block
 from .compiler import PLAIN_FEATURES
 from .held_points import HeldPoints, Piece, fits_float32, rounds_in_float32
 from .launch import PATCH_CENTRES, ROUNDING_FOLDS, WALK_POINTS, blocks_for, fold_of, patch_side

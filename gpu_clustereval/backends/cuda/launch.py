@@ -11,8 +11,8 @@ from typing import Any
 import cupy
 import numpy as np
 
-from ...support.arrays import Array
-from ...tiling.schedules import FusedReductions
+from ...support import Array
+from ...tiling import FusedReductions
 from .compiler import compiled
 
 # As in the .cu files.

@@ -8,7 +8,7 @@ import cupy
 import numpy as np
 
 from ...inputs.data.matrices import DistanceMatrix, condensed_bases
-from ...support.arrays import Array, Floats, Integers, on_gpu
+from ...support import Array, Floats, Integers, on_gpu
 from .launch import GATHER_MATRIX, blocks_for, storage_of, strides_of
 from .memory import upload
 

@@ -9,14 +9,9 @@ from collections.abc import Callable
 import cupy
 import numpy as np
 
-from ...inputs.data.matrices import DistanceMatrix
-from ...inputs.labels.joint import JointLabelings
-from ...support.arrays import Array, Floats, Integers, spans
-from ...support.progress import Advance, part_of
-from ...tiling.blocks import Block
-from ...tiling.driver import Tile
-from ...tiling.reducers import Extremes
-from ...tiling.schedules import FusedReductions, Schedule, rows_against
+from ...inputs import DistanceMatrix, JointLabelings
+from ...support import Advance, Array, Floats, Integers, part_of, spans
+from ...tiling import Block, Extremes, FusedReductions, Schedule, Tile, rows_against
 from .launch import CHUNK, WALK_MATRIX, blocks_for, flags_of
 from .matrices import cut_rows, reading
 from .memory import LARGEST_TABLE, SUMS_SHARE, free_bytes

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 import cupy
 import numpy as np
 
-from ...support.arrays import Array, on_gpu, spans
-from ...support.notices import option
+from ...support import Array, on_gpu, option, spans
 from ..protocol import GpuMemoryError
 from .tuning import TUNING
 

@@ -3,8 +3,8 @@
 import cupy
 import numpy as np
 
-from ...support.arrays import Array, Floats
-from ...tiling.blocks import Block, Reduction
+from ...support import Array, Floats
+from ...tiling import Block, Reduction
 from .launch import MERGE_LINES, RUN, blocks_for
 
 

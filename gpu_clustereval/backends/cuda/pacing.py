@@ -5,8 +5,8 @@ from typing import Any
 
 import cupy
 
-from ...inputs.metrics.catalogue import Metric
-from ...support.progress import Advance
+from ...inputs import Metric
+from ...support import Advance
 from ..protocol import GpuUnusableError
 from .launch import Kernel, fold_of, patch_side
 from .tuning import TUNING

@@ -7,14 +7,9 @@ from typing import cast
 import cupy
 import numpy as np
 
-from ...inputs.data.points import Points
-from ...inputs.labels.joint import NOISE
-from ...support.arrays import Array, Floats, Integers, spans
-from ...support.progress import Advance, part_of
-from ...tiling.blocks import Block
-from ...tiling.driver import Tile
-from ...tiling.reducers import Extremes
-from ...tiling.schedules import FusedReductions, Schedule
+from ...inputs import NOISE, Points
+from ...support import Advance, Array, Floats, Integers, part_of, spans
+from ...tiling import Block, Extremes, FusedReductions, Schedule, Tile
 from .held_points import Piece
 from .kernel_chain import FLOAT32_ERROR, KernelChain
 from .launch import GROUP, blocks_for, flags_of
@@ -120,10 +115,8 @@ class _FusedTile(Tile):
         margin, pairs = 1 + self.error_bound, len(self.rows) * len(self.columns)
         for labeling, (least, greatest) in enumerate(records):
             own = slice(*found.firsts[labeling : labeling + 2])
-            gap, diameter = (
-                min(least.min(), found.gaps[labeling]),
-                max(greatest.max(), found.diameters[own].max()),
-            )
+            gap = min(least.min(), found.gaps[labeling])
+            diameter = max(greatest.max(), found.diameters[own].max())
             # A distance of 0 is exact.
             for inside, close in (
                 (False, (least <= gap * margin) & (gap > 0) & (least < np.inf)),

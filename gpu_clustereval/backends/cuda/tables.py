@@ -2,7 +2,7 @@
 
 import cupy
 
-from ...support.arrays import Array
+from ...support import Array
 from .launch import MEASURE_TABLE, QUAD, blocks_for, fold_of, padded_width
 from .pacing import Pacer, pair_cost
 

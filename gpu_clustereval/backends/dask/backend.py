@@ -9,14 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ...inputs.data.protocol import Data
-from ...inputs.data.source import Source
-from ...inputs.labels.joint import JointLabelings
-from ...support.arrays import Array, Floats, Integers
-from ...support.progress import Advance
-from ...tiling.blocks import Block
-from ...tiling.driver import Reducer
-from ...tiling.schedules import FusedReductions, Schedule
+from ...inputs import Data, JointLabelings, Source
+from ...support import Advance, Array, Floats, Integers
+from ...tiling import Block, FusedReductions, Reducer, Schedule
 from ..cpu.backend import NumpyBackend
 from ..cpu.sharing import fit_together, gain_together
 from ..cuda.tuning import fused_block_limits

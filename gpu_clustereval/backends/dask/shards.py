@@ -7,9 +7,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from ...inputs.data.points import Points
-from ...inputs.data.source import Source
-from ...support.arrays import EXACT_INTEGERS, Array, Device, Integers, Rows, on_host, spans
+from ...inputs import Points, Source
+from ...support import EXACT_INTEGERS, Array, Device, Integers, Rows, on_host, spans
 from .tasks import Future, Tasks
 from .worker import Setting, outline_of, outline_shard, pick_rows
 

@@ -10,7 +10,7 @@ from weakref import WeakSet
 from dask.utils import funcname
 from distributed import Client
 
-from ...support.arrays import spans
+from ...support import spans
 
 Future: TypeAlias = Any
 

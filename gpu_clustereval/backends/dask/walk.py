@@ -12,12 +12,9 @@ from typing import Any
 import numpy as np
 from distributed import as_completed
 
-from ...inputs.data.points import Points
-from ...support.arrays import Array, Integers, on_gpu, on_host
-from ...support.progress import Advance
-from ...tiling.blocks import Block
-from ...tiling.driver import Reducer
-from ...tiling.schedules import Schedule
+from ...inputs import Points
+from ...support import Advance, Array, Integers, on_gpu, on_host
+from ...tiling import Block, Reducer, Schedule
 from ..protocol import Backend
 from .placement import Pair, place_pairs
 from .shards import ShardedPoints

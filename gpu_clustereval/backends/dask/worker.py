@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...inputs import Metric, Source
 from ...inputs.data.points import UNIT_SAMPLE, Points
-from ...inputs.data.source import Source
-from ...inputs.metrics.catalogue import Metric
-from ...support.arrays import Array, Device, Floats, Integers, T, on_host
+from ...support import Array, Device, Floats, Integers, T, on_host
 from ..choice import choose_backend, gpu_or_cpu
 from ..cpu.backend import NumpyBackend
 from ..protocol import Backend, Pass, ShardResult, as_keyword

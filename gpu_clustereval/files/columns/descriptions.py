@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...inputs.tables.descriptors import Descriptor, Numbers, Skipped, as_categories
-from ...support.arrays import Rows
+from ...support import Rows
 from ..table import Column, FileTable, matching
 from .facts import ColumnFacts, kind_of
 from .numbers import read_numbers

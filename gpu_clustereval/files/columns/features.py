@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ...inputs.metrics.catalogue import Metric
+from ...inputs import Metric
 from ..formats.text.headers import Hints
 from ..labels.ids import Ids
 from ..table import Column, FileTable, as_option, matching

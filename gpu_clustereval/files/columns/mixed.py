@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ...inputs.metrics.catalogue import Metric
+from ...inputs import Metric
 from ...support.names import join_names
 from ..formats.text.headers import Hints
 from ..table import Cells, Column, FileTable, as_option, list_names, matching

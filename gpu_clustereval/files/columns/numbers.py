@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ...support.arrays import EXACT_INTEGERS, Floats
+from ...support import EXACT_INTEGERS, Floats
 from ..formats.text.headers import Hints
 from ..table import SPREADSHEET_ERROR, Cells, Column, FileTable, as_floats, is_number, matching
 

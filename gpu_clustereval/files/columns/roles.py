@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...api.agreement import agreement
-from ...inputs.metrics.catalogue import Metric
+from ...inputs import Metric
 from ..formats.text.headers import Hints
 from ..labels.labelings import FileLabeling
 from ..table import Column, FileTable, as_option, list_names, matching

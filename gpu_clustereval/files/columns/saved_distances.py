@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import Floats, Integers
+from ...support import Floats, Integers
 from ..labels.labelings import FileLabeling
 from ..table import SAMPLED_CELLS, Column, FileTable
 from .facts import ColumnFacts
@@ -49,10 +49,8 @@ def _correlate(values: Floats, labelings: Collection[Integers], candidates: NDAr
         return found
     values = values[whole] / np.abs(values[whole]).max(initial=np.finfo(float).tiny)
     with np.errstate(all="ignore"):
-        own, units = (
-            _standardised(np.square(values[:, candidates])),
-            np.nan_to_num(1 / values.var(axis=0), posinf=0),
-        )
+        own = _standardised(np.square(values[:, candidates]))
+        units = np.nan_to_num(1 / values.var(axis=0), posinf=0)
         for labels in labelings:
             codes = np.unique(labels[whole], return_inverse=True)[1]
             sums = np.zeros((codes.max() + 1, values.shape[1]))

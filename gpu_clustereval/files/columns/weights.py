@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...support.arrays import Floats
+from ...support import Floats
 from ..table import Column, FileTable, list_names
 from .numbers import read_numbers
 

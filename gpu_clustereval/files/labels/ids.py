@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...support.arrays import Integers
+from ...support import Integers
 from ..table import FIRST_CELLS, Cells, Column, FileTable, as_floats, matching
 
 MIN_WORDS_OF_PROSE = 4  # after the first

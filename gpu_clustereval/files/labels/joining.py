@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...support.arrays import Integers
+from ...support import Integers
 from ...support.names import plain_name
 from ..columns.dates import holds_dates
 from ..columns.facts import ColumnFacts

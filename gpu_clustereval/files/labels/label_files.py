@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...support.arrays import Rows
+from ...support import Rows
 from ..columns.categories import with_declared
 from ..columns.descriptions import ColumnGroup
 from ..columns.weights import read_weight_column

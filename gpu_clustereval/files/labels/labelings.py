@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ...inputs.labels.encoding import number_clusters
 from ...inputs.labels.labelings import hold_measurements, seldom_repeat
 from ...inputs.tables.doubtful_text import SPELLED_BLANKS
-from ...support.arrays import Integers
+from ...support import Integers
 from ..columns.categories import refuse_near_twins
 from ..table import MISSING, SPREADSHEET_ERROR, Column, FileTable, as_float, as_option, is_number
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ...support.arrays import Floats, Integers, numbered, spans
+from ...support import Floats, Integers, numbered, spans
 
 # The law is log-concave, so what lies past a weight this far below the mode's is at most this share of it.
 NEGLIGIBLE = 1e-30

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.labels.partition import Partition
+from ...inputs import Partition
 from ...statistics.collection import Statistics
 from ...statistics.graph.nearest import NEIGHBOURS
 from ...statistics.needs import Need

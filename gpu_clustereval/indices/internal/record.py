@@ -7,12 +7,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ...inputs.labels.partition import Partition
-from ...inputs.metrics.catalogue import Metric
+from ...inputs import Metric, Partition
 from ...statistics.collection import Statistics
 from ...statistics.needs import Need
-from ...support.arrays import Floats
-from ...support.notices import IN_COMMAND
+from ...support import IN_COMMAND, Floats
 
 Number: TypeAlias = float | np.floating[Any] | Floats
 

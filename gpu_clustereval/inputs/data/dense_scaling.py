@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import HOST_STEP, Floats, is_mapped, spans
+from ...support import HOST_STEP, Floats, is_mapped, spans
 from .numbers import as_numbers
 
 HELD_VALUES = 2**24  # more of a mapped file are standardised into a temporary one
@@ -55,10 +55,8 @@ class Moments:
         sums, totals = np.zeros((2, len(self.least)))
         for span, block in self._blocks():
             terms = term(self.shifted(block))
-            weights, gaps = (
-                np.ones(len(block)) if self._weights is None else self._weights[span],
-                np.isnan(terms),
-            )
+            weights = np.ones(len(block)) if self._weights is None else self._weights[span]
+            gaps = np.isnan(terms)
             terms[gaps] = 0
             sums += np.einsum("i,ij->j", weights, terms)
             totals += np.einsum("i,ij->j", weights, ~gaps) if gaps.any() else weights.sum()

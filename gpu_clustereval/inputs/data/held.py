@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...support.arrays import Floats, Integers, numbered, spans
+from ...support import Floats, Integers, numbered, spans
 from .matrices import condensed_bases
 from .protocol import Data
 

@@ -5,8 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ...support.arrays import Array, Device, Floats, Integers, numbered, spans
-from ...support.notices import option
+from ...support import Array, Device, Floats, Integers, numbered, option, spans
 from ..metrics.catalogue import Metric
 from .numbers import range_error
 from .protocol import Data

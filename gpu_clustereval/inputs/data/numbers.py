@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import EXACT_INTEGERS, Array, on_gpu
+from ...support import EXACT_INTEGERS, Array, on_gpu
 from ..interop.frames import cells_of, columns_of_frame, is_frame, is_series, stack_columns
 
 ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__buffer__")

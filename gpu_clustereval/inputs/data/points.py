@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import (
+from ...support import (
     EXACT_INTEGERS,
     HOST_STEP,
     Array,
@@ -19,10 +19,10 @@ from ...support.arrays import (
     numbered,
     on_gpu,
     on_host,
+    option,
     spans,
     xp_of,
 )
-from ...support.notices import option
 from ..labels.weights import Weights
 from ..metrics.catalogue import Metric
 from ..metrics.paired import measure_paired

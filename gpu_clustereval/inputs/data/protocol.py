@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
-from ...support.arrays import Array, Device, Integers, Rows
+from ...support import Array, Device, Integers, Rows
 from ..metrics.catalogue import Metric
 
 

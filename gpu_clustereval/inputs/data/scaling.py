@@ -4,8 +4,7 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from ...support.arrays import on_host
-from ...support.notices import IN_COMMAND
+from ...support import IN_COMMAND, on_host
 from ..labels.weights import Weights
 from ..metrics.catalogue import Metric
 from . import dense_scaling, sparse_scaling

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Array, on_host
+from ...support import Array, on_host
 from ..metrics.catalogue import Metric
 from .numbers import is_skbio_matrix
 

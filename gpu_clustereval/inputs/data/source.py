@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from ...support.arrays import Array, Device, Integers, on_host
-from ...support.notices import option
+from ...support import Array, Device, Integers, on_host, option
 from ..interop.dask import as_lazy_numbers, computed, is_lazy
 from ..interop.dlpack import borrow
 from ..interop.frames import refuse_stored_index

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, tril, triu
 
-from ...support.arrays import Integers
+from ...support import Integers, option, warn
 from ...support.csr import Csr, for_entries, place_of, with_entries
-from ...support.notices import option, warn
 from ..metrics.catalogue import Metric
 from .numbers import describe_place, rounding_error
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...support.arrays import EXACT_INTEGERS, Array, Device, Floats, Integers, Rows
+from ...support import EXACT_INTEGERS, Array, Device, Floats, Integers, Rows
 from ...support.csr import Csr, for_entries, less_column_offsets, reduce_rows, used_columns, with_entries
 from ..metrics.catalogue import Metric
 from ..metrics.sparse_distances import sparse_pairs, sparse_table

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...support.arrays import Floats, Integers
+from ...support import Floats, Integers
 from ...support.csr import Csr, for_entries, less_column_offsets, used_columns, with_entries
 
 

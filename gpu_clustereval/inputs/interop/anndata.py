@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from ...support import counted, option
 from ...support.names import choose_matrix, fits_pattern, join_names, name_paths
-from ...support.notices import counted, option
 from ..data.numbers import as_numbers
 from ..data.scaling import check_scalable, standardised
 from ..labels.labelings import seldom_repeat
 from ..labels.weights import read_weights
 from ..metrics.catalogue import Metric
-from .dask import computed
+from .dask import computed, is_lazy
 from .dlpack import borrow
 from .frames import is_frame, like_frame, take
 
@@ -59,6 +59,8 @@ def first_columns(points: Any, dims: int, metric: Metric) -> Any:
     check_dims(dims, points.shape[1] if len(points.shape) == 2 else 0, metric)
     if is_frame(points):
         return take(points, slice(None), slice(dims))
+    if is_lazy(points) and hasattr(type(points), "iloc"):
+        return points.iloc[:, :dims]
     return (points.tocsr() if issparse(points) else points)[:, :dims]
 
 

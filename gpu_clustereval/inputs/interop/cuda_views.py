@@ -4,7 +4,7 @@ from typing import Any
 
 import cupy
 
-from ...support.arrays import Array
+from ...support import Array
 
 
 def view_of(data: Any) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import on_host
+from ...support import on_host
 from ..data.numbers import as_numbers, describe_place
 
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import on_gpu
-from ...support.notices import describe_gpu_failure, warn_of_unused_gpu
+from ...support import describe_gpu_failure, on_gpu, warn_of_unused_gpu
 
 # DLPack's device types.
 ON_HOST = (1, 3)  # plain and pinned

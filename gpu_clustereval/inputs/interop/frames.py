@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import EXACT_INTEGERS, Integers
+from ...support import EXACT_INTEGERS, Integers
 
 BLANK = -1
 STORED_INDEX = ("__index_level_0__", "__null_dask_index__")  # the columns for an index without a name

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import Integers, on_host
-from ...support.notices import IN_COMMAND
+from ...support import IN_COMMAND, Integers, on_host
 from ..data.numbers import refuse_masked
 from ..interop.frames import Declared, cells_of, declared_categories, is_series
 from ..tables.doubtful_text import SPELLED_BLANKS

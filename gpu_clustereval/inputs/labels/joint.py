@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...support.arrays import Integers
+from ...support import Integers
 from .partition import Partition
 
 NOISE = -1

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import Integers
+from ...support import Integers
 from ...support.limits import MAX_LABELINGS
 from ..interop.frames import columns_of_frame, is_frame, names_of
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Integers
+from ...support import Integers
 
 DIGITS = re.compile(r"([0-9]{1,30})")
 

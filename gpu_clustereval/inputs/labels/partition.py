@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import Floats, Integers, Rows, on_host
+from ...support import Floats, Integers, Rows, on_host
 from ..data.numbers import refuse_unknown
 from .weights import Weights, weigh_others
 

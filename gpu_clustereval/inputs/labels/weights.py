@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Floats, Integers, on_host
+from ...support import IN_COMMAND, Floats, Integers, on_host
 from ...support.limits import MAX_COUNTED_ROWS, WIDEST_WEIGHT_RATIO
-from ...support.notices import IN_COMMAND
 from ..data.numbers import as_numbers
 from ..interop.dlpack import borrow
 

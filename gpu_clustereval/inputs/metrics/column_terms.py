@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import Floats
+from ...support import Floats
 from .catalogue import Metric
 
 

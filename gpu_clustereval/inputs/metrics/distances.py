@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...support.arrays import Floats, Integers, spans
-from ...support.cancellation import restore_digits
+from ...support import Floats, Integers, spans
+from ...support.cancellation import measure_again
 from ..data.points import Points
 from .gower import gower_table
 from .haversine import haversine_table
@@ -122,7 +122,6 @@ def _whitened(points: Points, left: Floats, right: Floats, whitening: Floats) ->
     table = _cdist(ours, theirs, "euclidean")
     # Close pairs far from the centre lost digits to the shift.
     lengths = [np.linalg.norm(side, axis=1) for side in (ours, theirs)]
-    restore_digits(
-        points.device, table, 1e-3 * np.maximum(lengths[0][:, None], lengths[1]), directly, points.width
-    )
+    inexact = table < 1e-3 * np.maximum(lengths[0][:, None], lengths[1])
+    measure_again(points.device, table, inexact, directly, points.width)
     return table

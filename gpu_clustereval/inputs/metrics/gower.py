@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.arrays import HOST_STEP, Array, Device, Floats, Integers, spans, xp_of
-from ...support.cancellation import restore_digits
+from ...support import HOST_STEP, Array, Device, Floats, Integers, spans, xp_of
+from ...support.cancellation import measure_again
 
 TRUSTED_SHARE = 1e-2  # of what is taken off a sum for blanks. The rest then keeps its ties
 TINY = float(np.finfo(np.float64).tiny)
@@ -116,8 +116,12 @@ def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Fl
         added = np.hstack([blanks[0][:, some], terms[0]]) @ np.hstack([terms[1], blanks[1][:, some]]).T
         table -= added
         added *= TRUSTED_SHARE
-        restore_digits(
-            device, table, added, lambda i, j: _sum_terms(device, gower, left[i], right[j]), len(filling)
+        measure_again(
+            device,
+            table,
+            table < added,
+            lambda i, j: _sum_terms(device, gower, left[i], right[j]),
+            len(filling),
         )
     shared = shared_weights(gower, left, right)
     if not gower.weights[~gower.gaps].any():

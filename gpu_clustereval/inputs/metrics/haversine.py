@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...support.arrays import Floats
+from ...support import Floats
 
 # A chord errs by about 1e-16, so shorter ones come from the differences of the coordinates. 3 km on Earth.
 SHORTEST_CHORD = 5e-4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...support.arrays import Array, Device
+from ...support import Array, Device
 from .catalogue import Metric
 from .gower import gower_pairs
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...support.arrays import Floats, Integers, spans
-from ...support.cancellation import restore_digits
+from ...support import Floats, Integers, spans
+from ...support.cancellation import measure_again
 from ...support.csr import Csr, dense_product, for_entries, reduce_rows, spans_by_cost
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ def sparse_table(points: SparsePoints, rows: Integers, columns: Integers) -> Flo
             floor = np.maximum(TRUSTED * lengths, 2 * split.exact_below) * (2 * lengths >= split.exact_below)
         else:
             floor = np.multiply(lengths, TRUSTED, out=lengths)
-        restore_digits(
-            points.device, table, floor, lambda i, j: _sum_differences(points, ours[i], theirs[j]), 1
+        measure_again(
+            points.device, table, table < floor, lambda i, j: _sum_differences(points, ours[i], theirs[j]), 1
         )
     return _rooted(points, table)
 

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...support.arrays import HOST_STEP, Floats, on_host, spans
+from ...support import HOST_STEP, Floats, on_host, spans
 from .catalogue import Metric
 
 Reader: TypeAlias = Callable[[slice], Floats]  # makes a new block of these rows

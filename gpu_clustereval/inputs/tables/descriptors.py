@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ...support.arrays import Array, Integers, on_host
+from ...support import Array, Integers, on_host
 from ..data.numbers import as_numbers
 from ..data.sparse_matrices import as_sparse
 from ..interop.anndata import Selection, is_anndata

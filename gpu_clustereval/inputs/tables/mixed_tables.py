@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from ...support.arrays import EXACT_INTEGERS, Floats, Integers, on_host
+from ...support import EXACT_INTEGERS, IN_COMMAND, Floats, Integers, on_host
 from ...support.names import join_names
-from ...support.notices import IN_COMMAND
 from ..data.numbers import refuse_unknown
 from ..interop.dask import computed
 from ..interop.dlpack import borrow

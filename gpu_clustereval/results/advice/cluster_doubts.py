@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs.labels.partition import Partition
+from ...inputs import Partition
 from ...statistics.between_clusters.cluster_distances import ClusterDistances
-from ...support.arrays import Floats, Integers
+from ...support import Floats, Integers
 from ..evaluation import Evaluation
 from ..partitions import cluster_numbers
 from .picking import TINY_ROWS

@@ -14,7 +14,7 @@ from ...indices.catalogue import CATALOGUE, look_up
 from ...indices.external.catalogue import EXTERNAL
 from ...indices.external.record import ExternalIndex
 from ...indices.internal.record import Index
-from ...support.arrays import Integers
+from ...support import Integers
 from ..evaluation import Evaluation
 
 Candidates: TypeAlias = Mapping[Hashable, Evaluation]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...statistics.merit import MeritTerms
-from ...support.arrays import Floats
+from ...support import Floats
 from ..text.printing import shorten
 
 Strength: TypeAlias = Literal["strong", "moderate", "weak"]

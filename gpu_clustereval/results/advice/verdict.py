@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ...indices.catalogue import CATALOGUE
 from ...indices.external.catalogue import EXTERNAL
 from ...indices.internal.merit import merit_of
-from ...support.notices import counted
+from ...support import counted
 from ..evaluation import Evaluation
 from ..text.printing import shorten
 from .cautions import Params, find_cautions

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 
 from ...indices.catalogue import which_is_better
-from ...support.notices import counted, printable
+from ...support import counted, printable
 from ..advice.cautions import Params
 from ..advice.picking import Candidates, UnfairPickError, deciding_indices, recommend
 from ..advice.verdict import reach_verdict, truth_sentence

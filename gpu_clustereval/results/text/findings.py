@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.notices import printable
+from ...support import printable
 from .printing import MAX_LINES, WIDTH, left_unprinted, text_table
 
 LEVEL = 0.05  # of every test

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from ...support.notices import counted, printable
+from ...support import counted, printable
 
 WIDTH = 80
 GAP = "  "

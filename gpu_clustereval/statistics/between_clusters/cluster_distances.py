@@ -6,15 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, on_host, xp_of
-from ...support.progress import Advance
-from ...tiling.blocks import Block, Reduction, cut_blocks
-from ...tiling.driver import Tile
-from ...tiling.reducers import PerRow
-from ...tiling.schedules import all_pairs
+from ...inputs import Data, JointLabelings, Partition
+from ...support import Advance, Floats, on_host, xp_of
+from ...tiling import Block, PerRow, Reduction, Tile, all_pairs, cut_blocks
 from .table import ClusterTable
 
 

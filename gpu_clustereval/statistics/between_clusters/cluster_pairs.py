@@ -7,10 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from ...support.arrays import Floats, Integers, on_host
-from ...tiling.blocks import Reduction
-from ...tiling.driver import Tile
-from ...tiling.pending_sums import PartialSums, PendingSums
+from ...support import Floats, Integers, on_host
+from ...tiling import PartialSums, PendingSums, Reduction, Tile
 from .table import ClusterTable
 
 FARTHEST_LEAST = 2  # the layer

@@ -6,13 +6,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...support.arrays import Integers
-from ...support.progress import Advance, part_of
-from ...tiling.blocks import Block, cut_blocks
-from ...tiling.driver import Reducer
-from ...tiling.schedules import rows_against
+from ...inputs import Data, JointLabelings
+from ...support import Advance, Integers, part_of
+from ...tiling import Block, Reducer, cut_blocks, rows_against
 from ..batches import in_batches
 from ..graph.nearest import Neighbours
 from ..needs import Need, Request

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...backends.protocol import Backend
-from ...inputs.labels.partition import Partition
+from ...inputs import Partition
 from .base import Centroids
 from .dense import DenseCentroids
 from .sparse import SparseCentroids

@@ -10,13 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...backends.protocol import Backend, Pass, ShardResult
-from ...inputs.data.points import Points
-from ...inputs.labels.partition import Partition
-from ...inputs.metrics.catalogue import TIE
-from ...support.arrays import Array, Floats, Integers, numbered, spans
-from ...support.progress import Advance
-from ...tiling.row_tally import RowMeans
-from ...tiling.schedules import FusedReductions
+from ...inputs import TIE, Partition, Points
+from ...support import Advance, Array, Floats, Integers, numbered, spans
+from ...tiling import FusedReductions, RowMeans
 from ..blocks import ClusterGaps, compare_clusters
 from . import passes
 from .scatter import Scatter, Separation, measure_scatter, measure_separation, sum_products
@@ -59,16 +55,9 @@ class Centroids(ABC):
         if among is not None:
             points, codes = points.among(among), codes[among]
         weights = self.partition.weights_of(slice(None) if among is None else among) if weighted else None
+        shared = work, self.means, *shared
         return self.backend.map_shards(
-            passes.with_means,
-            points,
-            codes,
-            None,
-            work,
-            self.means,
-            *shared,
-            advance=advance,
-            weights=weights,
+            passes.with_means, points, codes, None, *shared, advance=advance, weights=weights
         )
 
     def _make_exact(self, marked: Array) -> bool:

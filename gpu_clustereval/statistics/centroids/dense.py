@@ -3,9 +3,8 @@
 import numpy as np
 
 from ...backends.protocol import Backend, ShardResult
-from ...inputs.data.points import Points
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Array, Floats, Integers, Rows
+from ...inputs import Partition, Points
+from ...support import Array, Floats, Integers, Rows
 from ..blocks import sum_by_group
 from .base import Centroids
 from .dense_means import DenseMeans

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ...backends.protocol import Backend
-from ...support.arrays import Array
-from ...support.cancellation import restore_digits
+from ...support import Array
+from ...support.cancellation import measure_again
 
 TRUSTED_PRODUCT = 1e-4  # a squared distance from the product form, beside the centroid's squared length
 
@@ -49,5 +49,7 @@ class DenseMeans:
                 backend, i + groups.start, block[j], None if block_low is None else block_low[j]
             )
 
-        restore_digits(backend, squares, TRUSTED_PRODUCT * lengths[:, None], directly, block.shape[1])
+        measure_again(
+            backend, squares, squares < TRUSTED_PRODUCT * lengths[:, None], directly, block.shape[1]
+        )
         return squares

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...support.arrays import Array, Floats, Integers
+from ...support import Array, Floats, Integers
 
 as_fractions: Any = np.frompyfunc(Fraction, 1, 1)
 

@@ -5,11 +5,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...backends.protocol import Backend, Pass, ShardResult
-from ...inputs.data.points import Points
-from ...support.arrays import Array, Floats, Integers, spans
+from ...inputs import Points
+from ...support import Advance, Array, Floats, Integers, spans
 from ...support.cancellation import measure_again
-from ...support.progress import Advance
-from ...tiling.row_tally import RowTally
+from ...tiling import RowTally
 from ..blocks import sum_by_group
 from .dense_means import DenseMeans
 from .sparse_means import SparseMeans

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...backends.protocol import Backend, ShardResult
-from ...inputs.data.points import Points
-from ...support.arrays import Array, Floats, Integers
+from ...inputs import Points
+from ...support import Array, Floats, Integers
 from .dense_means import DenseMeans
 from .exact import add_exactly
 

@@ -7,11 +7,9 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from ...inputs.data.sparse_points import SparsePoints
-from ...support.arrays import Floats, Integers
+from ...support import Advance, Floats, Integers, part_of
 from ...support.csr import dense_product, for_entries, reduce_rows, squared_lengths
-from ...support.progress import Advance, part_of
-from ...tiling.row_tally import RowMeans, RowTally
-from ...tiling.schedules import FusedReductions
+from ...tiling import FusedReductions, RowMeans, RowTally
 from .base import CLOSED_FORM_ERROR, Centroids
 from .dense import DenseCentroids
 from .passes import measure_own
@@ -63,11 +61,9 @@ class SparseCentroids(Centroids):
         lengths = squared_lengths(rows)
         weighted_lengths = lengths if weights is None else lengths * weights
         mean_lengths = np.add.reduceat(weighted_lengths[partition.order], partition.starts) / masses
-        tally, ones, clusters = (
-            RowTally(self.backend.xp, partition.n, wanted.runner_up),
-            np.ones(k),
-            np.arange(k),
-        )
+        tally = RowTally(self.backend.xp, partition.n, wanted.runner_up)
+        ones = np.ones(k)
+        clusters = np.arange(k)
 
         def offer_block(span: slice) -> float:
             """The share of the rows that it settles."""

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ...backends.protocol import Backend
-from ...support.arrays import Floats, Integers
-from ...support.cancellation import restore_digits
+from ...support import Floats, Integers
+from ...support.cancellation import measure_again
 from ...support.csr import Csr, dense_product, for_entries, reduce_rows, squared_lengths
 from .exact import add_exactly, exact_products, exact_sums, layers_of, round_to_two
 
@@ -87,7 +87,7 @@ class SparseMeans:
                 backend, i + groups.start, block[j], None if block_low is None else block_low[j]
             )
 
-        restore_digits(backend, squares, TRUSTED_PRODUCT * lengths, directly, np.diff(block.indptr))
+        measure_again(backend, squares, squares < TRUSTED_PRODUCT * lengths, directly, np.diff(block.indptr))
         return squares
 
     def scatter_by_column(self) -> Csr:

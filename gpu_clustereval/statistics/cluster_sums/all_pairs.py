@@ -8,15 +8,9 @@ from operator import or_
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, on_host
-from ...support.progress import Advance, part_of
-from ...tiling.driver import Reducer
-from ...tiling.reducers import Extremes, Squares
-from ...tiling.row_tally import RowMeans
-from ...tiling.schedules import FusedReductions
+from ...inputs import Data, JointLabelings, Partition
+from ...support import Advance, Floats, on_host, part_of
+from ...tiling import Extremes, FusedReductions, Reducer, RowMeans, Squares
 from ..needs import Request
 
 

@@ -4,10 +4,8 @@ import numpy as np
 
 from ...backends.cpu.product import FLOAT64_ERROR, product_table
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.partition import Partition
-from ...tiling.row_tally import RowMeans, RowTally
-from ...tiling.schedules import FusedReductions
+from ...inputs import Data, Partition
+from ...tiling import FusedReductions, RowMeans, RowTally
 
 MAX_CLUSTERS = 64
 DIRECT_DIFFERENCES = 2**18  # up to so many, a product saves nothing

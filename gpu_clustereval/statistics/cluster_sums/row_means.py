@@ -3,11 +3,9 @@
 import numpy as np
 
 from ...backends.protocol import Backend, ShardResult
-from ...inputs.data.protocol import Data
-from ...inputs.labels.partition import Partition
-from ...inputs.metrics.catalogue import TIE
-from ...support.arrays import Array, Floats, Integers, numbered, spans
-from ...tiling.row_tally import RowMeans
+from ...inputs import TIE, Data, Partition
+from ...support import Array, Floats, Integers, numbered, spans
+from ...tiling import RowMeans
 from ..blocks import sum_by_group
 
 

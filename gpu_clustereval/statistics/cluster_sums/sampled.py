@@ -1,15 +1,9 @@
 """The exact silhouettes of some members, from the tiles between them and the rest."""
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.data.source import Source
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, Integers
-from ...support.progress import Advance
-from ...tiling.blocks import cut_blocks, gather_blocks
-from ...tiling.schedules import FusedReductions, rows_against
-from ...tiling.sums import ClusterSums
+from ...inputs import Data, JointLabelings, Partition, Source
+from ...support import Advance, Floats, Integers
+from ...tiling import ClusterSums, FusedReductions, cut_blocks, gather_blocks, rows_against
 from ..needs import Need, Request
 from ..planner import Planner
 from .pruning.pruned_walk import preparing_cost

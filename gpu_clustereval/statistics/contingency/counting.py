@@ -9,11 +9,10 @@ import numpy as np
 from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
-from ...inputs.interop.dlpack import borrow
+from ...inputs import Partition, borrow
 from ...inputs.labels.encoding import encode_labels, number_clusters
-from ...inputs.labels.partition import Partition
 from ...inputs.labels.weights import Weights, name_of
-from ...support.arrays import Array, Integers, on_gpu, on_host
+from ...support import Array, Integers, on_gpu, on_host
 from ...support.limits import MAX_AGREEING_ROWS
 from .table import Contingency
 from .weighted import WeightedContingency, weigh_pairs

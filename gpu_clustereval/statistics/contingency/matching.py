@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...support.arrays import Integers
+from ...support import Integers
 
 DENSE_FILL = 1 / 4  # a table with this share of its cells filled takes about as much memory in full
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...support.arrays import Integers
+from ...support import Integers
 from .matching import heaviest_matching
 
 # A pairing is chosen by shares rounded up to this many steps, which costs an index less than 1e-10.

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra, maximum_flow
 
-from ...support.arrays import Integers
+from ...support import Integers
 
 BITS_AT_ONCE = 4
 

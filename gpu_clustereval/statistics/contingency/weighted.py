@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...inputs.labels.weights import Weights, weigh_others
-from ...support.arrays import Integers
+from ...support import Integers
 from .table import Contingency, Pairs
 
 TRUSTED_PAIRS = 1e-3  # a group's pairs, beside the square of its weight from which they are taken

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ...support.arrays import Array, Device, spans, xp_of
+from ...support import Array, Device, spans, xp_of
 from ...support.locks import Lock
 from .pair_kinds import Tally
 

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from typing import Self
 
-from ...support.arrays import Array
+from ...support import Array
 from ...support.locks import Lock
 from .pair_kinds import BOTH_KINDS, Tally
 

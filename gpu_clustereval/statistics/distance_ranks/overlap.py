@@ -11,10 +11,8 @@ from typing import Self
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.partition import Partition
-from ...inputs.metrics.catalogue import TIE
-from ...support.arrays import HOST_STEP, Array, Floats, Integers, on_host, spans, xp_of
+from ...inputs import TIE, Data, Partition
+from ...support import HOST_STEP, Array, Floats, Integers, on_host, spans, xp_of
 from ..medoids import paired_distances
 from .pair_kinds import BOTH_KINDS, Tally
 

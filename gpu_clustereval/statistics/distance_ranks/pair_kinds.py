@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from ...inputs.labels.joint import NOISE
-from ...support.arrays import Array, xp_of
-from ...tiling.driver import Reducer, Tile
+from ...inputs import NOISE
+from ...support import Array, xp_of
+from ...tiling import Reducer, Tile
 
 WITHIN, BETWEEN = BOTH_KINDS = True, False
 
@@ -31,6 +31,8 @@ class Tally(ABC):
 
 class PairKinds(Reducer):
     """For one labeling. A tile is made only if some tally takes a kind of pair that it holds."""
+
+    shared = True
 
     def __init__(self, labeling: int, tallies: Sequence[Tally]):
         self._labeling = labeling

@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...support.progress import Advance, part_of
-from ...tiling.blocks import cut_blocks
-from ...tiling.schedules import all_pairs
+from ...inputs import Data, JointLabelings
+from ...support import Advance, part_of
+from ...tiling import all_pairs, cut_blocks
 from ..batches import in_batches
 from ..needs import Need, Request
 from .concordance import Concordance, LowestRange, Ranker

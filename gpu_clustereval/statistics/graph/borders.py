@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...support.arrays import Floats, Integers
+from ...support import Floats, Integers
 
 DRAWS = 8
 SHORTEST = 1e-30  # of the longest link. SciPy takes a length of 0 for no link

@@ -7,11 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
+from ...inputs import Data, Partition
 from ...inputs.labels.joint import joint_members
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, Integers
-from ...support.progress import Advance, part_of
+from ...support import Advance, Floats, Integers, part_of
 from ..merit import MeritTerms, counted_part, merit_terms, options_for
 from ..merit_sample import MeritSample, draw_sample, with_small_clusters
 from ..needs import Need, Request

@@ -7,14 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.metrics.catalogue import TIE
-from ...support.arrays import Array, Floats, Integers, on_host, xp_of
-from ...support.progress import Advance, part_of
-from ...tiling.blocks import Block, cut_blocks
-from ...tiling.driver import Tile
-from ...tiling.reducers import PerRow
-from ...tiling.schedules import all_pairs
+from ...inputs import TIE, JointLabelings
+from ...support import Advance, Array, Floats, Integers, on_host, part_of, xp_of
+from ...tiling import Block, PerRow, Tile, all_pairs, cut_blocks
 from .inside import FAR, Inside, inside_values
 from .trees import span_clusters
 

@@ -7,14 +7,10 @@ import numpy as np
 
 from ...backends.cpu.backend import HOST
 from ...backends.protocol import Backend
+from ...inputs import Data, JointLabelings, Partition
 from ...inputs.data.held import HeldDistances
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, Integers
-from ...support.progress import Advance, part_of
-from ...tiling.blocks import cut_blocks
-from ...tiling.schedules import rows_against
+from ...support import Advance, Floats, Integers, part_of
+from ...tiling import cut_blocks, rows_against
 from ..cluster_sums.row_means import silhouette_widths
 from .borders import Borders
 from .inside import Inside

@@ -7,15 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Array, Floats, Integers, xp_of
-from ...support.progress import Advance
-from ...tiling.blocks import cut_blocks, gather_blocks
-from ...tiling.driver import Tile
-from ...tiling.reducers import PerRow
-from ...tiling.schedules import rows_against_clusters
+from ...inputs import Data, JointLabelings, Partition
+from ...support import Advance, Array, Floats, Integers, xp_of
+from ...tiling import PerRow, Tile, cut_blocks, gather_blocks, rows_against_clusters
 
 FAR = 2.0**1000  # beyond any distance, and unlike infinity it can be rounded
 

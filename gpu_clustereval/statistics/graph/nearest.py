@@ -1,13 +1,12 @@
 """Each member's nearest neighbours, by direct differences. Of tied ones, the lowest row comes first."""
 
-import copy
 from typing import Self
 
 import numpy as np
 
-from ...inputs.labels.joint import NOISE, JointLabelings
-from ...support.arrays import HOST_STEP, Array, Floats, Integers, on_host, spans, xp_of
-from ...tiling.driver import Reducer, Tile
+from ...inputs import NOISE, JointLabelings
+from ...support import HOST_STEP, Array, Floats, Integers, on_host, spans, xp_of
+from ...tiling import Reducer, Tile
 
 NEIGHBOURS = 25
 
@@ -24,10 +23,8 @@ class Neighbours(Reducer):
         self._searches: dict[int, _Search] = {}  # by block
         self._found: list[tuple[Integers, Integers, Floats]] = []  # members, their neighbours, and how far
 
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._searches, part._found = {}, []
-        return part
+    def start(self) -> None:
+        self._searches, self._found = {}, []
 
     def update(self, tile: Tile) -> None:
         rows, kept = tile.rows, tile.columns.row_labels[self._labeling] != NOISE

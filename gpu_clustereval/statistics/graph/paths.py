@@ -7,8 +7,8 @@ cluster runs over its ancestors, and takes no matrix.
 import numpy as np
 from scipy.sparse import csc_array, eye_array
 
-from ...inputs.labels.partition import Partition
-from ...support.arrays import HOST_STEP, Floats, Integers, spans
+from ...inputs import Partition
+from ...support import HOST_STEP, Floats, Integers, spans
 from .trees import Edges
 
 MIN_CLUSTERS_AT_ONCE = 4

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ...inputs.labels.partition import Partition
-from ...support.arrays import Floats, Integers
+from ...inputs import Partition
+from ...support import Floats, Integers
 from .trees import Edges, join_parts
 
 EQUAL = 1e-12  # of the longest step. Rows that are nearer than this differ only by rounding

@@ -11,11 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import coo_array
 
-from ...support.arrays import Array, Floats, Integers, on_host, xp_of
-from ...support.progress import Advance, part_of
-from ...tiling.blocks import Block
-from ...tiling.driver import Tile
-from ...tiling.reducers import PerRow
+from ...support import Advance, Array, Floats, Integers, on_host, part_of, xp_of
+from ...tiling import Block, PerRow, Tile
 from .inside import FAR, Inside, inside_values
 
 SHED_BITS = 13  # leaves steps of about 1e-12
@@ -43,11 +40,9 @@ def span_clusters(
     floors = np.zeros(len(rows))  # no unknown edge outwards is lighter
     if nearest and cores is not None:
         reached = np.maximum(np.maximum(nearest[1], cores[nearest[0]]), cores[:, None])
-        partners, weights, floors = (
-            np.c_[nearest[0], partners],
-            np.c_[reached, weights],
-            nearest[1].max(axis=1),
-        )
+        partners = np.c_[nearest[0], partners]
+        weights = np.c_[reached, weights]
+        floors = nearest[1].max(axis=1)
     edges, left = [Edges(np.empty((2, 0), np.intp), np.empty(0))], 1.0
     while (count := parts.max() + 1) > partition.k:
         weights[parts[partners] == parts[:, None]] = np.inf

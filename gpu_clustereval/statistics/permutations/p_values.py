@@ -6,11 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.partition import Partition
-from ...inputs.metrics.catalogue import TIE
-from ...support.arrays import Floats, Integers
-from ...support.progress import Advance, part_of
+from ...inputs import TIE, Data, Partition
+from ...support import Advance, Floats, Integers, part_of
 from .shuffles import can_shuffle, draw_shuffles
 from .squares import measure_squares
 

@@ -1,16 +1,13 @@
 """Sums of squared distances inside groups: for each row, and for each of many shuffles."""
 
-import copy
 import math
 from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
-from ...support.arrays import Array, Floats, Integers, on_host, spans, xp_of
-from ...tiling.blocks import Block
-from ...tiling.driver import Reducer, Tile
-from ...tiling.reducers import PerRow
+from ...support import Array, Floats, Integers, on_host, spans, xp_of
+from ...tiling import Block, PerRow, Reducer, Tile
 
 PRODUCT_WIDTH = 1280  # contrasts in one product, which then stays in the cache
 PIECE = 192  # the side of a table in one product. Larger ones round more
@@ -41,10 +38,8 @@ class _PerShuffle(Reducer):
         self._shuffles = shuffles
         self._sums = np.zeros(len(shuffles))
 
-    def blank(self) -> Self:
-        part = copy.copy(self)
-        part._sums = np.zeros_like(self._sums)
-        return part
+    def start(self) -> None:
+        self._sums = np.zeros_like(self._sums)
 
     def merge(self, other: Self) -> None:
         self._sums += other._sums
@@ -94,10 +89,9 @@ class RoughBetween(_PerShuffle):
         self._contrasts_norm = float(np.linalg.norm(np.abs(basis) @ np.abs(basis).T))
         self._error_norm = 0.0
 
-    def blank(self) -> Self:
-        part = super().blank()
-        part._error_norm = 0.0
-        return part
+    def start(self) -> None:
+        super().start()
+        self._error_norm = 0.0
 
     def update(self, tile: Tile) -> None:
         centred = np.square(tile.values)

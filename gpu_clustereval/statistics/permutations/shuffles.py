@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...inputs.labels.partition import Partition
-from ...support.arrays import HOST_STEP, Integers, spans
+from ...inputs import Partition
+from ...support import HOST_STEP, Integers, spans
 
 CODES_AT_ONCE = 2**25
 

@@ -6,15 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...backends.protocol import Backend
-from ...inputs.data.protocol import Data
-from ...inputs.labels.joint import JointLabelings
-from ...inputs.labels.partition import Partition
-from ...inputs.metrics.catalogue import Metric
-from ...support.arrays import Floats, Integers, spans
-from ...support.progress import Advance
-from ...tiling.blocks import cut_blocks
-from ...tiling.driver import Reducer
-from ...tiling.schedules import all_pairs
+from ...inputs import Data, JointLabelings, Metric, Partition
+from ...support import Advance, Floats, Integers, spans
+from ...tiling import Reducer, all_pairs, cut_blocks
 from ..centroids import centroids_of
 from .reducers import RoughBetween, RowSquares, ShuffledWithin
 

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from ....support.arrays import EXACT_INTEGERS
+from ....support import EXACT_INTEGERS
 from ....support.limits import MAX_ROW_BYTES
 from ...columns.numbers import find_plain_numbers
 from ...table import Cells, FileTable, is_number, plain_digits

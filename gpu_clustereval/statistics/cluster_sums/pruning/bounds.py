@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ....backends.protocol import Backend, ShardResult
-from ....inputs.data.protocol import Data
-from ....support.arrays import Array, Floats, Integers, spans
+from ....inputs import Data
+from ....support import Array, Floats, Integers, spans
 from ...centroids import Centroids
 from ...centroids.dense_means import DenseMeans
 

@@ -9,11 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....backends.protocol import Backend
-from ....inputs.data.protocol import Data
-from ....inputs.labels.joint import JointLabelings
-from ....support.arrays import Floats, Integers
-from ....tiling.blocks import Block, cut_blocks, gather_blocks
-from ....tiling.schedules import FusedReductions, Schedule, rows_against_clusters
+from ....inputs import Data, JointLabelings
+from ....support import Floats, Integers
+from ....tiling import Block, FusedReductions, Schedule, cut_blocks, gather_blocks, rows_against_clusters
 from .bounds import pack, unpack
 
 

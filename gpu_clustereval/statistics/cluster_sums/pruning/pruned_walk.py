@@ -10,18 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ....backends.protocol import Backend
-from ....inputs.data.protocol import Data
-from ....inputs.data.source import Source
-from ....inputs.labels.joint import JointLabelings
-from ....inputs.labels.partition import Partition
-from ....inputs.metrics.catalogue import TIE
-from ....support.arrays import Integers, spans
-from ....support.progress import Advance, part_of
-from ....tiling.driver import Reducer
-from ....tiling.reducers import Extremes
-from ....tiling.row_tally import RowMeans, RowTally
-from ....tiling.schedules import FusedReductions, Schedule
-from ....tiling.sums import ClusterSums
+from ....inputs import TIE, Data, JointLabelings, Partition, Source
+from ....support import Advance, Integers, part_of, spans
+from ....tiling import ClusterSums, Extremes, FusedReductions, Reducer, RowMeans, RowTally, Schedule
 from ...centroids import centroids_of
 from ...needs import Request
 from ..row_means import close_calls

@@ -7,9 +7,9 @@ import numpy as np
 
 from ....backends.machines import Machine
 from ....backends.protocol import Backend
-from ....inputs.data.protocol import Data
+from ....inputs import Data
 from ....inputs.metrics.gower import TINY, find_patterns, shared_weights
-from ....support.arrays import Array, Floats, Integers, spans
+from ....support import Array, Floats, Integers, spans
 from .sums import Cluster, SortedRows
 
 DIRECT_ROWS = 256  # of a cluster, in one table

@@ -7,12 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from ....backends.protocol import Backend, ShardResult
-from ....inputs.data.protocol import Data
-from ....inputs.labels.partition import Partition
-from ....support.arrays import Array, Floats, Integers, is_mapped, numbered, spans, xp_of
-from ....support.progress import Advance, part_of
-from ....tiling.row_tally import RowMeans, RowTally
-from ....tiling.schedules import FusedReductions
+from ....inputs import Data, Partition
+from ....support import Advance, Array, Floats, Integers, is_mapped, numbered, part_of, spans, xp_of
+from ....tiling import FusedReductions, RowMeans, RowTally
 from ...batches import in_batches
 from ...centroids.base import CLOSED_FORM_ERROR
 from .gaps import sort_rows

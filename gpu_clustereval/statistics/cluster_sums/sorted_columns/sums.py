@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....backends.protocol import Backend
-from ....inputs.data.protocol import Data
+from ....inputs import Data
 from ....inputs.metrics.column_terms import column_terms
-from ....support.arrays import Array, Floats, Integers, spans
+from ....support import Array, Floats, Integers, spans
 
 
 class Column(NamedTuple):
@@ -91,14 +91,10 @@ class SortedRows:
     def _sort(self, cluster: Cluster) -> Iterator[Line]:
         """Its columns, one by one."""
         xp, members = self.backend.xp, cluster.members
-        at, numbers = (
-            np.minimum(np.searchsorted(self.rows, members), len(self.rows) - 1),
-            xp.arange(len(members)),
-        )
-        weights, ranks = (
-            None if cluster.weights is None else xp.asarray(cluster.weights),
-            xp.arange(len(members) + 1.0),
-        )
+        at = np.minimum(np.searchsorted(self.rows, members), len(self.rows) - 1)
+        numbers = xp.arange(len(members))
+        weights = None if cluster.weights is None else xp.asarray(cluster.weights)
+        ranks = xp.arange(len(members) + 1.0)
 
         def line(values: Array, places: Array, order: Array) -> Line:
             if weights is None:
