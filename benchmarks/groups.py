@@ -40,7 +40,7 @@ def permanova(settings: Settings) -> Iterator[str]:
             partial(ours, points, groups, "euclidean"),
             rounds=min(settings.rounds, 3),
         )
-        yield row(f"condensed, {name}", *versus(from_distances, theirs, 1))
+        yield row(f"condensed, {name}", *versus(from_distances, theirs, 1.5))
         yield row(f"Euclidean points, {name}", *versus(from_points, theirs, 5))
 
 

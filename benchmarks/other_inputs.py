@@ -21,7 +21,7 @@ def against_kmedoids(settings: Settings) -> Iterator[str]:
         yield "Skipped without the kmedoids package."
         return
     yield header("Condensed, against kmedoids given the square", "kmedoids", "Ours", "Ratio", "Target")
-    for k, target in ((10, 1.5), (2500, 1)):
+    for k, target in ((10, 3), (100, 3), (2400, 1.2)):
         points, labels = settings.blobs(12_000, 8, k)
         distances = pdist(points)
         theirs, ours = race(

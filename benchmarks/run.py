@@ -11,6 +11,7 @@ import sklearn.metrics
 from catalogue import catalogue
 from cluster import cluster
 from columns import by_column
+from compiled import compiled, neighbours
 from fewer_pairs import a_million_rows, fewer_pairs
 from groups import batch_mixing, permanova
 from loading import loading
@@ -134,6 +135,8 @@ def main() -> None:
         part.__name__: part
         for part in (
             silhouettes,
+            compiled,
+            neighbours,
             fewer_pairs,
             a_million_rows,
             by_column,

@@ -6,7 +6,7 @@ import pytest
 from emulation.requirements import require_compiler, require_cupy
 
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
-from gpu_clustereval.backends.cpu import consecutive_blocks, stored_order
+from gpu_clustereval.backends.cpu import matrix_layouts
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.statistics import medoids
 from gpu_clustereval.statistics.between_clusters import row_walk
@@ -20,6 +20,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 def pytest_addoption(parser):
     parser.addoption("--require-gpu", action="store_true", help="fail rather than emulate or skip the GPU")
+    parser.addoption("--compiled", action="store_true", help="take the compiled loops in every test")
     parser.addoption("--seeds", type=int, default=30, help="inputs for each route of the conformance test")
 
 
@@ -50,7 +51,9 @@ def _fail_if_unequipped(report):
 
 
 @pytest.fixture(autouse=True)
-def numpy_by_default(monkeypatch):
+def numpy_by_default(monkeypatch, request):
+    """Left to itself, whether a job is compiled would depend on the tests before it."""
+    monkeypatch.setattr(FORCED, "compiled", request.config.getoption("compiled"))
     warn_of_unused_gpu.cache_clear()
     monkeypatch.setenv(DEFAULT_VARIABLE, "numpy")
 
@@ -128,9 +131,12 @@ def tune(cupy, monkeypatch):
     return change
 
 
-@pytest.fixture(params=["numpy", "cupy"])
+@pytest.fixture(params=["numpy", "compiled", "cupy"])
 def backend(request, monkeypatch):
-    """Runs a test on each backend, by making it the default."""
+    """Runs a test on each backend, by making it the default. The CPU comes without and with its loops."""
+    if request.param == "compiled":
+        monkeypatch.setattr(FORCED, "compiled", True)
+        return "numpy"
     if request.param == "cupy":
         request.getfixturevalue("cupy")
     monkeypatch.setenv(DEFAULT_VARIABLE, request.param)
@@ -152,11 +158,8 @@ def shrink_tiles(backend, monkeypatch):
             monkeypatch.setattr(TUNING, "task_rows", side // 2)
         else:
             monkeypatch.setattr(NumpyBackend, "tile_side", side)
-            monkeypatch.setattr(stored_order, "TASK_ROWS", side // 2)
-            monkeypatch.setattr(stored_order, "PIECE_SIZE", side * side)
-            monkeypatch.setattr(stored_order, "SUMS_BUDGET", 400 * side)
-            monkeypatch.setattr(consecutive_blocks, "BLOCK_ROWS", side)
-            monkeypatch.setattr(consecutive_blocks, "PIECE_SIZE", side * side)
+            monkeypatch.setattr(matrix_layouts, "SUMS_BUDGET", 400 * side)
+            monkeypatch.setattr(matrix_layouts, "BLOCK_ROWS", side)
             monkeypatch.setattr(NumpyBackend, "block_size", 10 * side)
             monkeypatch.setattr(NumpyBackend, "max_held_values", side * side)
 

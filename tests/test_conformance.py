@@ -30,24 +30,25 @@ class Route(NamedTuple):
     indices: list = WITH_EXTREMES
     labelings: int = 1
     storages: tuple = ("dense",)
-    on_gpu: bool = True
+    backends: tuple = ("numpy", "compiled", "cupy")
     layout: str = "tiles"
     apart: bool = False
 
 
-SPARSE = {"storages": ("sparse",), "on_gpu": False}
-MATRIX = {"metrics": ["precomputed"], "storages": ("dense", "condensed"), "on_gpu": False}
+CPU = "numpy", "compiled"
+SPARSE = {"storages": ("sparse",), "backends": CPU}
+MATRIX = {"metrics": ["precomputed"], "storages": ("dense", "condensed"), "backends": ("compiled",)}
 ROUTES = {
     "all pairs": Route("all pairs", list(METRICS)),
     "all pairs, condensed": Route("all pairs", ["precomputed"], storages=("condensed",), labelings=3),
     "all pairs, shared": Route("all pairs", list(METRICS), labelings=3),
     "all pairs, apart": Route(
-        "all pairs", ["euclidean", "gower", "precomputed"], labelings=3, on_gpu=False, apart=True
+        "all pairs", ["euclidean", "gower", "precomputed"], labelings=3, backends=CPU, apart=True
     ),
     "all pairs, sparse": Route("all pairs", ["euclidean", "sqeuclidean", "cosine", "cityblock"], **SPARSE),
     "stored order": Route("all pairs", labelings=3, layout="stored order", **MATRIX),
     "consecutive blocks": Route("all pairs", layout="consecutive blocks", **MATRIX),
-    "one table": Route("one table", [name for name in METRICS if name not in SQUARED], SUMS, 2, on_gpu=False),
+    "one table": Route("one table", [name for name in METRICS if name not in SQUARED], SUMS, 2, backends=CPU),
     "centroids": Route("centroids", SQUARED, SUMS),
     "centroids, sparse": Route("centroids", SQUARED[:2], SUMS, **SPARSE),
     "sorted columns": Route("sorted columns", ["cityblock", "hamming", "matching", "gower"], SUMS, 2),
@@ -57,8 +58,8 @@ PAIRINGS = [
     (name, metric, backend)
     for name, route in ROUTES.items()
     for metric in route.metrics
-    for backend in ("numpy", "cupy")
-    if backend == "numpy" or (route.on_gpu and METRICS[metric].runs_on_gpu)
+    for backend in route.backends
+    if backend != "cupy" or METRICS[metric].runs_on_gpu
 ]
 
 

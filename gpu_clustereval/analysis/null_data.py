@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.cpu.backend import HOST
 from ..inputs import TIE, Metric
 from ..inputs.metrics.gower import Gower, gower_table
 from ..inputs.seeds import Draws
@@ -185,7 +184,7 @@ def _against_shuffled(table: Floats, gower: Gower, draws: Draws) -> float:
     """By the mean distance to the nearest rows. Peaks say little here, since each category is one."""
 
     def mean_radius(rows: Floats) -> float:
-        return float(np.sort(gower_table(HOST, gower, rows, rows))[:, : MIN_GROUP + 1].mean())
+        return float(np.sort(gower_table(gower, rows, rows))[:, : MIN_GROUP + 1].mean())
 
     observed = mean_radius(table) * (1 + TIE)
     as_near = sum(mean_radius(generator.permuted(table, axis=0)) <= observed for generator, _ in draws)

@@ -37,10 +37,12 @@ def without_a_choice(name: str, source: Source) -> str:
     )
 
 
-def choose_backend(name: str, source: Source, repays: bool, n_jobs: int | None) -> Backend:
+def choose_backend(
+    name: str, source: Source, repays: bool, n_jobs: int | None, compiled: bool = False
+) -> Backend:
     """`repays` says whether the work is worth starting a GPU."""
     values, metric = source.values, source.metric
-    cpu = NumpyBackend(n_jobs, threadable=metric.function is None)
+    cpu = NumpyBackend(n_jobs, metric.function is None, compiled)
     if source.sparse or not metric.runs_on_gpu:
         if name == "cupy":
             what = "Sparse points run" if source.sparse else f"The metric {metric.name} runs"

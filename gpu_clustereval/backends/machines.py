@@ -1,7 +1,7 @@
 """How long each backend takes. `benchmarks/planner.py` shows whether these figures choose well."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 NANO = 1e-9
 
@@ -27,6 +27,17 @@ class Machine:
         fixed, feature = self.pairs[kernel]
         return (fixed + width * feature) * (self.float32_share if float32_ok and kernel == "product" else 1)
 
+    @property
+    def uncompiled(self) -> "Machine":
+        """For the work that has no compiled loop."""
+        return CPU if self is COMPILED else self
+
+    def dearness(self, width: int, float32_ok: bool) -> float:
+        """How many of its Euclidean pairs take as long as a plain one in float64."""
+        if self is COMPILED:
+            return CPU.pair("product", width, False) / self.pair("product", width, float32_ok)
+        return 2 if float32_ok else 1
+
     def idle_pairs(self, width: int, float32_ok: bool) -> float:
         """How many Euclidean pairs it could walk in each microsecond that it waits for the host."""
         return 1e-6 / self.pair("product", width, float32_ok) if self.waits_for_host else 0
@@ -45,7 +56,9 @@ CPU = Machine(
         "product": (2 * NANO, 0.037 * NANO),
         "bits": (1.5 * NANO, 0.02 * NANO),
         "direct": (1.1 * NANO, 0.27 * NANO),
-        "stored": (2.5 * NANO, 0),
+        "blanks": (3 * NANO, 1.2 * NANO),
+        "other": (1.1 * NANO, 0.27 * NANO),
+        "stored": (6 * NANO, 0),
         "called": (2000 * NANO, 0),
     },
     float32_share=1 / 2,
@@ -55,6 +68,21 @@ CPU = Machine(
     lookup=1.8 * NANO,
     column=2.3e-5,
     waits_for_host=False,
+)
+# With Numba's loops, from its cache.
+COMPILED = replace(
+    CPU,
+    start=0.4,
+    diagonal=0,
+    pairs={
+        **CPU.pairs,
+        "product": (0.4 * NANO, 0.017 * NANO),
+        "bits": (0.4 * NANO, 0.012 * NANO),
+        "direct": (0.3 * NANO, 0.022 * NANO),
+        "blanks": (0.5 * NANO, 0.07 * NANO),
+        "stored": (0.8 * NANO, 0),
+    },
+    float32_share=2 / 3,
 )
 # The start and the float32 product are those of an H100, and the rest is estimated. Float64 takes 3 times
 # as long there, and 32 times or more on consumer cards.

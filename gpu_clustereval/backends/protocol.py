@@ -17,6 +17,7 @@ from ..tiling import (
     cut_blocks,
     inside_clusters,
 )
+from .cpu.candidates import Search
 from .machines import CPU, GPU, Machine
 
 # A pass over members. It takes a backend, data, the members' clusters, the references and what is shared.
@@ -43,6 +44,7 @@ class Backend(Device, ABC):
     name: str
     tile_side: int  # of a tile whose values are held
     max_held_values: int  # the values that a statistic may hold through a walk
+    compiled = False
     pairs_measured = 0.0  # by its walks so far
 
     @property
@@ -82,6 +84,10 @@ class Backend(Device, ABC):
         self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
     ) -> bool:
         """Whether the sums of these labelings fit together, and are quicker so."""
+
+    def candidate_search(self, data: Data, n: int, count: int) -> Search | None:
+        """A quicker way than a walk to so many members near each of the `n`, if it has one."""
+        return None
 
     def map_shards(
         self,

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..backends.choice import choose_backend, requested_backend, with_cpu_in_reserve, without_a_choice
 from ..backends.cpu.backend import HOST
-from ..backends.machines import Machine
+from ..backends.cpu.start import repays_compiling
+from ..backends.machines import COMPILED, Machine
 from ..backends.protocol import Backend
 from ..inputs import Data, Source
 from ..statistics.gathering import prepare
@@ -51,30 +52,40 @@ class Runner:
         return with_cpu_in_reserve(requested_backend(self.backend), attempt)
 
     def _plan(self, source: Source, requests: Sequence[Request], work: Planned[T], name: str) -> T:
-        """Only a probe shows whether pruning beats a GPU's start, so the CPU may have to hand over."""
+        """Only a probe shows whether pruning beats the start of a GPU or of Numba, so NumPy may hand over."""
         why, is_local = without_a_choice(name, source), self.client is None
+        at_best = cache(lambda: Planner(HOST, source, requests, probes=is_local))
         is_open = not (why or is_brief(source, len(requests)))
-        at_best = Planner(HOST, source, requests, probes=is_local).seconds if is_open else None
 
         def work_or_hand_over(backend: Backend) -> T | Backend:
             data = prepare(backend, source, requests)
             planner = Planner(backend, source, requests, data)
-            if is_open and is_local and backend.name == "numpy" and planner.has_probed:
-                better = self._start(name, source, planner.seconds)
-                if better.name != backend.name:
+            if is_local and backend.name == "numpy" and planner.has_probed and backend is first:
+                better = self._start(name, source, planner.seconds, is_open)
+                if better.machine is not backend.machine:
                     return better
-            return work(planner, data, Run(backend.name, why or QUICKER[backend.name]))
+            return work(
+                planner, data, Run(backend.name, why or QUICKER[backend.name], backend.machine is COMPILED)
+            )
 
-        outcome: T | Backend = self._start(name, source, at_best)
+        first = self._start(name, source, lambda machine: at_best().seconds(machine), is_open)
+        outcome: T | Backend = first
         while isinstance(outcome, Backend):
             with outcome.session(), np.errstate(all="ignore"):
                 outcome = work_or_hand_over(outcome)
         return outcome
 
-    def _start(self, name: str, source: Source, seconds: Callable[[Machine], float] | None) -> Backend:
-        repays = name == "auto" and seconds is not None and repays_a_gpu(source, seconds, self.n_jobs)
+    def _start(
+        self,
+        name: str,
+        source: Source,
+        seconds: Callable[[Machine], float],
+        is_open: bool = True,
+    ) -> Backend:
+        repays = name == "auto" and is_open and repays_a_gpu(source, seconds, self.n_jobs)
+        compiled = name != "cupy" and repays_compiling(source, seconds)
         if self.client is None:
-            return choose_backend(name, source, repays, self.n_jobs)
+            return choose_backend(name, source, repays, self.n_jobs, compiled)
         from ..backends.dask.backend import DaskBackend
 
-        return DaskBackend(self.client, name, source, repays, self.n_jobs)
+        return DaskBackend(self.client, name, source, repays, self.n_jobs, compiled)

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from ..backends.protocol import Backend
 from ..inputs import TIE, Data, JointLabelings, Partition, Source
-from ..support import Advance, Floats, Integers, numbered, part_of
-from ..tiling import FusedReductions, cut_blocks, rows_against
+from ..support import Advance, Floats, Integers, part_of
+from ..tiling import FusedReductions
 from .batch_neighbours import N_NEAREST, Nearest
 from .centroids import centroids_of
 from .cluster_sums.row_means import silhouette_widths
 from .gathering import silhouettes_of
-from .graph.nearest import Neighbours
+from .graph.nearest import find_neighbours
 
 NEIGHBOURHOOD = 90  # rows, with the row itself
 PERPLEXITY = 30
@@ -70,21 +70,19 @@ def neighbourhoods(
 ) -> tuple[Floats, Nearest]:
     """The effective number of batches among each member's neighbours, in any cluster, and the nearest few."""
     joint, data = JointLabelings([batched.clusters]), data.over(batched.clusters.members)
-    blocks, search = cut_blocks(joint, backend.tile_side), Neighbours(joint, 0, NEIGHBOURHOOD - 1)
-    backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], advance)
-    neighbours, n_batches = search.finish(), int(batched.batches.max()) + 1
+    neighbours, how_far = find_neighbours(backend, data, joint, NEIGHBOURHOOD - 1, advance)
+    n_batches = int(batched.batches.max()) + 1
     # For ties, as rows often come batch by batch.
     lots = np.random.default_rng(0).permutation(len(neighbours))
 
     def of_block(span: slice) -> tuple[Floats, Integers, NDArray[np.bool_]]:
-        partners = neighbours[span].astype(np.intp)
-        count, ranks = partners.shape
-        paired = data.paired_distances(np.repeat(numbered(span), ranks), partners.ravel())
-        distances = backend.to_host(paired).reshape(count, ranks)
+        partners, distances = neighbours[span].astype(np.intp), how_far[span]
+        count = len(partners)
         weights = _weigh(distances)
         places = np.arange(count)[:, None] * n_batches + batched.batches[partners]
         shares = np.bincount(places.ravel(), weights.ravel(), count * n_batches).reshape(count, -1)
-        order = np.lexsort((lots[partners], distances))
+        order, tied = np.tile(np.arange(partners.shape[1]), (count, 1)), (np.diff(distances) <= 0).any(axis=1)
+        order[tied] = np.lexsort((lots[partners[tied]], distances[tied]))
         last, farthest = np.take_along_axis(distances, order[:, [N_NEAREST - 1, -1]], axis=1).T
         nearest = np.take_along_axis(partners, order[:, :N_NEAREST], axis=1)
         return 1 / np.vecdot(shares, shares), nearest, last < farthest * (1 - TIE)

@@ -19,6 +19,7 @@ class Run:
 
     backend: str
     why: str
+    compiled: bool = False
     pairs: int = 0
 
 

@@ -3,7 +3,8 @@
 1. Each labeling takes the quickest strategy that can give what its indices need. Where some labeling
    takes all pairs, others join that walk if this is quicker than their own strategy.
 2. Indices beyond the defaults add the walks of `FURTHER_WALKS`.
-3. `backend="auto"` takes the GPU if that does all this sooner than the CPU, counting its start.
+3. The CPU takes its compiled loops if they save more than their start (`backends/cpu/start.py`).
+4. `backend="auto"` takes the GPU if that does all this sooner than the CPU, counting its start.
 """
 
 import math
@@ -14,7 +15,7 @@ import numpy as np
 
 from ..backends.cpu.backend import HOST
 from ..backends.cpu.threads import Workers
-from ..backends.machines import CPU, GPU, Machine
+from ..backends.machines import COMPILED, CPU, GPU, Machine
 from ..backends.protocol import Backend
 from ..inputs import Data, Partition, Source
 from ..support import Advance
@@ -79,7 +80,7 @@ def _why_not_centroids(route: Route) -> str:
 
 def _centroid_seconds(route: Route, machine: Machine) -> float:
     partition, source = route.request.partition, route.source
-    to_clusters = partition.k * route.request.means.other_means * pair_seconds(source, machine)
+    to_clusters = partition.k * route.request.means.other_means * pair_seconds(source, machine.uncompiled)
     return partition.n * (source.mean_width * machine.value + to_clusters)
 
 
@@ -111,7 +112,7 @@ def _why_not_one_table(route: Route) -> str:
 
 
 def _table_seconds(route: Route, machine: Machine) -> float:
-    return machine.walk / 4 + route.request.partition.n**2 * pair_seconds(route.source, machine)
+    return machine.walk / 4 + route.request.partition.n**2 * pair_seconds(route.source, machine.uncompiled)
 
 
 def _run_one_table(route: Route, data: Data, advance: Advance) -> PairSummary:
@@ -261,7 +262,7 @@ class Planner:
         return (
             _centroid_seconds(route, machine) if source.metric.squared and request.means else 0,
             0 if route.strategy in ("", CENTROIDS, ALL_PAIRS) else route.seconds(machine, route.strategy),
-            TREE_WALKS * walk_seconds(source, machine, source.n_rows)
+            TREE_WALKS * walk_seconds(source, self._for_further(machine, Need.INNER), source.n_rows)
             if self.further and request.needs & Need.INNER
             else 0,
         )
@@ -271,7 +272,15 @@ class Planner:
         count = sum(bool(each.request.needs & need) for each in self.routes)
         rows = min(self.source.n_rows, MAX_ROWS) if need is Need.MERIT else self.source.n_rows
         walks = FURTHER_WALKS[need] * (count if need is Need.RANKS else min(count, 1))
-        return walks * walk_seconds(self.source, machine, rows)
+        return walks * walk_seconds(self.source, self._for_further(machine, need), rows)
+
+    def _for_further(self, machine: Machine, need: Need) -> Machine:
+        """These walks hold their tiles, and under Euclidean distance only neighbours gain by a loop."""
+        return (
+            machine.uncompiled
+            if self.source.is_euclidean and not need & (Need.GRAPH | Need.MERIT)
+            else machine
+        )
 
     def seconds(self, machine: Machine) -> float:
         total = self.shared_seconds(machine)
@@ -295,7 +304,7 @@ def is_brief(source: Source, n_labelings: int) -> bool:
 
 def repays_a_gpu(source: Source, seconds: Callable[[Machine], float], n_jobs: int | None) -> bool:
     """Threads queue for the GIL, so the CPU's speed grows only with the root of their number."""
-    on_cpu = seconds(CPU)
+    on_cpu = min(seconds(CPU), COMPILED.start + seconds(COMPILED))
     if FORCED.gpu or on_cpu <= GPU.start:
         return FORCED.gpu and on_cpu > CPU.walk
     sending = source.n_rows * source.mean_width * source.values.dtype.itemsize * GPU.byte

@@ -24,6 +24,7 @@ class Device(Protocol):
     """The place where arrays live and are worked on."""
 
     xp: Any  # the array namespace
+    compiled: bool  # whether it has the CPU's compiled loops
     block_size: int  # how many values to work on at once
     longest_axis: int  # to reduce along at once: CuPy gives each result to just one block of threads
 

@@ -51,7 +51,9 @@ class Schedule:
                 yield rows, met[first : first + self.task_tiles]
 
     def count_pairs(self, rows: Block, met: range) -> float:
-        skipped = int(rows.members[0]) * self.stored_order  # columns to the left of a stored row
+        skipped = (
+            float(rows.members.mean()) if self.stored_order else 0
+        )  # columns to the left of a stored row
         return len(rows) * (-skipped + self._starts[met.stop] - self._starts[met.start])
 
     @cached_property

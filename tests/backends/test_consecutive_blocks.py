@@ -6,16 +6,14 @@ import slow_reference
 from scipy.spatial.distance import pdist, squareform
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import consecutive_blocks, stored_order
+from gpu_clustereval.backends.cpu import matrix_layouts
 
 
 @pytest.mark.parametrize("block_rows", [1, 7, 512])
 @pytest.mark.parametrize("seed", range(8))
-def test_blocks_match_the_reference(seed, block_rows, monkeypatch):
-    monkeypatch.setattr(stored_order, "MAX_TABLED", 0)
-    monkeypatch.setattr(consecutive_blocks, "BLOCK_ROWS", block_rows)
-    monkeypatch.setattr(consecutive_blocks, "PIECE_SIZE", 100)
-    monkeypatch.setattr(consecutive_blocks, "ROWS_ALONG", 3)
+def test_blocks_match_the_reference(seed, block_rows, monkeypatch, force):
+    force(compiled=True, layout="consecutive blocks")
+    monkeypatch.setattr(matrix_layouts, "BLOCK_ROWS", block_rows)
     rng = np.random.default_rng(seed)
     square = squareform(pdist(rng.normal(size=(50, 3))))
     labels = rng.integers(rng.choice([3, 30]), size=50)
@@ -31,9 +29,10 @@ def test_blocks_match_the_reference(seed, block_rows, monkeypatch):
             slow_reference.assert_matches(found, expected)
 
 
-def test_many_clusters_are_not_gathered(monkeypatch):
+def test_many_clusters_are_not_gathered(monkeypatch, force):
+    force(compiled=True)
     monkeypatch.setattr("gpu_clustereval.inputs.data.matrices.DistanceMatrix.gather_on_host", None)
-    monkeypatch.setattr(stored_order, "SUMS_BUDGET", 0)
+    monkeypatch.setattr(matrix_layouts, "SUMS_BUDGET", 0)
     points, labels = np.random.default_rng(0).normal(size=(600, 3)), np.arange(600) % 200
     found = ce.silhouette_score(pdist(points), labels, metric="precomputed", backend="numpy")
     assert found == pytest.approx(ce.silhouette_score(points, labels), rel=1e-12)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import adders, sharing
+from gpu_clustereval.backends.cpu import adding, sharing
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.indices.catalogue import select_indices
 from gpu_clustereval.inputs.metrics.catalogue import METRICS
@@ -124,11 +124,9 @@ def test_degenerate_labelings_equal_evaluate_and_stop_no_other(metric, backend):
         assert ("silhouette" in result.undefined) == (name != "true")
 
 
-@pytest.mark.parametrize("dense_gain", [0, 1000])
-@pytest.mark.parametrize("subcluster_cost", [0, 1000])
-def test_each_way_to_merge_subclusters_on_the_cpu(dense_gain, subcluster_cost, monkeypatch):
-    monkeypatch.setattr(adders, "DENSE_GAIN", dense_gain)
-    monkeypatch.setattr(adders, "SUBCLUSTER_COST", subcluster_cost)
+@pytest.mark.parametrize("dense_groups", [0, 1000])
+def test_each_way_to_merge_subclusters_on_the_cpu(dense_groups, monkeypatch):
+    monkeypatch.setattr(adding, "DENSE_GROUPS", dense_groups)
     monkeypatch.setattr(NumpyBackend, "tile_side", 16)
     points, _ = blobs([70])
     labelings = rival_labelings(points, 0) | {"more": np.arange(70) % 5}

@@ -11,8 +11,9 @@ from command import error_of, scores
 from scipy.spatial.distance import pdist, squareform
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import product, stored_order
+from gpu_clustereval.backends.cpu import matrix_layouts, product
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
+from gpu_clustereval.backends.cpu.compiled.stored import StoredSource
 from gpu_clustereval.inputs.data import dense_scaling
 from gpu_clustereval.inputs.data.points import Points
 from gpu_clustereval.inputs.metrics import whitening
@@ -35,19 +36,20 @@ def mapped(tmp_path):
 
 
 @pytest.mark.parametrize("square", [False, True])
-def test_a_matrix_is_read_from_front_to_back(square, mapped, monkeypatch):
+def test_a_matrix_is_read_from_front_to_back(square, mapped, monkeypatch, force):
     points, labels = clusters(600, 3, k=20, dtype="float64")
     matrix = mapped(squareform(pdist(points)) if square else pdist(points))
-    read, starts = stored_order._Reader.read, []
+    read, starts = StoredSource.of_matrix, []
 
-    def record(walk, rows, columns):
+    def record(matrix, rows, columns):
         starts.extend(8 * (rows * 600 if square else rows * (1199 - rows) // 2))
-        return read(walk, rows, columns)
+        return read(matrix, rows, columns)
 
-    monkeypatch.setattr(stored_order._Reader, "read", record)
-    monkeypatch.setattr(stored_order, "STRETCH_BYTES", 100_000)
+    force(compiled=True)
+    monkeypatch.setattr(StoredSource, "of_matrix", record)
+    monkeypatch.setattr(matrix_layouts, "STRETCH_BYTES", 100_000)
     found = ce.evaluate(matrix, labels, metric="precomputed", n_jobs=1)
-    assert len(starts) == len(set(starts)) == 599
+    assert len(starts) == len(set(starts)) == 600
     assert (np.maximum.accumulate(starts) - starts).max() < 100_000
     assert found.scores == pytest.approx(ce.evaluate(points, labels, indices=list(found)).scores, rel=1e-9)
 

@@ -11,7 +11,7 @@ from sklearn.neighbors import kneighbors_graph
 from slow_reference import MEDOID_FOUR, assert_matches
 
 import gpu_clustereval as ce
-from gpu_clustereval.backends.cpu import stored_order
+from gpu_clustereval.backends.cpu import matrix_layouts
 
 pytestmark = pytest.mark.usefixtures("backend")
 PAIR = ([0, 59], [59, 0])
@@ -22,7 +22,7 @@ def evaluate(request, backend, monkeypatch):
     """The other way: on NumPy, it is read in blocks; on CuPy, it is on the device and not streamed."""
     other = request.param == "another way"
     if other:
-        monkeypatch.setattr(stored_order, "SUMS_BUDGET", 0)
+        monkeypatch.setattr(matrix_layouts, "SUMS_BUDGET", 0)
 
     def score(distances, labels=y, **options):
         if other and backend == "cupy" and isinstance(distances, np.ndarray) and distances.dtype.isnative:

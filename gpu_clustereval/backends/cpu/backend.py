@@ -1,8 +1,10 @@
 """The backend on NumPy and threads."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,21 @@ from ...inputs.metrics.distances import measure_table
 from ...support import Advance, Array, Device, Floats, Integers, T, on_host, spans
 from ...support.forcing import FORCED
 from ...tiling import Block, FusedReductions, Reducer, Reduction, Runs, Schedule, drive
+from ..machines import COMPILED, Machine
 from ..protocol import Backend, WalkSetup
-from .adders import membership
-from .consecutive_blocks import plan_consecutive_blocks
+from .adding import membership
+from .candidates import Search, candidate_search
+from .loop_choice import loop_name, takes_fused_loop
+from .matrix_layouts import plan_consecutive_blocks, plan_stored_order, quickest_layout, reads_most_rows
 from .sharing import fit_together, gain_together
-from .stored_order import plan_stored_order, quickest_layout
 from .threads import Workers
 from .tiles import Tiles
+
+# A compiled tile should outlast Python's work on it by far, and still let Ctrl-C through.
+MAX_FUSED_SIDES = 5  # in those of a held tile
+FUSED_SECONDS = 0.015
+MIN_BLOCKS = 8  # so that all threads have work
+TASK_PAIRS = 2**22
 
 
 class NumpyBackend(Backend):
@@ -30,10 +40,15 @@ class NumpyBackend(Backend):
     tile_side = 768
     max_held_values = 14_000_000
 
-    def __init__(self, n_jobs: int | None, threadable: bool):
+    def __init__(self, n_jobs: int | None, threadable: bool, compiled: bool = False):
+        self.compiled = compiled
         self.workers = Workers(n_jobs)
         if not threadable:
             self.workers.n_jobs = 1
+
+    @property
+    def machine(self) -> Machine:
+        return COMPILED if self.compiled else super().machine
 
     @property
     def one_table_rows(self) -> int:
@@ -44,12 +59,17 @@ class NumpyBackend(Backend):
 
     def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
         """Several labelings take more calls for each tile, and their uneven subclusters fill blocks less."""
+        if self.compiled and takes_fused_loop(data):
+            fitting = int(math.sqrt(FUSED_SECONDS / COMPILED.pair("direct", data.width, False)))
+            rows = min(fitting, MAX_FUSED_SIDES * self.tile_side, joint.partition.n // MIN_BLOCKS)
+            return max(rows, self.tile_side), max(1, self.tile_side // 2)
         return self.tile_side + joint.several * self.tile_side // 3, self.tile_side
 
     def set_up_walk(self, data: Data, joint: JointLabelings, wanted: FusedReductions) -> WalkSetup | None:
-        layout = FORCED.layout or quickest_layout(data, joint, wanted)
+        along_rows = self.compiled and reads_most_rows(data, joint.partition)
+        layout = FORCED.layout or quickest_layout(data, joint, wanted) if along_rows else "tiles"
         if layout == "consecutive blocks" and wanted.between_clusters and not joint.several:
-            return plan_consecutive_blocks(data, joint, wanted)
+            return plan_consecutive_blocks(joint, wanted)
         if layout == "stored order":
             return plan_stored_order(data, joint, wanted)
         return super().set_up_walk(data, joint, wanted)
@@ -58,12 +78,19 @@ class NumpyBackend(Backend):
         self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
     ) -> bool:
         fit = not FORCED.apart and fit_together(blocks, wanted, joint.partition.n)
-        return fit and gain_together(data, joint, blocks)
+        return fit and gain_together(self.machine, data, joint, blocks)
 
     def run(self, data: Data, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:
         self.pairs_measured += schedule.n_pairs
-        tiles = schedule.tiles(data, schedule) if schedule.tiles else Tiles(data, schedule, self.workers)
+        tiles = schedule.tiles(data) if schedule.tiles else Tiles(data, schedule, self.workers, self.compiled)
+        if self.compiled and schedule.wanted and takes_fused_loop(data):
+            schedule = replace(
+                schedule, task_tiles=max(1, TASK_PAIRS // max(map(len, schedule.columns)) ** 2)
+            )
         drive(schedule, reducers, tiles, self.workers.map, advance)
+
+    def candidate_search(self, data: Data, n: int, count: int) -> Search | None:
+        return candidate_search(data, n, count, self.compiled)
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         return on_host(values), self
@@ -114,6 +141,10 @@ class NumpyBackend(Backend):
         return squares
 
     def measure(self, points: Points, left: Floats, right: Floats) -> Floats:
+        if self.compiled and (name := loop_name(points)) and len(left) * len(right) >= self.tile_side:
+            from .compiled import tiles
+
+            return tiles.measure_table(name, points.metric, left, right)
         return measure_table(points, left, right)
 
     def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Floats:

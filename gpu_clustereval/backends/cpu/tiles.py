@@ -8,22 +8,21 @@ import numpy as np
 from ...inputs import Data
 from ...support import Floats
 from ...tiling import Block, Extremes, FusedReductions, Schedule, Tile
-from .adders import Adder
-from .blank_product import tile_with_blanks
+from .adding import merge_subclusters, sum_by_subcluster
+from .loop_choice import fused_loop
 from .product import Product, ProductRows
 from .threads import Workers
 from .tile_extremes import ExtremesSearch
 
 
 class Tiles:
-    def __init__(self, data: Data, schedule: Schedule, workers: Workers):
-        self.data = data
-        self.schedule = schedule
+    def __init__(self, data: Data, schedule: Schedule, workers: Workers, compiled: bool):
+        self.data, self.schedule, wanted = data, schedule, schedule.wanted
         self._stopping = workers.stopping
-        self._adders: dict[int, Adder] = {}
+        self._fuses = compiled and bool(wanted)
+        self._loop = fused_loop(data, wanted) if self._fuses else None
         self.product = None
-        if data.has_product and not schedule.direct:
-            wanted = schedule.wanted
+        if data.has_product and not (schedule.direct or self._loop):
             in_float32 = data.float32_ok and bool(wanted) and not wanted.squares
             # Roots are a third of the work, and extremes can do without.
             rooted = not data.metric.squared and wanted != FusedReductions(extremes=True)
@@ -35,12 +34,18 @@ class Tiles:
         def make(columns: Block) -> Tile:
             if self._stopping.is_set():
                 raise CancelledError
-            return _Tile(self, rows, columns, product_rows)
+            held = _Tile(self, rows, columns, product_rows)
+            return self._fused(held) if self._fuses else held
 
         return make
 
-    def adder(self, block: Block) -> Adder:
-        return self._adders.get(block.key) or self._adders.setdefault(block.key, Adder(block))
+    def _fused(self, held: Tile) -> Tile:
+        from .compiled.tiles import HeldTile, PointTile
+
+        about = self.schedule.mirrored, self.schedule.wanted
+        if self._loop:
+            return PointTile(self._loop, self.data, held.rows, held.columns, *about)
+        return HeldTile(held, *about)
 
 
 class _Tile(Tile):
@@ -52,24 +57,24 @@ class _Tile(Tile):
             self.error_bound, self.mean_error = tiles.product.error_bounds
 
     def measure(self) -> Floats:
-        if self._product_rows:
-            return self._product_rows.against(self.columns)
-        schedule = self._tiles.schedule
-        if self.data.metric.kernel == "nan_euclidean" and schedule.wanted and not schedule.direct:
-            return tile_with_blanks(self.data, self.rows.members, self.columns.members)
-        return super().measure()
+        return self._product_rows.against(self.columns) if self._product_rows else super().measure()
+
+    @property
+    def _wide(self) -> Floats:
+        """Long sums in float32 would lose digits."""
+        self._values = self.values.astype(np.float64, copy=False)
+        return self._values
 
     def sums_of_rows(self) -> Floats:
-        if self.diagonal:  # it is symmetric, and adding whole rows is quicker
-            return self.sums_of_columns()
-        return self._tiles.adder(self.columns).sum_columns(self.values)
+        table = self._wide if self.diagonal else self._wide.T  # it is symmetric, and rows add more quickly
+        return merge_subclusters(self.columns, sum_by_subcluster(self.columns, table))
 
     def sums_of_columns(self) -> Floats:
-        return self._tiles.adder(self.rows).sum_rows(self.values)
+        return merge_subclusters(self.rows, sum_by_subcluster(self.rows, self._wide))
 
     def squares(self) -> tuple[Floats, Block, Block]:
-        by_column = self._tiles.adder(self.rows).sum_rows(np.square(self.values))
-        squares = self._tiles.adder(self.columns).columns_by_subcluster(by_column).T
+        by_column = merge_subclusters(self.rows, sum_by_subcluster(self.rows, np.square(self._wide)))
+        squares = sum_by_subcluster(self.columns, by_column.T).T
         return squares / 2 if self.diagonal else squares, self.rows, self.columns
 
     def search_extremes(self, found: Extremes) -> None:

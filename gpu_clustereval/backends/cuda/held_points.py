@@ -7,35 +7,16 @@ import cupy
 import numpy as np
 
 from ...inputs import Points
+from ...inputs.data.precision import rounds_in_float32
 from ...inputs.metrics.paired import measure_paired
 from ...support import Array
 from ...tiling import Block
 from .launch import padded_width
 from .memory import SORTED_SHARE, free_bytes
 
-# The largest prepared value is near 2**40. From this one upwards, squared differences fit float32.
-SMALLEST_IN_FLOAT32 = 2.0**-10
 # A distance is trusted from this multiple of what rounding moved its two points.
 TRUSTED_MULTIPLE = 1e6
 CENTRE_SAMPLE = 64
-
-
-def fits_float32(points: Points) -> bool:
-    if points.metric.preparation == "scaled":
-        return points.smallest_magnitude() >= SMALLEST_IN_FLOAT32
-    if points.metric.preparation == "shifted":
-        # Hamming compares values: rounding could make two equal, as could flushing tiny ones to 0.
-        return _stored_narrow(points) and points.smallest_magnitude() >= float(np.finfo(np.float32).tiny)
-    return True
-
-
-def rounds_in_float32(points: Points) -> bool:
-    preparation = points.metric.preparation
-    return not (preparation == "boolean" or (preparation in ("scaled", "shifted") and _stored_narrow(points)))
-
-
-def _stored_narrow(points: Points) -> bool:
-    return bool(np.can_cast(points.values.dtype, np.float32))
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ import cupy
 import numpy as np
 
 from ...inputs import Points
+from ...inputs.data.precision import fits_float32, rounds_in_float32
 from ...support import Advance, Array
 from ...tiling import Block
 from .compiler import PLAIN_FEATURES
-from .held_points import HeldPoints, Piece, fits_float32, rounds_in_float32
+from .held_points import HeldPoints, Piece
 from .launch import PATCH_CENTRES, ROUNDING_FOLDS, WALK_POINTS, blocks_for, fold_of, patch_side
 from .pacing import Pacer, pair_cost
 from .tuning import TUNING

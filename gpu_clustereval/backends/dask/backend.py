@@ -23,7 +23,9 @@ from .worker import References, Setting, gpu_block_size, run_pass
 
 
 class DaskBackend(NumpyBackend):
-    def __init__(self, client: Any, name: str, source: Source, repays: bool, n_jobs: int | None):
+    def __init__(
+        self, client: Any, name: str, source: Source, repays: bool, n_jobs: int | None, compiled: bool
+    ):
         """The workers use their GPUs only if all have one, since tiles are cut to suit."""
         super().__init__(n_jobs=1, threadable=False)
         self._tasks = Tasks(client)
@@ -32,7 +34,10 @@ class DaskBackend(NumpyBackend):
             shape = replace(source, values=np.empty((0, source.values.shape[1])))
             self._gpu_block_size = min(client.run(gpu_block_size, name, shape).values(), default=0)
         self.name = "cupy" if self._gpu_block_size else "numpy"
-        self._setting = Setting(source.metric, source.float32_ok, self.name, n_jobs or 1)
+        self.compiled = compiled and self.name == "numpy"
+        self._setting = Setting(
+            source.metric, source.float32_ok, self.name, n_jobs or 1, compiled=self.compiled
+        )
         self._group_rows = group_rows(source.n_rows, self._tasks)
         self.tile_side = min(self.tile_side, self._group_rows)
 
@@ -48,16 +53,20 @@ class DaskBackend(NumpyBackend):
     def one_table_rows(self) -> int:
         return 0  # the rows are not here
 
+    def candidate_search(self, data: Data, n: int, count: int) -> None:
+        return None  # likewise
+
     def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
         if not self._gpu_block_size:
-            return super().block_limits(data, joint)
-        rows, subclusters = fused_block_limits(self._gpu_block_size, data.width, joint.mean_size)
+            rows, subclusters = super().block_limits(data, joint)
+        else:
+            rows, subclusters = fused_block_limits(self._gpu_block_size, data.width, joint.mean_size)
         return min(rows, self._group_rows), subclusters
 
     def shares_walk(
         self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
     ) -> bool:
-        gains = self.name == "cupy" or gain_together(data, joint, blocks)
+        gains = self.name == "cupy" or gain_together(self.machine, data, joint, blocks)
         return gains and fit_together(blocks, wanted, self._group_rows)
 
     def run(self, data: Any, schedule: Schedule, reducers: Sequence[Reducer], advance: Advance) -> None:

@@ -35,13 +35,16 @@ class Setting:
     backend: str  # numpy or cupy
     n_jobs: int  # for each task
     outline: Array = None
+    compiled: bool = False
 
     def prepare(self, values: Array, device: Device, rows: Integers | None = None) -> Points:
         """`rows` are the user's numbers for these values."""
         return Points(values, self.metric, device, self.float32_ok, self.outline, row_numbers=rows)
 
     def run(self, values: Array, rows: Integers, work: Callable[[Backend, Points], T]) -> T:
-        backend = gpu_or_cpu(self.backend, values, NumpyBackend(self.n_jobs, self.metric.function is None))
+        backend = gpu_or_cpu(
+            self.backend, values, NumpyBackend(self.n_jobs, self.metric.function is None, self.compiled)
+        )
         turn = _GPU_TURN if backend.name == "cupy" else nullcontext()
         with turn, backend.session(), np.errstate(all="ignore"):
             return work(backend, self.prepare(*backend.place(values, precomputed=False), rows))

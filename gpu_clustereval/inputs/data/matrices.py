@@ -14,6 +14,7 @@ from .shapes import ROUNDING, count_rows
 LARGEST_SCALED = 2.0**480  # sums of squares up to here fit float64
 SAMPLED_ROWS = 4
 SAMPLED_COLUMNS = 1024
+GATHERED = 2**15  # entries at once, whose offsets stay in the cache
 MANY_ZEROS = 1 / 4  # of a row
 
 
@@ -76,10 +77,15 @@ class DistanceMatrix(Data):
         return self.device.gather(self, rows, partners, paired=True)
 
     def gather_on_host(self, rows: Integers, columns: Integers, paired: bool) -> Floats:
-        rows, columns = self.rows_of(rows if paired else rows[:, None]), self.rows_of(columns)
-        return self.admit(self._stored(rows, columns), rows, columns)
+        rows, columns = self.rows_of(rows), self.rows_of(columns)
+        if paired:
+            return self._admit(self._stored(rows, columns), rows, columns)
+        table = np.empty((len(rows), len(columns)))
+        for span in spans(len(rows), GATHERED // len(columns)):
+            table[span] = self._admit(self._stored(rows[span, None], columns), rows[span, None], columns)
+        return table
 
-    def admit(self, entries: Floats, rows: Integers, columns: Integers) -> Floats:
+    def _admit(self, entries: Floats, rows: Integers, columns: Integers) -> Floats:
         """Check float64 entries of the user's rows and columns, and bring them to working units in place."""
         # By their bits, negative values and NaN lie above all others, so one pass checks both ends.
         if entries.view(np.uint64).max() > np.float64(self.ceiling).view(np.uint64):

@@ -79,12 +79,16 @@ class Source:
 
     @cached_property
     def kernel(self) -> str:
-        """How a pair is measured: stored, called, by a product, by a product of bits, or else direct."""
+        """How a pair is measured, as the machines' records name it. "other" has no compiled loop."""
         metric = self.metric
         if metric.precomputed or metric.function:
             return "stored" if metric.precomputed else "called"
-        if self.is_euclidean or metric.kernel in ("nan_euclidean", "haversine", "whitened"):
+        if self.is_euclidean:
             return "product"
+        if self.sparse or not metric.has_loop:
+            return "other"
+        if metric.kernel == "nan_euclidean" or (metric.gower and metric.gower.gaps.any()):
+            return "blanks"
         first = on_host(self.values[:16]) if metric.kernel == "hamming" and not self.lazy else np.array(2)
         return "bits" if metric.preparation == "boolean" or ((first == 0) | (first == 1)).all() else "direct"
 

@@ -46,6 +46,12 @@ class Metric:
         return self.precomputed or self.own_kernel
 
     @property
+    def has_loop(self) -> bool:
+        """Whether the CPU has a compiled loop for it."""
+        own = self.own_kernel and self.kernel != "minkowski"
+        return own or self.name in ("braycurtis", "canberra", "nan_euclidean")
+
+    @property
     def takes_blanks(self) -> bool:
         return self.kernel in ("nan_euclidean", "gower")
 

@@ -12,7 +12,7 @@ from .haversine import haversine_table
 def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
     metric = points.metric
     if metric.gower:
-        return gower_table(points.device, metric.gower, left, right)
+        return gower_table(metric.gower, left, right)
     if points.whitening is not None:
         return _whitened(points, left, right, points.whitening)
     if metric.kernel == "scipy":

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...support import HOST_STEP, Array, Device, Floats, Integers, spans, xp_of
-from ...support.cancellation import measure_again
 
-TRUSTED_SHARE = 1e-2  # of what is taken off a sum for blanks. The rest then keeps its ties
+CACHED_PAIRS = 2**15
 TINY = float(np.finfo(np.float64).tiny)
 
 
@@ -86,43 +85,25 @@ def check_shared_columns(gower: Gower, values: Floats, used: Integers | None) ->
 def gower_pairs(device: Device, gower: Gower, left: Array, right: Array) -> Array:
     """Between matching rows, on either backend."""
     xp = xp_of(left)
-    _, weights, asymmetric = gower.on_device(xp).T
+    factors, weights, asymmetric = gower.on_device(xp).T
     counted = (left + right >= xp.where(asymmetric > 0, 1, -np.inf)) * weights  # NaN compares as false
-    return _sum_terms(device, gower, left, right) / xp.maximum(device.row_sums(counted), TINY)
-
-
-def _sum_terms(device: Device, gower: Gower, left: Array, right: Array) -> Array:
-    xp = xp_of(left)
     differences = xp.abs(left - right)
-    return device.row_sums(
-        xp.where(differences > 0, xp.minimum(differences, 1), 0) * xp.asarray(gower.factors)
-    )
+    terms = xp.where(differences > 0, xp.minimum(differences, 1), 0) * factors
+    return device.row_sums(terms) / xp.maximum(device.row_sums(counted), TINY)
 
 
-def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Floats:
-    """On the CPU. Blanks are filled in, and what that has added is taken off again by a product."""
+def gower_table(gower: Gower, left: Floats, right: Floats) -> Floats:
+    """The plain one, on the CPU."""
+    blank: Any = np.isnan(left).any(axis=0) | np.isnan(right).any(axis=0)
+    table = _sum_filled(gower, left, right, ~blank)
     if not gower.gaps.any():
-        return _sum_filled(gower, left, right)
-    blanks = np.isnan(left), np.isnan(right)
-    some = np.flatnonzero(blanks[0].any(axis=0) | blanks[1].any(axis=0))
-    # Any filling will do. The nearer it is to the other numbers, the less is taken off.
-    filling = np.where(blanks[0].all(axis=0), _mean_of_filled(right), _mean_of_filled(left))
-    filling[gower.categories] = 0
-    ours, theirs = np.where(blanks[0], filling, left), np.where(blanks[1], filling, right)
-    table = _sum_filled(gower, ours, theirs)
-    if len(some):
-        most = np.where(gower.categories, 1, np.inf)  # as in _sum_filled, which clips no number
-        terms = [(np.minimum(abs(side - filling), most) * gower.factors)[:, some] for side in (ours, theirs)]
-        added = np.hstack([blanks[0][:, some], terms[0]]) @ np.hstack([terms[1], blanks[1][:, some]]).T
-        table -= added
-        added *= TRUSTED_SHARE
-        measure_again(
-            device,
-            table,
-            table < added,
-            lambda i, j: _sum_terms(device, gower, left[i], right[j]),
-            len(filling),
-        )
+        return table
+    for span in spans(len(left), CACHED_PAIRS // len(right)):
+        for column in np.flatnonzero(blank):
+            terms = np.abs(left[span, column, None] - right[:, column])
+            terms = np.minimum(np.fmax(terms, 0, out=terms), 1, out=terms)  # a blank becomes 0
+            terms *= gower.factors[column]
+            table[span] += terms
     shared = shared_weights(gower, left, right)
     if not gower.weights[~gower.gaps].any():
         shared += TINY  # a row may share nothing with itself
@@ -130,22 +111,18 @@ def gower_table(device: Device, gower: Gower, left: Floats, right: Floats) -> Fl
     return table
 
 
-def _mean_of_filled(block: Floats) -> Floats:
-    return np.nansum(block, axis=0) / np.maximum(np.count_nonzero(~np.isnan(block), axis=0), 1)
-
-
-def _sum_filled(gower: Gower, left: Floats, right: Floats) -> Floats:
+def _sum_filled(gower: Gower, left: Floats, right: Floats, filled: NDArray[np.bool_]) -> Floats:
     from scipy.spatial.distance import cdist  # slow to import, and many jobs never need it
 
-    numbers = ~gower.categories
+    numbers, categories = filled & ~gower.categories, filled & gower.categories
     if numbers.any():
         sides = (side.compress(numbers, axis=1) for side in (left, right))
         table = cdist(*sides, "cityblock", w=gower.factors[numbers])
     else:
         table = np.zeros((len(left), len(right)))
     # Unequal categories of one weight are counted in bytes, which is ten times as quick as in floats.
-    for factor in np.unique(gower.factors[gower.categories]):
-        alike = gower.categories & (gower.factors == factor)
+    for factor in np.unique(gower.factors[categories]):
+        alike = categories & (gower.factors == factor)
         ours, theirs = left.T[alike], right.T[alike]
         kind = np.min_scalar_type(int(max(ours.max(), theirs.max())))
         counts = np.zeros(table.shape, np.min_scalar_type(len(ours)))

@@ -6,7 +6,7 @@ from ...support import Advance, Floats, Integers
 from ...tiling import ClusterSums, FusedReductions, cut_blocks, gather_blocks, rows_against
 from ..needs import Need, Request
 from ..planner import Planner
-from .pruning.pruned_walk import preparing_cost
+from .pruning.pruned_walk import Costs
 from .row_means import silhouette_widths
 
 WANTED = FusedReductions(own_sums=True, other_means=True)
@@ -17,8 +17,8 @@ class SampledWidths:
         """At least so many `rows` will be asked for."""
         self._backend, self._data, self._partition = backend, data, partition
         self._joint = JointLabelings([partition])
-        idle, self._pruned = backend.machine.idle_pairs(data.width, data.float32_ok), None
-        if rows * partition.n > 2 * preparing_cost(partition, data.float32_ok, idle):
+        self._pruned = None
+        if rows * partition.n > 2 * Costs(backend, data.width, data.float32_ok, partition).preparing:
             request = Request(partition, Need.SILHOUETTES, None, source.metric)
             self._pruned = Planner(backend, source, [request], data).routes[0].probe
 

@@ -10,11 +10,10 @@ from ...backends.protocol import Backend
 from ...inputs import Data, JointLabelings, Partition
 from ...inputs.data.held import HeldDistances
 from ...support import Advance, Floats, Integers, part_of
-from ...tiling import cut_blocks, rows_against
 from ..cluster_sums.row_means import silhouette_widths
 from .borders import Borders
 from .inside import Inside
-from .nearest import MeasuredNeighbours
+from .nearest import find_neighbours
 from .paths import Paths
 from .thinning import Steps
 from .trees import Nearest, span_clusters
@@ -48,9 +47,7 @@ class Graph:
         whole = JointLabelings([Partition(rows[:1], np.zeros(n, np.intp), np.array([n]), rows, None)])
         half = part_of(advance, 0.5 if options.core else 1)
         if isinstance(nearest, int):
-            blocks, search = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, nearest)
-            backend.run(data, rows_against(blocks, blocks, task_tiles=len(blocks)), [search], half)
-            nearest = search.finish(), search.distances()
+            nearest = find_neighbours(backend, data, whole, nearest, half)
         else:
             half(1)
         self.nearest: Nearest = nearest

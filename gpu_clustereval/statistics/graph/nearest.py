@@ -4,11 +4,17 @@ from typing import Self
 
 import numpy as np
 
-from ...inputs import NOISE, JointLabelings
-from ...support import HOST_STEP, Array, Floats, Integers, on_host, spans, xp_of
-from ...tiling import Reducer, Tile
+from ...backends.cpu.candidates import Candidates
+from ...backends.protocol import Backend
+from ...inputs import NOISE, Data, JointLabelings
+from ...support import HOST_STEP, Advance, Array, Floats, Integers, on_host, part_of, spans, xp_of
+from ...tiling import Reducer, Tile, cut_blocks, gather_blocks, rows_against
+from .trees import Nearest
 
 NEIGHBOURS = 25
+SPARE = 4  # candidates, for the row itself and for close calls
+SEARCHED_ROWS = 512
+CLEAR_MARGIN = 1 + 1e-9
 
 
 class Neighbours(Reducer):
@@ -60,12 +66,60 @@ class Neighbours(Reducer):
 
 
 class MeasuredNeighbours(Neighbours):
+    """Of some rows, among all members."""
+
     keeps_distances = True
 
-    def distances(self) -> Floats:
-        """To those of `finish`."""
-        members, _, distances = map(np.concatenate, zip(*self._found, strict=True))
-        return distances[np.argsort(members)]
+    def measured(self) -> tuple[Integers, Integers, Floats]:
+        """Those rows, their neighbours, and how far these are."""
+        members, found, distances = map(np.concatenate, zip(*self._found, strict=True))
+        return members, found, distances
+
+
+def find_neighbours(
+    backend: Backend, data: Data, whole: JointLabelings, count: int, advance: Advance
+) -> Nearest:
+    """Among the members of one labeling. A walk takes the rows for which a quicker search is not sure."""
+    n = whole.partition.n
+    count, unsure = min(count, n - 1), np.ones(n, bool)
+    neighbours, distances = np.empty((n, count), np.min_scalar_type(n)), np.empty((n, count))
+    if search := backend.candidate_search(data, n, count + SPARE + count // 16):
+
+        def settle(span: slice) -> int:
+            found = search(span)
+            neighbours[found.rows], distances[found.rows], unsure[found.rows] = _best_of(
+                found, data, count, n
+            )
+            return len(found.rows)
+
+        for done in backend.map_blocks(settle, n, max(1, backend.block_size // SEARCHED_ROWS)):
+            advance(done / n)
+        advance = part_of(advance, 0)
+    if unsure.any():
+        blocks, walk = cut_blocks(whole, backend.tile_side), MeasuredNeighbours(whole, 0, count)
+        rows = blocks if unsure.all() else gather_blocks(whole, np.flatnonzero(unsure), backend.tile_side)
+        backend.run(data, rows_against(rows, blocks, task_tiles=len(blocks)), [walk], advance)
+        members, found, measured = walk.measured()
+        neighbours[members], distances[members] = found, measured
+    return neighbours, distances
+
+
+def _best_of(candidates: Candidates, data: Data, count: int, n: int) -> tuple[Integers, Floats, Array]:
+    """The nearest of them, their distances, and for each row whether another member could be as near."""
+    rows, partners, floors = candidates
+    distances: Floats = data.paired_distances(np.repeat(rows, partners.shape[1]), partners.ravel()).reshape(
+        len(rows), -1
+    )
+    distances[partners == rows[:, None]] = np.inf
+    order = np.argsort(distances, kind="stable")
+    partners, distances = np.take_along_axis(partners, order, 1), np.take_along_axis(distances, order, 1)
+    if not (steps := distances[:, 1:] > distances[:, :-1] * (1 + data.metric.tie)).all():
+        order = np.argsort(
+            np.cumsum(np.insert(steps, 0, False, axis=1), axis=1) * n + partners, kind="stable"
+        )
+        partners, distances = np.take_along_axis(partners, order, 1), np.take_along_axis(distances, order, 1)
+    last = distances[:, count - 1] ** (0.5 if data.metric.squared else 1)
+    return partners[:, :count], distances[:, :count], last * CLEAR_MARGIN >= floors
 
 
 class _Search:
@@ -87,7 +141,7 @@ class _Search:
         values, members, count = tile.values, tile.columns.members, self._count
         xp = xp_of(values)
         self.seen += len(members)
-        if tile.diagonal or not kept.all():
+        if tile.diagonal or tile.rows.gathered or not kept.all():
             itself = xp.asarray(self.members)[:, None] == xp.asarray(members)
             values = xp.where(~itself & xp.asarray(kept), values, np.inf)
         limits = xp.asarray(self._limits)

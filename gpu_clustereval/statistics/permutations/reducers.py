@@ -57,6 +57,12 @@ class ShuffledWithin(_PerShuffle):
         self._weights = 1 / sizes
 
     def update(self, tile: Tile) -> None:
+        if tile.data.device.compiled:
+            from ...backends.cpu.compiled.shuffles import sum_within
+
+            ours, theirs = self._codes(tile.rows), self._codes(tile.columns)
+            self._sums += sum_within(tile.values, ours, theirs, self._weights, tile.diagonal)
+            return
         device, squares = tile.data.device, tile.values**2
         xp, k = device.xp, len(self._weights)
         columns = xp.arange(len(tile.columns))

@@ -125,7 +125,7 @@ class _FromDistances(GroupSquares):
         self._to_overall_mean = (to_all - self.total) / n
 
     def _rough_between(self, shuffles: Integers, advance: Advance) -> tuple[Floats, float] | None:
-        if not self._takes_products:
+        if not self._takes_products or (self.backend.compiled and self.partition.k > 2):
             return None
         reducer = RoughBetween(shuffles, self.partition.sizes, self._to_overall_mean)
         self._walk(reducer, advance)

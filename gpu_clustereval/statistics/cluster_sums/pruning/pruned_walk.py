@@ -40,44 +40,46 @@ MAX_CONTENDERS = 2**21
 MAX_FOR_A_ROW = 2.5
 
 
+class Costs:
+    """Of a labeling's steps on a backend."""
+
+    def __init__(self, backend: Backend, width: int, float32_ok: bool, partition: Partition):
+        self._backend, self._width, self._partition = backend, width, partition
+        machine = backend.machine
+        self.idle, self.dearness = machine.idle_pairs(width, float32_ok), machine.dearness(width, float32_ok)
+        self.preparing = partition.n * (
+            (PREPARING_COST + ENTRY_COST * partition.k) * self.dearness + ROW_WAIT * self.idle
+        )
+
+    def moments(self) -> float:
+        partition = self._partition
+        products = float(np.minimum(partition.sizes, self._width) @ partition.sizes)
+        tables = math.ceil(partition.n * partition.k / self._backend.block_size)
+        waiting = partition.k * (1 + tables) * CLUSTER_WAIT * self.idle
+        return (partition.n * GATHER_COST + products) * self.dearness + waiting
+
+    def tile(self, wanted: FusedReductions) -> float:
+        calls = (
+            TILES_IN_A_CALL * self._backend.tile_side**2 * (self.dearness if self._backend.compiled else 1)
+        )
+        return max(calls, TILE_WAIT * (1 + wanted.extremes) * self.idle)
+
+
 def least_cost(backend: Backend, source: Source, request: Request) -> float:
     """If each row had just one contender, and every tile fed both sides."""
-    partition, wanted, shape = request.partition, request.walk, source.values.shape[1]
+    partition, wanted = request.partition, request.walk
+    costs = Costs(backend, source.values.shape[1], source.float32_ok, partition)
     inside = np.square(partition.sizes, dtype=float).sum() / 2
     between = partition.n * partition.sizes.min() / 2 * wanted.other_means
     tiles = 2 * min(partition.k, partition.n / most_mixed(backend))
-    idle = backend.machine.idle_pairs(shape, source.float32_ok)
-    return float(
-        inside
-        + between
-        + preparing_cost(partition, source.float32_ok, idle)
-        + tiles * _tile_cost(backend, wanted, idle)
-    )
-
-
-def preparing_cost(partition: Partition, float32_ok: bool, idle: float) -> float:
-    """`idle` is the machine's `idle_pairs`."""
-    return partition.n * (
-        (PREPARING_COST + ENTRY_COST * partition.k) * (2 if float32_ok else 1) + ROW_WAIT * idle
-    )
-
-
-def _moments_cost(backend: Backend, data: Data, partition: Partition, idle: float) -> float:
-    products = float(np.minimum(partition.sizes, data.width) @ partition.sizes)
-    tables = math.ceil(partition.n * partition.k / backend.block_size)
-    waiting = partition.k * (1 + tables) * CLUSTER_WAIT * idle
-    return (partition.n * GATHER_COST + products) * (2 if data.float32_ok else 1) + waiting
-
-
-def _tile_cost(backend: Backend, wanted: FusedReductions, idle: float) -> float:
-    return max(TILES_IN_A_CALL * backend.tile_side**2, TILE_WAIT * (1 + wanted.extremes) * idle)
+    return float(inside + between + costs.preparing + tiles * costs.tile(wanted))
 
 
 class PrunedWalk:
     def __init__(self, backend: Backend, data: Data, partition: Partition, wanted: FusedReductions):
         self._backend, self._data, self._partition, self._wanted = backend, data, partition, wanted
         self._joint = JointLabelings([partition])
-        self._contenders_a_row, self._idle = 1.0, backend.machine.idle_pairs(data.width, data.float32_ok)
+        self._contenders_a_row, self._costs = 1.0, Costs(backend, data.width, data.float32_ok, partition)
         self.centroids = centroids_of(backend, data, partition)
         self.extremes = Extremes(self._joint)
 
@@ -107,7 +109,7 @@ class PrunedWalk:
         spare = (
             partition.sizes[found.clusters].sum() * (1 / len(sample[0]) - 1 / len(found.rows)) * partition.n
         )
-        if spare <= (cost := _moments_cost(self._backend, self._data, partition, self._idle)):
+        if spare <= (cost := self._costs.moments()):
             return False
         for_the_gap = self._cost_of(sample, self._contenders(sample, means=False))
         return for_the_gap < partition.n**2 / 2 - cost
@@ -121,16 +123,12 @@ class PrunedWalk:
         loads = self._bundles.loads(meetings) * weight
         pairs = meetings.counts @ (sizes[meetings.met] / np.maximum(loads, 1))
         rows = meetings.counts[loads <= 1].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
-        waiting = len(found.rows) * CONTENDER_WAIT * self._idle
+        rows *= self._costs.dearness if backend.compiled else 1
+        waiting = len(found.rows) * CONTENDER_WAIT * self._costs.idle
         tiles = 2 * len(sizes) + len(np.unique(meetings.couples[loads > 1]))
-        calls = tiles * _tile_cost(backend, self._wanted, self._idle)
+        calls = tiles * self._costs.tile(self._wanted)
         inside = np.square(sizes).sum() / 2
-        return (
-            inside
-            + weight * (pairs + rows + waiting)
-            + calls
-            + preparing_cost(self._partition, data.float32_ok, self._idle)
-        )
+        return inside + weight * (pairs + rows + waiting) + calls + self._costs.preparing
 
     def _probe_gap(self, sample: Chosen) -> None:
         """Measures a few rows that lie close to another cluster. The least gap is at most theirs."""

@@ -1,0 +1,1 @@
+"""The CPU's loops in Numba. Nothing imports these files until a job repays that."""

@@ -1,0 +1,195 @@
+"""The loop that reduces a tile while it is measured: to sums by subcluster, sums of squares and extremes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....inputs import NOISE
+from ....support import Floats, Integers
+from .compiler import ANY_ORDER, part
+from .strips import ROWS
+
+SHORT_RUN = 8  # columns of one subcluster; shorter runs are added one by one
+load: Any = None
+read: Any = None
+STRIP = 0
+
+
+class Side(NamedTuple):
+    """A block's rows."""
+
+    members: Integers
+    subclusters: Integers
+    weights: Floats
+    labels: Integers  # [labeling][row]
+
+
+class Findings(NamedTuple):
+    """Those that are not wanted are empty."""
+
+    by_row: Floats  # [row][subcluster of the columns], with room for a whole last group of rows
+    by_column: Floats  # [subcluster of the rows][column]
+    squares: Floats  # likewise
+    diameters: Floats  # by cluster
+    gaps: Floats  # by labeling
+
+
+@part()
+def find_invalid(lines: Any, ours: Any, theirs: Any, top: int, start: int, count: int) -> tuple[int, int]:
+    """A pair of members without a distance, or -1. A row is at 0 from itself, whatever its metric says."""
+    for row in range(ROWS):
+        member = ours[min(top + row, len(ours) - 1)]
+        for column in range(count):
+            if not lines[row, column] < np.inf:
+                if member != theirs[start + column]:
+                    return member, theirs[start + column]
+                lines[row, column] = 0
+    return -1, -1
+
+
+@part(ANY_ORDER)
+def _add_four(sums: Any, top: int, subcluster: int, a: float, b: float, c: float, d: float) -> None:
+    at = np.uintp(subcluster)
+    sums[top, at] += a
+    sums[top + 1, at] += b
+    sums[top + 2, at] += c
+    sums[top + 3, at] += d
+
+
+@part(ANY_ORDER)
+def _sum_rows(lines: Any, weights: Any, subclusters: Any, ends: Any, sums: Any, top: int) -> None:
+    """`ends` are those of the runs of one subcluster, or none if the runs are short."""
+    for j in range(0 if len(ends) else len(weights)):
+        w = weights[j]
+        _add_four(
+            sums, top, subclusters[j], w * lines[0, j], w * lines[1, j], w * lines[2, j], w * lines[3, j]
+        )
+    begin = np.uintp(0)
+    for end in ends:
+        a = b = c = d = 0.0
+        for j in range(begin, end):
+            a, b = a + weights[j] * lines[0, j], b + weights[j] * lines[1, j]
+            c, d = c + weights[j] * lines[2, j], d + weights[j] * lines[3, j]
+        _add_four(sums, top, subclusters[begin], a, b, c, d)
+        begin = end
+
+
+@part(ANY_ORDER)
+def _lesser(first: float, second: float) -> float:
+    return first if first < second else second
+
+
+@part(ANY_ORDER)
+def _greater(first: float, second: float) -> float:
+    return first if first > second else second
+
+
+@part(ANY_ORDER)
+def _settle(extremes: Any, rows: Any, row: int, columns: Any, start: int, count: int, found: Any) -> None:
+    """Takes each column's least and greatest distance to some rows of one subcluster, and forgets them."""
+    for labeling in range(len(rows.labels)):
+        own = rows.labels[labeling, row]
+        if own != NOISE:
+            gap, diameter = found.gaps[labeling], found.diameters[own]
+            for j in range(count):
+                other, least, greatest = (
+                    columns.labels[labeling, np.uintp(start + j)],
+                    extremes[0, j],
+                    extremes[1, j],
+                )
+                gap = _lesser(gap, least if (other != own) & (other != NOISE) else np.inf)
+                diameter = _greater(diameter, greatest if other == own else 0.0)
+            found.gaps[labeling], found.diameters[own] = gap, diameter
+    for j in range(count):
+        extremes[0, j], extremes[1, j] = np.inf, 0.0
+
+
+@part(ANY_ORDER)
+def _feed_columns(lines: Any, rows: Any, top: int, run: Any, start: int, extremes: Any, found: Any) -> None:
+    """From up to four rows of one subcluster. Where they are fewer, the last is repeated without weight."""
+    first, last, begin, end = run
+    a, b, c, d = first - top, min(first + 1, last) - top, min(first + 2, last) - top, last - top
+    p, q = rows.weights[first], rows.weights[top + b] * (b > a)
+    r, s = rows.weights[top + c] * (c > b), rows.weights[last] * (d > c)
+    line, shift = rows.subclusters[first], np.uintp(start)
+    if len(found.by_column):
+        for j in range(begin, end):
+            found.by_column[line, shift + j] += (
+                p * lines[a, j] + q * lines[b, j] + r * lines[c, j] + s * lines[d, j]
+            )
+    if len(found.squares):
+        for j in range(begin, end):
+            w, x, y, z = lines[a, j], lines[b, j], lines[c, j], lines[d, j]
+            found.squares[line, shift + j] += p * w * w + q * x * x + r * y * y + s * z * z
+    if len(found.gaps):
+        for j in range(begin, end):
+            w, x, y, z = lines[a, j], lines[b, j], lines[c, j], lines[d, j]
+            extremes[0, j] = _lesser(_lesser(_lesser(w, x), _lesser(y, z)), extremes[0, j])
+            extremes[1, j] = _greater(_greater(_greater(w, x), _greater(y, z)), extremes[1, j])
+
+
+@part()
+def _run_ends(subclusters: Any, ends: Any) -> int:
+    count = 0
+    for j in range(1, len(subclusters) + 1):
+        ends[count] = j
+        count += j == len(subclusters) or subclusters[j] != subclusters[j - 1]
+    return count if count * SHORT_RUN <= len(subclusters) else 0
+
+
+def reduce_tile(
+    source: Any, rows: Side, columns: Side, firsts: Integers, found: Findings, room: Any
+) -> tuple[int, int]:
+    """Each row meets the columns from its place in `firsts` on. Returns what `find_invalid` finds."""
+    lines, extremes, run_ends = room
+    for j in range(STRIP):
+        extremes[0, j], extremes[1, j] = np.inf, 0.0
+    for start in range(0, len(columns.members), STRIP):
+        n_rows, count, unsettled = len(rows.members), min(STRIP, len(columns.members) - start), -1
+        subclusters, weights = (
+            columns.subclusters[start : start + count],
+            columns.weights[start : start + count],
+        )
+        ends = run_ends[: _run_ends(subclusters, run_ends)]
+        load(source, start, count)
+        for top in range(0, n_rows, ROWS):
+            if min(firsts[top], firsts[top + 1], firsts[top + 2], firsts[top + 3]) >= start + count:
+                continue
+            valid = read(source, top, start, count, lines)
+            for row in range(ROWS):
+                for j in range(min(count, firsts[top + row] - start)):
+                    lines[row, j] = 0
+            if not valid:
+                pair = find_invalid(lines, rows.members, columns.members, top, start, count)
+                if pair[0] >= 0:
+                    return pair
+            if len(found.by_row):
+                _sum_rows(lines, weights, subclusters, ends, found.by_row, top)
+            first, stop = top, min(top + ROWS, n_rows)
+            for row in range(top, stop):
+                skipped, subcluster = max(start, firsts[row]), rows.subclusters[row]
+                if (
+                    row + 1 < stop
+                    and rows.subclusters[row + 1] == subcluster
+                    and max(start, firsts[row + 1]) == skipped
+                ):
+                    continue
+                if unsettled >= 0 and rows.subclusters[unsettled] != subcluster:
+                    _settle(extremes, rows, unsettled, columns, start, count, found)
+                run = first, row, np.uintp(min(count, skipped - start)), np.uintp(count)
+                _feed_columns(lines, rows, top, run, start, extremes, found)
+                first, unsettled = row + 1, row if len(found.gaps) else -1
+        if unsettled >= 0:
+            _settle(extremes, rows, unsettled, columns, start, count, found)
+    return -1, -1
+
+
+def fill_table(source: Any, table: Floats, lines: Floats) -> None:
+    for start in range(0, table.shape[1], STRIP):
+        count = min(STRIP, table.shape[1] - start)
+        load(source, start, count)
+        for top in range(0, len(table), ROWS):
+            read(source, top, start, count, lines)
+            for row in range(min(ROWS, len(table) - top)):
+                for j in range(count):
+                    table[top + row, np.uintp(start + j)] = lines[row, j]

@@ -1,0 +1,40 @@
+"""Which compiled loop measures some points. This file does without Numba."""
+
+from typing import cast
+
+from ...inputs import Data, Points
+from ...inputs.data.precision import fits_float32, rounds_in_float32
+from ...tiling import FusedReductions
+
+MAX_WIDTH = 4096  # a strip of wider rows would leave the cache
+MAX_DIRECT_WIDTH = 64  # beyond it, a matrix product is quicker for Euclidean distances
+MAX_FLOAT32_TERMS = 64  # their sum errs by under 4e-6, even if all roundings point one way
+COUNTING = ("hamming", "jaccard")
+
+
+def loop_name(data: Data) -> str:
+    """A key of `ARITHMETIC`, or empty."""
+    metric = data.metric
+    if data.sparse or data.width > MAX_WIDTH or not metric.has_loop:
+        return ""
+    if metric.gower and metric.gower.gaps.any():
+        return "gower_with_gaps"
+    return metric.name if metric.kernel == "scipy" else metric.kernel
+
+
+def takes_fused_loop(data: Data) -> bool:
+    return bool(loop_name(data)) and not (data.has_product and data.width > MAX_DIRECT_WIDTH)
+
+
+def fused_loop(data: Data, wanted: FusedReductions) -> tuple[str, str] | None:
+    """Its name and dtype. Float32 is for counts and sums, of points that it holds exactly."""
+    if not takes_fused_loop(data):
+        return None
+    name, points = loop_name(data), cast(Points, data)
+    short = data.width <= MAX_FLOAT32_TERMS or name == "chebyshev"
+    only_sums = not (wanted.squares or wanted.extremes)
+    allowed = name in COUNTING or (
+        data.float32_ok and short and only_sums and data.metric.kernel != "nan_euclidean"
+    )
+    exact = allowed and not rounds_in_float32(points) and fits_float32(points)
+    return name, "float32" if exact else "float64"
