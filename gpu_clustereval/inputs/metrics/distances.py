@@ -5,7 +5,7 @@ import numpy as np
 from ...support import Floats, Integers, spans
 from ...support.cancellation import measure_again
 from ..data.points import Points
-from .gower import gower_table
+from .gower import CACHED_PAIRS, gower_table
 from .haversine import haversine_table
 
 
@@ -42,7 +42,7 @@ def _minkowski(left: Floats, right: Floats, power: float) -> Floats:
     largest = _cdist(left, right, "chebyshev")
     total = np.zeros_like(largest)
     features = np.ascontiguousarray(right.T)
-    for span in spans(len(left), 2**15 // len(right)):
+    for span in spans(len(left), CACHED_PAIRS // len(right)):
         inverse = 1 / np.maximum(largest[span], np.finfo(np.float64).tiny)
         term = np.empty_like(inverse)
         for ours, theirs in zip(left[span].T, features, strict=True):
@@ -92,9 +92,11 @@ def _from_counts(name: str, left: Floats, right: Floats) -> Floats:
 
 
 def _nan_euclidean(left: Floats, right: Floats) -> Floats:
-    total = np.zeros((len(left), len(right)))
-    for ours, theirs in zip(left.T, right.T, strict=True):
-        total += np.fmax(np.square(ours[:, None] - theirs), 0)
+    total, features = np.zeros((len(left), len(right))), np.ascontiguousarray(right.T)
+    for span in spans(len(left), CACHED_PAIRS // len(right)):
+        for ours, theirs in zip(left[span].T, features, strict=True):
+            terms = np.square(ours[:, None] - theirs)
+            total[span] += np.fmax(terms, 0, out=terms)
     present = (~np.isnan(left)).astype(np.float64) @ (~np.isnan(right)).astype(np.float64).T
     return np.sqrt(total / present * left.shape[1])
 

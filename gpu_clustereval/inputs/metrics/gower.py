@@ -98,9 +98,10 @@ def gower_table(gower: Gower, left: Floats, right: Floats) -> Floats:
     table = _sum_filled(gower, left, right, ~blank)
     if not gower.gaps.any():
         return table
+    features = np.ascontiguousarray(right.T)
     for span in spans(len(left), CACHED_PAIRS // len(right)):
         for column in np.flatnonzero(blank):
-            terms = np.abs(left[span, column, None] - right[:, column])
+            terms = np.abs(left[span, column, None] - features[column])
             terms = np.minimum(np.fmax(terms, 0, out=terms), 1, out=terms)  # a blank becomes 0
             terms *= gower.factors[column]
             table[span] += terms
