@@ -10,6 +10,7 @@ import numpy as np
 
 import gpu_clustereval as ce
 from gpu_clustereval.statistics.planner import STRATEGIES
+from gpu_clustereval.support.forcing import FORCED
 
 METRICS = ["euclidean", "euclidean", "euclidean", "cosine", "cityblock", "cityblock", "hamming", "gower"]
 
@@ -55,7 +56,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=100, help="the machines were tuned on 0 and 1")
     parser.add_argument("--count", type=int, default=60)
+    parser.add_argument("--compiled", action="store_true", help="with the compiled loops, and not without")
     arguments, ratios = parser.parse_args(), []
+    FORCED.compiled = arguments.compiled
     print("| Input | Plan | Seconds | Quickest | Ratio |\n|---|---|---|---|---|")
     for name, *case in shapes(arguments.seed, arguments.count):
         plan, seconds, forced = race(*case)

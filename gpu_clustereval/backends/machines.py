@@ -17,6 +17,7 @@ class Machine:
     pairs: Mapping[str, tuple[float, float]]  # by `Source.kernel`: for one, and for each of its features
     float32_share: float  # of a product's time
     joining: float  # for a pair and one more labeling in a shared walk
+    tallying: float  # of a row's sum to one more cluster, where the pairs do not hide it
     value: float  # in a pass over the rows
     sorting: float  # of one value
     lookup: float  # from one row to one cluster, in one sorted column
@@ -63,6 +64,7 @@ CPU = Machine(
     },
     float32_share=1 / 2,
     joining=0.1 * NANO,
+    tallying=0,
     value=5 * NANO,
     sorting=20 * NANO,
     lookup=1.8 * NANO,
@@ -83,6 +85,7 @@ COMPILED = replace(
         "stored": (0.8 * NANO, 0),
     },
     float32_share=2 / 3,
+    tallying=4 * NANO,
 )
 # The start and the float32 product are those of an H100, and the rest is estimated. Float64 takes 3 times
 # as long there, and 32 times or more on consumer cards.
@@ -94,6 +97,7 @@ GPU = Machine(
     pairs=dict.fromkeys(CPU.pairs, (0.008 * NANO, 0.0005 * NANO)),
     float32_share=1 / 8,
     joining=0.0003 * NANO,
+    tallying=0,
     value=0.1 * NANO,
     sorting=1 * NANO,
     lookup=0.05 * NANO,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
-from ..inputs import Data, JointLabelings, Source
+from ..inputs import Data, JointLabelings, Partition, Source
 from ..support import Advance, Array, Device, Floats, Integers
 from ..tiling import (
     Block,
@@ -84,6 +84,10 @@ class Backend(Device, ABC):
         self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
     ) -> bool:
         """Whether the sums of these labelings fit together, and are quicker so."""
+
+    def takes_slots(self, width: int, partition: Partition) -> bool:
+        """Whether it has `sum_slots` for Euclidean points."""
+        return False
 
     def candidate_search(self, data: Data, n: int, count: int) -> Search | None:
         """A quicker way than a walk to so many members near each of the `n`, if it has one."""

@@ -150,7 +150,8 @@ def _run_pruned(route: Route, data: Data, advance: Advance) -> PairSummary:
 def _all_pairs_seconds(route: Route, machine: Machine) -> float:
     partition = route.request.partition
     inside = None if route.request.walk.between_clusters else np.square(partition.sizes).sum() / 2
-    return walk_seconds(route.source, machine, partition.n, inside)
+    sums = partition.n * partition.k if route.request.walk.other_means else 0
+    return walk_seconds(route.source, machine, partition.n, inside) + sums * machine.tallying
 
 
 @dataclass(frozen=True)

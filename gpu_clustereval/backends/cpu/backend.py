@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs import Data, DistanceMatrix, JointLabelings, Points
+from ...inputs import Data, DistanceMatrix, JointLabelings, Partition, Points
 from ...inputs.metrics.distances import measure_table
 from ...support import Advance, Array, Device, Floats, Integers, T, on_host, spans
 from ...support.forcing import FORCED
-from ...tiling import Block, FusedReductions, Reducer, Reduction, Runs, Schedule, drive
+from ...tiling import Block, Extremes, FusedReductions, Reducer, Reduction, Runs, Schedule, Slots, drive
 from ..machines import COMPILED, Machine
 from ..protocol import Backend, WalkSetup
 from .adding import membership
 from .candidates import Search, candidate_search
-from .loop_choice import loop_name, takes_fused_loop
+from .loop_choice import MAX_DIRECT_WIDTH, MAX_WIDTH, loop_dtype, loop_name, takes_fused_loop
 from .matrix_layouts import plan_consecutive_blocks, plan_stored_order, quickest_layout, reads_most_rows
 from .sharing import fit_together, gain_together
 from .threads import Workers
@@ -30,6 +30,7 @@ MAX_FUSED_SIDES = 5  # in those of a held tile
 FUSED_SECONDS = 0.015
 MIN_BLOCKS = 8  # so that all threads have work
 TASK_PAIRS = 2**22
+SMALL_CLUSTER = 64  # rows
 
 
 class NumpyBackend(Backend):
@@ -60,10 +61,12 @@ class NumpyBackend(Backend):
     def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
         """Several labelings take more calls for each tile, and their uneven subclusters fill blocks less."""
         if self.compiled and takes_fused_loop(data):
-            fitting = int(math.sqrt(FUSED_SECONDS / COMPILED.pair("direct", data.width, False)))
-            rows = min(fitting, MAX_FUSED_SIDES * self.tile_side, joint.partition.n // MIN_BLOCKS)
-            return max(rows, self.tile_side), max(1, self.tile_side // 2)
+            return self._fused_side(data.width, joint.partition.n), max(1, self.tile_side // 2)
         return self.tile_side + joint.several * self.tile_side // 3, self.tile_side
+
+    def _fused_side(self, width: int, n: int) -> int:
+        fitting = int(math.sqrt(FUSED_SECONDS / COMPILED.pair("direct", width, False)))
+        return max(self.tile_side, min(fitting, MAX_FUSED_SIDES * self.tile_side, n // MIN_BLOCKS))
 
     def set_up_walk(self, data: Data, joint: JointLabelings, wanted: FusedReductions) -> WalkSetup | None:
         along_rows = self.compiled and reads_most_rows(data, joint.partition)
@@ -88,6 +91,31 @@ class NumpyBackend(Backend):
                 schedule, task_tiles=max(1, TASK_PAIRS // max(map(len, schedule.columns)) ** 2)
             )
         drive(schedule, reducers, tiles, self.workers.map, advance)
+
+    def takes_slots(self, width: int, partition: Partition) -> bool:
+        """For wide rows, a matrix product is quicker unless the clusters are small."""
+        small = np.square(partition.sizes, dtype=float).sum() <= SMALL_CLUSTER * partition.n
+        return self.compiled and width <= (MAX_WIDTH if small else MAX_DIRECT_WIDTH)
+
+    def sum_slots(
+        self,
+        data: Data,
+        partition: Partition,
+        slots: Slots,
+        wanted: FusedReductions,
+        extremes: Extremes,
+        advance: Advance,
+        direct: bool,
+    ) -> tuple[Floats, float]:
+        """The slots' sums, and the `error_bound` of the means."""
+        from .compiled.slot_tiles import sum_slots
+
+        tiles = slots.tiles.cut(self._fused_side(data.width, partition.n))
+        self.pairs_measured += float(tiles.n_rows @ tiles.n_columns)
+        kind = loop_name(data), "float64" if direct else loop_dtype(data, wanted)
+        return sum_slots(
+            self.workers, kind, data, partition, slots._replace(tiles=tiles), wanted, extremes, advance
+        )
 
     def candidate_search(self, data: Data, n: int, count: int) -> Search | None:
         return candidate_search(data, n, count, self.compiled)

@@ -26,10 +26,8 @@ def takes_fused_loop(data: Data) -> bool:
     return bool(loop_name(data)) and not (data.has_product and data.width > MAX_DIRECT_WIDTH)
 
 
-def fused_loop(data: Data, wanted: FusedReductions) -> tuple[str, str] | None:
-    """Its name and dtype. Float32 is for counts and sums, of points that it holds exactly."""
-    if not takes_fused_loop(data):
-        return None
+def loop_dtype(data: Data, wanted: FusedReductions) -> str:
+    """Float32 is for counts and sums, of points that it holds exactly."""
     name, points = loop_name(data), cast(Points, data)
     short = data.width <= MAX_FLOAT32_TERMS or name == "chebyshev"
     only_sums = not (wanted.squares or wanted.extremes)
@@ -37,4 +35,4 @@ def fused_loop(data: Data, wanted: FusedReductions) -> tuple[str, str] | None:
         data.float32_ok and short and only_sums and data.metric.kernel != "nan_euclidean"
     )
     exact = allowed and not rounds_in_float32(points) and fits_float32(points)
-    return name, "float32" if exact else "float64"
+    return "float32" if exact else "float64"

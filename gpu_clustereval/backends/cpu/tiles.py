@@ -9,7 +9,7 @@ from ...inputs import Data
 from ...support import Floats
 from ...tiling import Block, Extremes, FusedReductions, Schedule, Tile
 from .adding import merge_subclusters, sum_by_subcluster
-from .loop_choice import fused_loop
+from .loop_choice import loop_dtype, loop_name, takes_fused_loop
 from .product import Product, ProductRows
 from .threads import Workers
 from .tile_extremes import ExtremesSearch
@@ -20,7 +20,9 @@ class Tiles:
         self.data, self.schedule, wanted = data, schedule, schedule.wanted
         self._stopping = workers.stopping
         self._fuses = compiled and bool(wanted)
-        self._loop = fused_loop(data, wanted) if self._fuses else None
+        self._loop = (
+            (loop_name(data), loop_dtype(data, wanted)) if self._fuses and takes_fused_loop(data) else None
+        )
         self.product = None
         if data.has_product and not (schedule.direct or self._loop):
             in_float32 = data.float32_ok and bool(wanted) and not wanted.squares

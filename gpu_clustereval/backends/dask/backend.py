@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...inputs import Data, JointLabelings, Source
+from ...inputs import Data, JointLabelings, Partition, Source
 from ...support import Advance, Array, Floats, Integers
 from ...tiling import Block, FusedReductions, Reducer, Schedule
 from ..cpu.backend import NumpyBackend
@@ -55,6 +55,9 @@ class DaskBackend(NumpyBackend):
 
     def candidate_search(self, data: Data, n: int, count: int) -> None:
         return None  # likewise
+
+    def takes_slots(self, width: int, partition: Partition) -> bool:
+        return False
 
     def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
         if not self._gpu_block_size:

@@ -3,7 +3,7 @@
 from ...backends.protocol import Backend
 from ...inputs import Data, JointLabelings, Partition, Source
 from ...support import Advance, Floats, Integers
-from ...tiling import ClusterSums, FusedReductions, cut_blocks, gather_blocks, rows_against
+from ...tiling import ClusterSums, FusedReductions, RowMeans, cut_blocks, gather_blocks, rows_against
 from ..needs import Need, Request
 from ..planner import Planner
 from .pruning.pruned_walk import Costs
@@ -23,15 +23,16 @@ class SampledWidths:
             self._pruned = Planner(backend, source, [request], data).routes[0].probe
 
     def of(self, members: Integers, advance: Advance) -> Floats:
-        backend, joint, partition = self._backend, self._joint, self._partition
-        if self._pruned:
-            schedule = self._pruned.schedule_for(members, with_own=True, wanted=WANTED)
-        else:
-            limits = backend.block_limits(self._data, joint)
-            schedule = rows_against(
-                gather_blocks(joint, members, limits[0]), cut_blocks(joint, *limits), wanted=WANTED
-            )
+        means = (
+            self._pruned.means_of(members, advance) if self._pruned else self._against_all(members, advance)
+        )
+        return silhouette_widths(self._backend, means.own_sums, means.least, self._partition, members)
+
+    def _against_all(self, members: Integers, advance: Advance) -> RowMeans:
+        joint, limits = self._joint, self._backend.block_limits(self._data, self._joint)
+        schedule = rows_against(
+            gather_blocks(joint, members, limits[0]), cut_blocks(joint, *limits), wanted=WANTED
+        )
         sums = ClusterSums(joint, WANTED)
-        backend.run(self._data, schedule, [sums], advance)
-        means = next(sums.finish()).at(members)
-        return silhouette_widths(backend, means.own_sums, means.least, partition, members)
+        self._backend.run(self._data, schedule, [sums], advance)
+        return next(sums.finish()).at(members)

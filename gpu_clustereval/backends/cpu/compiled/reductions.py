@@ -112,7 +112,7 @@ def _feed_columns(lines: Any, rows: Any, top: int, run: Any, start: int, extreme
     p, q = rows.weights[first], rows.weights[top + b] * (b > a)
     r, s = rows.weights[top + c] * (c > b), rows.weights[last] * (d > c)
     line, shift = rows.subclusters[first], np.uintp(start)
-    if len(found.by_column):
+    if line < len(found.by_column):
         for j in range(begin, end):
             found.by_column[line, shift + j] += (
                 p * lines[a, j] + q * lines[b, j] + r * lines[c, j] + s * lines[d, j]
@@ -129,6 +129,38 @@ def _feed_columns(lines: Any, rows: Any, top: int, run: Any, start: int, extreme
 
 
 @part()
+def _alike(rows: Any, first: int, second: int) -> bool:
+    same = rows.subclusters[first] == rows.subclusters[second]
+    return same and (not len(rows.labels) or rows.labels[0, first] == rows.labels[0, second])
+
+
+@part()
+def _feed_runs(
+    lines: Any,
+    rows: Any,
+    columns: Any,
+    firsts: Any,
+    group: Any,
+    strip: Any,
+    unsettled: int,
+    extremes: Any,
+    found: Any,
+) -> int:
+    """Alike rows go together. Returns a row like those whose extremes are still to be settled, or -1."""
+    (top, stop), (start, count), first = group, strip, group[0]
+    for row in range(top, stop):
+        begin = max(start, firsts[row])
+        if row + 1 < stop and _alike(rows, row, row + 1) and max(start, firsts[row + 1]) == begin:
+            continue
+        if unsettled >= 0 and not _alike(rows, unsettled, row):
+            _settle(extremes, rows, unsettled, columns, start, count, found)
+        run = first, row, np.uintp(min(count, begin - start)), np.uintp(count)
+        _feed_columns(lines, rows, top, run, start, extremes, found)
+        first, unsettled = row + 1, row if len(found.gaps) else -1
+    return unsettled
+
+
+@part()
 def _run_ends(subclusters: Any, ends: Any) -> int:
     count = 0
     for j in range(1, len(subclusters) + 1):
@@ -138,49 +170,42 @@ def _run_ends(subclusters: Any, ends: Any) -> int:
 
 
 def reduce_tile(
-    source: Any, rows: Side, columns: Side, firsts: Integers, found: Findings, room: Any
+    source: Any, rows: Side, columns: Side, firsts: Integers, parts: Integers, found: Findings, room: Any
 ) -> tuple[int, int]:
-    """Each row meets the columns from its place in `firsts` on. Returns what `find_invalid` finds."""
+    """Each of the `parts` is a range of rows and a range of columns, and both ascend from one to the next.
+
+    A row meets its columns from its place in `firsts` on. Returns what `find_invalid` finds.
+    """
     lines, extremes, run_ends = room
     for j in range(STRIP):
         extremes[0, j], extremes[1, j] = np.inf, 0.0
-    for start in range(0, len(columns.members), STRIP):
-        n_rows, count, unsettled = len(rows.members), min(STRIP, len(columns.members) - start), -1
-        subclusters, weights = (
-            columns.subclusters[start : start + count],
-            columns.weights[start : start + count],
-        )
-        ends = run_ends[: _run_ends(subclusters, run_ends)]
-        load(source, start, count)
-        for top in range(0, n_rows, ROWS):
-            if min(firsts[top], firsts[top + 1], firsts[top + 2], firsts[top + 3]) >= start + count:
-                continue
-            valid = read(source, top, start, count, lines)
-            for row in range(ROWS):
-                for j in range(min(count, firsts[top + row] - start)):
-                    lines[row, j] = 0
-            if not valid:
-                pair = find_invalid(lines, rows.members, columns.members, top, start, count)
-                if pair[0] >= 0:
-                    return pair
-            if len(found.by_row):
-                _sum_rows(lines, weights, subclusters, ends, found.by_row, top)
-            first, stop = top, min(top + ROWS, n_rows)
-            for row in range(top, stop):
-                skipped, subcluster = max(start, firsts[row]), rows.subclusters[row]
-                if (
-                    row + 1 < stop
-                    and rows.subclusters[row + 1] == subcluster
-                    and max(start, firsts[row + 1]) == skipped
-                ):
+    for at in range(len(parts)):
+        upper, lower, left, right = parts[at, 0], parts[at, 1], parts[at, 2], parts[at, 3]
+        for start in range(left, right, STRIP):
+            count, unsettled = min(STRIP, right - start), -1
+            subclusters = columns.subclusters[start : start + count]
+            weights = columns.weights[start : start + count]
+            ends = run_ends[: _run_ends(subclusters, run_ends)]
+            load(source, start, count)
+            for top in range(upper, lower, ROWS):
+                if min(firsts[top], firsts[top + 1], firsts[top + 2], firsts[top + 3]) >= start + count:
                     continue
-                if unsettled >= 0 and rows.subclusters[unsettled] != subcluster:
-                    _settle(extremes, rows, unsettled, columns, start, count, found)
-                run = first, row, np.uintp(min(count, skipped - start)), np.uintp(count)
-                _feed_columns(lines, rows, top, run, start, extremes, found)
-                first, unsettled = row + 1, row if len(found.gaps) else -1
-        if unsettled >= 0:
-            _settle(extremes, rows, unsettled, columns, start, count, found)
+                valid = read(source, top, start, count, lines)
+                for row in range(ROWS):
+                    for j in range(min(count, firsts[top + row] - start)):
+                        lines[row, j] = 0
+                if not valid:
+                    pair = find_invalid(lines, rows.members, columns.members, top, start, count)
+                    if pair[0] >= 0:
+                        return pair
+                if len(found.by_row):
+                    _sum_rows(lines, weights, subclusters, ends, found.by_row, top)
+                group = top, min(top + ROWS, lower)
+                unsettled = _feed_runs(
+                    lines, rows, columns, firsts, group, (start, count), unsettled, extremes, found
+                )
+            if unsettled >= 0:
+                _settle(extremes, rows, unsettled, columns, start, count, found)
     return -1, -1
 
 

@@ -40,6 +40,18 @@ def measure_table(name: str, metric: Metric, left: Floats, right: Floats) -> Flo
     return table
 
 
+def run_loop(
+    kind: Kind, source: Any, rows: Side, columns: Side, firsts: Integers, parts: Integers, found: Findings
+) -> tuple[int, int]:
+    run, strip = _reducing(*kind)
+    room = (
+        scratch("lines", (ROWS, strip)),
+        scratch("extremes", (2, strip)),
+        scratch("ends", (strip,), "uintp"),
+    )
+    return run(source, rows, columns, np.append(firsts, [len(columns.members)] * ROWS), parts, found, room)
+
+
 def side_of(block: Block, wanted: FusedReductions) -> Side:
     weights = np.ones(len(block)) if block.weights is None else block.weights
     labels = block.row_labels if wanted.extremes else np.empty((0, 0))
@@ -90,14 +102,11 @@ class FusedTile(Tile):
             np.zeros(len(rows.cluster_sizes) if wanted.extremes else 0),
             np.full(len(rows.labels) if wanted.extremes else 0, np.inf),
         )
-        padded = np.append(firsts, [len(columns)] * ROWS)
-        run, strip = _reducing(*kind)
-        room = (
-            scratch("lines", (ROWS, strip)),
-            scratch("extremes", (2, strip)),
-            scratch("ends", (strip,), "uintp"),
+        sides, whole = (
+            (side_of(rows, wanted), side_of(columns, wanted)),
+            np.array([[0, len(rows), 0, len(columns)]]),
         )
-        first, second = run(source, side_of(rows, wanted), side_of(columns, wanted), padded, found, room)
+        first, second = run_loop(kind, source, *sides, firsts, whole, found)
         if first >= 0:
             self.data.distances(np.array([first]), np.array([second]))  # says what is wrong with the pair
             raise ValueError("The distances overflow. Rescale the data.")

@@ -24,6 +24,7 @@ from ...centroids.dense_means import DenseMeans
 
 MARGIN = 1 + 1e-6  # far above rounding, and above what counts as a tie
 FEWEST_ROWS = 32  # in a table of rows and clusters
+MAX_ENLARGING, LONG_JOB = 4, 2**24  # for so many entries, larger tables spare the threads Python's calls
 ROW_COST = 32  # of fetching a row, in features
 
 
@@ -138,6 +139,41 @@ def _top_eigenvalue(backend: Backend, symmetric: Array) -> float:
     return float(squares.sum()) ** 0.25
 
 
+def _mean_squares(
+    backend: Backend, positions: Array, rows: Array, codes: Integers
+) -> tuple[Array, Array, Array]:
+    """[cluster][row], with infinity for a row's own cluster. Then that entry, and the least of the others."""
+    if backend.compiled:
+        from ....backends.cpu.compiled.pruning import complete_squares
+
+        table, own, least = positions @ (-2 * rows).T, np.empty(len(rows)), np.empty(len(rows))
+        complete_squares(table, np.vecdot(positions, positions), np.vecdot(rows, rows), codes, own, least)
+        return table, own, least
+    table, places = (
+        backend.squared_distances(positions, rows),
+        (backend.xp.asarray(codes), backend.xp.arange(len(codes))),
+    )
+    own, table[places] = table[places], np.inf
+    return table, own, table.min(axis=0)
+
+
+def _within(backend: Backend, table: Array, allowances: Array, places: Array, ceilings: Array) -> Array:
+    """The entries that reach their row's ceiling. `places` are the rows' columns of `allowances`."""
+    if backend.compiled:
+        from ....backends.cpu.compiled.pruning import mark_within
+
+        marks = np.empty(table.shape, bool)
+        mark_within(
+            table,
+            np.ascontiguousarray(allowances),
+            np.arange(0) if places is None else places,
+            ceilings,
+            marks,
+        )
+        return marks
+    return table - (allowances if places is None else allowances.take(places, axis=1)) <= ceilings
+
+
 def _find_contenders(
     backend: Backend,
     points: Data,
@@ -161,7 +197,7 @@ def _find_contenders(
         present, places = xp.asarray(codes[begins]), xp.asarray(np.cumsum(begins) - 1)
         apart = backend.squared_distances(centroids, centroids[present]) + rounding(centroids[present])
         limits = (xp.sqrt(apart) * gap + variances[:, None]) * MARGIN
-        return table - limits.take(places, axis=1) <= own * MARGIN - variances[xp.asarray(codes)] + errors
+        return _within(backend, table, limits, places, own * MARGIN - variances[xp.asarray(codes)] + errors)
 
     def rule_out(rows: Array, lines: Array, clusters: Integers, ceilings: Array) -> Array:
         """For pairs in the order of their clusters."""
@@ -183,16 +219,12 @@ def _find_contenders(
         rows = xp.zeros((len(codes), points.width + 1))
         rows[:, :-1] = points.take(order[span])
         rows -= origin
-        table, errors = backend.squared_distances(positions, rows), rounding(rows)
-        places = xp.asarray(codes), xp.arange(len(codes))
-        own = table[places]
-        table[places] = np.inf
-        least = table.min(axis=0)
+        (table, own, least), errors = _mean_squares(backend, positions, rows, codes), rounding(rows)
         ceilings = least * MARGIN + errors
-        contending = table - shortfalls[:, None] <= ceilings if means else False
+        contending = _within(backend, table, shortfalls[:, None], None, ceilings) if means else False
         if gap:
             bordering = near_the_border(table, codes, own, errors)
-            contending = contending | bordering
+            contending = contending | bordering if means else bordering
         found = xp.flatnonzero(contending)
         clusters, lines, squares = found // len(codes), found % len(codes), table.ravel()[found]
         examined = np.empty(0, np.intp)
@@ -206,4 +238,5 @@ def _find_contenders(
         return Candidates(numbers[lines], clusters, squares, len(examined))
 
     width = min(max(len(positions), points.width), max(1, backend.block_size // FEWEST_ROWS))
+    width = -(-width // min(MAX_ENLARGING, 1 + len(order) * width // LONG_JOB)) if backend.compiled else width
     return list(backend.map_blocks(of_block, len(order), width)), []

@@ -4,26 +4,30 @@ Costs are counted in pairs of the full walk, which the planner turns into second
 """
 
 import math
-from itertools import compress
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
+from ....backends.cpu.backend import NumpyBackend
 from ....backends.protocol import Backend
 from ....inputs import TIE, Data, JointLabelings, Partition, Source
 from ....support import Advance, Integers, part_of, spans
-from ....tiling import ClusterSums, Extremes, FusedReductions, Reducer, RowMeans, RowTally, Schedule
+from ....tiling import Extremes, FusedReductions, RowMeans, RowTally
 from ...centroids import centroids_of
 from ...needs import Request
 from ..row_means import close_calls
 from .bounds import ROW_COST, Candidates, bound_clusters
 from .cluster_groups import ClusterGroups, most_mixed
+from .cluster_slots import ClusterSlots
+from .meetings import Meetings
 
 Chosen: TypeAlias = tuple[Integers, Integers]  # some members, and their clusters
 
 GATHER_COST = 100  # of a row that is measured against one more cluster
 PREPARING_COST = 200  # of a row, before its bounds
 ENTRY_COST = 2  # of the bound for a row and a cluster
+COMPILED_ENTRY_COST = 0.5
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
 
@@ -47,8 +51,9 @@ class Costs:
         self._backend, self._width, self._partition = backend, width, partition
         machine = backend.machine
         self.idle, self.dearness = machine.idle_pairs(width, float32_ok), machine.dearness(width, float32_ok)
+        entry = COMPILED_ENTRY_COST if backend.compiled else ENTRY_COST
         self.preparing = partition.n * (
-            (PREPARING_COST + ENTRY_COST * partition.k) * self.dearness + ROW_WAIT * self.idle
+            (PREPARING_COST + entry * partition.k) * self.dearness + ROW_WAIT * self.idle
         )
 
     def moments(self) -> float:
@@ -72,6 +77,8 @@ def least_cost(backend: Backend, source: Source, request: Request) -> float:
     inside = np.square(partition.sizes, dtype=float).sum() / 2
     between = partition.n * partition.sizes.min() / 2 * wanted.other_means
     tiles = 2 * min(partition.k, partition.n / most_mixed(backend))
+    if backend.takes_slots(source.values.shape[1], partition):
+        tiles = 1
     return float(inside + between + costs.preparing + tiles * costs.tile(wanted))
 
 
@@ -90,10 +97,15 @@ class PrunedWalk:
         within = centroids.within.sum() / max(1, partition.n - partition.k)
         if between <= CHANCE_RATIO * within and not however_loose:
             return math.inf
-        self._bundles = ClusterGroups(self._backend, self._data, self._joint)
+        backend, data = self._backend, self._data
+        self._groups: Meetings = (
+            ClusterSlots(backend, data, partition)
+            if isinstance(backend, NumpyBackend) and backend.takes_slots(data.width, partition)
+            else ClusterGroups(backend, data, self._joint)
+        )
         self._bounds = bound_clusters(centroids, with_moments=False)
         places = np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)
-        sample = self._bundles.members[places], self._bundles.codes[places]
+        sample = self._groups.members[places], self._groups.codes[places]
         if wanted.extremes:
             self._probe_gap(sample)
         found = self._contenders(sample)
@@ -116,17 +128,16 @@ class PrunedWalk:
 
     def _cost_of(self, sample: Chosen, found: Candidates) -> float:
         """Of what is still to do, if all rows are like these."""
-        backend, data, sizes = self._backend, self._data, self._bundles.sizes
-        meetings = self._bundles.meetings(*sample, found.rows, found.clusters)
+        backend, data, sizes = self._backend, self._data, self._groups.sizes
+        meetings = self._groups.pair_up(*sample, found.rows, found.clusters)
         meetings = meetings.only(meetings.own != meetings.met)
         weight = self._partition.n / len(sample[0])
-        loads = self._bundles.loads(meetings) * weight
+        loads = self._groups.loads(meetings) * weight
         pairs = meetings.counts @ (sizes[meetings.met] / np.maximum(loads, 1))
         rows = meetings.counts[loads <= 1].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
         rows *= self._costs.dearness if backend.compiled else 1
         waiting = len(found.rows) * CONTENDER_WAIT * self._costs.idle
-        tiles = 2 * len(sizes) + len(np.unique(meetings.couples[loads > 1]))
-        calls = tiles * self._costs.tile(self._wanted)
+        calls = self._groups.count_calls(meetings, loads) * self._costs.tile(self._wanted)
         inside = np.square(sizes).sum() / 2
         return inside + weight * (pairs + rows + waiting) + calls + self._costs.preparing
 
@@ -136,9 +147,8 @@ class PrunedWalk:
             self._backend, self._data.among(sample[0]), sample[1], means=True, gap=0
         )
         closest = np.argsort(found.mean_squares, kind="stable")[:PROBES]
-        meetings = self._bundles.meetings(*sample, found.rows[closest], found.clusters[closest])
-        schedule = self._bundles.schedule_just(meetings, wanted=FusedReductions(extremes=True))
-        self._backend.run(self._data, schedule, [self.extremes], lambda _: None)
+        meetings = self._groups.pair_up(*sample, found.rows[closest], found.clusters[closest])
+        self._groups.meet(meetings, None, FusedReductions(extremes=True), self.extremes, lambda _: None)
 
     def _contenders(self, chosen: Chosen, means: bool = True) -> Candidates:
         gap = float(self.extremes.gaps[0]) if self._wanted.extremes else 0
@@ -150,19 +160,13 @@ class PrunedWalk:
 
     def run(self, advance: Advance) -> RowMeans:
         """The extremes are then complete too."""
-        wanted, bundles, n = self._wanted, self._bundles, self._partition.n
+        wanted, groups, n = self._wanted, self._groups, self._partition.n
         total, error_bound = RowTally(self._backend.xp, n * wanted.own_sums, wanted.runner_up), 0.0
         for span in self._spans(n):
-            chosen = bundles.members[span], bundles.codes[span]
-            meetings = bundles.meetings(*chosen, *self._contenders(chosen)[:2])
-            sums = ClusterSums(self._joint, wanted)
-            reducers: list[Reducer] = list(
-                compress([sums, self.extremes], [wanted.own_sums, wanted.extremes])
-            )
-            if (schedule := bundles.schedule_span(span, meetings, wanted)).rows:
-                self._backend.run(self._data, schedule, reducers, part_of(advance, len(chosen[0]) / n))
-            if wanted.own_sums:
-                means = next(sums.finish()).moved(self._backend.xp.asarray)
+            chosen = groups.members[span], groups.codes[span]
+            meetings = groups.pair_up(*chosen, *self._contenders(chosen)[:2])
+            step = part_of(advance, len(chosen[0]) / n)
+            if means := groups.meet(meetings, span, wanted, self.extremes, step):
                 total.absorb(means)
                 error_bound = max(error_bound, means.error_bound)
         if wanted.runner_up:
@@ -173,21 +177,27 @@ class PrunedWalk:
         most = max(MAX_CONTENDERS, MAX_FOR_A_ROW * self._partition.n)
         return spans(rows, int(most / self._contenders_a_row))
 
-    def schedule_for(self, members: Integers, with_own: bool, **options: Any) -> Schedule:
-        """Just these members, against their contenders and if asked their own clusters."""
+    def means_of(
+        self, members: Integers, advance: Advance, with_own: bool = True, direct: bool = False
+    ) -> RowMeans:
+        """Of just these members, against their contenders and if asked their own clusters."""
         chosen = members, self._partition.codes[members]
         rows, clusters = self._contenders(chosen)[:2]
         if with_own:
             rows, clusters = np.append(rows, np.arange(len(members))), np.append(clusters, chosen[1])
-        return self._bundles.schedule_just(self._bundles.meetings(*chosen, rows, clusters), **options)
+        pairs, wanted = self._groups.pair_up(*chosen, rows, clusters), replace(self._wanted, extremes=False)
+        means = self._groups.meet(pairs, None, wanted, self.extremes, advance, direct)
+        assert means
+        return means.at(members)
 
     def _settle_close_calls(self, means: RowMeans) -> None:
         """Against their contenders alone, by direct differences. Only true ties stay close calls."""
         backend, close = self._backend, close_calls(self._backend, self._partition, means)
         for some in (close[span] for span in self._spans(len(close))):
-            sums = ClusterSums(self._joint, self._wanted)
-            backend.run(self._data, self.schedule_for(some, False, direct=True), [sums], lambda _: None)
-            again, rows = next(sums.finish()).at(some).moved(backend.xp.asarray), backend.xp.asarray(some)
+            again, rows = (
+                self.means_of(some, lambda _: None, with_own=False, direct=True),
+                backend.xp.asarray(some),
+            )
             means.runner_up[rows] = again.runner_up
             tied = again.second <= again.least * (1 + 2 * TIE)
             means.second[rows] = backend.xp.where(tied, means.least[rows], np.inf)
