@@ -11,10 +11,11 @@ RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".[das
 
 FROM ${BASE}
 COPY --from=build /opt/venv /opt/venv
-# CuPy keeps compiled kernels in a folder that any --user must be able to write, with or without a home.
-RUN useradd --uid 1000 --no-create-home scorer && install -d -m 1777 /var/cache/cupy /data
+# CuPy and Numba keep what they compile in folders that any --user must be able to write, with or without a home.
+RUN useradd --uid 1000 --no-create-home scorer && install -d -m 1777 /var/cache/cupy /var/cache/numba /data
 ENV PATH=/opt/venv/bin:$PATH \
     CUPY_CACHE_DIR=/var/cache/cupy \
+    NUMBA_CACHE_DIR=/var/cache/numba \
     MPLCONFIGDIR=/tmp/matplotlib \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 1000

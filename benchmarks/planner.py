@@ -39,6 +39,7 @@ def shapes(seed: int, count: int) -> Iterator[tuple[str, Any, list[Any], dict[st
 def race(X: Any, labelings: list[Any], options: dict[str, Any]) -> tuple[str, float, dict[str, float]]:
     """The plan and its seconds, and those of each strategy. Runs take turns, and the best counts."""
     best, plans = dict[str, float](), {}
+    ce.compare(X, labelings, **options)  # compiles
     for turn in range(7):
         for forced in ("", *STRATEGIES):
             if turn and (forced not in best or best[forced] > min(2 * best[""], 2 / turn**2)):

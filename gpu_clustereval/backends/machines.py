@@ -55,7 +55,7 @@ CPU = Machine(
     diagonal=768,
     pairs={
         "product": (2 * NANO, 0.037 * NANO),
-        "bits": (1.5 * NANO, 0.02 * NANO),
+        "bits": (3 * NANO, 0.02 * NANO),
         "direct": (1.1 * NANO, 0.27 * NANO),
         "blanks": (3 * NANO, 1.2 * NANO),
         "other": (1.1 * NANO, 0.27 * NANO),
@@ -74,13 +74,13 @@ CPU = Machine(
 # With Numba's loops, from its cache.
 COMPILED = replace(
     CPU,
-    start=0.4,
-    diagonal=0,
+    start=0.35,
+    diagonal=512,
     pairs={
         **CPU.pairs,
-        "product": (0.4 * NANO, 0.017 * NANO),
-        "bits": (0.4 * NANO, 0.012 * NANO),
-        "direct": (0.3 * NANO, 0.022 * NANO),
+        "product": (0.5 * NANO, 0.017 * NANO),
+        "bits": (0.9 * NANO, 0.012 * NANO),
+        "direct": (0.4 * NANO, 0.022 * NANO),
         "blanks": (0.5 * NANO, 0.07 * NANO),
         "stored": (0.8 * NANO, 0),
     },

@@ -51,12 +51,13 @@ class Plan:
 
     def __repr__(self) -> str:
         run, choice = self.steps[0]
-        lines = [f"{self.strategy} on {self.backend}, {self.pairs:,} pairs measured", f"backend: {run.why}"]
+        where = f"{self.backend} with compiled loops" if run.compiled else self.backend
+        lines = [f"{self.strategy} on {where}, {self.pairs:,} pairs measured", f"backend: {run.why}"]
         if len(self.steps) > 1:
             counts = Counter(choice.strategy for _, choice in self.steps)
             lines += [f"{name}: {count:,} of {len(self.steps):,} labelings" for name, count in counts.items()]
         else:
             for name, verdict in choice.verdicts.items():
                 said = verdict if isinstance(verdict, str) else f"estimated at {verdict:.2g} s"
-                lines.append(f"{name}: {'chosen, ' * (name == choice.strategy)}{said}")
+                lines.append(f"{name}: chosen, {said}" if name == choice.strategy else f"{name}: {said}")
         return "\n".join(textwrap.fill(line, 80, subsequent_indent="  ") for line in lines)

@@ -27,7 +27,7 @@ Chosen: TypeAlias = tuple[Integers, Integers]  # some members, and their cluster
 GATHER_COST = 100  # of a row that is measured against one more cluster
 PREPARING_COST = 200  # of a row, before its bounds
 ENTRY_COST = 2  # of the bound for a row and a cluster
-COMPILED_ENTRY_COST = 0.5
+COMPILED_COSTS = 100, 0.5  # the same two, with the CPU's loops
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
 
@@ -51,10 +51,8 @@ class Costs:
         self._backend, self._width, self._partition = backend, width, partition
         machine = backend.machine
         self.idle, self.dearness = machine.idle_pairs(width, float32_ok), machine.dearness(width, float32_ok)
-        entry = COMPILED_ENTRY_COST if backend.compiled else ENTRY_COST
-        self.preparing = partition.n * (
-            (PREPARING_COST + entry * partition.k) * self.dearness + ROW_WAIT * self.idle
-        )
+        row, entry = COMPILED_COSTS if backend.compiled else (PREPARING_COST, ENTRY_COST)
+        self.preparing = partition.n * ((row + entry * partition.k) * self.dearness + ROW_WAIT * self.idle)
 
     def moments(self) -> float:
         partition = self._partition
