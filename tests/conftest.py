@@ -20,7 +20,6 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 def pytest_addoption(parser):
     parser.addoption("--require-gpu", action="store_true", help="fail rather than emulate or skip the GPU")
-    parser.addoption("--compiled", action="store_true", help="take the compiled loops in every test")
     parser.addoption("--seeds", type=int, default=30, help="inputs for each route of the conformance test")
 
 
@@ -51,9 +50,9 @@ def _fail_if_unequipped(report):
 
 
 @pytest.fixture(autouse=True)
-def numpy_by_default(monkeypatch, request):
+def numpy_by_default(monkeypatch):
     """Left to itself, whether a job is compiled would depend on the tests before it."""
-    monkeypatch.setattr(FORCED, "compiled", request.config.getoption("compiled"))
+    monkeypatch.setattr(FORCED, "compiled", False)
     warn_of_unused_gpu.cache_clear()
     monkeypatch.setenv(DEFAULT_VARIABLE, "numpy")
 

@@ -17,7 +17,6 @@ from ..tiling import (
     cut_blocks,
     inside_clusters,
 )
-from .cpu.candidates import Search
 from .machines import CPU, GPU, Machine
 
 # A pass over members. It takes a backend, data, the members' clusters, the references and what is shared.
@@ -89,9 +88,9 @@ class Backend(Device, ABC):
         """Whether it has `sum_slots` for Euclidean points."""
         return False
 
-    def candidate_search(self, data: Data, n: int, count: int) -> Search | None:
-        """A quicker way than a walk to so many members near each of the `n`, if it has one."""
-        return None
+    def searches_quickly(self, data: Data, n: int) -> bool:
+        """Whether the CPU's `candidate_search` serves for the neighbours among these `n` members."""
+        return False
 
     def map_shards(
         self,

@@ -60,9 +60,25 @@ def test_each_metric(loop, width, both, force):
         points[:, 1:][rng.random((N, width - 1)) < 0.1] = np.nan
     labelings = [labels, np.where(rng.random(N) < 0.1, -1, labels % 7)]
     weights = {"sample_weight": rng.random(N)} if width == 8 else {}
-    plain, compiled = both(ce.compare, points, labelings, metric=loop.removesuffix("_with_gaps"), **weights)
+    plain, compiled = both(
+        ce.compare,
+        points,
+        labelings,
+        metric={"gower_with_gaps": "gower", "scaled_euclidean": "seuclidean"}.get(loop, loop),
+        **weights,
+    )
     for name in plain:
         assert_alike(plain[name], compiled[name])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "braycurtis", "canberra"])
+def test_weights_of_features(metric, both):
+    points, labels, _ = grouped(5)
+    points = (points + 100).astype(np.float32)
+    assert_alike(*both(ce.evaluate, points, labels, metric=metric, metric_params={"w": [1, 0, 2.5, 1e-3, 7]}))
+    for wrong in ([1, -1, 1, 1, 1], [1, 2], [1, np.nan, 1, 1, 1]):
+        with pytest.raises(ValueError, match=r"(?i)weight|is nan"):
+            ce.silhouette_score(points, labels, metric=metric, w=wrong)
 
 
 @pytest.mark.parametrize("strategy", ["all pairs", "pruned"])

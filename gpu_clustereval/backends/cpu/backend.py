@@ -18,7 +18,7 @@ from ...tiling import Block, Extremes, FusedReductions, Reducer, Reduction, Runs
 from ..machines import COMPILED, Machine
 from ..protocol import Backend, WalkSetup
 from .adding import membership
-from .candidates import Search, candidate_search
+from .candidates import takes_loop, takes_tree
 from .loop_choice import MAX_DIRECT_WIDTH, MAX_WIDTH, loop_dtype, loop_name, takes_fused_loop
 from .matrix_layouts import plan_consecutive_blocks, plan_stored_order, quickest_layout, reads_most_rows
 from .sharing import fit_together, gain_together
@@ -117,8 +117,8 @@ class NumpyBackend(Backend):
             self.workers, kind, data, partition, slots._replace(tiles=tiles), wanted, extremes, advance
         )
 
-    def candidate_search(self, data: Data, n: int, count: int) -> Search | None:
-        return candidate_search(data, n, count, self.compiled)
+    def searches_quickly(self, data: Data, n: int) -> bool:
+        return takes_tree(data, n) or (self.compiled and takes_loop(data))
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         return on_host(values), self
@@ -172,7 +172,7 @@ class NumpyBackend(Backend):
         if self.compiled and (name := loop_name(points)) and len(left) * len(right) >= self.tile_side:
             from .compiled import tiles
 
-            return tiles.measure_table(name, points.metric, left, right)
+            return tiles.measure_table(name, points, left, right)
         return measure_table(points, left, right)
 
     def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Floats:

@@ -25,13 +25,17 @@ class Candidates(NamedTuple):
 Search: TypeAlias = Callable[[slice], Candidates]  # for a span of the rows, in an order of its own
 
 
-def candidate_search(data: Data, n: int, count: int, compiled: bool) -> Search | None:
-    """For the data's `n` members."""
-    if not data.has_product or count >= n:
-        return None
-    if math.log(n / TREE_ROWS) > data.width * math.log(TREE_GROWTH):
-        return _by_tree(data.take(slice(n)), count)
-    return _by_loop(data, n, count) if compiled and data.width <= MAX_WIDTH else None
+def takes_tree(data: Data, n: int) -> bool:
+    return data.has_product and math.log(n / TREE_ROWS) > data.width * math.log(TREE_GROWTH)
+
+
+def takes_loop(data: Data) -> bool:
+    return data.has_product and data.width <= MAX_WIDTH
+
+
+def candidate_search(data: Data, n: int, count: int) -> Search:
+    """Of so many candidates, for each of the data's `n` members."""
+    return _by_tree(data.take(slice(n)), count) if takes_tree(data, n) else _by_loop(data, n, count)
 
 
 def _by_tree(points: Floats, count: int) -> Search:
@@ -68,7 +72,7 @@ def _by_loop(data: Data, n: int, count: int) -> Search:
     def search(span: slice) -> Candidates:
         to_centres = distance.cdist(columns[span], centres)
         bounds = np.square(np.maximum(to_centres * TREE_MARGIN - radii, 0))
-        source = PointSource.of(data.metric, columns[span], columns, "float32")
+        source = PointSource.of(data, columns[span], columns, "float32")
         nearest, squares = nearest_columns(source, np.argsort(to_centres.mean(axis=0)), bounds, count)
         # Rounding moves a point by a share of its length, and a sum by a share for each term.
         floors = np.sqrt(squares, dtype=np.float64) * (1 - (data.width + 8) * ROUNDING)

@@ -4,6 +4,7 @@ from typing import cast
 
 from ...inputs import Data, Points
 from ...inputs.data.precision import fits_float32, rounds_in_float32
+from ...inputs.metrics.catalogue import TUNED_KERNELS
 from ...tiling import FusedReductions
 
 MAX_WIDTH = 4096  # a strip of wider rows would leave the cache
@@ -14,12 +15,7 @@ COUNTING = ("hamming", "jaccard")
 
 def loop_name(data: Data) -> str:
     """A key of `ARITHMETIC`, or empty."""
-    metric = data.metric
-    if data.sparse or data.width > MAX_WIDTH or not metric.has_loop:
-        return ""
-    if metric.gower and metric.gower.gaps.any():
-        return "gower_with_gaps"
-    return metric.name if metric.kernel == "scipy" else metric.kernel
+    return "" if data.sparse or data.width > MAX_WIDTH else data.metric.loop
 
 
 def takes_fused_loop(data: Data) -> bool:
@@ -32,7 +28,7 @@ def loop_dtype(data: Data, wanted: FusedReductions) -> str:
     short = data.width <= MAX_FLOAT32_TERMS or name == "chebyshev"
     only_sums = not (wanted.squares or wanted.extremes)
     allowed = name in COUNTING or (
-        data.float32_ok and short and only_sums and data.metric.kernel != "nan_euclidean"
+        data.float32_ok and short and only_sums and data.metric.kernel in TUNED_KERNELS
     )
     exact = allowed and not rounds_in_float32(points) and fits_float32(points)
     return "float32" if exact else "float64"

@@ -53,8 +53,8 @@ class DaskBackend(NumpyBackend):
     def one_table_rows(self) -> int:
         return 0  # the rows are not here
 
-    def candidate_search(self, data: Data, n: int, count: int) -> None:
-        return None  # likewise
+    def searches_quickly(self, data: Data, n: int) -> bool:
+        return False
 
     def takes_slots(self, width: int, partition: Partition) -> bool:
         return False

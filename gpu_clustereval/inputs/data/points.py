@@ -87,6 +87,10 @@ class Points(Data):
             self._check_radians()
         elif metric.function is not None:
             self._fit_units(metric.function)
+        if metric.loop and metric.name.startswith(
+            "weighted"
+        ):  # SciPy checks the weights, and a loop would not
+            device.measure(self, np.ones((1, self.width)), np.ones((1, self.width)))
 
     def distances(self, rows: Integers, columns: Integers) -> Array:
         table = self.device.measure(self, self.take(rows), self.take(columns))

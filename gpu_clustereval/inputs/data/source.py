@@ -85,9 +85,9 @@ class Source:
             return "stored" if metric.precomputed else "called"
         if self.is_euclidean:
             return "product"
-        if self.sparse or not metric.has_loop:
+        if self.sparse or not metric.loop:
             return "other"
-        if metric.kernel == "nan_euclidean" or (metric.gower and metric.gower.gaps.any()):
+        if metric.loop in ("nan_euclidean", "gower_with_gaps"):
             return "blanks"
         first = on_host(self.values[:16]) if metric.kernel == "hamming" and not self.lazy else np.array(2)
         return "bits" if metric.preparation == "boolean" or ((first == 0) | (first == 1)).all() else "direct"

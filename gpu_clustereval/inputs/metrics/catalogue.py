@@ -20,6 +20,13 @@ TIE = 1e-12  # distances, or sums of them, this close in relative terms count as
 
 # Both backends implement these.
 TUNED_KERNELS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
+_OTHER_LOOPS = {
+    "nan_euclidean": "nan_euclidean",
+    "seuclidean": "scaled_euclidean",
+    "weighted euclidean": "scaled_euclidean",
+    "weighted cityblock": "cityblock",
+    **{prefix + name: name for prefix in ("", "weighted ") for name in ("braycurtis", "canberra")},
+}
 
 
 @dataclass(frozen=True)
@@ -46,10 +53,13 @@ class Metric:
         return self.precomputed or self.own_kernel
 
     @property
-    def has_loop(self) -> bool:
-        """Whether the CPU has a compiled loop for it."""
-        own = self.own_kernel and self.kernel != "minkowski"
-        return own or self.name in ("braycurtis", "canberra", "nan_euclidean")
+    def loop(self) -> str:
+        """The CPU's compiled loop for it, if there is one."""
+        if self.gower and self.gower.gaps.any():
+            return "gower_with_gaps"
+        if self.own_kernel and self.kernel != "minkowski":
+            return self.kernel
+        return _OTHER_LOOPS.get(self.name, "")
 
     @property
     def takes_blanks(self) -> bool:

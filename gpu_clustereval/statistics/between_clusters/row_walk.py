@@ -10,7 +10,7 @@ from ...inputs import Data, JointLabelings
 from ...support import Advance, Integers, part_of
 from ...tiling import Block, Reducer, cut_blocks, rows_against
 from ..batches import in_batches
-from ..graph.nearest import Neighbours
+from ..graph.nearest import NEIGHBOURS, Neighbours, find_neighbours
 from ..needs import Need, Request
 from .cluster_pairs import ClusterPairs, RowTable
 
@@ -23,6 +23,17 @@ def walk_rows(
     backend: Backend, data: Data, requests: Sequence[Request], known: dict[bytes, Integers], advance: Advance
 ) -> list[Findings]:
     """`known` has neighbours by noise rows, and gains those that are found."""
+    for request in requests:
+        partition, key = request.partition, request.noise_key
+        members = data.over(partition.members)
+        if (
+            Need.NEIGHBOURS in request.needs
+            and key not in known
+            and backend.searches_quickly(members, partition.n)
+        ):
+            known[key] = find_neighbours(
+                backend, members, JointLabelings([partition]), NEIGHBOURS, lambda _: None
+            )[0]
     sizes = [request.partition.k * (Need.CLUSTER_PAIRS in request.needs) for request in requests]
     batches = in_batches(sizes, MAX_CLUSTERS)
     findings: list[Findings] = []

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from ...backends.cpu.candidates import Candidates
+from ...backends.cpu.candidates import Candidates, candidate_search
 from ...backends.protocol import Backend
 from ...inputs import NOISE, Data, JointLabelings
 from ...support import HOST_STEP, Advance, Array, Floats, Integers, on_host, part_of, spans, xp_of
@@ -83,7 +83,8 @@ def find_neighbours(
     n = whole.partition.n
     count, unsure = min(count, n - 1), np.ones(n, bool)
     neighbours, distances = np.empty((n, count), np.min_scalar_type(n)), np.empty((n, count))
-    if search := backend.candidate_search(data, n, count + SPARE + count // 16):
+    if (more := count + SPARE + count // 16) < n and backend.searches_quickly(data, n):
+        search = candidate_search(data, n, more)
 
         def settle(span: slice) -> int:
             found = search(span)

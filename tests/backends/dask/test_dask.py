@@ -58,7 +58,9 @@ def client():
         ("hamming", "float32"),
     ],
 )
-def test_scores_and_tables_match_the_reference(metric, dtype, client):
+@pytest.mark.parametrize("compiled", [False, True])
+def test_scores_and_tables_match_the_reference(metric, dtype, compiled, client, force):
+    force(compiled=compiled)
     points, labels, params = uneven_case(len(metric + dtype) | 1, metric)
     points = points.astype(dtype)
     options = {"metric": metric, "metric_params": params, "indices": basic_indices(metric)}

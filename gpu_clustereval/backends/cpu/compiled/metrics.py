@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ....inputs import Metric
+from ....inputs import Points
 from ....inputs.metrics.gower import TINY
 from ....support import Floats
 
@@ -20,8 +20,13 @@ def _squares(first: Any, second: Any, a: Any, b: Any, feature: Any) -> Totals:
     return first + (a - b) * (a - b), second
 
 
+def _scaled_squares(first: Any, second: Any, a: Any, b: Any, feature: Any) -> Totals:
+    difference = feature[0] * (a - b)
+    return first + difference * difference, second
+
+
 def _differences(first: Any, second: Any, a: Any, b: Any, feature: Any) -> Totals:
-    return first + feature[0] * abs(a - b), second  # times 1, since the multipliers would stand idle
+    return first + feature[0] * abs(a - b), second
 
 
 def _greatest_difference(first: Any, second: Any, a: Any, b: Any, feature: Any) -> Totals:
@@ -41,7 +46,7 @@ def _differences_and_sums(first: Any, second: Any, a: Any, b: Any, feature: Any)
 
 
 def _relative_differences(first: Any, second: Any, a: Any, b: Any, feature: Any) -> Totals:
-    return first + abs(a - b) / (abs(a) + abs(b) + (a == b)), second
+    return first + feature[0] * abs(a - b) / (abs(a) + abs(b) + (a == b)), second
 
 
 def _filled_squares(first: Any, second: Any, a: Any, b: Any, feature: Any) -> Totals:
@@ -59,15 +64,18 @@ def _gower_with_gaps(first: Any, second: Any, a: Any, b: Any, feature: Any) -> T
     return (first + factor * term if counts else first), (second + weight if counts else second)
 
 
-def describe_features(metric: Metric, width: int, padded: int) -> Floats:
+def describe_features(points: Points, padded: int) -> Floats:
     """A factor, a weight, and the least sum of two values that counts. The padding has zeros."""
-    features = np.zeros((padded, 3))
+    features, metric, width = np.zeros((padded, 3)), points.metric, points.width
     if gower := metric.gower:
         features[:width] = np.column_stack(
             [gower.factors, gower.weights, np.where(gower.asymmetric, 1, -np.inf)]
         )
+    elif points.whitening is not None:
+        features[:width, 0] = points.whitening
     else:
-        features[:width] = 1
+        weights = np.asarray(metric.params.get("w", 1), np.float64)
+        features[:width, 0] = np.sqrt(weights) if metric.loop == "scaled_euclidean" else weights
     return features
 
 
@@ -79,6 +87,7 @@ class Arithmetic(NamedTuple):
 
 ARITHMETIC = {
     "euclidean": Arithmetic(_squares, lambda first, second, width: math.sqrt(first)),
+    "scaled_euclidean": Arithmetic(_scaled_squares, lambda first, second, width: math.sqrt(first)),
     "sqeuclidean": Arithmetic(_squares),
     "cityblock": Arithmetic(_differences),
     "chebyshev": Arithmetic(_greatest_difference),

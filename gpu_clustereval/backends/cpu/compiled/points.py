@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....inputs import Metric
 from ....support import Floats
 from .compiler import CONTRACTED, bound, part
 from .metrics import ARITHMETIC, describe_features
@@ -30,11 +29,11 @@ class PointSource(NamedTuple):
     room: Floats  # for two totals of each pair, and then for the strip
 
     @staticmethod
-    def of(metric: Metric, rows: Floats, columns: Floats, dtype: str) -> "PointSource":
+    def of(points: Any, rows: Floats, columns: Floats, dtype: str) -> "PointSource":
         width = rows.shape[1]
         padded = np.zeros((len(rows), width + -width % ROWS), dtype)
         padded[:, :width] = rows
-        features = describe_features(metric, width, padded.shape[1]).astype(dtype)
+        features = describe_features(points, padded.shape[1]).astype(dtype)
         room = scratch("points", ((2 * ROWS + padded.shape[1]) * PITCH,), dtype)
         return PointSource(padded, np.ascontiguousarray(columns, dtype), features, width, room)
 

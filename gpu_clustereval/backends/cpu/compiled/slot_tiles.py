@@ -53,7 +53,7 @@ def sum_slots(
             np.zeros(partition.k if wanted.extremes else 0),
             np.full(int(wanted.extremes), np.inf),
         )
-        source = PointSource.of(data.metric, data.take(rows.members), data.take(columns.members), kind[1])
+        source = PointSource.of(data, data.take(rows.members), data.take(columns.members), kind[1])
         run_loop(kind, source, rows, columns, firsts, parts, found)
         return of_rows, of_columns, found
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ....inputs import Data, Metric
+from ....inputs import Data
 from ....support import Floats, Integers
 from ....tiling import Block, Extremes, FusedReductions, Tile
 from ..adding import merge_subclusters, sum_by_subcluster
@@ -34,9 +34,9 @@ def _filling(name: str) -> Any:
     return loop(fill_table, name, **point_reader(name, contracted=False)._asdict())
 
 
-def measure_table(name: str, metric: Metric, left: Floats, right: Floats) -> Floats:
+def measure_table(name: str, points: Data, left: Floats, right: Floats) -> Floats:
     table = np.empty((len(left), len(right)))
-    _filling(name)(PointSource.of(metric, left, right, "float64"), table, scratch("lines", (ROWS, STRIP)))
+    _filling(name)(PointSource.of(points, left, right, "float64"), table, scratch("lines", (ROWS, STRIP)))
     return table
 
 
@@ -138,7 +138,7 @@ class PointTile(FusedTile):
     def source(self) -> tuple[Kind, Any]:
         rows = self.data.take(self.rows.members)
         columns = rows if self.diagonal else self.data.take(self.columns.members)
-        return self._kind, PointSource.of(self.data.metric, rows, columns, self._kind[1])
+        return self._kind, PointSource.of(self.data, rows, columns, self._kind[1])
 
 
 class HeldTile(FusedTile):
