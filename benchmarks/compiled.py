@@ -1,12 +1,16 @@
 """The tables for the compiled loops: the work that no pruning or closed form spares."""
 
+import os
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import sklearn.metrics
-from measure import race
+from measure import Timed, race
 from sklearn.neighbors import NearestNeighbors
 from tables import Settings, header, row, seconds, verdict, versus
 
@@ -79,3 +83,34 @@ def neighbours(settings: Settings) -> Iterator[str]:
         ratio = theirs.seconds / ours.seconds
         timings = seconds(theirs), seconds(ours), f"**{ratio:.1f}**", verdict(ratio, at_least=target)
         yield row(f"`{name}`, {kind}, {width} features, {count} neighbours", *timings)
+
+
+FIRST_CALL = """
+import sys, time, numpy as np, gpu_clustereval as ce
+rng, n = np.random.default_rng(0), int(sys.argv[1])
+points, labels = rng.normal(size=(n, 32)), rng.integers(10, size=(2, n))
+start = time.perf_counter()
+ce.compare(points, labels, backend="numpy")
+print(time.perf_counter() - start, "numba" in sys.modules)
+"""
+
+
+def first_call(settings: Settings) -> Iterator[str]:
+    yield header(
+        "The default `compare` of two labelings, in a new process", "Numba", "Cold cache", "Warm cache"
+    )
+    for n in (1999, 10_000, 30_000):
+        with tempfile.TemporaryDirectory() as cache:
+            command = [sys.executable, "-c", FIRST_CALL, str(n // settings.shrink)]
+            run = partial(
+                subprocess.check_output, command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, text=True
+            )
+            runs = [run().split() for _ in range(1 + settings.rounds)]
+        cold, *warm = (Timed(float(each[0])) for each in runs)
+        loaded = "loaded" if runs[0][1] == "True" else "not loaded"
+        yield row(
+            f"{int(command[-1]):,} x 32",
+            loaded,
+            seconds(cold),
+            seconds(min(warm, key=lambda each: each.seconds)),
+        )

@@ -1,6 +1,7 @@
 """Timing, and the machine's limits."""
 
 import multiprocessing
+import os
 import platform
 import time
 from collections.abc import Callable
@@ -50,11 +51,14 @@ def _run_and_read_peak(work: Callable[[], Any]) -> tuple[Timed, float]:
 
 
 def describe_machine() -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn", "numba"))
     blas = {
         f"{pool['internal_api']} ({pool.get('architecture')})"
         for pool in threadpool_info()
         if pool["user_api"] == "blas"
     }
+    target = os.environ.get("NUMBA_CPU_NAME", "this processor")
     python = f"Python {platform.python_version()}"
-    return ", ".join([f"{cpu_count()} cores", platform.machine(), python, libraries, *blas])
+    return ", ".join(
+        [f"{cpu_count()} cores", platform.machine(), python, libraries, *blas, f"loops for {target}"]
+    )

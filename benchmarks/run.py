@@ -11,7 +11,7 @@ import sklearn.metrics
 from catalogue import catalogue
 from cluster import cluster
 from columns import by_column
-from compiled import compiled, neighbours
+from compiled import compiled, first_call, neighbours
 from fewer_pairs import a_million_rows, fewer_pairs
 from groups import batch_mixing, permanova
 from loading import loading
@@ -137,6 +137,7 @@ def main() -> None:
             silhouettes,
             compiled,
             neighbours,
+            first_call,
             fewer_pairs,
             a_million_rows,
             by_column,
