@@ -31,12 +31,16 @@ expect() {
     grep -F -m 1 -- "$1" <<<"$output" || { echo "No '$1' in: $output" && return 1; }
 }
 
+large_job='import numpy, gpu_clustereval as ce
+print(ce.evaluate(numpy.random.rand(20000, 30), numpy.arange(20000) % 3, metric="chebyshev").plan)'
+
 for user in "" 12345; do
     echo "As ${user:-its own user}:"
     expect "uid=${user:-1000}" id
     expect 0.200083 "$entry_point" score wine.csv --labels cultivar
     expect "Backend: numpy, because no GPU works" "$entry_point" doctor
     expect "--gpus all" "$entry_point" doctor
+    expect "with compiled loops" python -c "$large_job"
     if [ -n "$extra" ]; then
         expect " kernels" python nvrtc.py 90 "/var/cache/cupy/kernels$user.cubin"
     fi
