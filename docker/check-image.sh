@@ -40,7 +40,7 @@ for user in "" 12345; do
     expect 0.200083 "$entry_point" score wine.csv --labels cultivar
     expect "Backend: numpy, because no GPU works" "$entry_point" doctor
     expect "--gpus all" "$entry_point" doctor
-    expect "with compiled loops" python -c "$large_job"
+    expect "with compiled loops" env "NUMBA_CACHE_DIR=/var/cache/numba/${user:-own}" python -c "$large_job"
     if [ -n "$extra" ]; then
         expect " kernels" python nvrtc.py 90 "/var/cache/cupy/kernels$user.cubin"
     fi
