@@ -1,6 +1,8 @@
 """Exact, fast scores for clusterings, on NumPy or CuPy."""
 
 from .analysis.cuts import cuts
+from .analysis.exploring.explore import cluster, explore
+from .analysis.exploring.result import Exploration
 from .analysis.gap import GapStatistic, gap_statistic
 from .analysis.mixing import batch_mixing
 from .analysis.null import NullTest, null_test
@@ -49,6 +51,7 @@ __all__ = [
     "DataTest",
     "Estimate",
     "Evaluation",
+    "Exploration",
     "GapStatistic",
     "NullTest",
     "Permanova",
@@ -59,6 +62,7 @@ __all__ = [
     "agreement",
     "batch_mixing",
     "calinski_harabasz_score",
+    "cluster",
     "cluster_pairs",
     "compare",
     "cuts",
@@ -69,6 +73,7 @@ __all__ = [
     "energy",
     "estimate_silhouette",
     "evaluate",
+    "explore",
     "gap_statistic",
     "null_test",
     "permanova",

@@ -64,6 +64,11 @@ class DataTest(Findings):
         return self.p_value <= LEVEL
 
     @property
+    def finds_none(self) -> bool:
+        """Whether the test could have found groups, and did not."""
+        return self.tested and 1 / (1 + self.n_samples) <= LEVEL and not self.clustered
+
+    @property
     def weaker(self) -> bool:
         """Whether the test only asked if the columns are related, as it does under gower."""
         return "shuffled" in self.p_values

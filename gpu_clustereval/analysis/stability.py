@@ -1,6 +1,6 @@
 """How well each cluster comes back when the rows are resampled, after Hennig (2007)."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Number
@@ -16,10 +16,13 @@ from ..inputs.data.shapes import matrix_rows
 from ..inputs.interop.frames import index_of, is_frame, take
 from ..inputs.metrics.catalogue import METRICS
 from ..inputs.seeds import Draws
-from ..results.text.findings import Findings, as_records
-from ..results.text.printing import shorten
-from ..support import Floats, Integers, counted, describe_clustering, on_host, progress_bar
+from ..inputs.tables.row_names import row_names
+from ..results.scores import pandas_for_frames
+from ..results.text.findings import Findings, as_records, for_json
+from ..results.text.printing import shorten, whole_percent
+from ..support import Advance, Floats, Integers, counted, describe_clustering, on_host, part_of, progress_bar
 from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
+from .consensus import Consensus
 
 DISSOLVED = 0.5  # a best overlap up to here
 STABLE = 0.75  # a mean one from here
@@ -29,7 +32,7 @@ LABEL_WIDTH = 36
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stability(Findings):
-    """The stability of each cluster under resampling. It prints as a table.
+    """The stability of each cluster and each row under resampling. It prints as a table.
 
     Attributes
     ----------
@@ -38,17 +41,36 @@ class Stability(Findings):
         any of its rows). The mean and the share are over those resamples, and NaN if there were none.
     labels : the clustering of all rows.
     n_samples : how many resamples were clustered.
+    rows : columns with an entry for each row: label, and stability. Of the resamples that hold the row, that
+        is the share in which it lands in the best match of its cluster. It is NaN for noise, or without any.
+    pac : the share of pairs of rows that are together in over 10% and under 90% of the resamples that hold
+        both. Lower is better. NaN if no resample holds a pair.
+    pac_rows : how many rows those pairs are of: all, or a fixed random sample of 10,000.
+    row_names : the index of the input, or None if it had none.
     """
 
     clusters: dict[str, NDArray[Any]]
     labels: NDArray[Any]
     n_samples: int
+    rows: dict[str, NDArray[Any]]
+    pac: float
+    pac_rows: int
+    row_names: Any = None
 
     question = "Whether the clusters come back"
     glossary = (
         "The rows were drawn at random and clustered again. jaccard is a cluster's mean overlap with its "
         "best match, from 0 to 1. It is dissolved in a resample where that overlap is at most 0.5."
     )
+
+    @property
+    def stable(self) -> NDArray[np.bool_]:
+        """For each cluster, whether its mean best overlap is at least 0.75."""
+        return self.clusters["jaccard"] >= STABLE
+
+    def to_frame(self) -> Any:
+        """`rows` as a pandas DataFrame, with the index of the DataFrame, Series or AnnData that was given."""
+        return pandas_for_frames().DataFrame(self.rows, index=self.row_names)
 
     @property
     def heading(self) -> str:
@@ -68,20 +90,26 @@ class Stability(Findings):
         return self.remarks()
 
     def answer(self) -> list[str]:
-        jaccard = self.clusters["jaccard"]
         return [
-            f"Of {counted(len(jaccard), 'cluster')}, {np.count_nonzero(jaccard >= STABLE):,} came back with "
+            f"Of {counted(len(self.stable), 'cluster')}, {self.stable.sum():,} came back with "
             f"a mean overlap of {STABLE} or more when the rows were resampled and clustered again.",
             "A cluster that comes back need not be set apart by a gap.",
         ]
 
     def remarks(self) -> list[str]:
-        if len(self.clusters["size"]) <= PRINTED_CLUSTERS:
-            return []
-        return [f"These are the {PRINTED_CLUSTERS} least stable. `clusters` holds all."]
+        remarks = []
+        if len(self.stable) > PRINTED_CLUSTERS:
+            remarks.append(f"These are the {PRINTED_CLUSTERS} least stable. `clusters` holds all.")
+        if not np.isnan(self.pac):
+            sample = f", in a sample of {self.pac_rows:,} rows" if self.pac_rows < len(self.labels) else ""
+            remarks.append(
+                f"The resamples disagree on {whole_percent(self.pac)} of the pairs of rows (PAC{sample})."
+            )
+        return remarks
 
     def as_dict(self) -> dict[str, Any]:
-        return {"clusters": as_records(self.clusters), "n_samples": self.n_samples}
+        pac = {"pac": for_json(self.pac), "pac_rows": self.pac_rows}
+        return {"clusters": as_records(self.clusters), "n_samples": self.n_samples, **pac}
 
 
 def stability(
@@ -103,7 +131,7 @@ def stability(
 
     Parameters
     ----------
-    X : the rows, as an array, DataFrame, sparse matrix or list of whatever the clusterer takes.
+    X : the rows, as an array, DataFrame, AnnData, sparse matrix or list of whatever the clusterer takes.
     clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
     n_samples : how many resamples to cluster. A row that is drawn twice is used once.
     random_state : seeds the resamples, and the clusterer unless it has a seed of its own.
@@ -121,6 +149,7 @@ def stability(
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)
     encode_labels([0], noise)  # refuses a bad `noise` before the first fit
     on_matrix = precomputed or is_skbio_matrix(X) or takes_matrix(clusterer)
+    names = row_names(X, None)
     X = Selection(use, dims, scale).prepared(X, METRICS["precomputed" if on_matrix else "euclidean"])
     data = _as_rows(as_plain(X))
     shape = (len(data),) if isinstance(data, list) else data.shape
@@ -131,39 +160,66 @@ def stability(
         if is_estimator(clusterer) and takes_matrix(clusterer):  # scikit-learn takes only squares
             data = as_square(data)
 
-    share = 1 / (1 + draws.n_samples)
+    def recluster(rows: Integers, seed: int) -> Partition:
+        return _cluster(clusterer, _take(data, rows, is_matrix), len(rows), seed, noise)
+
     with progress_bar(progress, "stability") as advance:
         whole = _cluster(clusterer, data, n_rows, draws.seed, noise)
-        advance(share)
-        codes = whole.codes_with_noise.astype(np.int64)
-        codes[codes == whole.k] = -1
-        overlap_sums, dissolved, resamples = np.zeros(whole.k), np.zeros(whole.k), np.zeros(whole.k, int)
-        for generator, seed in draws if whole.k else ():
-            # Repeated rows would pass for small dense clusters. Shuffling exposes a reliance on row order.
-            rows = generator.permutation(np.unique(generator.integers(n_rows, size=n_rows)))
-            again = _cluster(clusterer, _take(data, rows, is_matrix), len(rows), seed, noise)
-            present, overlaps = best_overlaps(codes[rows], again)
-            overlap_sums[present] += overlaps
-            dissolved[present] += overlaps <= DISSOLVED
-            resamples[present] += 1
-            advance(share)
+        advance(1 / (1 + draws.n_samples))
+        return resample(whole, recluster, draws, names, part_of(advance, 1 - 1 / (1 + draws.n_samples)))
+
+
+def resample(
+    whole: Partition,
+    recluster: Callable[[Integers, int], Partition],
+    draws: Draws,
+    names: Any,
+    advance: Advance,
+) -> Stability:
+    """`recluster` takes the rows of a resample, and a seed."""
+    codes = whole.codes_with_noise.astype(np.int64)
+    codes[codes == whole.k] = -1
+    n_rows, consensus = len(codes), Consensus(len(codes))
+    overlap_sums, dissolved, resamples = np.zeros(whole.k), np.zeros(whole.k), np.zeros(whole.k, int)
+    stayed, drawn = np.zeros((2, n_rows))
+    for generator, seed in draws if whole.k else ():
+        # Repeated rows would pass for small dense clusters. Shuffling exposes a reliance on row order.
+        rows = generator.permutation(np.unique(generator.integers(n_rows, size=n_rows)))
+        again = recluster(rows, seed)
+        present, overlaps, stays = best_overlaps(codes[rows], again)
+        overlap_sums[present] += overlaps
+        dissolved[present] += overlaps <= DISSOLVED
+        resamples[present] += 1
+        stayed[rows] += stays
+        drawn[rows] += codes[rows] >= 0
+        consensus.add(rows, again)
+        advance(1 / draws.n_samples)
     with np.errstate(invalid="ignore"):
         means = {"jaccard": overlap_sums / resamples, "dissolved": dissolved / resamples}
+        of_rows = {"label": whole.row_labels, "stability": stayed / drawn}
     clusters = {"label": whole.labels, "size": whole.sizes, **means, "resamples": resamples}
-    return Stability(clusters, whole.row_labels, draws.n_samples if whole.k else 0)
+    n_samples = draws.n_samples if whole.k else 0
+    return Stability(
+        clusters, whole.row_labels, n_samples, of_rows, consensus.pac(), len(consensus.rows), names
+    )
 
 
-def best_overlaps(codes: Integers, again: Partition) -> tuple[Integers, Floats]:
-    """The clusters among `codes`, where -1 is noise, and their best Jaccard overlaps in `again`."""
+def best_overlaps(codes: Integers, again: Partition) -> tuple[Integers, Floats, NDArray[np.bool_]]:
+    """The clusters among `codes`, where -1 is noise, and their best Jaccard overlaps in `again`.
+
+    Then whether each row is in that best match of its cluster. Of equal matches, the first counts.
+    """
     sizes, new_codes = np.bincount(codes[codes >= 0]), again.codes_with_noise
     in_both = (codes >= 0) & (new_codes < again.k)
     # Only the pairs of clusters that share a row: a whole table would be k by k.
     pairs, shared = np.unique(codes[in_both] * again.k + new_codes[in_both], return_counts=True)
     old, new = np.divmod(pairs, again.k)
-    best = np.zeros(len(sizes))
-    np.maximum.at(best, old, shared / (sizes[old] + again.sizes[new] - shared))
+    overlaps = shared / (sizes[old] + again.sizes[new] - shared)
+    best, match = np.zeros(len(sizes)), np.full(len(sizes) + 1, again.k)  # the last serves noise
+    np.maximum.at(best, old, overlaps)
+    np.minimum.at(match, old, np.where(overlaps == best[old], new, again.k))
     present = np.flatnonzero(sizes)
-    return present, best[present]
+    return present, best[present], in_both & (new_codes == match[codes])
 
 
 def _cluster(clusterer: Any, data: Any, n_rows: int, seed: int, noise: Hashable) -> Partition:

@@ -2,13 +2,17 @@
 
 import csv
 import io
+import re
 import sys
+from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..analysis.exploring.methods import METHODS
 from ..analysis.permanova import DEFAULT_PERMUTATIONS
 from ..backends.choice import BACKEND_NAMES
 from ..engine.sample_costs import DEFAULT_TOLERANCE
@@ -63,6 +67,32 @@ def _orders(
             )
         orders[name.strip()] = levels
     return orders
+
+
+def _cluster_names(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, str] | None:
+    names = {}
+    for item in (
+        item for text in texts for item in re.split(r",(?=[^,=]+=)", text)
+    ):  # a name may hold commas
+        label, _, name = (part.strip() for part in item.partition("="))
+        if not (label and name) or label in names:
+            raise click.BadParameter(
+                f"It takes each label once with its name, as in 0=Loyal,1=New, not {item!r}."
+            )
+        names[label] = name
+    return names or None
+
+
+def _ks(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Iterable[int] | None:
+    ranges = []
+    for item in _names(context, option, texts):
+        found = re.fullmatch(r"([0-9]{1,9})(?: *- *([0-9]{1,9}))?", item)
+        if not (found and (ks := range(int(found[1]), int(found[2] or found[1]) + 1))):
+            raise click.BadParameter(f"It takes numbers or ranges, as in 4 or 2-8,12, not {item!r}.")
+        ranges.append(ks)
+    return chain(*ranges) if texts else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -165,6 +195,15 @@ def main() -> None:
 )
 @click.option("--report", type=FILE, help="Write a report as one HTML page.")
 @click.option("--title", metavar="TEXT", help="The report's heading.  [default: the name of DATA]")
+@list_option(
+    "--cluster-names",
+    metavar="0=A,1=B",
+    callback=_cluster_names,
+    help="What the report and --rows call the clusters.",
+)
+@click.option(
+    "--rows-are", metavar="WORD", help="What the report calls the rows: customers, or person/people."
+)
 @click.option("--pick", metavar="NAME", help="The labeling to describe and export.  [default: the best]")
 @list_option(
     "--describe",
@@ -191,6 +230,36 @@ def score(**given: Any) -> None:
     from .scoring import run_score  # the other commands do without the readers
 
     run_score(given)
+
+
+# These take labels, or scores other than merit.
+ONLY_FOR_SCORE = {
+    *("labels", "weights", "counts", "noise", "indices", "medoids", "estimate", "tolerance"),
+    *("permanova", "strata", "permutations", "pairwise", "batch", "scheduler"),
+}
+
+
+@main.command(params=[each for each in score.params if each.name not in ONLY_FOR_SCORE])
+@list_option(
+    "--k", "ks", metavar="2-8,12", callback=_ks, help="The numbers of clusters.  [default: to suit DATA]"
+)
+@list_option("--methods", callback=_names, help=f"Some of {', '.join(METHODS)}.  [default: all]")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    default=0,
+    help="Of all that is random.  [default: 0]",
+)
+def explore(**given: Any) -> None:
+    """Find clusters in DATA, which needs no labels.
+
+    It tries several methods and numbers of clusters, picks the best, tests whether DATA has groups at all,
+    and checks that the clusters come back. DATA is any file that `score` reads.
+    """
+    from .exploring import run_explore
+
+    run_explore(given)
 
 
 @main.command()

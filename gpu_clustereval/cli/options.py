@@ -1,4 +1,4 @@
-"""The options of `score`, and the checks that need no data: a slip should not wait for a large file."""
+"""The commands' options, and the checks that need no data: a slip should not wait for a large file."""
 
 import os
 import re
@@ -16,6 +16,7 @@ from ..files.table import is_number
 from ..indices.catalogue import split_external
 from ..indices.external.catalogue import EXTERNAL
 from ..inputs.tables.mixed_tables import OPTIONS
+from ..report.wording import Noun
 from ..results.advice.picking import is_computed
 from ..support.names import join_names, plain_name
 from ..support.output_files import check_writable
@@ -33,18 +34,10 @@ class Options:
     ordered: Mapping[str, Sequence[str]]
     asymmetric: Sequence[str]
     feature_weights: Sequence[str]
-    indices: Sequence[str]
-    medoids: Sequence[str]
-    estimate: bool
-    tolerance: float | None
-    permanova: bool
-    permutations: int | None
-    pairwise: bool
     scale: bool
     backend: str
     precision: str | None
     jobs: int | None
-    scheduler: str | None
     progress: bool | None
     as_json: bool
     rows: Path | None
@@ -53,6 +46,17 @@ class Options:
     title: str | None
     describe: Sequence[str] | None  # None leaves the choice to the command
     names: Path | None
+    cluster_names: Mapping[str, str] | None
+    rows_are: str | None
+    # Only `score` has the rest.
+    indices: Sequence[str] = ()
+    medoids: Sequence[str] = ()
+    estimate: bool = False
+    tolerance: float | None = None
+    permanova: bool = False
+    permutations: int | None = None
+    pairwise: bool = False
+    scheduler: str | None = None
 
     @property
     def takes_profile(self) -> bool:
@@ -118,6 +122,12 @@ def check_outputs(options: Options, sources: Sources) -> None:
     outputs, inputs = options.outputs, []
     if options.title and not options.report:
         raise ValueError("--title is the heading of the report. Add --report, or leave it out.")
+    if options.rows_are is not None:
+        if not options.report:
+            raise ValueError("--rows-are is for the words of the report. Add --report, or leave it out.")
+        Noun.of(options.rows_are)
+    if options.cluster_names and not outputs:
+        raise ValueError("--cluster-names is for the files. Add --report or --rows, or leave it out.")
     if (options.describe or options.names) and not options.takes_profile:
         raise ValueError("--describe and --names are for a profile. Add --report, or --rows with .xlsx.")
     medoid_files = [  # a labeling's name and a file's may both hold =

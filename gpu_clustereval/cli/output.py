@@ -66,7 +66,7 @@ def print_results(
     for caution in loaded.cautions:
         say(f"Caution: {caution}", err=aside)
     if options.as_json:
-        click.echo(as_json(results, loaded, additions, groups))
+        click.echo(json.dumps(as_dict(results, loaded, additions, groups), indent=2, allow_nan=False))
     elif isinstance(results, Comparison):
         click.echo()
         _print_table(results, named=bool(options.indices))
@@ -145,12 +145,12 @@ def _width(cells: list[list[str]]) -> int:
     return len(GAP.join(max(column, key=len) for column in _turned(cells)))
 
 
-def as_json(
+def as_dict(
     results: Comparison | Mapping[str, Estimate],
     loaded: Loaded,
     additions: Additions,
     groups: DataTest | None,
-) -> str:
+) -> dict[str, Any]:
     labelings = {
         name: {
             "n_clusters": each.n_clusters,
@@ -174,7 +174,7 @@ def as_json(
         report["separation"] = _separation_as_dict(results)
         if len(results) > 1:
             report["verdict"] = _verdict_as_dict(results)
-    return json.dumps(report, indent=2, allow_nan=False)
+    return report
 
 
 def _separation_as_dict(results: Comparison) -> dict[str, Any] | None:

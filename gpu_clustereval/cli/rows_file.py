@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..files.table import is_number
 from ..results.evaluation import Evaluation
 
-Row: TypeAlias = tuple[str, str, float | None, str]
+Row: TypeAlias = tuple[str, str, float | None, str, *tuple[float | None, ...]]
 
 FORMATS = ".csv", ".txt", ".tsv", ".xlsx"
 WIDTHS = {"description": 140, "feature": 36, "labeling": 24}  # of a sheet's columns, in letters
@@ -36,9 +36,10 @@ def is_workbook(path: Path) -> bool:
 
 def render_rows(path: Path, result: Evaluation, ids: Sequence[str] | None, others: Iterable[Sheet]) -> bytes:
     """Only a workbook holds the other sheets."""
+    header = (*HEADER, "stability") if "stability" in result.rows else HEADER
     if is_workbook(path):
-        return _as_workbook(chain([Sheet("Rows", HEADER, _rows(result, ids))], others))
-    return _as_text("\t" if path.suffix.lower() == ".tsv" else ",", _rows(result, ids))
+        return _as_workbook(chain([Sheet("Rows", header, _rows(result, ids))], others))
+    return _as_text("\t" if path.suffix.lower() == ".tsv" else ",", header, _rows(result, ids))
 
 
 def check_room(path: Path, n_rows: int) -> None:
@@ -53,19 +54,28 @@ def _rows(result: Evaluation, ids: Sequence[str] | None) -> Iterator[Row]:
     runners_up = rows.get("runner_up", rows["label"]).tolist()
     spelled = {each: _spelled(each) for each in set(labels)}
     names = map(str, range(len(labels))) if ids is None else ids
-    for name, label, width, runner_up in zip(names, labels, widths, runners_up, strict=True):
+    more = (
+        [[None if math.isnan(each) else each for each in rows["stability"].tolist()]]
+        if "stability" in rows
+        else []
+    )
+    for name, label, width, runner_up, *rest in zip(names, labels, widths, runners_up, *more, strict=True):
         scored = not math.isnan(width)
-        yield name, spelled[label], width if scored else None, spelled[runner_up] if scored else ""
+        yield name, spelled[label], width if scored else None, spelled[runner_up] if scored else "", *rest
 
 
-def _as_text(separator: str, rows: Iterable[Row]) -> bytes:
+def _as_text(separator: str, header: Sequence[str], rows: Iterable[Row]) -> bytes:
     # A spreadsheet that expects another separator heeds the quotes of the first cell alone.
     later = cache(lambda label: _cell(re.sub(rf"([,;\t\r\n])(?=[ \"]*{FORMULA})", r"\1'", label)))
+
+    def number(value: float | None) -> str:
+        return "" if value is None else repr(value)
+
     lines = (
-        separator.join((_cell(name), later(label), "" if width is None else repr(width), later(runner_up)))
-        for name, label, width, runner_up in rows
+        separator.join((_cell(name), later(label), number(width), later(runner_up), *map(number, rest)))
+        for name, label, width, runner_up, *rest in rows
     )
-    text = "\n".join([separator.join(HEADER), *lines, ""])
+    text = "\n".join([separator.join(header), *lines, ""])
     # Excel takes a file without the mark for its own code page.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="replace")
 

@@ -2,10 +2,8 @@
 
 import warnings
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
-
-from scipy.sparse import issparse
 
 from ..analysis.null_data import look_for_groups
 from ..api.estimate import estimate
@@ -13,22 +11,19 @@ from ..api.evaluation import blaming, compare_labelings
 from ..engine.problem import Labeling, Problem, check_distributable
 from ..engine.runner import Runner
 from ..engine.sample_costs import DEFAULT_TOLERANCE
-from ..files.formats.text.headers import Hints
-from ..files.load import Loaded, Sources, load
+from ..files.load import Loaded, load
 from ..indices.catalogue import select_indices
-from ..inputs import Metric, resolve_metric
 from ..inputs.data.maps import map_caution
-from ..inputs.data.scaling import check_scalable, standardised
 from ..inputs.labels.weights import as_keywords, name_given
 from ..results.advice.picking import DEFAULT_INDEX
 from ..results.comparison import Comparison
 from ..results.estimate import Estimate
-from .degrees import to_radians
 from .describing import Description
 from .group_tests import Additions, check_additions, compute_additions
 from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
-from .output import print_results, say
+from .output import print_results
+from .preparing import prepare, read_metric, read_options
 from .rows_file import check_room
 from .writing import write_files
 
@@ -37,16 +32,10 @@ CONNECT_SECONDS = 10
 
 def run_score(given: dict[str, Any]) -> None:
     """Takes the command's arguments by name."""
-
-    def take(kind: Any) -> dict[str, Any]:
-        return {each.name: given[each.name] for each in fields(kind) if each.name in given}
-
-    options, sources = Options(**take(Options)), Sources(**take(Sources), hints=Hints(**take(Hints)))
+    options, sources = read_options(given)
     check_estimate(options, sources)
     check_additions(options, sources)
-    metric = resolve_metric(options.metric, options.metric_params)
-    if options.scale:
-        check_scalable(metric)
+    metric = read_metric(options)
     internal, external = split_indices(options, sources.truth is not None)
     weighed_by = name_given(sources.weights, sources.counts)
     if internal != []:
@@ -60,7 +49,9 @@ def run_score(given: dict[str, Any]) -> None:
     if options.pick is not None:
         options = replace(options, pick=find_labeling(options.pick, loaded.labelings))
     description = Description(loaded, sources, options, metric) if options.takes_profile else None
-    _prepare(loaded, metric, options)
+    if options.rows:
+        check_room(options.rows, max(each.labels.size for each in loaded.labelings.values()))
+    prepare(loaded, metric, options)
     several = len(loaded.labelings) > 1
     if several and options.outputs and internal and internal != ["all"]:
         internal.append(DEFAULT_INDEX)  # the files take the pick
@@ -102,20 +93,6 @@ def run_score(given: dict[str, Any]) -> None:
     finally:  # a closed pipe must not cost the files
         if isinstance(results, Comparison) and options.outputs:
             write_files(results, loaded, description, additions, groups, options, sources.data)
-
-
-def _prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
-    if options.rows:
-        check_room(options.rows, max(each.labels.size for each in loaded.labelings.values()))
-    if metric.name == "haversine":
-        to_radians(loaded)
-    if options.scale:
-        loaded.values = standardised(loaded.values, metric, loaded.weights)
-        centred = "" if issparse(loaded.values) else "mean 0 and "
-        weighted = ", by weight" if loaded.weights else ""
-        loaded.notes.append(f"Scaled: each feature to {centred}standard deviation 1{weighted}")
-    for note in loaded.notes:
-        say(note, err=True)
 
 
 def _connect(address: str | None) -> AbstractContextManager[Any]:

@@ -1,6 +1,6 @@
-"""The files that `score` writes."""
+"""The files that `score` and `explore` write."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..analysis.null_data import DataTest
@@ -8,8 +8,10 @@ from ..api.profile import describe
 from ..files.load import Loaded
 from ..inputs.tables.descriptors import Descriptor
 from ..report.page import render_report
+from ..report.wording import with_cluster_names
 from ..results.advice.picking import labeling_to_show
 from ..results.comparison import Comparison
+from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
 from ..support.output_files import write_whole
 from .group_tests import Additions
@@ -34,10 +36,9 @@ def write_files(
     ids = loaded.ids.text.to_pylist() if loaded.ids else None
     files: list[tuple[Path, str | bytes, str]] = []
     if options.rows:
-        sheets = _sheets(results, name, descriptors or ())
-        files.append(
-            (options.rows, render_rows(options.rows, results[name], ids, sheets), f"the rows of {name}")
-        )
+        shown = with_cluster_names(results[name], options.cluster_names)
+        sheets = _sheets(results, shown, descriptors or ())
+        files.append((options.rows, render_rows(options.rows, shown, ids, sheets), f"the rows of {name}"))
     if options.report:
         page = render_report(
             results,
@@ -47,6 +48,8 @@ def write_files(
             notes=loaded.notes,
             cautions=loaded.cautions,
             pick=options.pick,
+            cluster_names=options.cluster_names,
+            rows_are=options.rows_are or "rows",
             descriptors=descriptors,
             checks=[*additions.get(name, {}).values(), *filter(None, [groups])],
         )
@@ -56,8 +59,8 @@ def write_files(
         say(f"Wrote {what} to {path}", err=True)
 
 
-def _sheets(results: Comparison, shown: Hashable, descriptors: Iterable[Descriptor]) -> Iterator[Sheet]:
-    profile = describe(descriptors, partition_of(results[shown]))
+def _sheets(results: Comparison, shown: Evaluation, descriptors: Iterable[Descriptor]) -> Iterator[Sheet]:
+    profile = describe(descriptors, partition_of(shown))
     sentences = map(profile.sentence, range(len(profile.labels)))
     clusters = zip(
         profile.labels.tolist(), profile.sizes.tolist(), profile.shares.tolist(), sentences, strict=True

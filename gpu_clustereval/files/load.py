@@ -41,7 +41,7 @@ class Sources:
     """The options that say where things are."""
 
     data: Path
-    labels: Sequence[str]
+    labels: Sequence[str] = ()
     truth: str | None = None
     batch: str | None = None
     strata: str | None = None
@@ -96,7 +96,7 @@ class Loaded:
 
     def left_out_rows(self, n_rows: int) -> NDArray[np.bool_]:
         """Those that no score reads. Labels or weights of another length are left for their own error."""
-        noise = np.ones(n_rows, bool)
+        noise = np.full(n_rows, bool(self.labelings))
         for each in self.labelings.values():
             noise &= each.labels.size == n_rows and each.labels.ravel() == each.noise
         if self.weights and len(self.weights.values) == n_rows:
@@ -310,10 +310,15 @@ def _read_values(
 ) -> None:
     reasons = [f"Left out ({reason}): {list_names(them)}" for reason, them in loaded.left_out.items()]
     if categories := loaded.left_out.get("categories"):
+        advice = "To use them, add --metric gower, which takes numbers and categories."
+        if loaded.labelings:
+            advice = (
+                "If the clustering used them, code them as numbers as it did, or "
+                "use --metric gower, which takes numbers and categories. If it did not, --ignore them."
+            )
         loaded.cautions.append(
             f"These columns of categories were left out, as {metric.name} takes numbers: "
-            f"{list_names(categories)}. If the clustering used them, code them as numbers as it did, or "
-            "use --metric gower, which takes numbers and categories. If it did not, --ignore them."
+            f"{list_names(categories)}. {advice}"
         )
     if not columns:
         remedy = (

@@ -2,12 +2,15 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..analysis.null_data import DataTest, look_for_groups
+from ..analysis.stability import STABLE, Stability
 from ..indices.catalogue import CATALOGUE, which_is_better
 from ..indices.external.catalogue import EXTERNAL
 from ..inputs import Partition, encode_labels
@@ -35,6 +38,7 @@ from .measuring import measuring
 from .projection import DOUBTFUL_ROWS
 from .ranking import rank, rival_of
 from .sampling import SampledDistances, sample_distances
+from .wording import Noun, with_cluster_names
 
 MAX_LABELINGS = 200  # with every index, they take about 0.4 MB
 LONGEST_NAME = 60
@@ -54,6 +58,8 @@ def render_report(
     names: Iterable[Any] | None = None,
     extra: Any = None,
     checks: Sequence[Findings] = (),
+    cluster_names: Mapping[Any, str] | None = None,
+    rows_are: str = "rows",
     descriptors: Iterable[Descriptor] | None = None,
 ) -> str:
     """The page that `save_report` writes for an Evaluation or a Comparison.
@@ -62,7 +68,10 @@ def render_report(
     """
     comparison = result if isinstance(result, Comparison) else Comparison({"": result})
     focus, several = labeling_to_show(comparison) if pick is None else pick, len(comparison) > 1
-    shown = _with_separation(X, comparison[focus])
+    noun, unnamed = Noun.of(rows_are), comparison[focus]
+    shown = _with_separation(X, with_cluster_names(unnamed, cluster_names))
+    checks = [_as_shown(each, unnamed, shown) for each in checks]
+    stability = next((each for each in checks if _is_stability_of(each, shown)), None)
     comparison = replace(comparison, evaluations=comparison.evaluations | {focus: shown})
     partition = partition_of(shown)
     n_rows, ids = len(partition.row_labels), _row_names(shown, ids)
@@ -71,13 +80,20 @@ def render_report(
     descriptors = descriptors or descriptors_of(shown, X, table, names, extra)
     portraits = Portraits(shown, partition, descriptors) if partition.k else None
     verdict, refusal = _ask(comparison) if several else (None, "")
-    warnings = [
-        *(verdict.cautions if verdict and verdict.name == focus else _own(comparison, shown)),
-        *_sentences(cautions),
-    ]
+    features = portraits.profile.means.features if portraits else []
+    kept = [*map(str, [*comparison, *partition.labels.tolist()]), *(each.column for each in features)]
+
+    def worded(sentence: object) -> str:
+        return noun.put_into(str(sentence), kept)
+
+    warnings = verdict.cautions if verdict and verdict.name == focus else _own(comparison, shown)
     if doubts and len(doubts.loose):  # the page says more of those
         repeated = set(misfit_cautions(shown)) - {NO_FIT}
         warnings = [each for each in warnings if each not in repeated]
+    warnings = [
+        *(each if each in comparison.data_cautions else worded(each) for each in warnings),
+        *_sentences(cautions),
+    ]
     # The page has its own place for how far apart the clusters are.
     reasons = [each for each in verdict.sentences if each != str(shown.separation)] if verdict else []
     rival = rival_of(comparison, verdict, focus) if verdict else None
@@ -95,17 +111,22 @@ def render_report(
         shade=lambda share: blend(BLUE, 0.55 * share),
     )
     pages.globals.update(CATALOGUE=CATALOGUE, EXTERNAL=EXTERNAL, ADVICE=ADVICE, better=which_is_better)
-    pages.globals.update(APART_DENSITY=APART_DENSITY, MIXED_SHARE=MIXED_SHARE, TINY_ROWS=TINY_ROWS)
+    pages.globals.update(
+        APART_DENSITY=APART_DENSITY, MIXED_SHARE=MIXED_SHARE, TINY_ROWS=TINY_ROWS, STABLE=STABLE
+    )
     return pages.get_template("page.html").render(
         title=printable(title or "Clustering report"),
         program=_program(),
+        noun=noun,
+        worded=worded,
+        stability=stability,
         comparison=comparison,
         is_named=isinstance(result, Comparison),
         several=several,
         listed=list(dict.fromkeys([*list(comparison)[:MAX_LABELINGS], focus])),
         undefined_scores=undefined_by_reason(comparison),
         verdict=verdict,
-        reasons=[_with_curly_quotes(each, comparison) for each in reasons],
+        reasons=[_with_curly_quotes(_without_medoids(worded(each)), comparison) for each in reasons],
         refusal=refusal,
         is_chosen=pick is not None,
         focus=focus,
@@ -145,6 +166,24 @@ def _row_names(result: Evaluation, ids: Iterable[Any] | None) -> list[Any] | Non
     if len(names := list(ids)) != n_rows:
         raise ValueError(f"{n_rows} rows were scored, but there are {len(names)} ids. Give one for each row.")
     return names
+
+
+def _is_stability_of(check: Findings, result: Evaluation) -> bool:
+    return (
+        isinstance(check, Stability)
+        and np.array_equal(check.labels, result.rows["label"])
+        and len(check.stable) == result.n_clusters
+    )
+
+
+def _as_shown(check: Findings, unnamed: Evaluation, shown: Evaluation) -> Findings:
+    """The stability of the labeling that is shown takes on the order and the names of its clusters."""
+    if not (isinstance(check, Stability) and _is_stability_of(check, unnamed)):
+        return check
+    places = {label: place for place, label in enumerate(check.clusters["label"].tolist())}
+    order = [places[label] for label in unnamed.clusters["label"].tolist()]
+    clusters = {key: column[order] for key, column in check.clusters.items()}
+    return replace(check, clusters=clusters | {"label": shown.clusters["label"]}, labels=shown.rows["label"])
 
 
 def _with_separation(X: Any, result: Evaluation) -> Evaluation:
@@ -191,6 +230,11 @@ def _with_curly_quotes(sentence: str, names: Iterable[Hashable]) -> str:
     for name in names:
         sentence = sentence.replace(f'"{name}"', f"“{name}”")
     return sentence
+
+
+def _without_medoids(reason: str) -> str:
+    """The index is named further down, where the word is explained."""
+    return re.sub(r"it has a better [a-z ]*medoid[a-z ]* score", "it has a better score", reason)
 
 
 def _without_jargon(caution: str) -> str:

@@ -24,12 +24,14 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
     params : from `sweep`, the parameters that gave each name. Otherwise empty.
     data_cautions : reasons to doubt any pick on this data, such as one feature that swamps the others.
     truth : the true label of each row, or None if none were given.
+    explored : whether `explore` made the labelings. Its report then leads with any lack of groups.
     """
 
     evaluations: dict[Hashable, Evaluation]
     params: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
     data_cautions: tuple[str, ...] = ()
     truth: Any = None
+    explored: bool = False
 
     def __getitem__(self, name: Hashable) -> Evaluation:
         if name not in self.evaluations:

@@ -63,6 +63,8 @@ class Reportable:
         names: Iterable[Any] | None = None,
         extra: Any = None,
         checks: Sequence[Any] = (),
+        cluster_names: Mapping[Any, str] | None = None,
+        rows_are: str = "rows",
     ) -> None:
         """Write one self-contained HTML page, for readers who do not know the indices.
 
@@ -72,6 +74,8 @@ class Reportable:
         of `profile`, where `table` is X unless you give the features in their own units.
         `checks` are results of `permanova`, `batch_mixing` or `stability`, to be shown as well. The page runs
         `null_test(X)` itself, unless its result is among them.
+        `cluster_names` maps labels to the names to show. `rows_are` says what the rows are, such as
+        "customers" or "person/people".
         """
         from ..report.page import render_report  # the one import that reaches up a layer
 
@@ -82,7 +86,14 @@ class Reportable:
                     "checks takes results of permanova, batch_mixing, stability or null_test(X), "
                     f"not a {type(check).__name__}."
                 )
-        described = {"pick": pick, "table": table, "names": names, "extra": extra, "checks": checks}
+        described: dict[str, Any] = {
+            "pick": pick,
+            "table": table,
+            "names": names,
+            "extra": extra,
+            "checks": checks,
+        }
+        described |= {"cluster_names": cluster_names, "rows_are": rows_are}
         page = render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions, **described)
         write_whole(Path(path), page)
 

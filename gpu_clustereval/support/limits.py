@@ -2,6 +2,8 @@
 
 MAX_LABELINGS = 10_000  # labelings, values of k or grid points in one call
 MAX_SAMPLES = 100_000  # n_samples of the null test, the gap statistic and stability
+MAX_EXPLORED_K = 1_000  # clusters that explore is asked for; its sample must hold a few rows for each
+MAX_EXPLORED_KS = 200  # values of k that explore is asked for
 MAX_PAIRED_CLUSTERS = 2_000  # of cluster_pairs, whose table has a row for each two
 MAX_PERMUTATIONS = 1_000_000  # of PERMANOVA
 MAX_PAIRWISE_GROUPS = 100  # that PERMANOVA tests two at a time

@@ -361,7 +361,7 @@ def test_noise_is_no_cluster():
     lost = ce.stability(BLOBS, lambda X: by_ward(X) if len(X) == 60 else [-1] * len(X), n_samples=3).clusters
     assert (lost["jaccard"].tolist(), lost["dissolved"].tolist()) == ([0] * 3, [1] * 3)
     assert "(60 noise), 0 clusters" in repr(ce.stability(BLOBS, lambda X: [-1] * len(X)))
-    present, _ = stability.best_overlaps(np.full(3, -1), encode_labels([0, 0, 1], -1))
+    present, *_ = stability.best_overlaps(np.full(3, -1), encode_labels([0, 0, 1], -1))
     assert not present.size
 
 

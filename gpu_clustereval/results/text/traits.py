@@ -64,5 +64,6 @@ def spelled_alike(values: Sequence[float], difference: float) -> list[str]:
         digits = min(16, 1 + max(0, round(math.log10(max(largest, step)) - math.log10(step))))
         spelled = [f"{value:.{digits}e}" for value in values]
     else:
-        spelled = [f"{value:z,.{decimals}f}" for value in values]
+        comma = "," if largest >= 10_000 else ""  # four digits may be a year
+        spelled = [f"{value:z{comma}.{decimals}f}" for value in values]
     return [text.replace("nan", "\N{EN DASH}") for text in spelled]

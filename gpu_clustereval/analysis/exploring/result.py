@@ -1,0 +1,94 @@
+"""What `explore` returns."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from ...results.comparison import Comparison
+from ...results.text.comparison import summary_text
+from ...results.text.printing import GAP, WIDTH
+from ...support import Integers, printable
+from ..null_data import DataTest
+from ..stability import Stability
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exploration:
+    """The clusters that were found, and how far to trust them. It prints as a summary.
+
+    Attributes
+    ----------
+    labels : each row's cluster, numbered from 0 with the largest first.
+    name : the name of that labeling in `comparison`: the best, unless `pick` named another.
+    method : the method that gave it.
+    code : a line of Python that gives the same labels.
+    comparison : the `merit` of every candidate. That of `name` also has the rows' silhouettes.
+    null_test : whether the data has groups at all. If it has none, `labels` merely divides it.
+    stability : how well each cluster and each row comes back when the rows are resampled.
+    notes : sentences on what was tried, and on what rests on a sample.
+    """
+
+    labels: Integers
+    name: str
+    method: str
+    code: str
+    comparison: Comparison
+    null_test: DataTest
+    stability: Stability
+    notes: list[str]
+
+    def to_frame(self) -> Any:
+        """Each row's label, silhouette, runner_up and stability, with the index of the input."""
+        return self.comparison[self.name].to_frame()
+
+    def save_report(
+        self,
+        path: str | PathLike[str],
+        X: Any = None,
+        *,
+        notes: Sequence[str] = (),
+        checks: Sequence[Any] = (),
+        **options: Any,
+    ) -> None:
+        """As for a Comparison, with the test of groups and the stability."""
+        if options.pop("pick", None) not in (None, self.name):
+            raise ValueError(f"The stability is that of {self.name!r}. For another, pass pick to explore.")
+        self.comparison.save_report(
+            path,
+            X,
+            pick=self.picked,
+            notes=[*([notes] if isinstance(notes, str) else notes), *self.provenance],
+            checks=[
+                self.null_test,
+                self.stability,
+                *(checks if isinstance(checks, list | tuple) else [checks]),
+            ],
+            **options,
+        )
+
+    @property
+    def picked(self) -> str | None:
+        """The name, if it is not that of the best."""
+        return None if self.name == self.comparison.best() else self.name
+
+    @property
+    def provenance(self) -> list[str]:
+        return [*self.notes, f"In Python, this gives the same labels: {self.code}"]
+
+    def __repr__(self) -> str:
+        def wrap(sentences: list[str]) -> str:
+            return textwrap.fill(printable(" ".join(sentences)), WIDTH, break_on_hyphens=False)
+
+        test, comparison, stability = self.null_test, self.comparison, self.stability
+        doubt = ["The clusters below may be mere slices of one cloud."] if test.finds_none else []
+        parts = [
+            wrap([*test.sentences(), *doubt]),
+            summary_text(comparison, {}, data_cautions=comparison.data_cautions),
+            f"{'Picked instead: ' if self.picked else ''}{self.name}: {stability!r}",
+            wrap(stability.answer()),
+            wrap(self.notes),
+            f"The same labels in Python:\n{GAP}{printable(self.code)}",
+        ]
+        return "\n\n".join(filter(None, parts))
