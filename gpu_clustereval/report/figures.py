@@ -29,10 +29,10 @@ SQUARES = (
 )
 SILHOUETTES = (
     "Each band is a cluster, with its rows from the best fit down to the worst. "
-    "Rows left of 0 are closer to another cluster, on average."
+    "Those left of 0 are closer to another cluster, on average."
 )
 PROJECTION = (
-    "Each dot is a row, and similar rows lie close. A flat map loses some of the differences between "
+    "The dots are the rows, and similar ones lie close. A flat map loses some of the differences between "
     "rows, so clusters that overlap here may still be apart."
 )
 

@@ -21,7 +21,7 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
     Attributes
     ----------
     evaluations : the Evaluation of each name.
-    params : from `sweep`, the parameters that gave each name. Otherwise empty.
+    params : from `sweep` and `explore`, the parameters that gave each name. Otherwise empty.
     data_cautions : reasons to doubt any pick on this data, such as one feature that swamps the others.
     truth : the true label of each row, or None if none were given.
     explored : whether `explore` made the labelings. Its report then leads with any lack of groups.

@@ -155,7 +155,10 @@ def run_exploration(
     evaluations[name] = replace(
         scored, scores=evaluations[name].scores, rows=rows
     )  # all have the same scores
-    comparison = Comparison(evaluations, data_cautions=problem.data_cautions(labeling), explored=True)
+    params: dict[Hashable, dict[str, Any]] = {
+        each.name: {"method": each.method, "k": each.k} for each in search.candidates.values()
+    }
+    comparison = Comparison(evaluations, params, problem.data_cautions(labeling), explored=True)
     notes = [*search.notes(), *filter(None, [note])]
     code = _code(winner, options, seed)
     return Exploration(stability.labels, name, winner.method, code, comparison, groups, stability, notes)
@@ -216,7 +219,7 @@ class _Search:
             else f", at {len(self._ks)} values of k from {least} to {most}"
         )
         tried = f"{', '.join(self._methods)}{span if self._with_k else ''}"
-        yield f"Tried: {tried}. That gave {counted(len(self.candidates), 'candidate')}."
+        yield f"Tried: {tried}. That gave {counted(len(self.candidates), 'usable candidate')}."
         sampled = [method for method in self._methods if method != "kmeans"]
         if sampled and self._problem.n_rows > SAMPLE_ROWS:
             yield (

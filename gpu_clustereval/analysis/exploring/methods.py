@@ -16,7 +16,7 @@ STARTS = 5  # of k-means
 START_ROWS = 20_000
 FINAL_STEPS = 50  # on all rows, after the starts on a sample
 # Finer groups are left to the others: HDBSCAN's coarse labelings of real data win wrongly.
-HDBSCAN_SHARE = 0.1
+HDBSCAN_SHARE = 0.15
 HDBSCAN_NEIGHBOURS = 5
 
 

@@ -85,7 +85,7 @@ class Exploration:
         doubt = ["The clusters below may be mere slices of one cloud."] if test.finds_none else []
         parts = [
             wrap([*test.sentences(), *doubt]),
-            summary_text(comparison, {}, data_cautions=comparison.data_cautions),
+            summary_text(comparison, comparison.params, data_cautions=comparison.data_cautions),
             f"{'Picked instead: ' if self.picked else ''}{self.name}: {stability!r}",
             wrap(stability.answer()),
             wrap(self.notes),
