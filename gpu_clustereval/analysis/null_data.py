@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.cpu.blas import serial_blas
 from ..inputs import TIE, Metric
 from ..inputs.metrics.gower import Gower, gower_table
 from ..inputs.seeds import Draws
@@ -170,7 +171,8 @@ def look_for_groups(
     if gower:
         p_values = {"shuffled": _against_shuffled(points, gower, draws)}
     else:
-        p_values = _against_noise(points, metric.name, references or REFERENCES, draws)
+        with serial_blas():  # on such small matrices, the threads of NumPy and SciPy only wait for each other
+            p_values = _against_noise(points, metric.name, references or REFERENCES, draws)
     total_features = source.values.shape[1]
     n_features = total_features if gower else min(total_features, MAX_FEATURES)
     return DataTest(None, p_values, draws.n_samples, len(points), n_features, total_rows, total_features)

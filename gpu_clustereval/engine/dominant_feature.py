@@ -16,7 +16,9 @@ EVEN_SHARES = 1e-4, 0.75
 MIN_ROWS = 256  # in a sample
 
 
-def find_swamping(source: Source, partition: Partition, names: Sequence[Any]) -> tuple[str, ...]:
+def find_swamping(
+    source: Source, partition: Partition, names: Sequence[Any], explored: bool = False
+) -> tuple[str, ...]:
     """From samples of the members, and of the largest cluster. `names` may be empty."""
     preparations = ("scaled",) if source.sparse else ("scaled", "unit", "centred_unit")
     if source.lazy or source.metric.preparation not in preparations or "w" in source.metric.params:
@@ -31,10 +33,14 @@ def find_swamping(source: Source, partition: Partition, names: Sequence[Any]) ->
     if EVEN_SHARES[0] < shares[columns == column].sum() <= EVEN_SHARES[1]:
         return ()
     name = repr(names[column]) if len(names) else f"column {column}"
-    remedy = "add --scale" if IN_COMMAND.get() else "score those"
+    scale = "add --scale" if IN_COMMAND.get() else "pass scale=True" if explored else "score those"
+    case = (
+        "To give each feature the same weight"
+        if explored
+        else "If the clustering was made on standardised features"
+    )
     return (
-        f"The scale of {name} swamps the other features: it has {percent(share)} of the variance. "
-        f"If the clustering was made on standardised features, {remedy}.",
+        f"The scale of {name} swamps the other features: it has {percent(share)} of the variance. {case}, {scale}.",
     )
 
 

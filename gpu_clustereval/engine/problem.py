@@ -127,10 +127,10 @@ class Problem:
     def as_one_cluster(self) -> Labeling:
         return self.read(np.zeros(self.n_rows, int))
 
-    def data_cautions(self, labeling: Labeling) -> tuple[str, ...]:
-        return (
-            () if self.selection.scale else find_swamping(self.source, labeling.partition, self.feature_names)
-        )
+    def data_cautions(self, labeling: Labeling, explored: bool = False) -> tuple[str, ...]:
+        if self.selection.scale:
+            return ()
+        return find_swamping(self.source, labeling.partition, self.feature_names, explored)
 
     def on_backend(
         self, partition: Partition, needs: Need, pairs: int, work: Callable[[Backend, Data], T]

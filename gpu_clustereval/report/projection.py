@@ -73,7 +73,7 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
         centres = places[np.searchsorted(rows, medoids)] if len(medoids) else None
         _name_clusters(ax, partition, codes, places, centres)
     if len(medoids):
-        label = f"central rows ({len(shown)} largest clusters)" if remark else "most central row"
+        label = f"medoids ({len(shown)} largest clusters)" if remark else "medoid (most central row)"
         size = 45 if len(shown) <= 30 else 9
         x, y = places[np.searchsorted(rows, medoids)].T
         ax.scatter(x, y, size, INK, marker="D", edgecolors="white", lw=size / 50, label=label, zorder=3)

@@ -96,6 +96,11 @@ def test_rows_outside_the_sample_get_labels_and_the_notes_say_so():
     assert "A sample of 3,000 rows was clustered by ward" in found.notes[1]
 
 
+def test_a_feature_that_swamps_the_others_is_named_with_the_remedy():
+    (caution,) = ce.explore(BLOBS * [1, 1e6, 1], ks=2, methods="ward").comparison.data_cautions
+    assert caution.endswith("To give each feature the same weight, pass scale=True.")
+
+
 def test_coordinates_keep_euclidean_distances():
     problem = Problem(squareform(pdist(BLOBS)), "precomputed", None, Runner())
     ratios = pdist(coordinates_of(problem, 0, lambda _: None).points) / pdist(BLOBS)

@@ -76,6 +76,14 @@ def test_a_singular_is_never_guessed_and_the_users_names_are_kept():
     )
 
 
+def test_the_opening_does_not_name_an_index_of_medoids():
+    ce.compare(X, {"kind": KIND, "odd": np.arange(60) % 2}, indices="silhouette_at_medoids").save_report(
+        "out.html"
+    )
+    opening = Path("out.html").read_text(encoding="utf-8").partition('<section id="clusters">')[0]
+    assert ("it has a better score than" in opening, "medoid" in opening) == (True, False)
+
+
 def test_only_the_stability_of_the_clusters_shown_is_put_on_their_cards():
     result = ce.evaluate(X, KIND, indices="silhouette")
     result.save_report("out.html", checks=ce.stability(X, lambda X: X["born"] > 1950, n_samples=2))

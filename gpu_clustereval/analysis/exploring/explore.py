@@ -158,7 +158,9 @@ def run_exploration(
     params: dict[Hashable, dict[str, Any]] = {
         each.name: {"method": each.method, "k": each.k} for each in search.candidates.values()
     }
-    comparison = Comparison(evaluations, params, problem.data_cautions(labeling), explored=True)
+    comparison = Comparison(
+        evaluations, params, problem.data_cautions(labeling, explored=True), explored=True
+    )
     notes = [*search.notes(), *filter(None, [note])]
     code = _code(winner, options, seed)
     return Exploration(stability.labels, name, winner.method, code, comparison, groups, stability, notes)
@@ -233,9 +235,7 @@ class _Search:
 def _check_room(k: int, clusterers: Clusterers) -> None:
     if k > clusterers.n_distinct:
         found = counted(clusterers.n_distinct, "distinct row")
-        raise ValueError(
-            f"{k:,} clusters cannot be made of the {found} among the {SAMPLE_ROWS:,} or fewer read."
-        )
+        raise ValueError(f"Only {found} turned up in the data, which is too few for {k:,} clusters.")
 
 
 def _code(candidate: Candidate, options: Mapping[str, Any], seed: int) -> str:

@@ -1,12 +1,13 @@
 """The clusterers of scikit-learn and SciPy that `explore` runs. Each gives every row a label."""
 
 import warnings
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from ...backends.cpu.blas import serial_blas
 from ...support import Floats, Integers
 from ..cuts import cuts
 from .coordinates import sample_rows
@@ -59,17 +60,12 @@ class Clusterers:
         from sklearn.cluster import KMeans
 
         rows = sample_rows(len(self._points), self._seed, START_ROWS)
-        with self._pools.limit(limits=self._threads), warnings.catch_warnings():
+        with serial_blas(), _openmp().limit(limits=self._threads), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Number of distinct clusters")  # callers count them
             fitted = KMeans(k, n_init=STARTS, random_state=self._seed).fit(self._points[rows])
             if len(rows) < len(self._points):
                 fitted = KMeans(k, init=fitted.cluster_centers_, max_iter=FINAL_STEPS).fit(self._points)
         return fitted.labels_
-
-    @cached_property
-    def _pools(self) -> ThreadpoolController:
-        """Made on first use, when scikit-learn has loaded its own."""
-        return ThreadpoolController()
 
     def _cut(self, method: str, k: int) -> Integers:
         from scipy.cluster.hierarchy import linkage
@@ -103,6 +99,12 @@ class Clusterers:
         nearest = _nearest(self._points, self._points[self._sample])
         nearest[self._sample] = places
         return nearest
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    """Found on first use, when scikit-learn has loaded it."""
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _nearest(points: Floats, among: Floats) -> Integers:
