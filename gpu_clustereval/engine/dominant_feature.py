@@ -40,7 +40,8 @@ def find_swamping(
         else "If the clustering was made on standardised features"
     )
     return (
-        f"The scale of {name} swamps the other features: it has {percent(share)} of the variance. {case}, {scale}.",
+        f"The scale of {name} swamps the other features: it has {percent(share)} of the variance. "
+        f"{case}, {scale}.",
     )
 
 
