@@ -30,6 +30,7 @@ MAX_FUSED_SIDES = 5  # in those of a held tile
 FUSED_SECONDS = 0.015
 MIN_BLOCKS = 8  # so that all threads have work
 TASK_PAIRS = 2**22
+BRIEF_WORK = 2**26  # terms, which take no longer than starting the threads
 SMALL_CLUSTER = 64  # rows
 
 
@@ -90,7 +91,8 @@ class NumpyBackend(Backend):
             schedule = replace(
                 schedule, task_tiles=max(1, TASK_PAIRS // max(map(len, schedule.columns)) ** 2)
             )
-        drive(schedule, reducers, tiles, self.workers.map, advance)
+        brief = self.compiled and schedule.n_pairs * (data.width + 16) < BRIEF_WORK and takes_fused_loop(data)
+        drive(schedule, reducers, tiles, map if brief else self.workers.map, advance)
 
     def takes_slots(self, width: int, partition: Partition) -> bool:
         """For wide rows, a matrix product is quicker unless the clusters are small."""

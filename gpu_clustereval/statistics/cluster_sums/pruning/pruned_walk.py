@@ -28,6 +28,7 @@ GATHER_COST = 100  # of a row that is measured against one more cluster
 PREPARING_COST = 200  # of a row, before its bounds
 ENTRY_COST = 2  # of the bound for a row and a cluster
 COMPILED_COSTS = 100, 0.5  # the same two, with the CPU's loops
+COMPILED_SETUP = 400_000  # of the probe and the slots
 TILES_IN_A_CALL = 1 / 6  # the calls for a tile take as long as this share of a full one's pairs
 CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labels give 1
 
@@ -53,6 +54,7 @@ class Costs:
         self.idle, self.dearness = machine.idle_pairs(width, float32_ok), machine.dearness(width, float32_ok)
         row, entry = COMPILED_COSTS if backend.compiled else (PREPARING_COST, ENTRY_COST)
         self.preparing = partition.n * ((row + entry * partition.k) * self.dearness + ROW_WAIT * self.idle)
+        self.preparing += COMPILED_SETUP * self.dearness if backend.compiled else 0
 
     def moments(self) -> float:
         partition = self._partition
