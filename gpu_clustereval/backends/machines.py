@@ -64,7 +64,7 @@ CPU = Machine(
     },
     float32_share=1 / 2,
     joining=0.1 * NANO,
-    tallying=0,
+    tallying=8 * NANO,
     value=5 * NANO,
     sorting=20 * NANO,
     lookup=1.8 * NANO,
