@@ -35,9 +35,9 @@ class Machine:
 
     def dearness(self, width: int, float32_ok: bool) -> float:
         """How many of its Euclidean pairs take as long as a plain one in float64."""
-        if self is COMPILED:
-            return CPU.pair("product", width, False) / self.pair("product", width, float32_ok)
-        return 2 if float32_ok else 1
+        if self.waits_for_host:
+            return 2 if float32_ok else 1
+        return CPU.pair("product", width, False) / self.pair("product", width, float32_ok)
 
     def idle_pairs(self, width: int, float32_ok: bool) -> float:
         """How many Euclidean pairs it could walk in each microsecond that it waits for the host."""
@@ -62,9 +62,9 @@ CPU = Machine(
         "stored": (6 * NANO, 0),
         "called": (2000 * NANO, 0),
     },
-    float32_share=1 / 2,
+    float32_share=2 / 3,
     joining=0.1 * NANO,
-    tallying=8 * NANO,
+    tallying=6 * NANO,
     value=5 * NANO,
     sorting=20 * NANO,
     lookup=1.8 * NANO,
@@ -84,7 +84,6 @@ COMPILED = replace(
         "blanks": (0.5 * NANO, 0.07 * NANO),
         "stored": (0.8 * NANO, 0),
     },
-    float32_share=2 / 3,
     tallying=4 * NANO,
 )
 # The start and the float32 product are those of an H100, and the rest is estimated. Float64 takes 3 times

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from ...support import Floats, Integers
+from ...support import Floats, Integers, spans
 from ...tiling import Block
 
 DENSE_GROUPS = 24  # up to here, a dense product is the quicker
@@ -20,11 +20,19 @@ def membership(groups: Integers, count: int, dtype: Any, weights: Floats | None 
 
 def sum_by_subcluster(block: Block, table: Floats) -> Floats:
     """For a table with a line for each of the block's rows, which counts by its weight."""
-    if len(block.sizes) > DENSE_GROUPS:
-        return membership(block.subclusters, len(block.sizes), np.float64, block.weights) @ table
-    factors = np.zeros((len(block.sizes), len(block)))
-    factors[block.subclusters, np.arange(len(block))] = 1 if block.weights is None else block.weights
-    return factors @ table
+    count, groups = len(block.sizes), block.subclusters
+    if count > DENSE_GROUPS and (table.flags.c_contiguous or (np.diff(groups) < 0).any()):
+        return membership(groups, count, np.float64, block.weights) @ table
+    factors = np.zeros((count, len(block)))
+    factors[groups, np.arange(len(block))] = 1 if block.weights is None else block.weights
+    if count <= DENSE_GROUPS:
+        return factors @ table
+    # SciPy would copy a transposed table, so BLAS takes a few subclusters at a time.
+    sums, starts = np.empty((count, table.shape[1])), np.append(0, np.cumsum(block.sizes))
+    for some in spans(count, DENSE_GROUPS // 2):
+        rows = slice(starts[some.start], starts[some.stop])
+        np.matmul(factors[some, rows], table[rows], out=sums[some])
+    return sums
 
 
 def merge_subclusters(block: Block, sums: Floats) -> Floats:
