@@ -1,6 +1,6 @@
 """How often `null_test` calls noise clustered, and how often it finds groups.
 
-    python benchmarks/false_alarms.py [--seeds 5] [--first-seed 1000] [--real FOLDER]
+    python benchmarks/false_alarms.py [--seeds 5] [--first-seed 1000] [--real FOLDER] [--gower]
 
 The folder holds .npz files with the points `X`, their classes `y` and their `metric`.
 """
@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import fcluster, ward
 from sklearn import datasets
 from sklearn.preprocessing import scale
@@ -102,6 +103,54 @@ GROUPS = {
 }
 
 
+def categories(generator, n_rows, levels, width=2, copied=1.0, shares=None):
+    """Each cell is that of the first column with the chance `copied`."""
+    codes = generator.choice(levels, (n_rows, width), p=shares)
+    codes = np.where(generator.random(codes.shape) < copied, codes[:, :1], codes)
+    return pd.DataFrame(np.char.add("c", codes.astype(str)))
+
+
+def parity(generator, n_rows):
+    table = categories(generator, n_rows, 2, copied=0)
+    return table.assign(same=table[0] == table[1])
+
+
+# Mixed tables whose columns are related, and most of which have many equal rows.
+TABLES = {
+    "Two equal columns of 2 categories": lambda g, n: categories(g, n, 2),
+    "Two equal columns of 5 categories": lambda g, n: categories(g, n, 5),
+    "Two equal columns, with one category in 90% of the rows": lambda g, n: categories(
+        g, n, 2, shares=[0.9, 0.1]
+    ),
+    "Three columns that copy half of their cells": lambda g, n: categories(g, n, 3, 3, copied=0.5),
+    "A column that says whether two others are equal": parity,
+    "Two equal columns and a five-point answer": lambda g, n: categories(g, n, 2).assign(
+        x=g.integers(5, size=n)
+    ),
+    "A category that shifts a count": lambda g, n: categories(g, n, 2, 1).assign(
+        x=lambda t: g.poisson(1 + 2 * (t[0] == "c0"))
+    ),
+    "Two equal columns and a number with blanks": lambda g, n: categories(g, n, 3).assign(
+        x=np.where(g.random(n) < 0.2, np.nan, g.normal(size=n))
+    ),
+    "Three blobs in numbers": lambda g, n: pd.DataFrame(
+        g.normal(size=(n, 3)) + 4 * np.eye(3)[g.integers(3, size=n)]
+    ),
+}
+
+
+def print_tables(seeds):
+    print("| Table | Sets | As drawn | With each column shuffled |\n|---|---|---|---|")
+    for name, draw in TABLES.items():
+        found = []
+        for seed in seeds:
+            generator = np.random.default_rng(seed)
+            table = draw(generator, (60, 200, 500)[seed % 3])
+            both = table, table.apply(generator.permutation)
+            found.append([ce.null_test(each, metric="gower", random_state=seed).clustered for each in both])
+        print(f"| {name} | {len(found)} |", *(f"{count} |" for count in np.sum(found, axis=0)), flush=True)
+
+
 def by_ward(X, k):
     return fcluster(ward(X), k, "maxclust")
 
@@ -135,8 +184,12 @@ def main():
     parser.add_argument("--seeds", type=int, default=5, help="for each shape of noise")
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--real", type=Path, metavar="FOLDER")
+    parser.add_argument("--gower", action="store_true", help="test mixed tables instead")
     options = parser.parse_args()
     first = options.first_seed
+    if options.gower:
+        print_tables(range(first, first + 12 * options.seeds))
+        return
 
     print("| Data | Sets | Without a clusterer | With Ward's |\n|---|---|---|---|")
     for name, draw in NOISE.items():

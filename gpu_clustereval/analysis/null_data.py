@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from ..backends.cpu.blas import serial_blas
-from ..inputs import TIE, Metric
-from ..inputs.metrics.gower import Gower, gower_table
+from ..inputs import Metric
+from ..inputs.metrics.gower import TINY, Gower, gower_table
 from ..inputs.seeds import Draws
 from ..results.text.findings import LEVEL, Findings, for_json
 from ..support import Floats, counted
@@ -21,6 +22,7 @@ REFERENCES = ("unimodal", "box", "ball")
 N_SAMPLES = 39
 WIDE, N_SAMPLES_IF_WIDE = 50, 19  # with more features, a sample takes longer
 MIN_SPREAD = 0.05  # of a prominence, which in some noise is nearly always 0
+NEAREST = (MIN_GROUP, 4 * MIN_GROUP, 16 * MIN_GROUP)  # how many rows around each are measured under gower
 ROWS_READ_WITH_BLANKS = 4 * MAX_ROWS
 EUCLIDEAN = ("euclidean", "sqeuclidean", "seuclidean", "nan_euclidean")
 METRICS = (*EUCLIDEAN, *ANGULAR, "cityblock", "chebyshev", "gower")
@@ -66,7 +68,7 @@ class DataTest(Findings):
 
     @property
     def finds_none(self) -> bool:
-        """Whether the test could have found groups, and did not."""
+        """Whether the test could have found what it looks for, and did not."""
         return self.tested and 1 / (1 + self.n_samples) <= LEVEL and not self.clustered
 
     @property
@@ -75,8 +77,13 @@ class DataTest(Findings):
         return "shuffled" in self.p_values
 
     @property
+    def doubt(self) -> str:
+        """What the clusters of such data may be, if the test `finds_none`."""
+        return "may follow single columns, or chance" if self.weaker else "may be mere slices of one cloud"
+
+    @property
     def heading(self) -> str:
-        return self.question
+        return "Whether the columns are related" if self.weaker else self.question
 
     def text_tables(self) -> list[list[list[str]]]:
         return []
@@ -94,8 +101,8 @@ class DataTest(Findings):
             ]
         if self.weaker:
             return [
-                f"No evidence of groups: rows can lie as close when each column is shuffled {basis}.",
-                "Groups that show in only one column go unseen.",
+                f"No evidence that the columns are related: shuffling them can bring rows as close {basis}.",
+                "That does not rule out groups: those that show in only one column go unseen.",
             ]
         if self.clustered:
             return [
@@ -183,22 +190,31 @@ def _against_noise(points: Floats, metric: str, references: Sequence[str], draws
     for reference in references:
         sampler = sampler_for(reference, None, points)
         null = [prominences(sampler.draw(generator), metric) for generator, _ in draws]
-        p_values[reference] = _p_value(np.array([observed, *null]))
+        p_values[reference] = _p_value(np.array([observed, *null]), MIN_SPREAD)
     return p_values
 
 
 def _against_shuffled(table: Floats, gower: Gower, draws: Draws) -> float:
-    """By the mean distance to the nearest rows. Peaks say little here, since each category is one."""
-
-    def mean_radius(rows: Floats) -> float:
-        return float(np.sort(gower_table(gower, rows, rows))[:, : MIN_GROUP + 1].mean())
-
-    observed = mean_radius(table) * (1 + TIE)
-    as_near = sum(mean_radius(generator.permuted(table, axis=0)) <= observed for generator, _ in draws)
-    return (1 + as_near) / (1 + draws.n_samples)
+    """By how close the rows lie. Peaks say little here, since each category is one."""
+    tables = chain([table], (generator.permuted(table, axis=0) for generator, _ in draws))
+    scores = np.array([_closeness(gower_table(gower, rows, rows)) for rows in tables])
+    return _p_value(scores.astype(np.float32).astype(np.float64), TINY)  # so that rounding breaks no tie
 
 
-def _p_value(scores: Floats) -> float:
+def _closeness(distances: Floats) -> list[float]:
+    """Measures that grow when the columns are related.
+
+    Where many rows are equal, the nearest few are at 0 under any shuffle, so wider circles count too,
+    and so does the share of pairs that are equal. Without blanks, the last is a constant plus
+    twice the sum of the squared distance covariances between the columns.
+    """
+    ordered, means = np.sort(distances), distances.mean(axis=0)
+    radii = [ordered[:, : count + 1].mean() for count in NEAREST if count < len(distances)]
+    centred = distances - means - means[:, None] + means.mean()
+    return [*np.negative(radii), np.mean(distances == 0), np.square(centred).mean()]
+
+
+def _p_value(scores: Floats, min_spread: float) -> float:
     """The first row is the data's. Each row is judged by the column in which it stands out most."""
-    peaks = ((scores - scores.mean(axis=0)) / (scores.std(axis=0) + MIN_SPREAD)).max(axis=1)
+    peaks = ((scores - scores.mean(axis=0)) / (scores.std(axis=0) + min_spread)).max(axis=1)
     return float(np.mean(peaks >= peaks[0]))

@@ -79,6 +79,17 @@ def test_noise_is_said_to_have_no_groups_first_and_a_seed_repeats(tmp_path):
     assert "Recommended" not in page
 
 
+def test_under_gower_no_more_is_claimed_than_that_the_columns_seem_unrelated(tmp_path):
+    table = pd.DataFrame({"size": np.repeat([0, 90], 30) + np.arange(60) / 9, "kind": list("ab") * 30})
+    found = ce.explore(table, metric="gower", ks=2, methods="ward")
+    found.save_report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert repr(found).startswith("No evidence that the columns are related")
+    assert page.split("<h2>")[1].startswith("No relation between the columns was found")
+    for claim in "No groups", "No evidence of groups", "mere slices", "natural groups":
+        assert claim not in page + " ".join(repr(found).split())
+
+
 def test_the_range_widens_and_closes_in_on_the_number_of_groups():
     classes = np.repeat(np.arange(25), 10)
     X = np.random.default_rng(0).normal(size=(250, 25)) + 30 * np.eye(25)[classes]

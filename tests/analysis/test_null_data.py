@@ -169,6 +169,18 @@ def test_a_mixed_table_is_asked_a_weaker_question():
     assert np.mean([quick(each, "gower").clustered for each in unrelated]) <= 0.1
 
 
+@pytest.mark.parametrize("kind", TRIALS["TABLES"])
+def test_related_columns_are_found_however_many_rows_are_equal(kind):
+    table = TRIALS["TABLES"][kind](np.random.default_rng(0), 200)
+    assert ce.null_test(table, metric="gower").p_value == 1 / 40
+
+
+def test_unrelated_categories_are_seldom_called_related():
+    generator = np.random.default_rng(0)
+    tables = (pd.DataFrame(generator.choice(list("abc"), (60, 2))) for _ in range(60))
+    assert np.mean([quick(each, "gower").clustered for each in tables]) <= 0.1
+
+
 @pytest.mark.parametrize(
     ("X", "keywords", "reason"),
     [

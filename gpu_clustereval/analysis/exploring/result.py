@@ -82,7 +82,7 @@ class Exploration:
             return textwrap.fill(printable(" ".join(sentences)), WIDTH, break_on_hyphens=False)
 
         test, comparison, stability = self.null_test, self.comparison, self.stability
-        doubt = ["The clusters below may be mere slices of one cloud."] if test.finds_none else []
+        doubt = [f"The clusters below {test.doubt}."] if test.finds_none else []
         parts = [
             wrap([*test.sentences(), *doubt]),
             summary_text(comparison, comparison.params, data_cautions=comparison.data_cautions),
