@@ -1,10 +1,15 @@
 """What a comparison of two labelings returns."""
 
+import textwrap
 from dataclasses import dataclass
 
 from ..support import counted
 from .scores import Scores
-from .text.printing import percent
+from .text.printing import WIDTH, percent
+
+UNSEEN = (
+    "The scores count only the rows that have a cluster on both sides: a merge with any other cannot be seen."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,4 +36,7 @@ class Agreement(Scores):
         parts = [counted(*count) for count in counts]
         if self.coverage < 1:
             parts.append(f"coverage {percent(self.coverage)}")
-        return self._as_table(", ".join(parts))
+        table = self._as_table(", ".join(parts))
+        if self.coverage < 1 and any(name.startswith("bcubed") for name in self):
+            return f"{table}\n{textwrap.fill(UNSEEN, WIDTH)}"
+        return table

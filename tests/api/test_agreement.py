@@ -26,7 +26,7 @@ from gpu_clustereval.statistics.contingency import counting, matching, table
 ROOT = Path(__file__).parents[2]
 REFERENCE = json.loads((ROOT / "tests" / "reference" / "external.json").read_text(encoding="utf-8"))
 UNNORMALIZED = ("mutual_info", "variation_of_information", "russell_rao")
-MATCHED = list(EXTERNAL)[-5:]
+MATCHED = list(EXTERNAL)[-8:-3]
 
 
 def slow_expected_information(row_sums, column_sums, n):
@@ -103,6 +103,18 @@ def slow_set_scores(truth, labels):
     }
 
 
+def slow_bcubed(truth, labels, weights=None):
+    """Row by row."""
+    classes, clusters = (np.equal.outer(side, side) for side in (truth, labels))
+    weights = np.ones(len(truth)) if weights is None else weights
+    precision, recall = (
+        np.average((classes & clusters) @ weights / (whole @ weights), weights=weights)
+        for whole in (clusters, classes)
+    )
+    f1 = 2 * precision * recall / (precision + recall)
+    return {"bcubed_precision": precision, "bcubed_recall": recall, "bcubed_f1": f1}
+
+
 def assert_close(result, expected):
     wanted = {name: float(value) for name, value in expected.items()}
     assert {name: result[name] for name in wanted} == pytest.approx(wanted, rel=0, abs=1e-12)
@@ -130,9 +142,20 @@ def test_every_index_against_the_slow_formulas(seed, monkeypatch):
         monkeypatch.setattr(chance, "CELLS_AT_ONCE", 3)
         monkeypatch.setattr(chance, "LONGEST_STRIDE", 2)
     truth, labels = related(seed, 20 + 15 * seed, 2 + seed % 4, 2 + seed // 4, kept=seed % 3 / 3)
-    expected = slow_scores(*tally(truth, labels)) | slow_set_scores(truth, labels)
+    expected = (
+        slow_scores(*tally(truth, labels)) | slow_set_scores(truth, labels) | slow_bcubed(truth, labels)
+    )
     assert list(expected) == list(EXTERNAL)
     assert_close(ce.agreement(truth, labels, indices="all"), expected)
+
+
+def test_bcubed_with_weights_and_with_partial_truth():
+    (truth, labels), weights = related(0, 200, 30, 40), np.random.default_rng(0).lognormal(size=200)
+    expected = slow_bcubed(truth, labels, weights)
+    assert_close(ce.agreement(truth, labels, indices=list(expected), sample_weight=weights), expected)
+    partial = ce.agreement(np.r_[truth[:50], [-1] * 150], labels, noise=-1, indices=list(expected))
+    assert_close(partial, slow_bcubed(truth[:50], labels[:50]))
+    assert "a merge with any other cannot be seen" in " ".join(repr(partial).split())
 
 
 def test_adjusted_mutual_info_where_both_tails_are_cut():

@@ -97,7 +97,7 @@ def test_truth_adds_agreement_and_is_no_feature(truth):
     assert len(found) == 14 + 6
     assert list(scores(f"{arguments} --indices purity")) == ["purity"]
     assert list(scores(f"{arguments} --indices purity,dunn")) == ["dunn", "purity"]
-    assert len(scores(f"{arguments} --indices all")) == len(CATALOGUE) + 27
+    assert len(scores(f"{arguments} --indices all")) == len(CATALOGUE) + 30
     assert "adjusted_rand" in run(f"score {arguments} --labels {truth}").stdout
 
 
