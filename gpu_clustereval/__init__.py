@@ -28,17 +28,21 @@ from .api.functions import (
     silhouette_score,
     sums_of_squares,
 )
+from .api.match import match
 from .api.profile import profile
 from .report.comparison_plots import plot_coverage, plot_index, plot_sums_of_squares
+from .report.flow_plot import plot_flows
 from .report.heat_map import plot_cluster_distances
 from .report.projection import plot_projection
 from .report.silhouette_plot import plot_silhouettes
+from .report.tree_plot import plot_tree
 from .results.advice.verdict import Verdict
 from .results.agreement import Agreement
 from .results.cluster_pairs import ClusterPairs
 from .results.comparison import Comparison
 from .results.estimate import Estimate
 from .results.evaluation import Evaluation
+from .results.match import Match
 from .results.mixing import BatchMixing
 from .results.permanova import Permanova
 from .results.profile import Profile
@@ -53,6 +57,7 @@ __all__ = [
     "Evaluation",
     "Exploration",
     "GapStatistic",
+    "Match",
     "NullTest",
     "Permanova",
     "Profile",
@@ -75,14 +80,17 @@ __all__ = [
     "evaluate",
     "explore",
     "gap_statistic",
+    "match",
     "null_test",
     "permanova",
     "plot_cluster_distances",
     "plot_coverage",
+    "plot_flows",
     "plot_index",
     "plot_projection",
     "plot_silhouettes",
     "plot_sums_of_squares",
+    "plot_tree",
     "profile",
     "scorer",
     "silhouette_at_medoids",

@@ -65,7 +65,7 @@ def test_each_meaning_is_one_sentence():
 @pytest.mark.parametrize(
     "page",
     ["README.md", "docs/embeddings.md", "docs/mixed-tables.md", "docs/groups.md", "docs/single-cell.md"]
-    + ["docs/profiles.md", "docs/weights.md", "docs/picking.md", "docs/exploring.md"]
+    + ["docs/profiles.md", "docs/weights.md", "docs/picking.md", "docs/exploring.md", "docs/matching.md"]
     + [
         f"docs/{name}.md"
         for name in ("python", "indices", "comparing", "agreement", "coming-from", "sparse", "estimates")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from ..inputs import Weights, read_weights
 from ..inputs.labels.encoding import MissingLabelError
 from ..inputs.tables.row_names import check_same_rows, refuse_shifted_slices
 from ..results.agreement import Agreement
-from ..statistics.contingency.counting import count_table, read_sides
-from ..support import Array
+from ..statistics.contingency.counting import count_table, read_sides, without_noise
+from ..statistics.contingency.table import Contingency
 
 ALL_NOISE = "every row is noise on one side or the other"
 
@@ -64,27 +63,34 @@ def agreement(
         remedy = " To leave such rows out, label them -1 and pass noise=-1." if noise is None else ""
         raise ValueError(f"{error}{remedy}") from None
     weights = read_weights(sample_weight, counts, len(sides[0]))
-    for index in selected if names not in (None, ["all"]) else ():
+    refuse_named(names, weights)
+    coverage = 1.0
+    if noise is not None:
+        sides, weights, coverage = without_noise(sides, weights)
+    table, counted_on = (
+        count_table(sides, weights, requested_backend(backend)) if coverage else (None, "numpy")
+    )
+    return score_table(table, selected, weights, counted_on, coverage)
+
+
+def refuse_named(names: list[str] | None, weights: Weights | None) -> None:
+    """An index that cannot take these weights is an error if it was asked for by name."""
+    for index in select_external(names) if names not in (None, ["all"]) else ():
         if reason := index.why_refused(weights):
             raise ValueError(f"{index.name} is refused: {reason}.")
-    if noise is None:
-        return score_sides(sides, selected, weights, backend)
-    kept = (sides[0] >= 0) & (sides[1] >= 0)
-    coverage = float(kept.mean() if weights is None else weights.working[kept].sum() / weights.working.sum())
-    if not coverage:
-        reasons = dict.fromkeys((index.name for index in selected), ALL_NOISE)
-        return Agreement(dict.fromkeys(reasons, math.nan), reasons, "numpy", 0, 0, 0, coverage)
-    if weights:
-        weights = Weights.of(weights.values[kept], weights.counts)
-    sides = sides[0][kept], sides[1][kept]
-    return replace(score_sides(sides, selected, weights, backend), coverage=coverage)
 
 
-def score_sides(
-    sides: tuple[Array, Array], selected: Sequence[ExternalIndex], weights: Weights | None, backend: str
+def score_table(
+    table: Contingency | None,
+    selected: Sequence[ExternalIndex],
+    weights: Weights | None,
+    counted_on: str,
+    coverage: float = 1.0,
 ) -> Agreement:
-    """An index that refuses the weights is NaN."""
-    table, counted_on = count_table(sides, weights, requested_backend(backend))
+    """An index that refuses the weights is NaN, and so is any if noise leaves no table."""
+    if table is None:
+        reasons = dict.fromkeys((index.name for index in selected), ALL_NOISE)
+        return Agreement(dict.fromkeys(reasons, math.nan), reasons, counted_on, 0, 0, 0, coverage)
     scores, undefined = {}, {}
     with np.errstate(under="ignore"):  # far tails vanish, whatever the caller has told NumPy
         for index in selected:
@@ -92,4 +98,4 @@ def score_sides(
             scores[index.name] = math.nan if reason else index.score(table)
             if math.isnan(scores[index.name]):
                 undefined[index.name] = reason or index.why_undefined
-    return Agreement(scores, undefined, counted_on, table.n_rows, *table.shape)
+    return Agreement(scores, undefined, counted_on, table.n_rows, *table.shape, coverage)

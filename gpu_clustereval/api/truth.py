@@ -5,12 +5,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from ..backends.choice import requested_backend
 from ..engine.problem import Problem
 from ..indices.catalogue import select_external
 from ..inputs.labels.encoding import number_clusters
 from ..results.comparison import Comparison
-from ..statistics.contingency.counting import encode_side
-from .agreement import score_sides
+from ..statistics.contingency.counting import count_table, encode_side
+from .agreement import score_table
 
 
 def read_truth(problem: Problem, truth: Any) -> NDArray[Any]:
@@ -27,7 +28,8 @@ def with_truth(results: Comparison, truth: Any, indices: list[str], backend: str
     classes = number_clusters(truth)
     for result in results.values():
         sides = classes, number_clusters(result.rows["label"])
-        found = score_sides(sides, select_external(indices), result.weights, backend)
+        table, counted_on = count_table(sides, result.weights, requested_backend(backend))
+        found = score_table(table, select_external(indices), result.weights, counted_on)
         result.scores.update(found.scores)
         result.undefined.update(found.undefined)
     return replace(results, truth=truth)

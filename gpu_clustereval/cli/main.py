@@ -4,11 +4,11 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -18,9 +18,14 @@ from ..backends.choice import BACKEND_NAMES
 from ..engine.sample_costs import DEFAULT_TOLERANCE
 from ..indices.catalogue import CATALOGUE
 from ..indices.external.catalogue import EXTERNAL
+from ..results.comparison import FACTS
 from ..results.text.printing import text_table
+from ..statistics.contingency.changes import WORDS
 from ..support import IN_COMMAND, printable
 from .doctor import examine
+from .requirements import UNMET, Requirement
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 list_option = partial(click.option, metavar="A,B", multiple=True)
@@ -93,6 +98,18 @@ def _ks(context: click.Context, option: click.Parameter, texts: tuple[str, ...])
             raise click.BadParameter(f"It takes numbers or ranges, as in 4 or 2-8,12, not {item!r}.")
         ranges.append(ks)
     return chain(*ranges) if texts else None
+
+
+def require_option(example: str, *known: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--require",
+        metavar="RULE",
+        multiple=True,
+        callback=lambda context, option, texts: [
+            Requirement.of(rule.strip(), known) for text in texts for rule in text.split(",")
+        ],
+        help=f"Exit with the status {UNMET} unless this holds, as in '{example}'.",
+    )
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -216,6 +233,7 @@ def main() -> None:
     help="Names for the columns of a matrix, such as terms, one on each line.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
+@require_option("silhouette>=0.4", *CATALOGUE, *EXTERNAL, *FACTS)
 @click.option("--progress/--no-progress", default=None, help="[default: for long jobs, on a terminal]")
 @click.option("--backend", type=click.Choice(BACKEND_NAMES), default="auto", show_default=True)
 @click.option("--precision", type=click.Choice(["float32", "float64"]), help="[default: that of DATA]")
@@ -235,7 +253,7 @@ def score(**given: Any) -> None:
 # These take labels, or scores other than merit.
 ONLY_FOR_SCORE = {
     *("labels", "weights", "counts", "noise", "indices", "medoids", "estimate", "tolerance"),
-    *("permanova", "strata", "permutations", "pairwise", "batch", "scheduler"),
+    *("permanova", "strata", "permutations", "pairwise", "batch", "scheduler", "require"),
 }
 
 
@@ -260,6 +278,44 @@ def explore(**given: Any) -> None:
     from .exploring import run_explore
 
     run_explore(given)
+
+
+ALSO_FOR_MATCH = {"noise", "sheet", "encoding", "decimal", "report", "rows_are", "as_json"}
+
+
+@main.command(params=[each for each in score.params if each.name in ALSO_FOR_MATCH])
+@click.argument("before")
+@click.argument("after")
+@click.option(
+    "--id",
+    "id_names",
+    metavar="COLUMN",
+    multiple=True,
+    help="Joins the rows. Give it twice if its names differ.",
+)
+@click.option("--weights", metavar="COLUMN", help="The rows' weights, in the file of AFTER.")
+@click.option(
+    "--counts", metavar="COLUMN", help="How many equal rows each row stands for, in the file of AFTER."
+)
+@list_option("--categorical", callback=_names, help="Every cell of these labels is a category.")
+@click.option(
+    "--header/--no-header", default=None, help="Whether the files name their columns.  [default: detected]"
+)
+@list_option("--indices", callback=_names, help="The indices of agreement, such as bcubed_f1, or 'all'.")
+@require_option(
+    "adjusted_rand>=0.8", *EXTERNAL, "coverage", "moved_share", *(word.replace(" ", "_") for word in WORDS)
+)
+@click.option("--rows", type=FILE, help="Write the rows of AFTER under the old names: .csv, .tsv or .xlsx.")
+@click.option("--title", metavar="TEXT", help="The report's heading.")
+def match(**given: Any) -> None:
+    """Say what changed between two clusterings.
+
+    BEFORE and AFTER are each FILE:COLUMN, or a file that holds only labels and their ids. It pairs their
+    clusters, and says which were kept, split or merged, which are new or gone, and how many rows moved.
+    """
+    from .matching import run_match
+
+    run_match(given)
 
 
 @main.command()

@@ -13,13 +13,15 @@ from ..api.estimate import check_tolerance
 from ..files.formats.text.decoding import STANDARD_INPUT
 from ..files.load import Sources
 from ..files.table import is_number
-from ..indices.catalogue import split_external
+from ..indices.catalogue import CATALOGUE, select_indices, split_external
 from ..indices.external.catalogue import EXTERNAL
+from ..inputs import Metric
 from ..inputs.tables.mixed_tables import OPTIONS
 from ..report.wording import Noun
 from ..results.advice.picking import is_computed
 from ..support.names import join_names, plain_name
 from ..support.output_files import check_writable
+from .requirements import Requirement
 from .rows_file import FORMATS, is_workbook
 
 SUFFIXES = {"--rows": FORMATS, "--report": (".html", ".htm")}
@@ -57,6 +59,7 @@ class Options:
     permutations: int | None = None
     pairwise: bool = False
     scheduler: str | None = None
+    require: Sequence[Requirement] = ()
 
     @property
     def takes_profile(self) -> bool:
@@ -85,13 +88,22 @@ def _named_weight(text: str) -> tuple[str, float]:
     return name.strip(), float(weight)
 
 
-def split_indices(options: Options, has_truth: bool) -> tuple[list[str] | None, list[str]]:
+def split_indices(
+    options: Options, has_truth: bool, metric: Metric, weighed_by: str
+) -> tuple[list[str] | None, list[str]]:
     """Those that score against the data, where None means the defaults, and those against the truth."""
     names = [name.casefold() for name in options.indices]
-    for name in names:
+    required = [each.name for each in options.require]
+    for name in [*names, *required]:
         if name in EXTERNAL and not has_truth:
             raise ValueError(f"{name} compares with true labels. Name them with --truth.")
     internal, external = split_external(names or None)
+    external = list(dict.fromkeys([*external, *(name for name in required if name in EXTERNAL)]))
+    if needed := [name for name in required if name in CATALOGUE]:
+        select_indices(needed, metric, weighed_by)  # raises if one does not suit
+    if required and names != ["all"]:
+        defaults = (index.name for index in select_indices(None, metric, weighed_by, to_pick=True))
+        internal = [*(defaults if internal is None else internal), *needed]
     if options.outputs and internal is not None and names != ["all"]:  # they take each row's silhouette
         internal += [] if is_computed(names, "silhouette_covered") else ["silhouette_covered"]
     return internal, external if has_truth else []
@@ -106,6 +118,7 @@ def check_estimate(options: Options, sources: Sources) -> None:
         "--counts": sources.counts,
         **options.outputs,
         "--pick": options.pick,
+        "--require": options.require,
         "--scheduler": options.scheduler,
     }
     if options.estimate and (clashing := [option for option, value in given.items() if value]):
@@ -118,14 +131,18 @@ def check_estimate(options: Options, sources: Sources) -> None:
         check_tolerance(options.tolerance)
 
 
-def check_outputs(options: Options, sources: Sources) -> None:
-    outputs, inputs = options.outputs, []
-    if options.title and not options.report:
+def check_report_words(report: Path | None, title: str | None, rows_are: str | None) -> None:
+    if title and not report:
         raise ValueError("--title is the heading of the report. Add --report, or leave it out.")
-    if options.rows_are is not None:
-        if not options.report:
+    if rows_are is not None:
+        if not report:
             raise ValueError("--rows-are is for the words of the report. Add --report, or leave it out.")
-        Noun.of(options.rows_are)
+        Noun.of(rows_are)
+
+
+def check_outputs(options: Options, sources: Sources) -> None:
+    outputs = options.outputs
+    check_report_words(options.report, options.title, options.rows_are)
     if options.cluster_names and not outputs:
         raise ValueError("--cluster-names is for the files. Add --report or --rows, or leave it out.")
     if (options.describe or options.names) and not options.takes_profile:
@@ -133,7 +150,14 @@ def check_outputs(options: Options, sources: Sources) -> None:
     medoid_files = [  # a labeling's name and a file's may both hold =
         Path(option[start.end() :]) for option in options.medoids for start in re.finditer("^|=", option)
     ]
-    for path in [sources.data, *sources.label_files(), *medoid_files, *filter(None, [options.names])]:
+    check_paths(
+        outputs, [sources.data, *sources.label_files(), *medoid_files, *filter(None, [options.names])]
+    )
+
+
+def check_paths(outputs: Mapping[str, Path], read: Sequence[Path]) -> None:
+    inputs = []
+    for path in read:
         with suppress(OSError):  # what cannot be found is not the output
             inputs.append(os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else path.stat())
     if len({path.resolve() for path in outputs.values()}) < len(outputs):

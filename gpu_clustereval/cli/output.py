@@ -33,6 +33,7 @@ from ..results.text.printing import (
 from ..support import printable
 from .group_tests import Additions, additions_text
 from .options import Options
+from .requirements import Outcome
 
 COMPACT = "silhouette", "adjusted_rand", "calinski_harabasz", "davies_bouldin"  # beside the one that picks
 NAME_WIDTH = 30
@@ -48,6 +49,7 @@ def print_results(
     additions: Additions,
     groups: DataTest | None,
     options: Options,
+    outcome: Outcome,
 ) -> None:
     """The verdict and the cautions lead. Beside JSON, they go to standard error."""
     aside = options.as_json
@@ -66,7 +68,11 @@ def print_results(
     for caution in loaded.cautions:
         say(f"Caution: {caution}", err=aside)
     if options.as_json:
-        click.echo(json.dumps(as_dict(results, loaded, additions, groups), indent=2, allow_nan=False))
+        click.echo(
+            json.dumps(
+                as_dict(results, loaded, additions, groups) | outcome.as_dict(), indent=2, allow_nan=False
+            )
+        )
     elif isinstance(results, Comparison):
         click.echo()
         _print_table(results, named=bool(options.indices))

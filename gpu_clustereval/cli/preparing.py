@@ -14,11 +14,13 @@ from .options import Options
 from .output import say
 
 
-def read_options(given: dict[str, Any]) -> tuple[Options, Sources]:
-    def take(kind: Any) -> dict[str, Any]:
-        return {each.name: given[each.name] for each in fields(kind) if each.name in given}
+def take_fields(kind: Any, given: dict[str, Any]) -> dict[str, Any]:
+    return {each.name: given[each.name] for each in fields(kind) if each.name in given}
 
-    return Options(**take(Options)), Sources(**take(Sources), hints=Hints(**take(Hints)))
+
+def read_options(given: dict[str, Any]) -> tuple[Options, Sources]:
+    hints = Hints(**take_fields(Hints, given))
+    return Options(**take_fields(Options, given)), Sources(**take_fields(Sources, given), hints=hints)
 
 
 def read_metric(options: Options) -> Metric:

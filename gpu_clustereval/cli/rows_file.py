@@ -35,11 +35,15 @@ def is_workbook(path: Path) -> bool:
 
 
 def render_rows(path: Path, result: Evaluation, ids: Sequence[str] | None, others: Iterable[Sheet]) -> bytes:
-    """Only a workbook holds the other sheets."""
     header = (*HEADER, "stability") if "stability" in result.rows else HEADER
+    return render_sheets(path, chain([Sheet("Rows", header, _rows(result, ids))], others))
+
+
+def render_sheets(path: Path, sheets: Iterator[Sheet]) -> bytes:
+    """Only a workbook holds more than the first, whose first column is text."""
     if is_workbook(path):
-        return _as_workbook(chain([Sheet("Rows", header, _rows(result, ids))], others))
-    return _as_text("\t" if path.suffix.lower() == ".tsv" else ",", header, _rows(result, ids))
+        return _as_workbook(sheets)
+    return _as_text("\t" if path.suffix.lower() == ".tsv" else ",", next(sheets))
 
 
 def check_room(path: Path, n_rows: int) -> None:
@@ -64,18 +68,15 @@ def _rows(result: Evaluation, ids: Sequence[str] | None) -> Iterator[Row]:
         yield name, spelled[label], width if scored else None, spelled[runner_up] if scored else "", *rest
 
 
-def _as_text(separator: str, header: Sequence[str], rows: Iterable[Row]) -> bytes:
+def _as_text(separator: str, sheet: Sheet) -> bytes:
     # A spreadsheet that expects another separator heeds the quotes of the first cell alone.
     later = cache(lambda label: _cell(re.sub(rf"([,;\t\r\n])(?=[ \"]*{FORMULA})", r"\1'", label)))
 
-    def number(value: float | None) -> str:
-        return "" if value is None else repr(value)
+    def spelled(cell: Any) -> str:
+        return "" if cell is None else repr(cell) if isinstance(cell, float) else later(_spelled(cell))
 
-    lines = (
-        separator.join((_cell(name), later(label), number(width), later(runner_up), *map(number, rest)))
-        for name, label, width, runner_up, *rest in rows
-    )
-    text = "\n".join([separator.join(header), *lines, ""])
+    rows = chain([sheet.header], sheet.rows)
+    text = "".join(separator.join((_cell(name), *map(spelled, rest))) + "\n" for name, *rest in rows)
     # Excel takes a file without the mark for its own code page.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="replace")
 

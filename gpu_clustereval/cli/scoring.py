@@ -15,8 +15,8 @@ from ..files.load import Loaded, load
 from ..indices.catalogue import select_indices
 from ..inputs.data.maps import map_caution
 from ..inputs.labels.weights import as_keywords, name_given
-from ..results.advice.picking import DEFAULT_INDEX
-from ..results.comparison import Comparison
+from ..results.advice.picking import DEFAULT_INDEX, labeling_to_show
+from ..results.comparison import FACTS, Comparison
 from ..results.estimate import Estimate
 from .describing import Description
 from .group_tests import Additions, check_additions, compute_additions
@@ -24,6 +24,7 @@ from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
 from .output import print_results
 from .preparing import prepare, read_metric, read_options
+from .requirements import Outcome
 from .rows_file import check_room
 from .writing import write_files
 
@@ -36,8 +37,8 @@ def run_score(given: dict[str, Any]) -> None:
     check_estimate(options, sources)
     check_additions(options, sources)
     metric = read_metric(options)
-    internal, external = split_indices(options, sources.truth is not None)
     weighed_by = name_given(sources.weights, sources.counts)
+    internal, external = split_indices(options, sources.truth is not None, metric, weighed_by)
     if internal != []:
         select_indices(internal, metric, weighed_by)  # raises before the files are read
     if options.scheduler is not None:
@@ -53,8 +54,8 @@ def run_score(given: dict[str, Any]) -> None:
         check_room(options.rows, max(each.labels.size for each in loaded.labelings.values()))
     prepare(loaded, metric, options)
     several = len(loaded.labelings) > 1
-    if several and options.outputs and internal and internal != ["all"]:
-        internal.append(DEFAULT_INDEX)  # the files take the pick
+    if several and (options.outputs or options.require) and internal is not None and internal != ["all"]:
+        internal.append(DEFAULT_INDEX)  # the files and the requirements take the pick
     additions: Additions = {}
     map_kind = loaded.map_kind(sources.data, sources.hints.use)
     with (
@@ -88,11 +89,21 @@ def run_score(given: dict[str, Any]) -> None:
     groups = None
     if options.report or not options.indices:
         groups = look_for_groups(loaded.values, metric, map_kind, **as_keywords(loaded.weights))
+    outcome = _outcome(results, options)
     try:
-        print_results(results, loaded, additions, groups, options)
+        print_results(results, loaded, additions, groups, options, outcome)
     finally:  # a closed pipe must not cost the files
         if isinstance(results, Comparison) and options.outputs:
             write_files(results, loaded, description, additions, groups, options, sources.data)
+    outcome.conclude()
+
+
+def _outcome(results: Comparison | dict[str, Estimate], options: Options) -> Outcome:
+    """The requirements are on the labeling that the files describe."""
+    if not (options.require and isinstance(results, Comparison)):
+        return Outcome((), {})
+    result = results[name := labeling_to_show(results) if options.pick is None else options.pick]
+    return Outcome(options.require, {**result, **{fact: getattr(result, fact) for fact in FACTS}}, str(name))
 
 
 def _connect(address: str | None) -> AbstractContextManager[Any]:

@@ -1,4 +1,4 @@
-"""The files that `score` and `explore` write."""
+"""The files that the commands write."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +10,7 @@ from ..inputs.tables.descriptors import Descriptor
 from ..report.page import render_report
 from ..report.wording import with_cluster_names
 from ..results.advice.picking import labeling_to_show
-from ..results.comparison import Comparison
+from ..results.comparison import FACTS, Comparison
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
 from ..support.output_files import write_whole
@@ -54,6 +54,10 @@ def write_files(
             checks=[*additions.get(name, {}).values(), *filter(None, [groups])],
         )
         files.append((options.report, page, "the report"))
+    write_all(files)
+
+
+def write_all(files: list[tuple[Path, str | bytes, str]]) -> None:
     for path, content, what in files:
         write_whole(path, content)
         say(f"Wrote {what} to {path}", err=True)
@@ -75,8 +79,7 @@ def _sheets(results: Comparison, shown: Evaluation, descriptors: Iterable[Descri
         say(f"The sheet Profile holds each cluster's {top:,} largest effects", err=True)
     yield Sheet("Profile", ("cluster", *list(columns)[1:]), lines)
 
-    facts = "n_clusters", "coverage", "smallest_cluster"
     scores = (
-        (name, *(getattr(each, fact) for fact in facts), *each.values()) for name, each in results.items()
+        (name, *(getattr(each, fact) for fact in FACTS), *each.values()) for name, each in results.items()
     )
-    yield Sheet("Scores", ("labeling", *facts, *next(iter(results.values()))), scores)
+    yield Sheet("Scores", ("labeling", *FACTS, *next(iter(results.values()))), scores)

@@ -48,12 +48,12 @@ def one_at_a_time(draw: Callable[P, T]) -> Callable[P, T]:
     return in_turn
 
 
-def start(ax: "Axes | None", title: str, *details: str) -> "Axes":
+def start(ax: "Axes | None", title: str, *details: str, inches: tuple[float, float] | None = None) -> "Axes":
     """The axes, or new ones from pyplot, with a title."""
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(layout="constrained")[1]
+        ax = pyplot.subplots(figsize=inches, layout="constrained")[1]
     lines = [line for part in (title, *details) for line in textwrap.wrap(part, 56)]
     ax.set_title("\n".join(lines), fontsize="medium", **VERBATIM)
     ax.spines[["top", "right"]].set_visible(False)

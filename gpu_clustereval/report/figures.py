@@ -3,18 +3,21 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..results.advice.methods import find_methods
+from ..results.advice.methods import find_methods, sweep_of
 from ..results.advice.picking import deciding_indices
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
+from ..results.match import Match
 from .comparison_plots import plot_index, plot_sums_of_squares
 from .drawing import NothingToPlot, one_at_a_time
+from .flow_plot import FlowPicture
 from .projection import plot_projection
 from .silhouette_plot import plot_silhouettes
+from .tree_plot import TreePicture
 
 # Text stays text, so that the reader's fonts supply the scripts that matplotlib's lack.
 SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "report"}
@@ -34,6 +37,16 @@ SILHOUETTES = (
 PROJECTION = (
     "The dots are the rows, and similar ones lie close. A flat map loses some of the differences between "
     "rows, so clusters that overlap here may still be apart."
+)
+TREE = (
+    "Each column is one clustering, and each dot a cluster, with its label and its number of rows. A grey "
+    "line leads from the cluster that gives it the most rows, and orange ones from others. Where many lines "
+    "are orange, the borders are drawn anew, and the finer clusters are not just parts of the coarser."
+)
+FLOWS = (
+    "Each bar is a cluster, and the two of a pair have one colour. A dark or coloured ribbon holds rows "
+    "that moved. "
+    "A pale grey one holds rows that stayed with their pair, or that have no cluster on one side."
 )
 
 
@@ -62,6 +75,21 @@ def rival_figures(comparison: Comparison) -> Figures:
 def labeling_figures(result: Evaluation, X: Any) -> Figures:
     plots: list[Plot] = [] if X is None else [(partial(plot_projection, X, result), PROJECTION)]
     return _draw_all([*plots, (partial(plot_silhouettes, result), SILHOUETTES)])
+
+
+def tree_figures(comparison: Comparison, focus: Hashable) -> Figures:
+    if not sweep_of(comparison, focus):
+        return [], []
+    return _draw_all([(lambda ax: _at_its_size(TreePicture(comparison, focus), ax), TREE)])
+
+
+def flow_figures(match: Match) -> Figures:
+    return _draw_all([(partial(_at_its_size, FlowPicture(match)), FLOWS)])
+
+
+def _at_its_size(picture: TreePicture | FlowPicture, ax: Any) -> Any:
+    ax.figure.set_size_inches(picture.inches)
+    return picture.draw(ax)
 
 
 def _draw_all(plots: list[Plot]) -> Figures:

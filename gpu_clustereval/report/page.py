@@ -33,7 +33,7 @@ from .cluster_cards import Portraits, descriptors_of
 from .comparison_plots import ADVICE
 from .crossing import cross
 from .drawing import BLUE, NothingToPlot, blend, cluster_colour, largest_clusters
-from .figures import labeling_figures, rival_figures
+from .figures import labeling_figures, rival_figures, tree_figures
 from .measuring import measuring
 from .projection import DOUBTFUL_ROWS
 from .ranking import rank, rival_of
@@ -92,7 +92,7 @@ def render_report(
         warnings = [each for each in warnings if each not in repeated]
     warnings = [
         *(each if each in comparison.data_cautions else worded(each) for each in warnings),
-        *_sentences(cautions),
+        *as_sentences(cautions),
     ]
     # The page has its own place for how far apart the clusters are.
     reasons = [each for each in verdict.sentences if each != str(shown.separation)] if verdict else []
@@ -102,6 +102,57 @@ def render_report(
     def crossed_with(other: Partition) -> Any:
         return cross(partition, other, portraits.shown) if portraits and other.k else None
 
+    return (
+        report_templates()
+        .get_template("page.html")
+        .render(
+            title=printable(title or "Clustering report"),
+            noun=noun,
+            worded=worded,
+            stability=stability,
+            comparison=comparison,
+            is_named=isinstance(result, Comparison),
+            several=several,
+            listed=list(dict.fromkeys([*list(comparison)[:MAX_LABELINGS], focus])),
+            undefined_scores=undefined_by_reason(comparison),
+            verdict=verdict,
+            reasons=[_with_curly_quotes(_without_medoids(worded(each)), comparison) for each in reasons],
+            refusal=refusal,
+            is_chosen=pick is not None,
+            focus=focus,
+            result=shown,
+            labels=partition.labels,
+            separation=shown.separation,
+            n_rows=n_rows,
+            row_names=range(n_rows) if ids is None else ids,
+            numbered=ids is None,
+            has_data=X is not None,
+            portraits=portraits,
+            doubts=doubts,
+            tiny=doubtful_tiny_clusters(shown),
+            sampled=sampled,
+            largest=largest_clusters(partition.sizes),
+            doubtful=shown.doubtful(DOUBTFUL_ROWS) if doubts else None,
+            ranking=rank(comparison, verdict, focus) if verdict else None,
+            rival=rival,
+            with_rival=None if rival is None else crossed_with(partition_of(comparison[rival])),
+            with_finer=None if finer is None else crossed_with(partition_of(comparison[finer])),
+            with_truth=None
+            if comparison.truth is None
+            else crossed_with(encode_labels(comparison.truth, None)),
+            groups=next((each for each in checks if isinstance(each, DataTest)), None)
+            or _test_data(X, shown),
+            checks=[each for each in checks if not isinstance(each, DataTest)],
+            labeling_figures=figures,
+            rival_figures=rival_figures(comparison),
+            tree_figures=tree_figures(comparison, focus),
+            cautions=list(filter(None, map(_without_jargon, warnings))),
+            notes=[*as_sentences(notes), *filter(FLAG.search, warnings)],
+        )
+    )
+
+
+def report_templates() -> Any:
     pages = templates("gpu_clustereval.report")
     pages.filters.update(
         number=_number,
@@ -112,49 +163,13 @@ def render_report(
     )
     pages.globals.update(CATALOGUE=CATALOGUE, EXTERNAL=EXTERNAL, ADVICE=ADVICE, better=which_is_better)
     pages.globals.update(
-        APART_DENSITY=APART_DENSITY, MIXED_SHARE=MIXED_SHARE, TINY_ROWS=TINY_ROWS, STABLE=STABLE
-    )
-    return pages.get_template("page.html").render(
-        title=printable(title or "Clustering report"),
+        APART_DENSITY=APART_DENSITY,
+        MIXED_SHARE=MIXED_SHARE,
+        TINY_ROWS=TINY_ROWS,
+        STABLE=STABLE,
         program=_program(),
-        noun=noun,
-        worded=worded,
-        stability=stability,
-        comparison=comparison,
-        is_named=isinstance(result, Comparison),
-        several=several,
-        listed=list(dict.fromkeys([*list(comparison)[:MAX_LABELINGS], focus])),
-        undefined_scores=undefined_by_reason(comparison),
-        verdict=verdict,
-        reasons=[_with_curly_quotes(_without_medoids(worded(each)), comparison) for each in reasons],
-        refusal=refusal,
-        is_chosen=pick is not None,
-        focus=focus,
-        result=shown,
-        labels=partition.labels,
-        separation=shown.separation,
-        n_rows=n_rows,
-        row_names=range(n_rows) if ids is None else ids,
-        numbered=ids is None,
-        has_data=X is not None,
-        portraits=portraits,
-        doubts=doubts,
-        tiny=doubtful_tiny_clusters(shown),
-        sampled=sampled,
-        largest=largest_clusters(partition.sizes),
-        doubtful=shown.doubtful(DOUBTFUL_ROWS) if doubts else None,
-        ranking=rank(comparison, verdict, focus) if verdict else None,
-        rival=rival,
-        with_rival=None if rival is None else crossed_with(partition_of(comparison[rival])),
-        with_finer=None if finer is None else crossed_with(partition_of(comparison[finer])),
-        with_truth=None if comparison.truth is None else crossed_with(encode_labels(comparison.truth, None)),
-        groups=next((each for each in checks if isinstance(each, DataTest)), None) or _test_data(X, shown),
-        checks=[each for each in checks if not isinstance(each, DataTest)],
-        labeling_figures=figures,
-        rival_figures=rival_figures(comparison),
-        cautions=list(filter(None, map(_without_jargon, warnings))),
-        notes=[*_sentences(notes), *filter(FLAG.search, warnings)],
     )
+    return pages
 
 
 def _row_names(result: Evaluation, ids: Iterable[Any] | None) -> list[Any] | None:
@@ -243,7 +258,7 @@ def _without_jargon(caution: str) -> str:
     return " ".join(each for each in re.split(r"(?<=\.) (?=[A-Z])", caution) if not FLAG.search(each))
 
 
-def _sentences(given: Sequence[str]) -> list[str]:
+def as_sentences(given: Sequence[str]) -> list[str]:
     return list(map(printable, [given] if isinstance(given, str) else given))
 
 

@@ -11,6 +11,8 @@ from .evaluation import Evaluation
 from .scores import Reportable, pandas_for_frames
 from .text.comparison import as_html, as_text
 
+FACTS = "n_clusters", "coverage", "smallest_cluster"  # of an Evaluation, beside its scores
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Mapping[Hashable, Evaluation], Reportable):
@@ -72,8 +74,7 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
     def to_frame(self) -> Any:
         """A pandas DataFrame with a row for each labeling."""
         pandas = pandas_for_frames()
-        facts = "n_clusters", "coverage", "smallest_cluster"
-        rows = [{fact: getattr(result, fact) for fact in facts} | result.scores for result in self.values()]
+        rows = [{fact: getattr(result, fact) for fact in FACTS} | result.scores for result in self.values()]
         return pandas.DataFrame(rows, index=pandas.Index(list(self), name="labeling", tupleize_cols=False))
 
     def __repr__(self) -> str:

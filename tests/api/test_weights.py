@@ -309,7 +309,7 @@ def test_every_function_takes_weights_or_refuses_them_by_name(name):
         np.testing.assert_allclose(found[COPIES] if name == "silhouette_samples" else found, expected, 1e-9)
         weighted = one_call(name, COUNTS > 0, sample_weight=COUNTS[COUNTS > 0])
         assert name == "dunn_score" or not np.allclose(weighted, one_call(name, COUNTS > 0))
-    elif name not in ("evaluate", "compare", "agreement", "profile", "null_test"):  # tested by themselves
+    elif name not in ("evaluate", "compare", "agreement", "match", "profile", "null_test"):  # tested apart
         for keyword in ("sample_weight", "counts"):
             with pytest.raises(TypeError, match=keyword):
                 signature.bind_partial(**{keyword: COUNTS})

@@ -80,7 +80,7 @@ def test_the_manual_page_runs_and_its_report_stands_alone(tmp_path):
     page = Page(html)
     assert list(page.text)[1:] == ["verdict", "clusters", "doubts", "rivals", "scores", "method"]
     assert page.text["verdict"].startswith("Recommended: “ward, k=3”, with 3 clusters")
-    assert len(page.images) == 4
+    assert len(page.images) == 5
     assert all(image["src"].startswith("data:") and len(image["alt"]) > 20 for image in page.images)
     assert not re.search(r"<script|<link|href=|url\(|@import|https?:", html)
     assert (tmp_path / "silhouettes.png").stat().st_size

@@ -9,6 +9,7 @@ from ...engine.problem import Problem
 from ...engine.runner import Runner
 from ...inputs import Partition, Selection, encode_labels
 from ...inputs.seeds import Draws, as_seed
+from ...results.advice.methods import levels_around, sweep_of
 from ...results.advice.picking import DEFAULT_INDEX, TINY_ROWS, recommend
 from ...results.comparison import Comparison
 from ...results.evaluation import Evaluation
@@ -23,6 +24,7 @@ from .search import first_ks, further_ks, greatest_k, read_ks, read_methods
 
 RESAMPLES = 30
 MIN_ROWS = 10
+MAX_TREE_ROWS = 10_000  # with more, the silhouettes of the winner's neighbours would add much to the time
 
 
 def explore(
@@ -143,6 +145,8 @@ def run_exploration(
             )
         winner, labeling = search.candidates[name], problem.read(evaluations[name].rows["label"])
         (scored,) = Job.of(problem, [DEFAULT_INDEX, "silhouette"]).run([labeling])
+        if problem.n_rows <= MAX_TREE_ROWS:
+            _add_silhouettes(problem, evaluations, name)
         groups = look_for_groups(table, problem.metric, problem.map_kind, random_state=seed)
         advance(0.15)
 
@@ -164,6 +168,16 @@ def run_exploration(
     notes = [*search.notes(), *filter(None, [note])]
     code = _code(winner, options, seed)
     return Exploration(stability.labels, name, winner.method, code, comparison, groups, stability, notes)
+
+
+def _add_silhouettes(problem: Problem, evaluations: dict[Hashable, Evaluation], winner: str) -> None:
+    """Those of the clusters that the report's tree shows beside the winner's."""
+    if names := [name for name in levels_around(sweep_of(evaluations, winner), winner) if name != winner]:
+        labelings = [problem.read(evaluations[name].rows["label"]) for name in names]
+        for name, scored in zip(
+            names, Job.of(problem, "silhouette", with_runner_up=False).run(labelings), strict=True
+        ):
+            evaluations[name].clusters["silhouette"] = scored.clusters["silhouette"]
 
 
 class _Search:

@@ -59,7 +59,7 @@ class Joiner:
         pairs = [(ids, column) for ids in self.candidates for column in table.columns if column is not labels]
         fits = [_fit(ids, table, column) for ids, column in pairs]
         best = pairs[fits.index(max(fits))] if any(fits) else None
-        own = list(_own_keys(table, labels))
+        own = list(own_keys(table, labels))
         # That two files count their rows alike says nothing, if both have ids as well.
         if not best or Ids.of(table, best[1]).only_counts:
             theirs = next((column for column in own if Ids.of(table, column).identify), None)
@@ -175,7 +175,7 @@ def _dates_the_rows(column: Column) -> bool:
     return column.numbers is None and holds_dates(column) and len(column.distinct) == len(column.cells)
 
 
-def _own_keys(table: FileTable, labels: Column | None) -> Iterator[Column]:
+def own_keys(table: FileTable, labels: Column | None) -> Iterator[Column]:
     """The columns that look like names of its rows. Unless named, the last holds the labels."""
     leading = table.columns[bool(table.row_names)]
     for column in table.columns if labels else table.columns[:-1]:

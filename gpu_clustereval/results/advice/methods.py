@@ -13,6 +13,7 @@ NUMBER = re.compile(r"(\d+(?:\.\d+)?(?:e[+-]\d+)?)")
 SETTING_AT_THE_END = r"([\s,_(-]+(k|n_clusters|n_components|res|resolution))?[\s,_.=:(-]*…\)?$"
 MIN_IN_A_LIST = 4  # fewer unrelated methods often come in order of k by chance
 MAX_NUMBERS = 8  # in one name
+MAX_LEVELS = 10  # of a tree
 
 
 class Method(NamedTuple):
@@ -48,6 +49,18 @@ def find_methods(candidates: Candidates) -> list[Method]:
             found |= dict.fromkeys(names, Method(_spell(f"{before}…{after}"), names))
     methods = (found.get(name, Method(str(name), [name])) for name in candidates)
     return list({method.labelings[0]: method for method in methods}.values())
+
+
+def sweep_of(candidates: Candidates, name: Hashable) -> list[Hashable]:
+    """The labelings of its method, from coarse to fine. Empty if it is the only one."""
+    method = next(each for each in find_methods(candidates) if name in each.labelings)
+    return sorted(method.labelings, key=lambda each: candidates[each].n_clusters) if method.is_sweep else []
+
+
+def levels_around(names: list[Hashable], name: Hashable) -> list[Hashable]:
+    """The run of them that a tree has room for, which holds `name` if they do."""
+    first = names.index(name) - (MAX_LEVELS - 1) // 2 if name in names else 0
+    return names[max(0, min(first, len(names) - MAX_LEVELS)) :][:MAX_LEVELS]
 
 
 def sets_k(settings: Mapping[Hashable, float], candidates: Candidates) -> bool:

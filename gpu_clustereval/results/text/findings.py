@@ -86,4 +86,4 @@ def for_json(value: Any) -> Any:
         return None if math.isnan(value) else float(value) if math.isfinite(value) else str(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return value if isinstance(value, int | str) else str(value)
+    return value if isinstance(value, int | str | None) else str(value)

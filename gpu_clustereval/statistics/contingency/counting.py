@@ -55,8 +55,7 @@ def read_sides(truth: Any, labels: Any, noise: Hashable = None) -> tuple[Array, 
 def _read(labels: Any, argument: str, noise: Hashable) -> Array:
     """Integers that are on a GPU, as they are. Anything else, as cluster numbers on the host."""
     if noise is not None:
-        side = encode_side(labels, argument, noise)
-        return np.where(side.codes_with_noise < side.k, side.codes_with_noise, -1)
+        return codes_of(encode_side(labels, argument, noise))
     labels = borrow(labels)
     if on_gpu(labels) and labels.dtype.kind in "biu":
         vector = labels[:, 0] if labels.shape[1:] == (1,) else labels
@@ -69,6 +68,27 @@ def _read(labels: Any, argument: str, noise: Hashable) -> Array:
 def encode_side(labels: Any, argument: str, noise: Hashable) -> Partition:
     with _blaming(argument):
         return encode_labels(borrow(labels), noise, from_user=True)
+
+
+def codes_of(side: Partition) -> Integers:
+    """The cluster of every row, with -1 for noise."""
+    return (
+        side.codes
+        if side.members is None
+        else np.where(side.codes_with_noise < side.k, side.codes_with_noise, -1)
+    )
+
+
+def without_noise(
+    sides: tuple[Integers, Integers], weights: Weights | None
+) -> tuple[tuple[Integers, Integers], Weights | None, float]:
+    """The rows that are -1 on neither side, their weights, and their share of all."""
+    kept = (sides[0] >= 0) & (sides[1] >= 0)
+    if kept.all():
+        return sides, weights, 1.0
+    coverage = float(kept.mean() if weights is None else weights.working[kept].sum() / weights.working.sum())
+    weights = Weights.of(weights.values[kept], weights.counts) if weights and coverage else None
+    return (sides[0][kept], sides[1][kept]), weights, coverage
 
 
 @contextmanager

@@ -87,8 +87,13 @@ class Contingency:
         return self.entropy_within_clusters + self.entropy_within_classes
 
     @cached_property
+    def matched_cells(self) -> Integers:
+        """Those of the one-to-one pairing with the most rows."""
+        return heaviest_matching(self.rows, self.columns, self._whole_counts)
+
+    @property
     def matched_rows(self) -> int:
-        return self.counts[heaviest_matching(self.rows, self.columns, self._whole_counts)].sum().item()
+        return self.counts[self.matched_cells].sum().item()
 
     @property
     def _whole_counts(self) -> Integers:

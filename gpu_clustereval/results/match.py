@@ -1,0 +1,235 @@
+"""What `match` returns."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..inputs.labels.overlap import Overlap
+from ..inputs.labels.unused import unused_names
+from ..statistics.contingency.changes import WORDS, Changes
+from ..statistics.contingency.flows import AFTER, BEFORE, Flows
+from ..support import Integers
+from ..support.output_files import write_whole
+from .agreement import Agreement
+from .scores import Columns, pandas_for_frames
+from .text.findings import as_records, for_json
+from .text.match import match_sentences, match_text
+
+ROW_WORDS = "stayed", "moved", "to noise", "from noise", "noise", "weight 0", "only after"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Match:
+    """What changed between two labelings. It prints as a few sentences and the largest changes.
+
+    In its tables, `label` is a cluster of `before` and `other` is one of `after`. Only sizes count the rows
+    that are on one side alone.
+
+    Attributes
+    ----------
+    pairs : the clusters that are paired one to one: label, other, shared, jaccard.
+    table : the same columns for every two clusters that share a row.
+    mapping : for each label of `after` that is paired, its label in `before`.
+    splits : for each cluster of `before` that splits, the clusters that each take a fifth of it or more.
+    merges : for each cluster of `after` that is a merge, the clusters that each give a fifth of it or more.
+    clusters : each pair, and each cluster without a partner: label, other, relabeled, change, size_before,
+        size_after. With weights, also weight_before and weight_after.
+    moved : for each row of `after`, whether it has two clusters that are not paired.
+    only_before, only_after : the ids of the rows that the other side lacks.
+    agreement : the scores of the rows that have a cluster on both sides.
+    """
+
+    agreement: Agreement
+    noise: Hashable
+    overlap: Overlap
+    codes: tuple[Integers, Integers]  # of the rows on both sides, with -1 for noise
+    sizes: list[Integers]
+    flows: Flows
+    changes: Changes
+
+    @cached_property
+    def table(self) -> Columns:
+        label, other = (self.labels(side)[self.flows.ends[side]] for side in (BEFORE, AFTER))
+        ours, theirs = (self.flows.masses[side][self.flows.ends[side]] for side in (BEFORE, AFTER))
+        shared = self.flows.shared
+        return Columns(
+            label=label,
+            other=other,
+            shared=shared,
+            jaccard=shared / np.maximum(ours + theirs - shared, shared),
+        )
+
+    @cached_property
+    def pairs(self) -> Columns:
+        return Columns({name: column[self.flows.paired] for name, column in self.table.items()})
+
+    @cached_property
+    def mapping(self) -> dict[Any, Any]:
+        return dict(zip(self.pairs["other"].tolist(), self.pairs["label"].tolist(), strict=True))
+
+    @cached_property
+    def splits(self) -> dict[Any, list[Any]]:
+        return self._parts(BEFORE, "label", "other")
+
+    @cached_property
+    def merges(self) -> dict[Any, list[Any]]:
+        return self._parts(AFTER, "other", "label")
+
+    def _parts(self, side: int, whole: str, part: str) -> dict[Any, list[Any]]:
+        cells = np.flatnonzero(self.flows.parts[side])
+        cells = cells[np.lexsort((-self.flows.shared[cells], self.flows.ends[side][cells]))]
+        found: dict[Any, list[Any]] = {}
+        for key, label in zip(
+            self.table[whole][cells].tolist(), self.table[part][cells].tolist(), strict=True
+        ):
+            found.setdefault(key, []).append(label)
+        return found
+
+    @cached_property
+    def clusters(self) -> Columns:
+        each = self.changes.each
+        columns = Columns(
+            label=each(BEFORE, self.labels(BEFORE).astype(object), None),
+            other=each(AFTER, self.labels(AFTER).astype(object), None),
+            relabeled=each(AFTER, self._names, None),
+            change=np.array(WORDS, object)[self.changes.kinds],
+        )
+        for name, values in {
+            "size": self.sizes,
+            **({"weight": self.flows.masses} if self.overlap.weights else {}),
+        }.items():
+            columns[f"{name}_before"], columns[f"{name}_after"] = map(each, (BEFORE, AFTER), values)
+        return columns
+
+    @property
+    def moved(self) -> NDArray[np.bool_]:
+        return self._row_kinds == ROW_WORDS.index("moved")
+
+    @property
+    def only_before(self) -> NDArray[Any]:
+        return self._lone_ids(BEFORE)
+
+    @property
+    def only_after(self) -> NDArray[Any]:
+        return self._lone_ids(AFTER)
+
+    def _lone_ids(self, side: int) -> NDArray[Any]:
+        rows = self.overlap.lone_rows[side]
+        return np.asarray(self.overlap.ids[side].take(rows)) if len(rows) else rows
+
+    def labels(self, side: int) -> NDArray[Any]:
+        return self.overlap.sides[side].labels
+
+    def relabel(self) -> Any:
+        """`after` under the names of `before`. A cluster without a partner gets a name that `before` lacks.
+
+        It is a Series with the rows' ids if they have any, and otherwise an array.
+        """
+        labels, ids = self._relabeled(), self.overlap.ids[AFTER]
+        return labels if ids is None else pandas_for_frames().Series(labels, index=ids)
+
+    def _relabeled(self) -> NDArray[Any]:
+        after = self.overlap.sides[AFTER]
+        names = np.append(self._names, after.row_labels[after.noise_rows()[:1]].astype(object))
+        if (kinds := set(map(type, names))) <= {int, float}:
+            with suppress(OverflowError):
+                names = names.astype(np.float64 if float in kinds else np.int64)
+        return names[after.codes_with_noise]
+
+    @cached_property
+    def _names(self) -> NDArray[Any]:
+        """Of each cluster of `after`, once it is relabeled."""
+        partners = self.flows.partners[AFTER]
+        names = np.append(self.labels(BEFORE).astype(object), np.array([None]))[partners]
+        names[partners < 0] = unused_names(self.labels(BEFORE), self.noise, int((partners < 0).sum()))
+        return names
+
+    @cached_property
+    def _row_kinds(self) -> Integers:
+        """For each row of `after`, its place in ROW_WORDS."""
+        (old, new), weights = self.codes, self.overlap.weights
+        found = {
+            "weight 0": weights.values == 0 if weights else False,
+            "noise": (old < 0) & (new < 0),
+            "from noise": old < 0,
+            "to noise": new < 0,
+            "moved": np.append(self.flows.partners[BEFORE], -1)[old] != new,
+        }
+        kinds = np.full(len(self.overlap.sides[AFTER].row_labels), ROW_WORDS.index("only after"))
+        kinds[self.overlap.rows[AFTER]] = np.select(list(found.values()), list(map(ROW_WORDS.index, found)))
+        return kinds
+
+    @cached_property
+    def rows(self) -> Columns:
+        """For each row of `after`: before, after, relabeled and change."""
+        (before, after), (ours, theirs) = self.overlap.sides, self.overlap.rows
+        earlier = np.full(len(after.row_labels), None)
+        earlier[theirs] = before.row_labels[ours].astype(object)
+        change = np.array(ROW_WORDS, object)[self._row_kinds]
+        return Columns(before=earlier, after=after.row_labels, relabeled=self._relabeled(), change=change)
+
+    def to_frame(self) -> Any:
+        """`rows` as a pandas DataFrame, with the index of `after`."""
+        return pandas_for_frames().DataFrame(self.rows, index=self.overlap.ids[AFTER])
+
+    @cached_property
+    def row_counts(self) -> dict[str, int]:
+        """How many rows stayed, moved, and so on."""
+        counts = np.bincount(self._row_kinds, minlength=len(ROW_WORDS)).tolist()
+        return dict(zip(ROW_WORDS, counts, strict=True)) | {
+            "only before": len(self.overlap.lone_rows[BEFORE])
+        }
+
+    @property
+    def cluster_counts(self) -> dict[str, int]:
+        """How many clusters were kept, split, and so on."""
+        return dict(zip(WORDS, np.bincount(self.changes.kinds, minlength=len(WORDS)).tolist(), strict=True))
+
+    @property
+    def moved_share(self) -> float:
+        """Of the rows that have a cluster on both sides, by weight. NaN if there are none."""
+        shared = self.flows.shared
+        return float(shared[~self.flows.paired].sum() / shared.sum()) if len(shared) else np.nan
+
+    def as_dict(self) -> dict[str, Any]:
+        """All but the single rows, ready for strict JSON."""
+
+        def listed(found: dict[Any, list[Any]], whole: str, parts: str) -> list[dict[str, Any]]:
+            return [{whole: for_json(key), parts: list(map(for_json, each))} for key, each in found.items()]
+
+        return {
+            "row_counts": self.row_counts,
+            "cluster_counts": self.cluster_counts,
+            "moved_share": for_json(self.moved_share),
+            "coverage": self.agreement.coverage,
+            "scores": {name: for_json(value) for name, value in self.agreement.items()},
+            "undefined": self.agreement.undefined,
+            "pairs": as_records(self.pairs),
+            "clusters": as_records(self.clusters),
+            "splits": listed(self.splits, "label", "others"),
+            "merges": listed(self.merges, "other", "labels"),
+            "notes": match_sentences(self),
+        }
+
+    def save_report(
+        self,
+        path: str | PathLike[str],
+        *,
+        title: str | None = None,
+        notes: Sequence[str] = (),
+        rows_are: str = "rows",
+    ) -> None:
+        """Write one self-contained HTML page, with a picture of the flows."""
+        from ..report.match_page import render_match  # it reaches up a layer, as for the other results
+
+        write_whole(Path(path), render_match(self, title, notes, rows_are))
+
+    def __repr__(self) -> str:
+        return match_text(self)
