@@ -27,14 +27,13 @@ def labelings(n_rows, k):
 
 
 def check_values():
-    """er-evaluation averages over classes, as we do if each class weighs the same."""
+    """Against the package bcubed. er-evaluation averages over classes, and so differs."""
     truth, labels = labelings(1000, 400)
     ours = ce.agreement(truth, labels, indices=BCUBED)
     sets = [{row: {label} for row, label in enumerate(side)} for side in (labels, truth)]
     theirs = bcubed.precision(*sets), bcubed.recall(*sets)
     np.testing.assert_allclose(list(ours.values()), [*theirs, bcubed.fscore(*theirs)], rtol=1e-12)
-    by_class = ce.agreement(truth, labels, indices=BCUBED[:2], sample_weight=1 / np.bincount(truth)[truth])
-    print("bcubed agrees. Averaged over rows:", dict(ours), "and over classes:", dict(by_class))
+    print("Ours, and that of bcubed:", *theirs)
     print("er-evaluation:", peer_bcubed(pd.Series(truth), pd.Series(labels)))
 
 
@@ -63,7 +62,7 @@ def main():
             lambda: adjusted_rand_score(*shuffled[0].align(shuffled[1])),
             5,
         ),
-        "match, of text": (partial(ce.match, *texts), partial(adjusted_rand_score, *texts), 1),
+        "match, of text": (partial(ce.match, *texts), partial(adjusted_rand_score, *texts), 2),
         "B-cubed": (partial(ce.agreement, *series, indices=BCUBED), partial(peer_bcubed, *series), 2),
     }
     print("| Case | Ours | The peer | Times as fast |\n|---|---|---|---|")

@@ -44,9 +44,9 @@ TREE = (
     "are orange, the borders are drawn anew, and the finer clusters are not just parts of the coarser."
 )
 FLOWS = (
-    "Each bar is a cluster, and the two of a pair have one colour. A dark or coloured ribbon holds rows "
-    "that moved. "
-    "A pale grey one holds rows that stayed with their pair, or that have no cluster on one side."
+    "Each bar is a cluster. One on the right has the colour of its partner, or is black if it has none. "
+    "A dark or coloured ribbon holds rows that moved. A pale grey one holds rows that stayed with their "
+    "pair, or that have no cluster on one side."
 )
 
 

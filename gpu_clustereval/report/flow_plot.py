@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..results.match import Match
 from ..results.text.match import amount, largest_changes, unit_of
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_BARS = 40  # of clusters, on each side
 MAX_CHANGED_BARS = 20  # if there are more, since the ribbons to the rest take room too
-RESTS = ("other clusters", "noise", "missing before"), ("other clusters", "noise", "missing after")
+RESTS = ("in other clusters", "noise", "missing before"), ("in other clusters", "noise", "missing after")
 BAR = 0.025  # its width, where the two columns are 1 apart
 
 
@@ -81,13 +80,12 @@ class FlowPicture:
         tops = [each[:-1] + (bottom - each[-1]) / 2 for each in tops]
         left = tops[BEFORE][:, None] + heights.cumsum(axis=1) - heights
         right = tops[AFTER] + heights.cumsum(axis=0) - heights
-        x = np.linspace(0, 1, 24)
         for old, new in np.argwhere(table):
             moved = self._moved(old, new)
-            y = left[old, new] + (right[old, new] - left[old, new]) * x * x * (3 - 2 * x)
             source = cluster_colour(old) if old < len(shown[BEFORE]) else blend(INK, 0.65)
-            style: dict[str, Any] = {"alpha": 0.65 if moved else 0.4, "zorder": 1 + moved, "linewidth": 0}
-            ax.fill_between(x, y, y + heights[old, new], color=source if moved else GREY, **style)
+            ribbon = _ribbon(left[old, new], right[old, new], heights[old, new])
+            ribbon.set(facecolor=source if moved else GREY, alpha=0.65 if moved else 0.4, zorder=1 + moved)
+            ax.add_artist(ribbon)
         for side in BEFORE, AFTER:
             self._draw_bars(ax, side, tops[side], heights.sum(axis=1 - side))
         ax.set(xlim=(-0.55, 1.55), ylim=(bottom, -0.8))
@@ -119,7 +117,16 @@ class FlowPicture:
             )
 
 
-def _stack(heights: Floats) -> NDArray[Any]:
+def _ribbon(left: float, right: float, height: float) -> Any:
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
+    upper = np.array([(0, left), (0.5, left), (0.5, right), (1, right)])
+    steps = [Path.MOVETO, *[Path.CURVE4] * 3, Path.LINETO, *[Path.CURVE4] * 3]
+    return PathPatch(Path(np.r_[upper, np.add(upper[::-1], (0, height))], steps), linewidth=0)
+
+
+def _stack(heights: Floats) -> Floats:
     """The top of each bar, with room for its name, and then the end of the last."""
     room = np.where(heights > 0, np.maximum(heights + 0.2, 0.85), 0)
     return np.append(room.cumsum() - (room + heights) / 2, room.sum())

@@ -158,6 +158,12 @@ def test_a_new_cluster_gets_an_unused_name_of_the_same_style(names, noise, fresh
     ]
 
 
+def test_clusters_are_listed_by_their_numbers_or_their_categories():
+    names = ["c10", "c9", "c2"]
+    assert ce.match(names, [0, 1, 2]).pairs["label"].tolist() == ["c2", "c9", "c10"]
+    assert ce.match(pd.Categorical(names, names), [0, 1, 2]).pairs["label"].tolist() == names
+
+
 def test_nothing_to_compare_is_said():
     found = ce.match([0, 0, -1], [-1, -1, 4])
     assert (found.mapping, found.relabel().tolist(), found.moved.any()) == ({}, [-1, -1, 1], False)

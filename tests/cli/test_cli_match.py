@@ -63,6 +63,14 @@ def test_an_array_and_ids_under_two_names():
     assert as_json("match a.csv b.csv --id key --id name")["moved_share"] == 0
 
 
+def test_a_few_ids_that_look_alike_draw_a_caution():
+    save("id,k\nA,1\nB-1,1\nC,2\n", "a.csv")
+    save("id,k\nA,1\nB1,1\nD,2\n", "b.csv")
+    found = as_json("match a.csv b.csv --id id")
+    assert found["row_counts"]["only before"] == 2
+    assert "such as 'B-1' and 'B1'" in found["notes"][-1]
+
+
 def test_labels_stay_text_in_sheets_and_pages():
     save("=id,old,new\n=1,=A1,<b>$x$\n@2,=A1,<b>$x$\n3,=A1,+cmd\n")
     for name in "rows.csv", "rows.xlsx --report page.html":
@@ -87,6 +95,7 @@ def test_labels_stay_text_in_sheets_and_pages():
         ("id,k\nA7,1\n,1", "--id id", "'' is no id"),
         ("id,k\nA7,1\nB7,", "--id id", "'' is not a label"),
         ("id,k\nA7,1\nb7,1\nc7,1", "--id id", "spell 2 of their ids differently, such as 'B7' and 'b7'"),
+        ("id,k\nA7,1\nTotal,1", "--id id", "a row of totals"),
         ("id,k\nX,1\nY,1", "--id id", "no id in common"),
         ("id,j,k\nA7,1,1", "--id id", "Name the labels, as in b.csv:COLUMN"),
         ("id,k\nA7,1", "--id id --rows b.csv", "would overwrite an input"),

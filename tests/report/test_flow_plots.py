@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
 from sklearn.metrics import silhouette_samples
 
 import gpu_clustereval as ce
@@ -36,10 +37,11 @@ def test_the_flows_show_every_row():
         "noise (1)",
         "missing after (1)",
     ]
-    edges = [each.get_paths()[0].vertices for each in ax.collections]
+    ribbons = ax.findobj(PathPatch)
+    edges = [each.get_path().vertices for each in ribbons]
     widths = np.array([np.ptp(edge[edge[:, 0] == 0, 1]) for edge in edges])
     assert widths / widths.min() == pytest.approx([2, 2, 1, 1, 1, 1])
-    assert [each.zorder for each in ax.collections] == [1, 2, 1, 1, 1, 1]  # only a to 1 has moved
+    assert [each.zorder for each in ribbons] == [1, 2, 1, 1, 1, 1]  # only a to 1 has moved
 
 
 def test_of_many_clusters_the_flows_show_those_that_changed():

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 from ...inputs import Partition, Weights, encode_labels, read_weights
 from ...inputs.labels.overlap import Overlap, by_position, shared_rows, weights_of_rows
 from ...inputs.labels.weights import name_given
+from ...statistics.contingency.counting import encode_side
 from ...support import Rows
 from ..columns.categories import with_declared
+from ..columns.numbers import TOTALS
 from ..columns.weights import read_weight_column
 from ..formats.choice import WORKBOOKS, read_table
 from ..formats.matrices import is_array, read_array
@@ -56,8 +58,9 @@ class Side:
     labels: Column | None = None
     ids: Column | None = None
 
-    def partition(self) -> Partition:
-        return encode_labels(self.labeling.labels, self.labeling.noise, self.labeling.order)
+    def partition(self, argument: str) -> Partition:
+        labels, noise, order = self.labeling.labels, self.labeling.noise, self.labeling.order
+        return encode_labels(labels, noise, order) if order else encode_side(labels, argument, noise)
 
 
 def load_two(sources: TwoSources) -> tuple[Overlap, Side, list[str]]:
@@ -69,20 +72,21 @@ def load_two(sources: TwoSources) -> tuple[Overlap, Side, list[str]]:
         raise ValueError("--sheet chooses a sheet of a workbook.")
     id_names = [*sources.id_names, *sources.id_names, None, None]
     before, after = (_read_side(*path, name, sources) for path, name in zip(paths, id_names, strict=False))
-    partitions = before.partition(), after.partition()
-    notes = [f"Before: {sources.before}", f"After: {sources.after}"]
+    partitions = before.partition("BEFORE"), after.partition("AFTER")
+    cautions: list[str] = []
     if before.ids and after.ids and not _are_equal(before.ids, after.ids):
-        rows = _join(before, after, notes)
+        rows = _join(before, after, cautions)
     else:
         if not sources.id_names and not before.path.samefile(after.path):
             _check_order(before, after)
         rows = by_position(len(partitions[0].row_labels), len(partitions[1].row_labels), NAME_THE_IDS)
-    notes.insert(2, f"Matched by {'id' if sources.id_names else 'position'}")
+    notes = [f"Before: {sources.before}", f"After: {sources.after}"]
+    notes.append(f"Matched by {'id' if sources.id_names else 'position'}")
     weights = (
         weights_of_rows(_read_weights(after.table, weighed_by, sources), rows[1]) if weighed_by else None
     )
     ids = [side.ids and side.ids.text for side in (before, after)]
-    return Overlap(partitions, rows, (ids[0], ids[1]), weights), after, notes
+    return Overlap(partitions, rows, (ids[0], ids[1]), weights, cautions), after, notes
 
 
 def _read_side(path: Path, wanted: str | None, id_name: str | None, sources: TwoSources) -> Side:
@@ -115,7 +119,7 @@ def _are_equal(ours: Column, theirs: Column) -> bool:
     return bool(pa.chunked_array(ours.text).equals(pa.chunked_array(theirs.text)))
 
 
-def _join(before: Side, after: Side, notes: list[str]) -> tuple[Rows, Rows]:
+def _join(before: Side, after: Side, cautions: list[str]) -> tuple[Rows, Rows]:
     """An id that is spelled anew would pass for one row that has left and another that has come."""
     ours, theirs = (_checked_ids(side.table, side.ids) for side in (before, after) if side.ids)
     rows = shared_rows(places := ours.locate(theirs.text))
@@ -132,7 +136,7 @@ def _join(before: Side, after: Side, notes: list[str]) -> tuple[Rows, Rows]:
             raise ValueError(
                 f"{doubt} Spell them alike, or if they are different rows, tell them apart by a letter."
             )
-        notes.append(f"Caution: {doubt} They count as different rows.")
+        cautions.append(f"{doubt} They count as different rows.")
     if (places < 0).all():
         raise ValueError(
             f"{ours.source} and {theirs.source} have no id in common: they begin with "
@@ -143,6 +147,11 @@ def _join(before: Side, after: Side, notes: list[str]) -> tuple[Rows, Rows]:
 
 def _checked_ids(table: FileTable, column: Column) -> Ids:
     table.refuse(column, np.asarray(pc.equal(column.text, "")), "is no id. Fill it in, or drop the row.")
+    if (last := column.text[-1].as_py()).casefold() in TOTALS:
+        raise ValueError(
+            f"{table.place(-1)} has the id {last!r}, so it looks like a row of totals. "
+            "Delete it, or if it is not, move it up."
+        )
     (ids := Ids.of(table, column)).check_distinct()
     return ids
 

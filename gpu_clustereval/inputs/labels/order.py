@@ -14,7 +14,9 @@ DIGITS = re.compile(r"([0-9]{1,30})")
 def order_as_listed(labels: Sequence[Any], listed: Iterable[Any]) -> Integers:
     """Those that are not listed come last."""
     places = {label: place for place, label in enumerate(listed)}
-    return _argsort([places.get(label, len(places)) for label in labels])
+    return (
+        _argsort([places.get(label, len(places)) for label in labels]) if places else np.arange(len(labels))
+    )
 
 
 def order_of_texts(texts: Sequence[str], numbers: Sequence[Any]) -> Integers:

@@ -1,5 +1,6 @@
 """Two labelings whose rows need not all be the same, and the join of Series by their index."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ class Overlap:
     rows: tuple[Rows, Rows]  # where the rows that both have stand in each
     ids: tuple[Any, Any] = None, None  # of all its rows, if it has any
     weights: Weights | None = None  # of the rows that both have
+    cautions: Sequence[str] = ()  # on how they were joined
 
     @cached_property
     def lone_rows(self) -> list[Integers]:

@@ -10,7 +10,7 @@ from ...indices.external.catalogue import DEFAULTS
 from ...inputs import TIE
 from ...statistics.contingency.changes import KEPT, MERGED, NEW, SPLIT_OFF, WORDS
 from ...statistics.contingency.flows import AFTER, BEFORE
-from ...support import Integers, counted
+from ...support import Integers, counted, printable
 from ..agreement import UNSEEN
 from .printing import WIDTH, percent, shorten, text_table, whole_percent
 
@@ -46,9 +46,9 @@ def match_sentences(match: "Match") -> list[str]:
     others = {
         "only before": "missing after",
         "only after": "missing before",
-        "to noise": "noise only after",
-        "from noise": "noise only before",
-        "noise": "noise on both sides",
+        "to noise": "labelled noise only after",
+        "from noise": "labelled noise only before",
+        "noise": "labelled noise on both sides",
         "weight 0": "of weight 0",
     }
     if left_out := [f"{counted(rows[kind], 'row')} {words}" for kind, words in others.items() if rows[kind]]:
@@ -56,9 +56,12 @@ def match_sentences(match: "Match") -> list[str]:
     if clustered:
         # Of the defaults, the first says enough.
         names = ["adjusted_rand"] if tuple(match.agreement) == DEFAULTS else match.agreement
-        sentences.append(f"Agreement: {', '.join(f'{name} {match.agreement[name]:.4g}' for name in names)}.")
+        scores = (f"{name} " + f"{match.agreement[name]:.4g}".replace("nan", "undefined") for name in names)
+        sentences.append(f"Agreement: {', '.join(scores)}.")
         sentences += [UNSEEN] if left_out else []
-    return sentences
+    if match.overlap.weights and (rows["only before"] or rows["only after"]):
+        sentences.append(f"A cluster's {unit_of(match)} is only that of its rows that are on both sides.")
+    return [*sentences, *(f"Caution: {printable(each)}" for each in match.overlap.cautions)]
 
 
 def _of_clusters(match: "Match") -> str:

@@ -10,6 +10,7 @@ from ...backends.choice import gpu_or_cpu, with_cpu_in_reserve
 from ...backends.cpu.backend import NumpyBackend
 from ...backends.protocol import Backend
 from ...inputs import Partition, borrow
+from ...inputs.interop.frames import declared_categories
 from ...inputs.labels.encoding import encode_labels, number_clusters
 from ...inputs.labels.weights import Weights, name_of
 from ...support import Array, Integers, on_gpu, on_host
@@ -17,6 +18,7 @@ from ...support.limits import MAX_AGREEING_ROWS
 from .table import Contingency
 from .weighted import WeightedContingency, weigh_pairs
 
+MAX_ORDERED = 10_000  # of more labels, reading the numbers in them would take most of the time
 WIDEST_SPAN = 2**31  # of a side's labels, so that a pair of them makes one 64-bit key
 
 
@@ -66,8 +68,12 @@ def _read(labels: Any, argument: str, noise: Hashable) -> Array:
 
 
 def encode_side(labels: Any, argument: str, noise: Hashable) -> Partition:
+    """As `encode_labels` has it, but very many texts stay in plain order, with "c10" before "c2"."""
     with _blaming(argument):
-        return encode_labels(borrow(labels), noise, from_user=True)
+        side = encode_labels(borrow(labels), noise, order=(), from_user=True)
+    if not 0 < side.k <= MAX_ORDERED or ((declared := declared_categories(labels)) and declared.arranged):
+        return side
+    return side.reordered(np.argsort(encode_labels(side.labels, None).codes))
 
 
 def codes_of(side: Partition) -> Integers:
