@@ -123,8 +123,7 @@ def main() -> None:
 @column_option(
     "--labels",
     multiple=True,
-    required=True,
-    help="A column of DATA, a pattern such as 'k*', a file, or FILE:COLUMN. Several are compared.",
+    help="A column of DATA, a pattern such as 'k*', a file, or FILE:COLUMN. Several are compared.  [required]",
 )
 @column_option("--truth", help="True labels. Adds each labeling's agreement with them.")
 @column_option("--weights", help="The rows' weights. Only their ratios matter.")
@@ -245,6 +244,8 @@ def score(**given: Any) -> None:
     DATA is text such as CSV, JSON Lines, ARFF or PHYLIP (also gzipped, or - for standard input), a workbook,
     Parquet (also a folder of parts), Feather, .npy, .npz, .mat or .h5ad.
     """
+    if not given["labels"]:
+        raise click.UsageError("Name the clusterings with --labels. If DATA has none, `explore` finds some.")
     from .scoring import run_score  # the other commands do without the readers
 
     run_score(given)

@@ -88,3 +88,8 @@ def test_only_the_stability_of_the_clusters_shown_is_put_on_their_cards():
     result = ce.evaluate(X, KIND, indices="silhouette")
     result.save_report("out.html", checks=ce.stability(X, lambda X: X["born"] > 1950, n_samples=2))
     assert "Comes back" not in Path("out.html").read_text(encoding="utf-8")
+
+
+def test_score_without_labels_points_to_explore():
+    result = run("score customers.xlsx")
+    assert (result.exit_code, "`explore` finds some" in result.stderr) == (2, True)

@@ -1,5 +1,7 @@
 """The forms that points come in, the metrics, and what is refused."""
 
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -191,3 +193,12 @@ def test_longitudes_in_degrees_are_refused():
     near_the_equator = [[0.3, 32.5], [0.4, 32.6], [-1.2, 36.8], [-1.3, 36.9]]
     with pytest.raises(ValueError, match=r"longitude 32.5 at row 0 is beyond 2 pi.*radians"):
         ce.evaluate(near_the_equator, [0, 0, 1, 1], metric="haversine")
+
+
+@pytest.mark.parametrize(("east", "west"), [(np.pi - 3e-9, 4e-9 - np.pi), (2 * np.pi - 3e-9, 4e-9)])
+def test_haversine_keeps_its_digits_across_the_date_line(east, west, backend):
+    turn = 2 * Fraction("3.14159265358979323846264338327950288")
+    places, expected = [[0, east], [0, west], [1, 1], [1, 2]], float(Fraction(west) + turn - Fraction(east))
+    for ordered in (places, [places[1], places[0], *places[2:]]):
+        found = ce.evaluate(ordered, [0, 1, 0, 1], metric="haversine", indices="min_separation")
+        assert found["min_separation"] == pytest.approx(expected, rel=1e-12, abs=0)
