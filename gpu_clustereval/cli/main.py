@@ -123,7 +123,7 @@ def main() -> None:
 @column_option(
     "--labels",
     multiple=True,
-    help="A column of DATA, a pattern such as 'k*', a file, or FILE:COLUMN. Several are compared.  [required]",
+    help="A column of DATA, a pattern such as 'k*', a file, or FILE:COLUMN. Give one, or several to compare.",
 )
 @column_option("--truth", help="True labels. Adds each labeling's agreement with them.")
 @column_option("--weights", help="The rows' weights. Only their ratios matter.")
