@@ -100,6 +100,6 @@ def test_auto_takes_the_gpu_for_its_own_data_and_for_large_jobs(cupy, monkeypatc
 
 def test_a_cpu_only_metric(cupy, monkeypatch):
     monkeypatch.delenv(choice.DEFAULT_VARIABLE)
-    assert ce.evaluate(cupy.asarray(X), y, metric="canberra").backend == "numpy"
+    assert ce.evaluate(cupy.asarray(X), y, metric="russellrao").backend == "numpy"
     with pytest.raises(ValueError, match="CPU only"):
-        ce.evaluate(X, y, metric="canberra", backend="cupy")
+        ce.evaluate(X, y, metric="russellrao", backend="cupy")

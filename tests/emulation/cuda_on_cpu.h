@@ -16,7 +16,7 @@
 #define __noinline__
 #define __launch_bounds__(...)
 
-using std::fabs, std::fma, std::fmax, std::fmin, std::ldexp, std::pow, std::sqrt;
+using std::asin, std::fabs, std::fma, std::fmax, std::fmin, std::ldexp, std::pow, std::sqrt;
 
 struct Index { unsigned x; };
 static Index threadIdx, blockIdx;
@@ -24,6 +24,9 @@ static Index threadIdx, blockIdx;
 inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
 inline long long __double_as_longlong(double value) { return std::bit_cast<long long>(value); }
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
+
+inline double __dmul_rn(double first, double second) { return first * second; }
+#define sinpi(turns) std::sin(M_PI * (turns))
 
 inline void atomicAdd(double* target, double value) { *target += value; }
 inline unsigned atomicAdd(unsigned* target, unsigned value) { return (*target += value) - value; }

@@ -26,6 +26,7 @@ from ...tiling import (
 )
 from ..cpu.backend import NumpyBackend
 from ..protocol import Backend, WalkSetup
+from .folds import Fold, fold_of
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
 from .matrix_tiles import MatrixTiles, matrix_schedule
@@ -147,16 +148,13 @@ class CupyBackend(Backend):
         return [merge_lines(columns, runs.order, runs.lines, len(runs.clusters), how).T for how in reductions]
 
     def product(self, left: Array, right: Array) -> Array:
-        return measure_table("product", left, right)
+        return measure_table(Fold("product", left.shape[1]), left, right)
 
     def squared_distances(self, left: Array, right: Array) -> Array:
-        return measure_table("sqeuclidean", left, right)
+        return measure_table(Fold("sqeuclidean", left.shape[1]), left, right)
 
     def measure(self, points: Points, left: Array, right: Array) -> Array:
-        metric = points.metric
-        return measure_table(
-            metric.kernel, left, right, metric.power, metric.gower and metric.gower.on_device(cupy)
-        )
+        return measure_table(fold_of(points), left, right)
 
     def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Array:
         return gather(matrix, rows, columns, paired)

@@ -11,6 +11,7 @@ from ...inputs.data.precision import rounds_in_float32
 from ...inputs.metrics.paired import measure_paired
 from ...support import Array
 from ...tiling import Block
+from .folds import Fold
 from .launch import padded_width
 from .memory import SORTED_SHARE, free_bytes
 
@@ -28,10 +29,11 @@ class Piece:
 class HeldPoints:
     """The last blocks stay on the GPU, since all others are measured against those."""
 
-    def __init__(self, points: Points, blocks: Sequence[Block], dtype: str):
+    def __init__(self, points: Points, fold: Fold, blocks: Sequence[Block], dtype: str):
         self._points = points
+        self._fold = fold
         self._dtype = dtype
-        self._pitch = padded_width(points.width, dtype)
+        self._pitch = padded_width(fold.width, dtype)
         self._centre: Array | None = None
         if dtype == "float32" and rounds_in_float32(points):
             members = np.concatenate([block.members for block in blocks])
@@ -48,7 +50,7 @@ class HeldPoints:
         return piece
 
     def _make(self, block: Block) -> Piece:
-        exact, width = self._points.take(block.members), self._points.width
+        exact, width = self._fold.embed(self._points.take(block.members)), self._fold.width
         if self._centre is not None:
             exact -= self._centre
         copy = cupy.zeros((len(block), self._pitch), dtype=self._dtype)

@@ -15,8 +15,9 @@ from ...inputs.data.precision import fits_float32, rounds_in_float32
 from ...support import Advance, Array
 from ...tiling import Block
 from .compiler import PLAIN_FEATURES
+from .folds import fold_of
 from .held_points import HeldPoints, Piece
-from .launch import PATCH_CENTRES, ROUNDING_FOLDS, WALK_POINTS, blocks_for, fold_of, patch_side
+from .launch import PATCH_CENTRES, ROUNDING_FOLDS, WALK_POINTS, blocks_for, patch_side
 from .pacing import Pacer, pair_cost
 from .tuning import TUNING
 
@@ -51,17 +52,18 @@ class _Link:
 class KernelChain:
     def __init__(self, points: Points, columns: Sequence[Block], direct_float64: bool):
         self._points = points
+        self._fold = described = fold_of(points)
         # A copy in float64 is made only once a patch needs it.
-        self._held = cache(lambda dtype: HeldPoints(points, columns, dtype))
-        fold = fold_of(points.metric.kernel)
-        self._terms = points.metric.gower and points.metric.gower.on_device(cupy)
+        self._held = cache(lambda dtype: HeldPoints(points, described, columns, dtype))
+        fold = described.name
         self._side = patch_side(fold)
-        dtype = "float32" if not direct_float64 and points.float32_ok and fits_float32(points) else "float64"
+        float32_ok = not direct_float64 and points.float32_ok and points.metric.own_kernel
+        dtype = "float32" if float32_ok and fits_float32(points) else "float64"
         product = not direct_float64 and fold == "sqeuclidean" and points.width >= TUNING.product_from
         kinds = [(dtype, "product")] * product + [(dtype, fold)]
         if dtype == "float32" and rounds_in_float32(points):
             kinds.append(("float64", fold))
-        self._links = [_Link(*kind, points.width) for kind in kinds]
+        self._links = [_Link(*kind, described.width) for kind in kinds]
         self.error_bound = FLOAT32_ERROR if dtype == "float32" else PRODUCT_ERROR * product
 
     def pieces(self, block: Block) -> Callable[[str], Piece]:
@@ -96,9 +98,8 @@ class KernelChain:
             listed, count, reporting = rejected, remaining, False
 
     def _describe(self, link: _Link, left: Piece, right: Piece) -> tuple[Any, ...]:
-        metric = self._points.metric
         centres = self._centres(left.points) if link.fold == "product" else None
-        measuring = self._points.width, metric.power, self._terms, metric.kernel == "euclidean", centres
+        measuring = self._fold.width, *self._fold.arguments, centres
         trusted = _trusted_share(link.dtype, self._points)
         return left.points, right.points, *measuring, trusted, left.limits, right.limits
 

@@ -11,6 +11,7 @@ from typing import Any
 import cupy
 import numpy as np
 
+from ...inputs import Metric
 from ...support import Array
 from ...tiling import FusedReductions
 from .compiler import compiled
@@ -84,16 +85,20 @@ def padded_width(width: int, dtype: str) -> int:
     return blocks_for(width, per_load) * per_load
 
 
-def fold_of(kernel: str) -> str:
-    return "sqeuclidean" if kernel == "euclidean" else kernel
+def fold_name(metric: Metric) -> str:
+    return "sqeuclidean" if metric.is_euclidean else metric.kernel if metric.own_kernel else "extended"
 
 
 def patch_side(fold: str) -> int:
     """Two folds over the features take twice the registers, which leaves room for a smaller patch."""
-    return QUAD if fold in ("minkowski", "jaccard", "gower") else 2 * QUAD
+    return QUAD if fold in ("minkowski", "jaccard", "gower", "extended") else 2 * QUAD
 
 
-FOLDS = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard", "gower")
+FOLDS = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard", "gower", "extended")
+VARIANTS = (
+    *("euclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard"),
+    *("braycurtis", "canberra", "nan_euclidean", "mahalanobis", "haversine"),
+)
 ROUNDING_FOLDS = ("product", "sqeuclidean", "cityblock", "minkowski")  # the others count, or take a maximum
 _C_TYPES = {"float32": "float", "float64": "double"}
 _OUTPUTS = "int32* int64* int32* int32 int32 int32 int64 int64 int64 int32" + " float64*" * 5
@@ -102,14 +107,14 @@ _MATRIX = f"{ANY_ARRAY} int32 int32 int64 int64 int64 int64 float64 float64 floa
 WALK_POINTS = {
     (dtype, fold, carries): Kernel(
         f"walk_points<{ctype}, {fold.upper()}, {patch_side(fold) // QUAD}, {str(carries).lower()}>",
-        f"int64 uint32* uint32* {dtype}* {dtype}* int32 float64 float64* int32 "
-        f"{dtype}* {dtype} float32* float32* float64* {_OUTPUTS}",
+        f"int64 uint32* uint32* {dtype}* {dtype}* int32 float64 float64* int32 int32 "
+        f"{dtype}* {dtype} float32* float32* int32* float64* {_OUTPUTS}",
     )
     for dtype, ctype in _C_TYPES.items()
     for fold in ("product", *FOLDS)
     for carries in (False, True)
     if not carries or (dtype == "float32" and fold in ROUNDING_FOLDS)
-    if (dtype, fold) != ("float32", "gower")
+    if dtype == "float64" or fold not in ("gower", "extended")
 }
 PATCH_CENTRES = {
     dtype: Kernel(f"patch_centres<{ctype}>", f"{dtype}* int64 int64 int32 {dtype}*")
@@ -118,7 +123,7 @@ PATCH_CENTRES = {
 MEASURE_TABLE = {
     fold: Kernel(
         f"measure_table<{fold.upper()}>",
-        "int64 float64* int64 float64* int64 int32 int32 float64 float64* int32 float64*",
+        "int64 float64* int64 float64* int64 int32 int32 float64 float64* int32 int32 float64*",
     )
     for fold in ("product", *FOLDS)
 }
@@ -140,6 +145,7 @@ GATHER_MATRIX = Kernel("gather_matrix", f"{_MATRIX} int64* int64* int64 int64 fl
 MERGE_LINES = Kernel("merge_lines", "float64* int64 int64* int64* int64 float64* int32 float64*")
 SUM_ROWS = Kernel("sum_rows", "float64* int64 int64 int32 float64*")
 WIDEN = Kernel("widen", f"{ANY_ARRAY} int32 int64 int64 int64 int64 float64 float64* float64*")
+WHITEN = Kernel("whiten", "int64 float64* int64 int64 float64* float64* float64*")
 
 ALL_KERNELS = (
     *WALK_POINTS.values(),
@@ -150,4 +156,5 @@ ALL_KERNELS = (
     MERGE_LINES,
     SUM_ROWS,
     WIDEN,
+    WHITEN,
 )

@@ -8,7 +8,7 @@ import cupy
 from ...inputs import Metric
 from ...support import Advance
 from ..protocol import GpuUnusableError
-from .launch import Kernel, fold_of, patch_side
+from .launch import Kernel, fold_name, patch_side
 from .tuning import TUNING
 
 FIRST_WORK = 2**33  # float32 instructions: some milliseconds on the slowest cards
@@ -18,7 +18,7 @@ LONGEST_BLOCK = 2**35  # the same: some tenths of a second on one multiprocessor
 # The cost of a pair in such instructions. Consumer cards take 32 or 64 times as long over float64.
 FIXED_COST = 32
 FLOAT64_COST = 32
-FEATURE_COSTS = {"minkowski": 32, "gower": 4}
+FEATURE_COSTS = {"minkowski": 32, "gower": 4, "extended": 32}
 
 
 def pair_cost(width: int, dtype: str, fold: str) -> int:
@@ -28,7 +28,7 @@ def pair_cost(width: int, dtype: str, fold: str) -> int:
 
 def check_width(width: int, metric: Metric) -> None:
     """A block folds all features of its patch, and a driver that serves a display ends a launch after 2 s."""
-    fold = fold_of(metric.kernel)
+    fold = fold_name(metric)
     too_long = patch_side(fold) ** 2 * pair_cost(width, "float64", fold) > LONGEST_BLOCK
     if too_long and cupy.cuda.Device().attributes.get("KernelExecTimeout"):
         raise GpuUnusableError(

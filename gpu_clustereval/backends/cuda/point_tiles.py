@@ -78,9 +78,17 @@ class _FusedTile(Tile):
         weights = None
         if rows.weights is not None:
             weights = cupy.asarray(np.concatenate([cast(Floats, side.weights) for side in sides]))
-        outputs = weights, both[:stop], starts, both[stop:], *shape, flags_of(wanted), *tables
+        undefined = None if self.data.metric.own_kernel else cupy.zeros(len(rows), dtype=np.int32)
+        outputs = undefined, weights, both[:stop], starts, both[stop:], *shape, flags_of(wanted), *tables
         chain.measure(pieces, pieces if self.diagonal else chain.pieces(columns), outputs, advance)
+        if undefined is not None:
+            self._refuse(rows.members[cupy.flatnonzero(undefined).get()])
         return self
+
+    def _refuse(self, members: Integers) -> None:
+        """Their table raises for a distance that is not defined, unless that is from a row to itself."""
+        for some in spans(len(members), self.data.device.block_size // len(self.columns)):
+            self.data.distances(members[some], self.columns.members)
 
     def sums_of_rows(self) -> Array:
         return by_cluster(self.columns, self._of_rows)

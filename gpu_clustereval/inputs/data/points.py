@@ -87,15 +87,15 @@ class Points(Data):
             self._check_radians()
         elif metric.function is not None:
             self._fit_units(metric.function)
-        if metric.loop and metric.name.startswith(
-            "weighted"
-        ):  # SciPy checks the weights, and a loop would not
-            device.measure(self, np.ones((1, self.width)), np.ones((1, self.width)))
+        if metric.loop and metric.name.startswith("weighted"):
+            ones = device.xp.ones((1, self.width))
+            device.measure(self, ones, ones)  # SciPy checks the weights, and a loop would not
 
     def distances(self, rows: Integers, columns: Integers) -> Array:
         table = self.device.measure(self, self.take(rows), self.take(columns))
         if not self.metric.own_kernel:
-            table[rows[:, None] == columns] = 0  # not so in some of SciPy's metrics
+            xp = self.device.xp
+            table[xp.asarray(rows)[:, None] == xp.asarray(columns)] = 0  # not so in some of SciPy's metrics
             self._check_measured(table, rows, columns)
         return table
 
@@ -109,12 +109,14 @@ class Points(Data):
         else:
             order = np.argsort(partners)
             for group in np.split(order, np.flatnonzero(np.diff(partners[order])) + 1):
-                distances[group] = self.distances(rows[group], partners[group[:1]])[:, 0]
+                found = self.distances(rows[group], partners[group[:1]])
+                distances[self.device.xp.asarray(group)] = found[:, 0]
         return distances
 
     def _check_measured(self, table: Floats, rows: Integers, columns: Integers) -> None:
         if table.min() >= 0 and table.max() < np.inf:
             return
+        table = on_host(table)
         # A user's 1 - cos can come out just below zero.
         table[(table < 0) & (table > -1e-12 * table.max())] = 0
         for i, j in np.argwhere(~((table >= 0) & (table < np.inf)))[:1]:
@@ -278,7 +280,8 @@ class Points(Data):
     def _fit_whitening(self, weights: Weights | None) -> None:
         """On noise rows too, so that all labelings share one metric, unless they hold a NaN or infinity."""
         blocks = spans(len(self.values), HOST_STEP // self.width)
-        rows = np.flatnonzero(np.concatenate([np.isfinite(self.values[span]).all(axis=1) for span in blocks]))
+        finite = [np.isfinite(on_host(self.values[span])).all(axis=1) for span in blocks]
+        rows = np.flatnonzero(np.concatenate(finite))
         copies: Floats = np.broadcast_to(1.0, len(rows))
         if weights is not None:
             rows = rows[weights.values[rows] > 0]
@@ -290,7 +293,7 @@ class Points(Data):
         shape = len(rows), self.width
 
         def read(span: slice) -> Floats:
-            return self._read(span if len(rows) == len(self.values) else rows[span])
+            return on_host(self._read(span if len(rows) == len(self.values) else rows[span]))
 
         self.whitening, self.unit_exponent = fit_whitening(read, copies, self.metric, self.values.dtype)
         self.centre = find_centre(read, shape)

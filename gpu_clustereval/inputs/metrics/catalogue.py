@@ -45,12 +45,16 @@ class Metric:
 
     @property
     def own_kernel(self) -> bool:
-        """Whether both backends implement it, and its distances need no check."""
+        """Whether it has a form for single pairs, and its distances need no check."""
         return self.kernel in TUNED_KERNELS or self.kernel == "gower"
 
     @property
+    def unweighted_name(self) -> str:
+        return self.name.removeprefix("weighted ")
+
+    @property
     def runs_on_gpu(self) -> bool:
-        return self.precomputed or self.own_kernel
+        return self.function is None and self.unweighted_name not in ("jensenshannon", *_BOOLEAN_SCIPY)
 
     @property
     def loop(self) -> str:

@@ -1,7 +1,7 @@
 // A metric is one or two folds over the features.
 
 // The first two give squared Euclidean distances: by direct differences, and from a product and the lengths.
-enum Metric { SQEUCLIDEAN, PRODUCT, CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, JACCARD, GOWER };
+enum Metric { SQEUCLIDEAN, PRODUCT, CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, JACCARD, GOWER, EXTENDED };
 
 // A step adds one feature of one pair.
 struct Sum {
@@ -42,6 +42,10 @@ template <class T, int COUNT> struct PoweredGap : Sum {
     __device__ T add(T total, T x, T y, int pair, int) const {
         return x == y ? total : total + raised(fabs(x - y), widest[pair], power);
     }
+    __device__ void finish(T (&totals)[COUNT], double exact_power) const {
+#pragma unroll
+        for (int pair = 0; pair < COUNT; ++pair) totals[pair] = widest[pair] * raised(totals[pair], T(1), T(1 / exact_power));
+    }
 };
 
 // Gower's terms hold a factor, a weight and whether it is asymmetric for each feature. NaN is a blank.
@@ -62,10 +66,16 @@ struct GowerWeight : Sum {
     }
 };
 
+enum class Variant;
+template <int COUNT, class Pairs>
+__device__ __forceinline__ void measure_extended(Pairs&, Variant, double, const double*, double (&)[COUNT]);
+
 // Under PRODUCT this gives the products alone.
 template <int METRIC, class T, int COUNT, class Pairs>
-__device__ __forceinline__ void measure(Pairs& pairs, double power, const double* terms, T (&out)[COUNT]) {
-    if constexpr (METRIC == SQEUCLIDEAN) {
+__device__ __forceinline__ void measure(Pairs& pairs, double power, const double* terms, int variant, T (&out)[COUNT]) {
+    if constexpr (METRIC == EXTENDED) {
+        measure_extended(pairs, Variant(variant), power, terms, out);
+    } else if constexpr (METRIC == SQEUCLIDEAN) {
         pairs.fold(SquaredGap(), out);
     } else if constexpr (METRIC == PRODUCT) {
         pairs.fold(Product(), out);
@@ -78,8 +88,7 @@ __device__ __forceinline__ void measure(Pairs& pairs, double power, const double
         step.power = T(power);
         pairs.fold(WidestGap(), step.widest);
         pairs.fold(step, out);
-#pragma unroll
-        for (int pair = 0; pair < COUNT; ++pair) out[pair] = step.widest[pair] * raised(out[pair], T(1), T(1 / power));
+        step.finish(out, power);
     } else if constexpr (METRIC == HAMMING) {
         pairs.fold(Unequal(), out);
         const T share = T(1) / T(pairs.width);

@@ -55,7 +55,8 @@ template <class S, bool CARRIES, bool SHIFTS> struct PatchPairs {
     }
 
     // The next features travel from global memory while the current ones are folded.
-    template <class Step> __device__ __forceinline__ void fold(const Step& step, T (&totals)[S::PAIRS]) {
+    template <int UNROLLED = FEATURES, class Step>
+    __device__ __forceinline__ void fold(const Step& step, T (&totals)[S::PAIRS]) {
         T parts[S::PAIRS] = {};
 #pragma unroll
         for (int pair = 0; pair < S::PAIRS; ++pair) totals[pair] = 0;
@@ -70,7 +71,7 @@ template <class S, bool CARRIES, bool SHIFTS> struct PatchPairs {
 #pragma unroll 1
             for (; first < stop; first += FEATURES) {
                 fetch(first + FEATURES);
-#pragma unroll
+#pragma unroll UNROLLED
                 for (int feature = 0; feature < FEATURES; ++feature) add(step, buffer, first, feature, parts);
                 publish(buffer ^= 1);
             }

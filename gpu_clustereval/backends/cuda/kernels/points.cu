@@ -58,6 +58,17 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
     return least < (SQUARED ? limit * limit : limit);
 }
 
+// A distance that is not defined counts as 0, which is right from a row to itself. The host judges the marked rows.
+template <class S>
+__device__ __forceinline__ void mark_undefined(double (&values)[S::PAIRS], const Place& place, int* undefined) {
+#pragma unroll
+    for (int pair = 0; pair < S::PAIRS; ++pair) {
+        if (values[pair] < infinity()) continue;
+        values[pair] = 0;
+        undefined[place.first_row + clamped(S::row(pair), place.rows - 1)] = 1;
+    }
+}
+
 // Measures and reduces the patches of a tile between rows (`left`) and columns (`right`).
 // No distance is written to global memory. A patch that fails a guard adds nothing: its number joins
 // `rejected`, which starts with their count, and a more exact kernel then takes that as `listed`.
@@ -65,9 +76,9 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
 template <class T, int METRIC, int QUADS, bool CARRIES>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
     walk_points(long long first_patch, const unsigned* listed, unsigned* rejected, const T* left,
-                const T* right, int width, double power, const double* terms, int root,
+                const T* right, int width, double power, const double* terms, int root, int variant,
                 const T* centres, T trusted_share, const float* left_limits, const float* right_limits,
-                const double* weights, OUTPUT_PARAMETERS) {
+                int* undefined, const double* weights, OUTPUT_PARAMETERS) {
     using S = Shape<T, QUADS>;
     using Pairs = PatchPairs<S, CARRIES, METRIC == PRODUCT>;
     constexpr bool SQUARED = METRIC == SQEUCLIDEAN || METRIC == PRODUCT;
@@ -102,7 +113,8 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     Pairs pairs(scratch.stages, width, pitch, left + row * pitch, here.rows, right + column * pitch, here.columns,
                 METRIC == PRODUCT ? centres + row / S::SIDE * pitch : centres);
     T distances[S::PAIRS];
-    measure<METRIC>(pairs, power, terms, distances);
+    measure<METRIC>(pairs, power, terms, variant, distances);
+    if constexpr (METRIC == EXTENDED) mark_undefined<S>(distances, place, undefined);
 
     bool inexact = false;
     if constexpr (METRIC == PRODUCT) inexact = complete_squares<S>(distances, pairs.lengths, place, trusted_share);
@@ -115,7 +127,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
         if (threadIdx.x == 0) rejected[1 + atomicAdd(rejected, 1u)] = place.patch;
         return;
     }
-    if (SQUARED && root) take_roots(distances);
+    if ((SQUARED || METRIC == EXTENDED) && root) take_roots(distances);
 
     const Outputs outputs = {OUTPUT_FIELDS};
     const int row_subcluster = patch_subclusters[0][0], column_subcluster = patch_subclusters[1][0];
@@ -143,7 +155,7 @@ __global__ void __launch_bounds__(THREADS) patch_centres(const T* points, long l
 template <int METRIC>
 __global__ void __launch_bounds__(THREADS, 1)
     measure_table(long long first_block, const double* left, long long rows, const double* right, long long columns,
-                  int width, int depth, double power, const double* terms, int root, double* table) {
+                  int width, int depth, double power, const double* terms, int root, int variant, double* table) {
     using S = Shape<double, 1>;
     using Pairs = PatchPairs<S, false, false>;
     __shared__ Stages<S> stages;
@@ -155,8 +167,8 @@ __global__ void __launch_bounds__(THREADS, 1)
                 clamped(rows - first_row, S::SIDE), right + first_column * pitch + first_feature,
                 clamped(columns - first_column, S::SIDE), nullptr);
     double distances[S::PAIRS];
-    measure<METRIC>(pairs, power, terms, distances);
-    if (METRIC == SQEUCLIDEAN && root) take_roots(distances);
+    measure<METRIC>(pairs, power, terms, variant, distances);
+    if ((METRIC == SQEUCLIDEAN || METRIC == EXTENDED) && root) take_roots(distances);
 #pragma unroll
     for (int pair = 0; pair < S::PAIRS; ++pair) {
         const long long row = first_row + S::row(pair), column = first_column + S::column(pair);
