@@ -17,6 +17,7 @@ class Machine:
     pairs: Mapping[str, tuple[float, float]]  # by `Source.kernel`: for one, and for each of its features
     float32_share: float  # of a product's time
     joining: float  # for a pair and one more labeling in a shared walk
+    merging: float  # on top of that, where each row is a subcluster. The CPU's is in `cpu/sharing.py`
     tallying: float  # of a row's sum to one more cluster, where the pairs do not hide it
     value: float  # in a pass over the rows
     sorting: float  # of one value
@@ -64,6 +65,7 @@ CPU = Machine(
     },
     float32_share=1 / 2,
     joining=0.1 * NANO,
+    merging=0,
     tallying=0,
     value=5 * NANO,
     sorting=20 * NANO,
@@ -87,8 +89,8 @@ COMPILED = replace(
     float32_share=2 / 3,
     tallying=4 * NANO,
 )
-# The start and the float32 product are those of an H100, and the rest is estimated. Float64 takes 3 times
-# as long there, and 32 times or more on consumer cards.
+# The start, the float32 product and the merging are those of an H100, and the rest is estimated. Float64
+# takes 3 times as long there, and 32 times or more on consumer cards.
 GPU = Machine(
     start=0.3,
     byte=0.1 * NANO,
@@ -97,6 +99,7 @@ GPU = Machine(
     pairs=dict.fromkeys(CPU.pairs, (0.008 * NANO, 0.0005 * NANO)),
     float32_share=1 / 8,
     joining=0.0003 * NANO,
+    merging=0.02 * NANO,
     tallying=0,
     value=0.1 * NANO,
     sorting=1 * NANO,

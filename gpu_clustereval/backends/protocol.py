@@ -78,6 +78,10 @@ class Backend(Device, ABC):
         arrange = all_pairs if wanted.between_clusters else inside_clusters
         return arrange(blocks, wanted=wanted), ClusterSums(joint, wanted)
 
+    def may_share_walk(self, data: Data, partitions: Sequence[Partition]) -> bool:
+        """A first judgement of several labelings, before the time is spent to sort their subclusters."""
+        return True
+
     @abstractmethod
     def shares_walk(
         self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions

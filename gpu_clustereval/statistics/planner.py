@@ -10,6 +10,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ..backends.cpu.threads import Workers
 from ..backends.machines import COMPILED, CPU, GPU, Machine
 from ..backends.protocol import Backend
 from ..inputs import Data, Partition, Source
+from ..inputs.labels.joint import estimate_subclusters
 from ..support import Advance
 from ..support.forcing import FORCED
 from .centroids import Centroids
@@ -246,10 +248,18 @@ class Planner:
 
     def _joining(self, machine: Machine) -> float:
         """What one more labeling adds to the shared walk."""
-        return (
-            machine.walk / 2
-            + max(each.request.partition.n for each in self.shared) ** 2 / 2 * machine.joining
+        n = max(each.request.partition.n for each in self.shared)
+        joining = machine.walk / 2 + n**2 / 2 * machine.joining
+        if not machine.merging or len(self.shared) == 1:
+            return joining
+        # The backend splits the labelings before each one adds more than a walk.
+        return min(
+            joining + n * self._subclusters / 2 * machine.merging, walk_seconds(self.source, machine, n)
         )
+
+    @cached_property
+    def _subclusters(self) -> float:
+        return estimate_subclusters([each.request.partition for each in self.shared])
 
     def shared_seconds(self, machine: Machine) -> float:
         if not self.shared:

@@ -1,5 +1,7 @@
 """Many labelings in one walk over the pairs, against the slow reference for each."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slow_reference
@@ -10,10 +12,14 @@ from slow_reference import assert_matches, evaluate_points
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import adding, sharing
-from gpu_clustereval.backends.cpu.backend import NumpyBackend
+from gpu_clustereval.backends.cpu.backend import HOST, NumpyBackend
+from gpu_clustereval.backends.machines import GPU
 from gpu_clustereval.indices.catalogue import select_indices
+from gpu_clustereval.inputs import Source, encode_labels, resolve_metric
 from gpu_clustereval.inputs.metrics.catalogue import METRICS
+from gpu_clustereval.statistics import planner
 from gpu_clustereval.statistics.cluster_sums import all_pairs as pairs
+from gpu_clustereval.statistics.needs import Need, Request
 
 
 def assert_all_match(results, points, labelings, metric="euclidean", tolerance=1e-9, **params):
@@ -174,6 +180,37 @@ def test_fine_labelings_that_cut_across_each_other_are_quicker_apart(k, expected
     rng = np.random.default_rng(0)
     ce.compare(rng.normal(size=(4100, 2)), rng.integers(k, size=(3, 4100)), indices="silhouette")
     assert walks == expected
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_the_gpu_splits_only_labelings_that_cut_across_each_other(cupy, metric, walks, monkeypatch):
+    from gpu_clustereval.backends.cuda import backend as module
+
+    monkeypatch.setattr(module, "GPU", replace(GPU, walk=0))  # as if the rows were many
+    points, labels = blobs([50] * 4)
+    data = cupy.asarray(pdist(points) if metric == "precomputed" else points)
+    unrelated = np.random.default_rng(0).integers(9, size=(3, 200))
+    for labelings, expected in (([labels, labels // 2, labels % 2], [3]), (unrelated, [1, 1, 1])):
+        walks.clear()
+        results = ce.compare(data, labelings, metric=metric, indices="silhouette", backend="cupy")
+        assert_all_match(results, points, dict(enumerate(labelings)))
+        assert walks == expected
+
+
+@pytest.mark.parametrize(("related", "strategy"), [(True, "all pairs"), (False, "pruned")])
+def test_on_a_gpu_a_labeling_that_can_be_pruned_joins_only_related_ones(related, strategy, monkeypatch):
+    """Unrelated ones would be split, and it would then take a whole walk by itself."""
+    monkeypatch.setattr(NumpyBackend, "machine", GPU)
+    monkeypatch.setattr(planner, "least_cost", lambda *_: 1e9)
+    random, n = np.random.default_rng(0), 100_000
+    labels = random.integers(100, size=n)
+    rivals = [labels >> bit & 1 if related else random.integers(2, size=n) for bit in [*range(6)] * 2]
+    source = Source.read(np.zeros((n, 32)), resolve_metric("euclidean", None))
+    requests = [
+        Request(encode_labels(each, None), Need.SILHOUETTES, None, source.metric)
+        for each in [labels, *rivals]
+    ]
+    assert planner.Planner(HOST, source, requests).routes[0].strategy == strategy
 
 
 def test_the_gpu_does_not_read_a_matrix_more_often_than_apart(cupy, walks, monkeypatch):

@@ -10,7 +10,8 @@ import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs import Data, DistanceMatrix, JointLabelings, Metric, Points
+from ...inputs import Data, DistanceMatrix, JointLabelings, Metric, Partition, Points
+from ...inputs.labels.joint import estimate_subclusters
 from ...support import Advance, Array, Device, Integers, T, on_gpu, spans
 from ...tiling import (
     Block,
@@ -25,6 +26,7 @@ from ...tiling import (
     most_open,
 )
 from ..cpu.backend import NumpyBackend
+from ..machines import GPU
 from ..protocol import Backend, WalkSetup
 from .folds import Fold, fold_of
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
@@ -46,6 +48,7 @@ from .tables import measure_table
 from .tuning import fused_block_limits
 
 TALLY_LINES = 8  # that each labeling keeps, by block and then whole
+WRITING = 2  # the sums to subclusters takes as long as merging them for so many labelings
 
 
 class CupyBackend(Backend):
@@ -89,6 +92,17 @@ class CupyBackend(Backend):
         ):
             return None
         return schedule, ClusterSums(joint, wanted)
+
+    def may_share_walk(self, data: Data, partitions: Sequence[Partition]) -> bool:
+        """Splitting them takes one more walk. Those that cut across each other take longer to merge."""
+        n = max(partition.n for partition in partitions)
+        if data.metric.precomputed:
+            sending = 0 if on_gpu(data.values) else data.values.dtype.itemsize * GPU.byte
+            pair = GPU.pair("stored", 0, False) + sending
+        else:
+            pair = GPU.pair("product" if data.has_product else "direct", data.width, data.float32_ok)
+        merging = n * estimate_subclusters(partitions) / 2 * GPU.merging * (len(partitions) + WRITING)
+        return merging <= (GPU.walk + n * n / 2 * pair) / 2
 
     def shares_walk(
         self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions

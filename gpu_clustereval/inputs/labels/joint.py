@@ -8,6 +8,7 @@ from ...support import Integers
 from .partition import Partition
 
 NOISE = -1
+SAMPLED_ROWS = 4096
 
 
 class JointLabelings:
@@ -59,6 +60,16 @@ class JointLabelings:
         if self.partitions[labeling].n == self.partition.n:
             return slice(None)
         return np.flatnonzero(self.labels[labeling][self.partition.codes] != NOISE)
+
+
+def estimate_subclusters(partitions: Sequence[Partition]) -> float:
+    """By Chao's estimator, from how many of them a sample meets once and twice."""
+    n, random = len(partitions[0].row_labels), np.random.default_rng(0)
+    rows = random.choice(n, min(n, SAMPLED_ROWS), replace=False)
+    hashes = sum(each.codes_with_noise[rows] * random.integers(2**62) for each in partitions)
+    counts = np.unique(hashes, return_counts=True)[1]
+    once, twice = (int(np.count_nonzero(counts == times)) for times in (1, 2))
+    return len(counts) + min(once**2 / (2 * twice + 2), (n - len(rows)) * once / len(rows))
 
 
 def joint_members(partitions: Sequence[Partition]) -> Integers | None:

@@ -39,6 +39,8 @@ def walk_all_pairs(
 def _walk_in_full(
     backend: Backend, data: Data, partitions: Sequence[Partition], wanted: FusedReductions, advance: Advance
 ) -> list[PairSummary]:
+    if len(partitions) > 1 and not backend.may_share_walk(data, partitions):
+        return _walk_apart(backend, data, partitions, wanted, advance)
     joint = JointLabelings(partitions)
     members = data.over(joint.partition.members)
     if (plan := backend.set_up_walk(members, joint, wanted)) is None:
