@@ -23,6 +23,7 @@ class Case:
     points: np.ndarray
     labelings: list
     weights: dict  # the keyword, if any
+    params: dict  # the metric's
 
     def stored_as(self, storage):
         if self.metric != "precomputed":
@@ -47,11 +48,10 @@ class Case:
             )
             across = np.outer(np.cos(latitudes), np.cos(latitudes))
             return 2 * np.arcsin(np.sqrt(halves[..., 0] + across * halves[..., 1]))
-        if name in TAME:
-            return squareform(
-                pdist(points != 0 if METRICS[name].preparation == "boolean" else points.astype(float), name)
-            )
-        return distance_matrix(points, "hamming" if name == "matching" else name, **PARAMS.get(name, {}))
+        if name in TAME or "w" in self.params:
+            rows = points != 0 if METRICS[name].preparation == "boolean" else points.astype(float)
+            return squareform(pdist(rows, name, **self.params))
+        return distance_matrix(points, "hamming" if name == "matching" else name, **self.params)
 
     def has_tiny_angles(self):
         """Under cosine and correlation, the digits are promised for angles above 1e-6."""
@@ -76,13 +76,13 @@ class Case:
                 yield scores, of_rows
 
 
-def generate(metric, seed, n_labelings, is_sparse):
+def generate(metric, seed, n_labelings, is_sparse, feature_weights=False):
     rng = np.random.default_rng([seed, *metric.encode()])
     sizes = [rng.integers(18, 30), *rng.choice([1, 2, 3, 7, 12], rng.integers(3, 8))]
     labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     if rng.random() < 0.3:
         labels.sort()
-    points = _points(rng, METRICS[metric], labels, is_sparse, seed)
+    points = _points(rng, METRICS[metric], labels, is_sparse, seed, metric in TAME or feature_weights)
     others = [labels // 2, rng.integers(4, size=len(labels))]
     labelings = [
         np.where(rng.random(len(labels)) < 0.1, -1, each) if rng.random() < 0.3 else each
@@ -93,18 +93,22 @@ def generate(metric, seed, n_labelings, is_sparse):
         if METRICS[metric].whitens:
             each[each < 0] = 0  # the variances are those of the rows that are scored
         each[:4] = 0, 0, 1, 2
-    return Case(metric, points, labelings, weights)
+    params = PARAMS.get(metric, {})
+    if feature_weights:
+        params = params | {"w": np.append(rng.lognormal(size=points.shape[1] - 1), 0)}
+    return Case(metric, points, labelings, weights, params)
 
 
-def _points(rng, metric, labels, is_sparse, seed):
+def _points(rng, metric, labels, is_sparse, seed, is_tame):
     n, width = len(labels), 2 if metric.name == "haversine" else rng.choice([3, 6, 26])
+    width = max(width, 6) if is_tame and "unit" in metric.preparation else width  # or angles would be tiny
     width = 3 if metric.whitens else width
     centres = 3 * rng.normal(size=(labels.max() + 1, width))
     points = centres[labels] + rng.normal(size=(n, width))
     if metric.preparation == "boolean":
         return np.c_[np.ones(n), points > 0]
-    if metric.name in TAME:
-        return np.abs(points) / 20 + 0.01
+    if is_tame:
+        return np.abs(np.round(points) if metric.name == "hamming" else points) / 20 + 0.01
     # In turns, so that a quick run meets every shape.
     shapes = "plain", "ties", "equal rows", "equal clusters", "far groups"
     shape = shapes[(seed + len(metric.name)) % len(shapes)]

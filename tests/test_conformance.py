@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from generated_cases import PARAMS, generate
+from generated_cases import generate
 
 import gpu_clustereval as ce
 from gpu_clustereval.inputs.metrics.catalogue import METRICS
@@ -21,6 +21,7 @@ SUMS = ["silhouette", "energy"]
 WITH_EXTREMES = [*SUMS, "dunn", "sse", "calinski_harabasz"]
 EUCLIDEAN = ["euclidean", "sqeuclidean", "cosine", "correlation"]
 SQUARED = EUCLIDEAN[1:]
+WEIGHTED = [name for name, metric in METRICS.items() if "w" in metric.accepts and name != "gower"]
 COMMON = [*EUCLIDEAN, "cityblock", "gower", "nan_euclidean", "precomputed"]  # these get more seeds
 
 
@@ -33,6 +34,8 @@ class Route(NamedTuple):
     backends: tuple = ("numpy", "compiled", "cupy")
     layout: str = "tiles"
     apart: bool = False
+    fits_gpu: bool = True  # whether a copy of all points does
+    feature_weights: bool = False
 
 
 CPU = "numpy", "compiled"
@@ -53,6 +56,8 @@ ROUTES = {
     "centroids, sparse": Route("centroids", SQUARED[:2], SUMS, **SPARSE),
     "sorted columns": Route("sorted columns", ["cityblock", "hamming", "matching", "gower"], SUMS, 2),
     "pruned": Route("pruned", EUCLIDEAN, [*SUMS, "dunn"], 2),
+    "pruned, in tiles": Route("pruned", ["euclidean"], [*SUMS, "dunn"], backends=("cupy",), fits_gpu=False),
+    "feature weights": Route("all pairs", WEIGHTED, backends=("cupy",), feature_weights=True),
 }
 PAIRINGS = [
     (name, metric, backend)
@@ -75,17 +80,20 @@ def test_a_route_gives_the_plain_scores(name, metric, backend, shrink_tiles, for
     monkeypatch.setattr(one_table, "DIRECT_DIFFERENCES", 0)
     monkeypatch.setattr(gaps, "least_for_closed_form", lambda *_: 3)
     monkeypatch.setattr(pruning, "SAMPLE_ROWS", 20)
-    indices = route.indices + ["davies_bouldin"] * (metric == "euclidean")
+    if not route.fits_gpu:
+        monkeypatch.setattr("gpu_clustereval.backends.cuda.backend.SLOT_BYTES", math.inf)
+    indices = route.indices + ["davies_bouldin"] * (metric == "euclidean" and not route.feature_weights)
     n_seeds = request.config.getoption("seeds")
     n_seeds = n_seeds if backend == "numpy" and metric in COMMON else math.ceil(n_seeds / 6)
+    n_seeds = math.ceil(n_seeds / 5) if route.feature_weights else n_seeds
 
     for seed in range(n_seeds):
         shrink_tiles(768 if name == "one table" else (8, 14, 32)[seed // 2 % 3])
         storage = route.storages[seed % len(route.storages)]
-        case = generate(metric, seed, route.labelings, storage == "sparse")
+        case = generate(metric, seed, route.labelings, storage == "sparse", route.feature_weights)
         if case.has_tiny_angles():
             continue
-        options = {"metric": metric, "metric_params": PARAMS.get(metric), "indices": indices} | case.weights
+        options = {"metric": metric, "metric_params": case.params, "indices": indices} | case.weights
         results = ce.compare(case.stored_as(storage), case.labelings, **options)
         for result, (scores, widths) in zip(results.values(), case.expected(), strict=True):
             taken.append(result.plan.strategy == route.strategy)

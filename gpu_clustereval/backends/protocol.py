@@ -10,9 +10,12 @@ from ..support import Advance, Array, Device, Floats, Integers
 from ..tiling import (
     Block,
     ClusterSums,
+    Extremes,
     FusedReductions,
     Reducer,
+    RowMeans,
     Schedule,
+    Slots,
     all_pairs,
     cut_blocks,
     inside_clusters,
@@ -89,8 +92,25 @@ class Backend(Device, ABC):
         """Whether the sums of these labelings fit together, and are quicker so."""
 
     def takes_slots(self, width: int, partition: Partition) -> bool:
-        """Whether it has `sum_slots` for Euclidean points."""
+        """Whether it has `sum_slots` and `tally_slots` for Euclidean points."""
         return False
+
+    def sum_slots(
+        self,
+        data: Data,
+        partition: Partition,
+        slots: Slots,
+        wanted: FusedReductions,
+        extremes: Extremes,
+        advance: Advance,
+        direct: bool,
+    ) -> tuple[Array, float]:
+        """The slots' sums, and the `error_bound` of the means."""
+        raise NotImplementedError
+
+    def tally_slots(self, partition: Partition, slots: Slots, sums: Array, found: RowMeans) -> None:
+        """Enters those sums into blank means."""
+        raise NotImplementedError
 
     def searches_quickly(self, data: Data, n: int) -> bool:
         """Whether the CPU's `candidate_search` serves for the neighbours among these `n` members."""

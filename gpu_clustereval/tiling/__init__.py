@@ -13,5 +13,5 @@ from .schedules import (
     rows_against,
     rows_against_clusters,
 )
-from .slots import Slots, SlotTiles, ranges
+from .slots import Slots, SlotTiles, ranges, repeat
 from .sums import ClusterSums

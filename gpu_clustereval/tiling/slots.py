@@ -3,16 +3,25 @@
 A *slot* is a member together with a cluster, and collects the sum of the distances between the two.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..support import Integers
+from ..support import Array, Integers
 
 
-def ranges(starts: Integers, counts: Integers) -> Integers:
+def repeat(values: NDArray[Any], counts: Integers, xp: Any) -> Array:
+    """As in NumPy. On a GPU, the host's work grows with the runs and not with their lengths."""
+    if xp is np:
+        return np.repeat(values, counts)
+    runs = xp.searchsorted(xp.asarray(np.cumsum(counts)), xp.arange(int(counts.sum())), "right")
+    return xp.asarray(values)[runs]
+
+
+def ranges(starts: Integers, counts: Integers, xp: Any = np) -> Array:
     """So many numbers from each start, one run after another."""
-    return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return xp.arange(int(counts.sum())) + repeat(starts - (np.cumsum(counts) - counts), counts, xp)
 
 
 class SlotTiles(NamedTuple):
@@ -43,6 +52,6 @@ class SlotTiles(NamedTuple):
 
 
 class Slots(NamedTuple):
-    members: Integers
-    targets: Integers  # the clusters
-    tiles: SlotTiles
+    members: Array
+    targets: Array  # the clusters
+    tiles: SlotTiles  # on the host

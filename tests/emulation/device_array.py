@@ -174,6 +174,8 @@ for _name in (
     "invert",
     "and",
     "or",
+    "lshift",
+    "rshift",
 ):
     setattr(DeviceArray, f"__{_name}__", _operator(getattr(operator, f"__{_name}__")))
 for _name in (*ARITHMETIC, "or"):

@@ -83,7 +83,9 @@ def _most_steps(name):
 
     Only a tile of distances may grow, with the features, which the backend limits on a card with a display.
     """
-    folds_features = name.startswith(("walk_points", "measure_table")) and name != "measure_table<PRODUCT>"
+    folds_features = (
+        name.startswith(("walk_points", "walk_slots", "measure_table")) and name != "measure_table<PRODUCT>"
+    )
     return 2**31 if folds_features else 2**23
 
 

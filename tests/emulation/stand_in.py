@@ -12,7 +12,7 @@ from .kernel_process import KernelProcess
 from .pool import CARD_BYTES, POOL
 
 FUNCTIONS = """
-    abs arange ascontiguousarray cos count_nonzero flatnonzero full maximum minimum nonzero ones
+    abs arange ascontiguousarray cos count_nonzero diff flatnonzero full maximum minimum nonzero ones
     searchsorted sqrt where zeros
 """
 # CuPy's argsort is always stable.

@@ -58,9 +58,11 @@ def test_weighted_dunn_alone_is_pruned_with_cupy(cupy, tune):
     assert_pruning_changes_nothing(points, labels, backend="cupy", indices="dunn", sample_weight=weights)
 
 
-def test_close_calls_are_settled_in_tables_that_fit_the_gpu(cupy, tune, monkeypatch):
+@pytest.mark.parametrize("slots", [False, True])
+def test_close_calls_are_settled_in_tables_that_fit_the_gpu(cupy, tune, monkeypatch, slots):
     from gpu_clustereval.backends.cuda.backend import CupyBackend
 
+    monkeypatch.setattr(CupyBackend, "takes_slots", lambda *_: slots)
     sizes, measure = [], CupyBackend.measure
 
     def count(backend, points, left, right):

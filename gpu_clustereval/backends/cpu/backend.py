@@ -14,7 +14,18 @@ from ...inputs import Data, DistanceMatrix, JointLabelings, Partition, Points
 from ...inputs.metrics.distances import measure_table
 from ...support import Advance, Array, Device, Floats, Integers, T, on_host, spans
 from ...support.forcing import FORCED
-from ...tiling import Block, Extremes, FusedReductions, Reducer, Reduction, Runs, Schedule, Slots, drive
+from ...tiling import (
+    Block,
+    Extremes,
+    FusedReductions,
+    Reducer,
+    Reduction,
+    RowMeans,
+    Runs,
+    Schedule,
+    Slots,
+    drive,
+)
 from ..machines import COMPILED, Machine
 from ..protocol import Backend, WalkSetup
 from .adding import membership
@@ -107,7 +118,6 @@ class NumpyBackend(Backend):
         advance: Advance,
         direct: bool,
     ) -> tuple[Floats, float]:
-        """The slots' sums, and the `error_bound` of the means."""
         from .compiled.slot_tiles import sum_slots
 
         tiles = slots.tiles.cut(self._fused_side(data.width, partition.n))
@@ -116,6 +126,12 @@ class NumpyBackend(Backend):
         return sum_slots(
             self.workers, kind, data, partition, slots._replace(tiles=tiles), wanted, extremes, advance
         )
+
+    def tally_slots(self, partition: Partition, slots: Slots, sums: Floats, found: RowMeans) -> None:
+        from .compiled.pruning import tally_slots
+
+        about = partition.codes.astype(np.intp), partition.masses.astype(np.float64)
+        tally_slots(slots.members, slots.targets, sums, *about, found.arrays)
 
     def searches_quickly(self, data: Data, n: int) -> bool:
         return takes_tree(data, n) or (self.compiled and takes_loop(data))

@@ -16,11 +16,14 @@ from ...support import Advance, Array, Device, Integers, T, on_gpu, spans
 from ...tiling import (
     Block,
     ClusterSums,
+    Extremes,
     FusedReductions,
     Reducer,
     Reduction,
+    RowMeans,
     Runs,
     Schedule,
+    Slots,
     Tile,
     drive,
     most_open,
@@ -35,6 +38,7 @@ from .matrix_tiles import MatrixTiles, matrix_schedule
 from .memory import (
     MERGED_SHARE,
     ROOM_BLOCKS,
+    SORTED_SHARE,
     UPLOAD_SHARE,
     choose_block_size,
     free_bytes,
@@ -44,10 +48,12 @@ from .memory import (
 from .merging import merge_lines
 from .pacing import check_width
 from .point_tiles import PointTiles
+from .slot_tiles import SlotWalk, tally_slots
 from .tables import measure_table
 from .tuning import fused_block_limits
 
 TALLY_LINES = 8  # that each labeling keeps, by block and then whole
+SLOT_BYTES = 200  # for each row of a pruned walk, beside its points
 WRITING = 2  # the sums to subclusters takes as long as merging them for so many labelings
 
 
@@ -118,6 +124,28 @@ class CupyBackend(Backend):
         else:
             held = partial(Tile, data, mirrored=schedule.mirrored)
             drive(schedule, reducers, lambda rows: partial(held, rows), map, advance)
+
+    def takes_slots(self, width: int, partition: Partition) -> bool:
+        """Where all points fit in float32 and in float64."""
+        return partition.n * (12 * width + SLOT_BYTES) <= free_bytes() * SORTED_SHARE
+
+    def sum_slots(
+        self,
+        data: Any,
+        partition: Partition,
+        slots: Slots,
+        wanted: FusedReductions,
+        extremes: Extremes,
+        advance: Advance,
+        direct: bool,
+    ) -> tuple[Array, float]:
+        walk = SlotWalk(data, partition, slots, direct)
+        self.pairs_measured += walk.n_pairs
+        return walk.run(wanted, extremes, advance), walk.chain.error_bound
+
+    def tally_slots(self, partition: Partition, slots: Slots, sums: Array, found: RowMeans) -> None:
+        masses = cupy.asarray(partition.masses, dtype=np.float64)
+        tally_slots(slots, sums, self.indices(partition.codes), masses, found)
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""

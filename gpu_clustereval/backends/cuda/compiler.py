@@ -9,7 +9,18 @@ import cupy
 
 from .tuning import COMPILED_IN, TUNING
 
-SOURCES = ("common", "storage", "patch", "metrics", "extended", "reduce", "points", "matrices", "segments")
+SOURCES = (
+    "common",
+    "storage",
+    "patch",
+    "metrics",
+    "extended",
+    "reduce",
+    "points",
+    "slots",
+    "matrices",
+    "segments",
+)
 
 # Float32 roots in one instruction, good to 2**-23. Float64 is not affected.
 OPTIONS = ("--prec-sqrt=false",)

@@ -116,8 +116,18 @@ WALK_POINTS = {
     if not carries or (dtype == "float32" and fold in ROUNDING_FOLDS)
     if dtype == "float64" or fold not in ("gower", "extended")
 }
+WALK_SLOTS = {
+    (dtype, fold, carries): Kernel(
+        f"walk_slots<{_C_TYPES[dtype]}, {fold.upper()}, {str(carries).lower()}>",
+        f"int64 uint32* uint32* {dtype}* float32* {dtype}* {dtype} int32 int32 "
+        "int64* int32 int64* int64* float64* int64 int32" + " float64*" * 4,
+    )
+    for dtype, fold, carries in WALK_POINTS
+    if fold in ("product", "sqeuclidean")
+}
+TALLY_SLOTS = Kernel("tally_slots", "int32 int64 int64* int64* float64* int64*" + " float64*" * 4 + " int64*")
 PATCH_CENTRES = {
-    dtype: Kernel(f"patch_centres<{ctype}>", f"{dtype}* int64 int64 int32 {dtype}*")
+    dtype: Kernel(f"patch_centres<{ctype}>", f"{dtype}* int64 int64* int64 int64* {dtype}*")
     for dtype, ctype in _C_TYPES.items()
 }
 MEASURE_TABLE = {
@@ -149,6 +159,8 @@ WHITEN = Kernel("whiten", "int64 float64* int64 int64 float64* float64* float64*
 
 ALL_KERNELS = (
     *WALK_POINTS.values(),
+    *WALK_SLOTS.values(),
+    TALLY_SLOTS,
     *PATCH_CENTRES.values(),
     *MEASURE_TABLE.values(),
     *WALK_MATRIX.values(),

@@ -1,8 +1,8 @@
 """Tiles between points that are never held: one kernel measures and reduces them."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import cast
+from functools import cache, cached_property
+from typing import Any, cast
 
 import cupy
 import numpy as np
@@ -10,9 +10,9 @@ import numpy as np
 from ...inputs import NOISE, Points
 from ...support import Advance, Array, Floats, Integers, part_of, spans
 from ...tiling import Block, Extremes, FusedReductions, Schedule, Tile
-from .held_points import Piece
-from .kernel_chain import FLOAT32_ERROR, KernelChain
-from .launch import GROUP, blocks_for, flags_of
+from .held_points import HeldPoints, Piece, centres_of
+from .kernel_chain import FLOAT32_ERROR, KernelChain, Link
+from .launch import GROUP, WALK_POINTS, blocks_for, flags_of
 from .merging import by_cluster, squares_by_cluster
 
 # With more pairs than both to confirm, ties are so many that a kernel in float64 is quicker than tables.
@@ -24,15 +24,21 @@ class PointTiles:
     def __init__(self, points: Points, schedule: Schedule, advance: Advance):
         self.points = points
         self.schedule = schedule
-        self.chain = KernelChain(points, schedule.columns, direct_float64=schedule.wanted.squares)
+        self.chain = chain = KernelChain(points, WALK_POINTS, direct_float64=schedule.wanted.squares)
+        # A copy in float64 is made only once a patch needs it.
+        self._held = cache(lambda dtype: HeldPoints(points, chain.fold, schedule.columns, dtype))
         self._advance = advance
 
     @cached_property
     def float64_chain(self) -> KernelChain:
-        return KernelChain(self.points, self.schedule.columns, direct_float64=True)
+        return KernelChain(self.points, WALK_POINTS, direct_float64=True)
+
+    def pieces(self, block: Block) -> Callable[[str], Piece]:
+        """By dtype."""
+        return cache(lambda dtype: self._held(dtype)[block])
 
     def __call__(self, rows: Block) -> Callable[[Block], Tile]:
-        pieces = self.chain.pieces(rows)
+        pieces = self.pieces(rows)
 
         def make(columns: Block) -> Tile:
             advance = part_of(self._advance, len(rows) * len(columns) / self.schedule.n_pairs)
@@ -80,7 +86,17 @@ class _FusedTile(Tile):
             weights = cupy.asarray(np.concatenate([cast(Floats, side.weights) for side in sides]))
         undefined = None if self.data.metric.own_kernel else cupy.zeros(len(rows), dtype=np.int32)
         outputs = undefined, weights, both[:stop], starts, both[stop:], *shape, flags_of(wanted), *tables
-        chain.measure(pieces, pieces if self.diagonal else chain.pieces(columns), outputs, advance)
+        column_pieces = pieces if self.diagonal else self._tiles.pieces(columns)
+
+        def arguments(link: Link) -> tuple[Any, ...]:
+            left, right, centres = pieces(link.dtype), column_pieces(link.dtype), None
+            if link.fold == "product":
+                centres = centres_of(left.points, np.append(np.arange(0, len(rows), chain.side), len(rows)))
+            measuring = chain.fold.width, *chain.fold.arguments, centres, link.trusted_share
+            return left.points, right.points, *measuring, left.limits, right.limits, *outputs
+
+        count = blocks_for(len(rows), chain.side) * blocks_for(len(columns), chain.side)
+        chain.measure(count, arguments, advance)
         if undefined is not None:
             self._refuse(rows.members[cupy.flatnonzero(undefined).get()])
         return self
@@ -108,9 +124,8 @@ class _FusedTile(Tile):
         gaps = records[:, 0].min(axis=1)
         if self.error_bound == FLOAT32_ERROR and not self._confirm(found, records, gaps, diameters):
             chain, again = self._tiles.float64_chain, _FusedTile(self._tiles, self.rows, self.columns)
-            again.run(
-                chain, chain.pieces(self.rows), FusedReductions(extremes=True), lambda _: None
-            ).search_extremes(found)
+            pieces = self._tiles.pieces(self.rows)
+            again.run(chain, pieces, FusedReductions(extremes=True), lambda _: None).search_extremes(found)
             return
         found.note_gaps(np.arange(len(gaps)), gaps)
         found.note_diameters(self.rows.clusters, diameters[self.rows.clusters])

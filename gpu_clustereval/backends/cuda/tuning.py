@@ -13,6 +13,7 @@ class Tuning:
     resident_blocks: int = 2  # on a multiprocessor, which caps the registers of the float32 kernels
     product_from: int = 24  # features; Euclidean patches of narrower data take direct differences
     block_rows: int = 2**17  # of a tile's side; a tile should outlast the host's work on it
+    batch_patches: int = 2**18  # of a pruned walk, that go through the chain of kernels together
     stripe_patches: int = 128  # a stripe's points should stay in the L2 cache
     task_rows: int = 128  # of a distance matrix, in one block; at most 256
     largest_block: int = 2**26  # values in a table or piece, where memory allows

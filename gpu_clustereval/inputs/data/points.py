@@ -145,7 +145,7 @@ class Points(Data):
         values = self.values
         if isinstance(rows, slice):
             return values[rows]
-        index = self.device.xp.asarray(rows) if on_gpu(values) else rows
+        index = self.device.xp.asarray(rows) if on_gpu(values) else on_host(rows)
         # take() is the faster gather, but it copies an array that is not contiguous and aligned.
         plain = values.flags.c_contiguous and (on_gpu(values) or values.flags.aligned)
         return values.take(index, axis=0) if plain else values[index]

@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
-from ...support import Array, Device, Integers, Rows
+from ...support import Array, Device, Integers, Rows, on_gpu
 from ..metrics.catalogue import Metric
 
 
@@ -35,8 +35,10 @@ class Data(ABC):
         view.members = members
         return view
 
-    def among(self, members: Integers) -> Self:
-        """With just these of its members."""
+    def among(self, members: Array) -> Self:
+        """With just these of its members. If they lie on a GPU, so must the numbers that `take` then gets."""
+        if on_gpu(members) and self.members is not None:
+            return self.over(self.device.xp.asarray(self.members)[members])
         return self.over(self.rows_of(members))
 
     def rows_of(self, members: Rows) -> Any:

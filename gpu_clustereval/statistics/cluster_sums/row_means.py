@@ -45,9 +45,10 @@ def sums_to_clusters(
 
 def close_calls(backend: Backend, partition: Partition, means: RowMeans) -> Integers:
     """The rows whose two least means tie, or may be in the wrong order."""
-    own_sums, least, second = map(backend.to_host, (means.own_sums, means.least, means.second))
-    scale = np.maximum(least, own_sums / partition.masses[partition.codes])
-    return np.flatnonzero(second - least <= max(means.error_bound, 2 * TIE) * scale)
+    xp, codes = backend.xp, backend.indices(partition.codes)
+    scale = xp.maximum(means.least, means.own_sums / xp.asarray(partition.masses)[codes])
+    close = means.second - means.least <= max(means.error_bound, 2 * TIE) * scale
+    return backend.to_host(xp.flatnonzero(close))
 
 
 def settle_runner_up(backend: Backend, data: Data, partition: Partition, means: RowMeans) -> Integers:
@@ -63,7 +64,10 @@ def silhouette_widths(
     """Of these members, or of all. A row alone in its cluster scores 0, as does 0/0."""
     xp, widths = backend.xp, backend.xp.empty(len(own_sums))
     for span in spans(len(widths), backend.block_size):
-        others = xp.asarray(partition.others(span if members is None else members[span]))
+        if members is None and partition.weights is None:  # this keeps the host from a pass over the rows
+            others = xp.asarray(partition.sizes - 1.0)[backend.indices(partition.codes)[span]]
+        else:
+            others = xp.asarray(partition.others(span if members is None else members[span]))
         own = own_sums[span] / xp.where(others > 0, others, 1.0)
         larger = xp.maximum(own, least[span])
         widths[span] = xp.where((others > 0) & (larger > 0), (least[span] - own) / larger, 0.0)

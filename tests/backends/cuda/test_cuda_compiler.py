@@ -66,8 +66,10 @@ def feature_loop(code):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_float32_feature_loops_are_arithmetic_with_wide_loads(built, architecture):
     kernels = disassemble(built[architecture][1])
-    loops = {name: feature_loop(code) for name, code in kernels.items() if "walk_pointsIf" in name}
-    assert len(loops) == 11
+    loops = {
+        name: feature_loop(code) for name, code in kernels.items() if re.search("walk_(points|slots)If", name)
+    }
+    assert len(loops) == 15
     for name, loop in loops.items():
         assert arithmetic(loop) >= 0.8 * len(loop), name
         assert all(".128" in each for each in loop if each[:3] in ("LDG", "LDS")), name

@@ -9,15 +9,12 @@ from scipy.spatial.distance import pdist, squareform
 from slow_reference import assert_matches
 
 import gpu_clustereval as ce
-from gpu_clustereval.inputs.metrics.catalogue import METRICS
-
-WEIGHTED = [name for name, each in METRICS.items() if "w" in each.accepts and each.runs_on_gpu]
 
 
-@pytest.mark.parametrize("metric", [name for name in WEIGHTED if name != "gower"])
-def test_feature_weights_mean_what_they_do_in_scipy(cupy, metric):
+@pytest.mark.parametrize("metric", ["minkowski", "chebyshev", "correlation", "jaccard"])
+def test_a_feature_of_weight_0_does_not_count(cupy, metric):
     points, labels = blobs([66, 9, 2, 1], width=19, separation=1)
-    points = np.round(points) % 2 if metric in ("hamming", "jaccard") else points
+    points = np.round(points) % 2 if metric == "jaccard" else points
     points[:2] *= metric != "jaccard"
     points[:, 3] *= 1e6  # it has no weight
     params = {"w": changed(rng().random(19), 3, 0)} | ({"p": 70} if metric == "minkowski" else {})

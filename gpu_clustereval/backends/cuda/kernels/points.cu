@@ -58,6 +58,24 @@ __device__ __forceinline__ bool has_close_pair(float (&values)[S::PAIRS], const 
     return least < (SQUARED ? limit * limit : limit);
 }
 
+// Applies both guards, and lists the patch if it fails one. All threads of the block get the same answer.
+// The origins are the positions at which the limits begin.
+template <class S, int METRIC, class T>
+__device__ __forceinline__ bool is_rejected(T (&values)[S::PAIRS], const T (&length_parts)[2], const Place& place,
+                                            T trusted_share, const float* row_limits, const float* column_limits,
+                                            long long row_origin, long long column_origin, unsigned* rejected) {
+    bool inexact = false;
+    if constexpr (METRIC == PRODUCT) inexact = complete_squares<S>(values, length_parts, place, trusted_share);
+    if constexpr (sizeof(T) == sizeof(float)) {
+        if (row_limits)
+            inexact |= has_close_pair<S, METRIC == SQEUCLIDEAN || METRIC == PRODUCT>(
+                values, place, row_limits + (place.first_row - row_origin), column_limits + (place.first_column - column_origin));
+    }
+    if (!(METRIC == PRODUCT || row_limits) || !__syncthreads_or(inexact)) return false;
+    if (threadIdx.x == 0) rejected[1 + atomicAdd(rejected, 1u)] = place.patch;
+    return true;
+}
+
 // A distance that is not defined counts as 0, which is right from a row to itself. The host judges the marked rows.
 template <class S>
 __device__ __forceinline__ void mark_undefined(double (&values)[S::PAIRS], const Place& place, int* undefined) {
@@ -71,7 +89,7 @@ __device__ __forceinline__ void mark_undefined(double (&values)[S::PAIRS], const
 
 // Measures and reduces the patches of a tile between rows (`left`) and columns (`right`).
 // No distance is written to global memory. A patch that fails a guard adds nothing: its number joins
-// `rejected`, which starts with their count, and a more exact kernel then takes that as `listed`.
+// `rejected`, which starts with their count, and a more exact kernel then takes those as `listed`.
 // Without `listed` it takes all patches. Only points that were rounded come with limits. `weights` is by position, or null.
 template <class T, int METRIC, int QUADS, bool CARRIES>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIES ? RESIDENT_BLOCKS : 1)
@@ -81,7 +99,6 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
                 int* undefined, const double* weights, OUTPUT_PARAMETERS) {
     using S = Shape<T, QUADS>;
     using Pairs = PatchPairs<S, CARRIES, METRIC == PRODUCT>;
-    constexpr bool SQUARED = METRIC == SQEUCLIDEAN || METRIC == PRODUCT;
     __shared__ union {
         Stages<S> stages;
         Partials<S> partials;
@@ -91,16 +108,10 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     __shared__ Weights<S> patch_weights;
     __shared__ Place place;  // waits here, since the fold needs all registers
 
-    // Patches are numbered down a stripe of rows first, so that those which run together share their points.
-    const unsigned patch = listed ? listed[1 + first_patch + blockIdx.x] : (unsigned)first_patch + blockIdx.x;
-    const unsigned down = ((unsigned)rows + S::SIDE - 1) / S::SIDE;
-    const unsigned across = ((unsigned)(column_stop - column_start) + S::SIDE - 1) / S::SIDE;
-    const unsigned top = patch / (STRIPE_PATCHES * across) * STRIPE_PATCHES, within = patch - top * across;
-    const unsigned height = clamped(down - top, STRIPE_PATCHES);
-    const long long row = (long long)(top + within % height) * S::SIDE, column = (long long)(within / height) * S::SIDE;
-    const Place here = {row, column_start + column, clamped(rows - row, S::SIDE),
-                        clamped(column_stop - column_start - column, S::SIDE), patch};
-    if (here.first_column + here.columns - 1 <= here.first_row) return;
+    const unsigned patch = listed ? listed[first_patch + blockIdx.x] : (unsigned)first_patch + blockIdx.x;
+    const Place here = locate<S>(patch, 0, rows, column_start, column_stop - column_start);
+    if (here.is_below_diagonal()) return;
+    const long long row = here.first_row, column = here.first_column - column_start;
     if (threadIdx.x == 0) place = here;
     if (threadIdx.x < 2 * S::SIDE) {
         const int side = threadIdx.x / S::SIDE, line = threadIdx.x % S::SIDE;
@@ -116,18 +127,9 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
     measure<METRIC>(pairs, power, terms, variant, distances);
     if constexpr (METRIC == EXTENDED) mark_undefined<S>(distances, place, undefined);
 
-    bool inexact = false;
-    if constexpr (METRIC == PRODUCT) inexact = complete_squares<S>(distances, pairs.lengths, place, trusted_share);
-    if constexpr (sizeof(T) == sizeof(float)) {
-        if (left_limits)
-            inexact |= has_close_pair<S, SQUARED>(distances, place, left_limits + place.first_row,
-                                                   right_limits + (place.first_column - column_start));
-    }
-    if ((METRIC == PRODUCT || left_limits) && __syncthreads_or(inexact)) {
-        if (threadIdx.x == 0) rejected[1 + atomicAdd(rejected, 1u)] = place.patch;
+    if (is_rejected<S, METRIC>(distances, pairs.lengths, place, trusted_share, left_limits, right_limits, 0, column_start, rejected))
         return;
-    }
-    if ((SQUARED || METRIC == EXTENDED) && root) take_roots(distances);
+    if ((METRIC == SQEUCLIDEAN || METRIC == PRODUCT || METRIC == EXTENDED) && root) take_roots(distances);
 
     const Outputs outputs = {OUTPUT_FIELDS};
     const int row_subcluster = patch_subclusters[0][0], column_subcluster = patch_subclusters[1][0];
@@ -139,14 +141,17 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) && !CARRIE
         reduce_mixed<S>(distances, place, outputs, patch_subclusters, patch_weights, scratch.quad);
 }
 
-// The mean of each `side` rows of a block. Any point near them would do, so rounding does no harm.
+// For each run of rows, the mean of its first few. Any point near them would do, so rounding does no harm.
+// A run's rows are listed in `members`, or else consecutive.
 template <class T>
-__global__ void __launch_bounds__(THREADS) patch_centres(const T* points, long long rows, long long pitch, int side, T* centres) {
-    const long long first = thread_number() / pitch * side, feature = thread_number() % pitch;
-    const int count = clamped(rows - first, side);
-    if (!count) return;
+__global__ void __launch_bounds__(THREADS) patch_centres(const T* points, long long pitch, const long long* starts,
+                                                         long long runs, const long long* members, T* centres) {
+    const long long run = thread_number() / pitch, feature = thread_number() % pitch;
+    if (run >= runs) return;
+    const long long first = starts[run];
+    const int count = clamped(starts[run + 1] - first, GROUP);
     T sum = 0;
-    for (int row = 0; row < count; ++row) sum += points[(first + row) * pitch + feature];
+    for (long long row = first; row < first + count; ++row) sum += points[(members ? members[row] : row) * pitch + feature];
     centres[thread_number()] = sum / T(count);
 }
 

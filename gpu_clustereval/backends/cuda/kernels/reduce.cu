@@ -75,7 +75,19 @@ struct Place {
     __device__ long long first(int side) const { return side ? first_column : first_row; }
     __device__ int count(int side) const { return side ? columns : rows; }
     __device__ bool crosses_diagonal() const { return first_column < first_row + rows; }
+    __device__ bool is_below_diagonal() const { return first_column + columns - 1 <= first_row; }
 };
+
+// Patches are numbered down a stripe of rows first, so that those which run together share their points.
+template <class S>
+__device__ __forceinline__ Place locate(unsigned patch, long long first_row, long long rows, long long first_column,
+                                        long long columns) {
+    const unsigned down = ((unsigned)rows + S::SIDE - 1) / S::SIDE, across = ((unsigned)columns + S::SIDE - 1) / S::SIDE;
+    const unsigned top = patch / (STRIPE_PATCHES * across) * STRIPE_PATCHES, within = patch - top * across;
+    const unsigned height = clamped(down - top, STRIPE_PATCHES);
+    const long long row = (long long)(top + within % height) * S::SIDE, column = (long long)(within / height) * S::SIDE;
+    return {first_row + row, first_column + column, clamped(rows - row, S::SIDE), clamped(columns - column, S::SIDE), patch};
+}
 
 template <class S> using Subclusters = int[2][S::SIDE];  // of the rows, and of the columns
 // Likewise. They are 1 where the rows have none, since a fused product costs what a plain addition does.
@@ -91,8 +103,8 @@ template <class T> __device__ __forceinline__ T more_extreme(bool greatest, T fi
 }
 
 // For a full patch between two subclusters, or inside one: each thread first reduces its own registers.
-template <class S, class T>
-__device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], const Place& place, const Outputs& outputs,
+template <class S, class T, class Target>
+__device__ __forceinline__ void reduce_uniform(const T (&distances)[S::PAIRS], const Place& place, const Target& outputs,
                                                int row_subcluster, int column_subcluster, const Weights<S>& weights,
                                                Partials<S>& partials) {
     constexpr int V = S::V, SPAN = S::SPAN;

@@ -18,7 +18,7 @@ import numpy as np
 
 from ....backends.protocol import Backend, ShardResult
 from ....inputs import Data
-from ....support import Array, Floats, Integers, spans
+from ....support import Array, Floats, Integers, spans, xp_of
 from ...centroids import Centroids
 from ...centroids.dense_means import DenseMeans
 
@@ -38,11 +38,11 @@ def unpack(keys: Integers) -> tuple[Integers, Integers]:
 
 
 class Candidates(NamedTuple):
-    """Pairs of a row and a cluster that no bound rules out."""
+    """Pairs of a row and a cluster that no bound rules out. They lie where the rows' codes do."""
 
-    rows: Integers  # places among those that were given
-    clusters: Integers
-    mean_squares: Floats
+    rows: Array  # places among those that were given
+    clusters: Array
+    mean_squares: Array
     examined: int  # for how many pairs V was computed
 
 
@@ -53,14 +53,13 @@ class Bounds:
     shortfalls: Floats  # for each cluster, the most that D^2 can be under m
     moments: dict[int, Floats]  # of the clusters for which V is cheaper than their distances
 
-    def contenders(
-        self, backend: Backend, points: Data, codes: Integers, means: bool, gap: float
-    ) -> Candidates:
+    def contenders(self, backend: Backend, points: Data, codes: Array, means: bool, gap: float) -> Candidates:
         """The other clusters that could give these rows their least mean, or a distance under `gap`."""
-        numbered_codes = pack(codes, np.arange(len(codes)))
+        xp = xp_of(codes)
+        numbered_codes = pack(codes, xp.arange(len(codes)))
         found, _ = backend.map_shards(_find_contenders, points, numbered_codes, None, self, means, gap)
         *arrays, examined = zip(*found, strict=True)
-        rows, clusters, mean_squares = map(np.concatenate, arrays)
+        rows, clusters, mean_squares = map(xp.concatenate, arrays)
         return Candidates(rows, clusters, mean_squares, sum(examined))
 
 
@@ -177,13 +176,14 @@ def _within(backend: Backend, table: Array, allowances: Array, places: Array, ce
 def _find_contenders(
     backend: Backend,
     points: Data,
-    numbered_codes: Integers,
+    numbered_codes: Array,
     _: None,
     bounds: Bounds,
     means: bool,
     gap: float,
 ) -> ShardResult:
-    xp, order = backend.xp, np.argsort(numbered_codes, kind="stable")
+    xp, of_codes = backend.xp, xp_of(numbered_codes)
+    order = of_codes.argsort(numbered_codes, kind="stable")
     origin, positions, shortfalls = map(xp.asarray, (bounds.origin, bounds.positions, bounds.shortfalls))
     variances, centroids = positions[:, -1] ** 2, xp.ascontiguousarray(positions[:, :-1])
 
@@ -191,10 +191,10 @@ def _find_contenders(
         """Of their squared distances to anything, beyond what the margin covers."""
         return backend.row_sums(block, squared=True) * (2.0**-46 * (points.width + 8)) + 2.0**-1000
 
-    def near_the_border(table: Array, codes: Integers, own: Array, errors: Array) -> Array:
+    def near_the_border(table: Array, codes: Array, own: Array, errors: Array) -> Array:
         """Of two rows closer than `gap`, one is within half of it from the plane between their centroids."""
-        begins = np.diff(codes, prepend=-1) > 0
-        present, places = xp.asarray(codes[begins]), xp.asarray(np.cumsum(begins) - 1)
+        begins = of_codes.diff(codes, prepend=-1) > 0
+        present, places = xp.asarray(codes[begins]), xp.asarray(begins.cumsum() - 1)
         apart = backend.squared_distances(centroids, centroids[present]) + rounding(centroids[present])
         limits = (xp.sqrt(apart) * gap + variances[:, None]) * MARGIN
         return _within(backend, table, limits, places, own * MARGIN - variances[xp.asarray(codes)] + errors)
@@ -234,7 +234,8 @@ def _find_contenders(
             kept = xp.ones(len(found), dtype=bool)
             kept[examined] = ~rule_out(rows, lines[examined], backend.to_host(clusters[examined]), ceilings)
             clusters, lines, squares = clusters[kept], lines[kept], squares[kept]
-        lines, clusters, squares = map(backend.to_host, (lines, clusters, squares))
+        if of_codes is np:
+            lines, clusters, squares = map(backend.to_host, (lines, clusters, squares))
         return Candidates(numbers[lines], clusters, squares, len(examined))
 
     width = min(max(len(positions), points.width), max(1, backend.block_size // FEWEST_ROWS))

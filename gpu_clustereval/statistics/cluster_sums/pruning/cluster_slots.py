@@ -2,21 +2,25 @@
 
 import numpy as np
 
-from ....backends.cpu.backend import NumpyBackend
+from ....backends.protocol import Backend
 from ....inputs import Data, Partition
 from ....support import Advance, Floats
-from ....tiling import Extremes, FusedReductions, RowMeans, RowTally, Slots, SlotTiles, ranges
+from ....tiling import Extremes, FusedReductions, RowMeans, RowTally, Slots, SlotTiles, ranges, repeat
 from .meetings import Meetings, RowGroupPairs
 
 
 class ClusterSlots(Meetings):
-    """Each cluster is a group. The first slots are the members with their own clusters."""
+    """Each cluster is a group. The first slots are the members with their own clusters.
 
-    def __init__(self, backend: NumpyBackend, data: Data, partition: Partition):
+    What is as long as the rows stays on the backend's device.
+    """
+
+    def __init__(self, backend: Backend, data: Data, partition: Partition):
         self._backend, self._data, self._partition = backend, data, partition
-        self.members, self.sizes = partition.order, partition.sizes
+        xp, self.sizes = backend.xp, partition.sizes
+        self.members = partition.order if xp is np else xp.argsort(backend.indices(partition.codes))
         self.group_of_cluster = np.arange(partition.k)
-        self.codes = np.repeat(self.group_of_cluster, partition.sizes)
+        self.codes = repeat(self.group_of_cluster, partition.sizes, xp)
 
     def count_calls(self, pairs: RowGroupPairs, loads: Floats) -> int:
         return 1
@@ -34,7 +38,11 @@ class ClusterSlots(Meetings):
         sums, error_bound = self._backend.sum_slots(
             self._data, self._partition, slots, wanted, extremes, advance, direct
         )
-        return self._tally(slots, sums, wanted, error_bound) if wanted.own_sums else None
+        if not wanted.own_sums:
+            return None
+        found = RowTally(self._backend.xp, self._partition.n, wanted.runner_up).finish(error_bound)
+        self._backend.tally_slots(self._partition, slots, sums, found)
+        return found
 
     def _lay_out(self, pairs: RowGroupPairs, span: slice | None) -> Slots:
         sizes, starts, n = self.sizes, self._partition.starts, self._partition.n
@@ -48,19 +56,11 @@ class ClusterSlots(Meetings):
             (n + np.cumsum(visitors) - visitors, visitors, starts, sizes, np.zeros_like(sizes)),
             (begins[::2], sizes[first], begins[1::2], sizes[second], np.ones_like(first)),
         ]
+        xp = self._backend.xp
+        of_couples = self.members[ranges(starts[whole], sizes[whole], xp)]
+        targets = repeat(np.append(visits.met, others), np.append(visits.counts, sizes[whole]), xp)
         return Slots(
-            np.concatenate([self.members, visits.members, self.members[ranges(starts[whole], sizes[whole])]]),
-            np.concatenate(
-                [self.codes, np.repeat(visits.met, visits.counts), np.repeat(others, sizes[whole])]
-            ),
+            xp.concatenate([self.members, xp.asarray(visits.members), of_couples]),
+            xp.concatenate([self.codes, targets]),
             SlotTiles(*map(np.concatenate, zip(*kinds, strict=True))),
         )
-
-    def _tally(self, slots: Slots, sums: Floats, wanted: FusedReductions, error_bound: float) -> RowMeans:
-        from ....backends.cpu.compiled.pruning import tally_slots
-
-        partition = self._partition
-        found = RowTally(np, partition.n, wanted.runner_up).finish(error_bound)
-        about = partition.codes.astype(np.intp), partition.masses.astype(np.float64)
-        tally_slots(slots.members, slots.targets, sums, *about, found.arrays)
-        return found

@@ -5,23 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....support import Advance, Floats, Integers
-from ....tiling import Extremes, FusedReductions, RowMeans
+from ....support import Advance, Array, Floats, Integers, on_host, xp_of
+from ....tiling import Extremes, FusedReductions, RowMeans, repeat
 from .bounds import pack, unpack
 
 
 class RowGroupPairs(NamedTuple):
     """Members in runs. Those of a run lie in one group, and meet one group. The latter ascend."""
 
-    members: Integers
+    members: Array  # these alone may lie on a GPU
     own: Integers  # for each run, as are the next two
     met: Integers
     counts: Integers
 
     def only(self, runs: Any) -> "RowGroupPairs":
-        return RowGroupPairs(
-            self.members[np.repeat(runs, self.counts)], self.own[runs], self.met[runs], self.counts[runs]
-        )
+        members = self.members[repeat(runs, self.counts, xp_of(self.members))]
+        return RowGroupPairs(members, self.own[runs], self.met[runs], self.counts[runs])
 
     @property
     def couples(self) -> Integers:
@@ -30,25 +29,26 @@ class RowGroupPairs(NamedTuple):
 
 
 class Meetings(ABC):
-    members: Integers  # a group after another
-    codes: Integers  # their clusters
+    members: Array  # a group after another
+    codes: Array  # their clusters
     sizes: Any  # of the groups
     group_of_cluster: Integers
 
-    def pair_up(
-        self, members: Integers, codes: Integers, rows: Integers, clusters: Integers
-    ) -> RowGroupPairs:
+    def pair_up(self, members: Array, codes: Array, rows: Array, clusters: Array) -> RowGroupPairs:
         """Each of these `rows` meets the group of one of `clusters`. `codes` are the members' clusters."""
-        keys = pack(self.group_of_cluster[clusters], rows)
+        xp = xp_of(rows)
+        group_of_cluster = xp.asarray(self.group_of_cluster)
+        keys = pack(group_of_cluster[clusters], rows)
         keys.sort()
         if len(self.sizes) < len(self.group_of_cluster):  # a row may then ask for a group twice
             keys = keys[np.diff(keys, prepend=-1) > 0]
         met, rows = unpack(keys)
-        own = self.group_of_cluster[codes[rows]]
-        begins = np.ones(len(keys), bool)
+        own = group_of_cluster[codes[rows]]
+        begins = xp.ones(len(keys), bool)
         begins[1:] = (met[1:] != met[:-1]) | (own[1:] != own[:-1])
-        starts = np.flatnonzero(begins)
-        return RowGroupPairs(members[rows], own[starts], met[starts], np.diff(starts, append=len(keys)))
+        starts = xp.flatnonzero(begins)
+        counts = np.diff(on_host(starts), append=len(keys))
+        return RowGroupPairs(members[rows], on_host(own[starts]), on_host(met[starts]), counts)
 
     def loads(self, pairs: RowGroupPairs) -> Floats:
         """For each run, what its two groups ask of each other, as a share of all pairs between them."""

@@ -9,10 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ....backends.cpu.backend import NumpyBackend
 from ....backends.protocol import Backend
 from ....inputs import TIE, Data, JointLabelings, Partition, Source
-from ....support import Advance, Integers, part_of, spans
+from ....support import Advance, Array, Integers, on_host, part_of, spans, xp_of
 from ....tiling import Extremes, FusedReductions, RowMeans, RowTally
 from ...centroids import centroids_of
 from ...needs import Request
@@ -22,7 +21,7 @@ from .cluster_groups import ClusterGroups, most_mixed
 from .cluster_slots import ClusterSlots
 from .meetings import Meetings
 
-Chosen: TypeAlias = tuple[Integers, Integers]  # some members, and their clusters
+Chosen: TypeAlias = tuple[Array, Array]  # some members, and their clusters
 
 GATHER_COST = 100  # of a row that is measured against one more cluster
 PREPARING_COST = 200  # of a row, before its bounds
@@ -36,6 +35,10 @@ ROW_WAIT = 0.15
 CONTENDER_WAIT = 0.1
 TILE_WAIT = 1200  # and as much again with extremes
 CLUSTER_WAIT = 500  # for its moments, and again in each table of bounds that uses them
+# With slots on the GPU, only the last applies. These are estimates.
+SLOTS_WAIT = 5000  # for the whole walk, and as much again with extremes
+GPU_COSTS = 200, 8  # of a row and of a bound, whose tables take several passes
+PADDING_COST = 2 * 128**2  # of a cluster, whose patches are not full
 
 SAMPLE_ROWS = 512
 PROBES = 16  # rows that are measured for a first gap
@@ -52,7 +55,12 @@ class Costs:
         machine = backend.machine
         self.idle, self.dearness = machine.idle_pairs(width, float32_ok), machine.dearness(width, float32_ok)
         row, entry = COMPILED_COSTS if backend.compiled else (PREPARING_COST, ENTRY_COST)
-        self.preparing = partition.n * ((row + entry * partition.k) * self.dearness + ROW_WAIT * self.idle)
+        row_wait, self.contender_wait, self._tile_wait, padding = ROW_WAIT, CONTENDER_WAIT, TILE_WAIT, 0
+        if machine.waits_for_host and backend.takes_slots(width, partition):
+            (row, entry), padding = GPU_COSTS, partition.k * PADDING_COST
+            row_wait, self.contender_wait, self._tile_wait = 0, 0, SLOTS_WAIT
+        for_a_row = (row + entry * partition.k) * self.dearness + row_wait * self.idle
+        self.preparing = partition.n * for_a_row + padding
 
     def moments(self) -> float:
         partition = self._partition
@@ -65,7 +73,7 @@ class Costs:
         calls = (
             TILES_IN_A_CALL * self._backend.tile_side**2 * (self.dearness if self._backend.compiled else 1)
         )
-        return max(calls, TILE_WAIT * (1 + wanted.extremes) * self.idle)
+        return max(calls, self._tile_wait * (1 + wanted.extremes) * self.idle)
 
 
 def least_cost(backend: Backend, source: Source, request: Request) -> float:
@@ -98,12 +106,13 @@ class PrunedWalk:
         backend, data = self._backend, self._data
         self._groups: Meetings = (
             ClusterSlots(backend, data, partition)
-            if isinstance(backend, NumpyBackend) and backend.takes_slots(data.width, partition)
+            if backend.takes_slots(data.width, partition)
             else ClusterGroups(backend, data, self._joint)
         )
         self._bounds = bound_clusters(centroids, with_moments=False)
         places = np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)
-        sample = self._groups.members[places], self._groups.codes[places]
+        index = xp_of(self._groups.members).asarray(places)
+        sample = on_host(self._groups.members[index]), on_host(self._groups.codes[index])
         if wanted.extremes:
             self._probe_gap(sample)
         found = self._contenders(sample)
@@ -134,7 +143,7 @@ class PrunedWalk:
         pairs = meetings.counts @ (sizes[meetings.met] / np.maximum(loads, 1))
         rows = meetings.counts[loads <= 1].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
         rows *= self._costs.dearness if backend.compiled else 1
-        waiting = len(found.rows) * CONTENDER_WAIT * self._costs.idle
+        waiting = len(found.rows) * self._costs.contender_wait * self._costs.idle
         calls = self._groups.count_calls(meetings, loads) * self._costs.tile(self._wanted)
         inside = np.square(sizes).sum() / 2
         return inside + weight * (pairs + rows + waiting) + calls + self._costs.preparing
@@ -153,7 +162,8 @@ class PrunedWalk:
         gap = math.sqrt(gap) if self._data.metric.squared else gap
         means &= self._wanted.other_means
         if not (gap or means):  # nothing is closer than equal rows
-            return Candidates(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), 0)
+            xp = xp_of(chosen[0])
+            return Candidates(xp.empty(0, np.intp), xp.empty(0, np.intp), xp.empty(0), 0)
         return self._bounds.contenders(self._backend, self._data.among(chosen[0]), chosen[1], means, gap)
 
     def run(self, advance: Advance) -> RowMeans:
