@@ -81,6 +81,16 @@ def test_float32_dunn_rests_on_two_float64_distances(cupy, tune, force, batch):
     assert found.scores == pytest.approx(wanted.scores, rel=1e-12)
 
 
+def test_outliers_around_a_large_cluster_take_few_slots(cupy, monkeypatch):
+    from gpu_clustereval.backends.cuda.backend import CupyBackend
+
+    counts, tally = [], CupyBackend.tally_slots
+    monkeypatch.setattr(CupyBackend, "tally_slots", lambda *all: counts.append(len(all[3])) or tally(*all))
+    points = np.vstack([rng().normal(size=(120, 20)), 30 * np.eye(20)])
+    assert_pruning_changes_nothing(points, np.r_[[20] * 120, :20], backend="cupy", indices="silhouette")
+    assert 0 < max(counts) < 3 * len(points)
+
+
 def test_chosen_rows_meet_their_own_cluster_too(launches, force, monkeypatch):
     from gpu_clustereval.statistics.cluster_sums import sampled
 

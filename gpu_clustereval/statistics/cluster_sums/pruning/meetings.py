@@ -33,6 +33,7 @@ class Meetings(ABC):
     codes: Array  # their clusters
     sizes: Any  # of the groups
     group_of_cluster: Integers
+    max_size_ratio = np.inf  # of two groups that meet whole
 
     def pair_up(self, members: Array, codes: Array, rows: Array, clusters: Array) -> RowGroupPairs:
         """Each of these `rows` meets the group of one of `clusters`. `codes` are the members' clusters."""
@@ -68,6 +69,8 @@ class Meetings(ABC):
         in_span = (stops - self.sizes >= span.start) & (stops <= span.stop)
         apart = pairs.own != pairs.met
         whole = apart & (self.loads(pairs) > 1) & in_span[pairs.own] & in_span[pairs.met]
+        ours, theirs = self.sizes[pairs.own], self.sizes[pairs.met]
+        whole &= np.maximum(ours / theirs, theirs / ours) <= self.max_size_ratio
         return pairs.only(apart & ~whole), unpack(np.unique(pairs.couples[whole]))
 
     @abstractmethod
