@@ -12,7 +12,10 @@ from typing import Any
 
 import numpy as np
 
+OPERATORS = "lt le eq ne gt ge add sub mul truediv floordiv mod pow and or lshift rshift"
 CARD_BYTES = 80 * 10**9  # an H100
+CONTENDERS = 1.5  # of a row, in a table of bounds
+MOST_FOUND = 10_000  # in a vector, such as the runs of those contenders
 _STAGING = np.ones(2**27, np.uint8)  # as CuPy's pinned buffers, which are used again
 
 
@@ -48,12 +51,23 @@ class Hollow:
     def astype(self, dtype: Any, copy: bool = True) -> "Hollow":
         return Hollow(self.shape, dtype, self.value)
 
+    def ravel(self) -> "Hollow":
+        return self._like((self.size,))
+
+    def copy(self) -> "Hollow":
+        return self
+
+    def sort(self) -> None:
+        pass
+
     def take(self, index: "Hollow", axis: int = 0) -> "Hollow":
         return self[index]
 
     def __getitem__(self, index: Any) -> "Hollow":
         parts = index if isinstance(index, tuple) else (index,)
         arrays = [at for at, part in enumerate(parts) if isinstance(part, Hollow)]
+        if arrays and not self.size:
+            return self
         plain = tuple(0 if at in arrays else part for at, part in enumerate(parts))
         shape = list(self.view[plain].shape)
         if arrays:
@@ -82,7 +96,7 @@ def _elementwise(function: Any) -> Any:
     return call
 
 
-for _name in ("lt", "le", "eq", "ne", "gt", "ge", "add", "sub", "mul", "truediv", "floordiv", "mod", "and"):
+for _name in OPERATORS.split():
     _function = getattr(operator, f"__{_name}__")
     setattr(Hollow, f"__{_name}__", _elementwise(_function))
     setattr(Hollow, f"__r{_name}__", _elementwise(_function))
@@ -98,6 +112,11 @@ def _asarray(array: Any, dtype: Any = None) -> Hollow:
     return Hollow(array.shape, dtype or array.dtype)
 
 
+def _flatnonzero(mask: Hollow) -> Hollow:
+    count = int(CONTENDERS * mask.shape[1]) if mask.ndim == 2 else min(len(mask), MOST_FOUND)
+    return Hollow(count * bool(mask.value), np.int64)
+
+
 def hollow_cupy() -> ModuleType:
     cupy: Any = ModuleType("cupy")
     cupy.ndarray, cupy.asarray, cupy.ascontiguousarray = Hollow, _asarray, lambda array: array
@@ -105,9 +124,10 @@ def hollow_cupy() -> ModuleType:
     cupy.zeros = lambda shape, dtype=float: Hollow(shape, dtype, 0)
     cupy.full = lambda shape, value, dtype=float: Hollow(shape, dtype, value)
     cupy.arange = lambda *ends, dtype=np.int64: Hollow(len(range(*ends)), dtype)
-    cupy.argsort = lambda array: Hollow(array.shape, np.int64)
+    cupy.argsort = lambda array, kind=None: Hollow(array.shape, np.int64)
+    cupy.concatenate = lambda arrays: Hollow(sum(map(len, arrays)), arrays[0].dtype)
     cupy.searchsorted = lambda array, values, side="left": Hollow(values.shape, np.int64)
-    cupy.flatnonzero = lambda mask: Hollow(len(mask) * bool(mask.value), np.int64)
+    cupy.flatnonzero = _flatnonzero
     cupy.nonzero = lambda mask: (Hollow(0, np.int64),) * mask.ndim
     for name in ("abs", "sqrt", "minimum", "maximum", "where"):
         setattr(cupy, name, _elementwise(getattr(np, name)))
