@@ -1,4 +1,4 @@
-"""The one record through which tests and benchmarks overrule the planner."""
+"""The one record through which tests, benchmarks and `doctor` overrule the planner."""
 
 from dataclasses import dataclass
 

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cuda.diagnosis import Setup, diagnose
+from gpu_clustereval.cli import doctor
 from gpu_clustereval.cli.main import main
 from gpu_clustereval.statistics import medoids
 
@@ -62,12 +63,17 @@ def test_with_every_device_hidden(requested, status, verdict):
     assert "Reinstall" not in done.stdout
 
 
-def test_with_a_working_gpu(cupy, monkeypatch):
+def test_with_a_working_gpu(launches, monkeypatch):
+    from gpu_clustereval.backends.cuda.launch import ALL_KERNELS
+
     monkeypatch.delenv(DEFAULT_VARIABLE)
     done = CliRunner().invoke(main, ["doctor"], catch_exceptions=False)
     assert done.exit_code == 0
     assert "Backend: cupy for data on the GPU" in done.output
-    assert done.output.count("agree to") == 4
+    assert done.output.count("agree to") == 10
+    launched, known = {name for name, blocks in launches if blocks}, {each.name for each in ALL_KERNELS}
+    assert {name for name in known if "PRODUCT" in name or "SQEUCLIDEAN" in name} <= launched
+    assert {name.partition("<")[0] for name in launched} == {name.partition("<")[0] for name in known}
 
 
 def test_a_gpu_that_gives_wrong_scores(cupy, monkeypatch):
@@ -76,6 +82,8 @@ def test_a_gpu_that_gives_wrong_scores(cupy, monkeypatch):
     def wrong_on_the_gpu(backend, *arguments):
         return right(backend, *arguments) * (1.001 if backend.name == "cupy" else 1)
 
+    cases = doctor._cases
+    monkeypatch.setattr(doctor, "_cases", lambda labels: list(cases(labels))[-4:])
     monkeypatch.setattr(medoids, "paired_distances", wrong_on_the_gpu)
     done = CliRunner().invoke(main, ["doctor"], catch_exceptions=False)
     assert (done.exit_code, done.output.count("DIFFER by 1e-03")) == (1, 4)
