@@ -130,6 +130,7 @@ class Trial:
         if case.rivals:
             found |= self.time_shared()
             found["right"] &= found["shared_error"] <= 1e-5
+            met.append(found["shared_seconds"] <= found["loop_seconds"])
         if case.times_baseline:
             baseline, values = torch_peer.Baseline(self.points, self.labels), []
             seconds = seconds_of(lambda: values.append(baseline.silhouette()))

@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import distributions
 from importlib.util import find_spec
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from card import ROOT, add_rehearsal_option, card, report
@@ -17,6 +18,7 @@ from scipy.spatial.distance import pdist
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cuda.diagnosis import describe_card, inspect_setup
+from gpu_clustereval.support.forcing import FORCED
 
 Findings = Iterator[dict[str, Any]]
 PACKAGES = ("cupy", "cuda-toolkit", "numpy", "nvidia-cuda-nvrtc", "scipy", "torch", "jax")
@@ -158,6 +160,8 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
         (20, "cityblock"),
         (20, "minkowski"),
         (20, "jaccard"),
+        (20, "braycurtis"),
+        (3, "mahalanobis"),
         (5, "precomputed"),
     ):
         points = random.normal(size=(n, width)) + random.normal(size=(n, width))[labels]
@@ -167,6 +171,8 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
         for dtype, tolerance in (("float32", 1e-5), ("float64", 1e-9)):
             name = f"{n:,} x {width}, {dtype}, {metric}"
             yield name, data.astype(dtype), [labels], options, tolerance
+            if metric == "euclidean":
+                yield f"{name}, pruned", data.astype(dtype), [labels], {"strategy": "pruned"}, tolerance
             if width in (40, 5):
                 yield f"{name}, shared", data.astype(dtype), [labels % 5 - 1, labels], options, tolerance
     yield f"{n:,} x 5, all indices", points, [labels % 3, labels], {"indices": "all"}, 1e-9
@@ -174,7 +180,9 @@ def _every_path(n: int) -> Iterator[tuple[str, Any, Any, dict[str, Any], float]]
 
 def _first(data: Any, labelings: Any, backend: str, options: dict[str, Any]) -> ce.Evaluation:
     """Among several, the first is merged from the subclusters of the others."""
-    return ce.compare(data, labelings, backend=backend, **options)[0]
+    options = options.copy()
+    with patch.object(FORCED, "strategy", options.pop("strategy", "")):
+        return ce.compare(data, labelings, backend=backend, **options)[0]
 
 
 def races(cupy: Any, rehearse: bool) -> Findings:

@@ -79,6 +79,7 @@ def plan(rehearse: bool) -> list[Phase]:
         Phase({"targets": script("gpu", "--part", "targets")}, 0.4),
         Phase({"tests": tests} | checks("large", "races") | sanitized, 0.75),
         Phase(checks("threshold"), 0.5),
+        Phase({"calls": script("gpu_calls")}, 0.8),
         Phase({"shapes": script("gpu", "--part", "shapes")}, 1),
     ]
 

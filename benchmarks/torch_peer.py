@@ -99,6 +99,15 @@ class Baseline:
         return min(paces, key=paces.__getitem__)
 
 
+def connectivity(points: torch.Tensor, labels: torch.Tensor) -> float:
+    """From each row's 10 nearest neighbours, by chunked torch.cdist and topk."""
+    penalties, total = 1 / torch.arange(1.0, 11, dtype=torch.float64, device=points.device), 0.0
+    for some, own in zip(points.split(4096), labels.split(4096), strict=True):
+        nearest = torch.cdist(some, points).topk(11, largest=False).indices[:, 1:]
+        total += float(((labels[nearest] != own[:, None]) * penalties).sum())
+    return total
+
+
 def copy_bandwidth(device: str, count: int) -> float:
     """Bytes read and written each second, in a copy of `count` floats."""
     source = torch.rand(count, device=device)

@@ -44,6 +44,18 @@ def test_the_sanitizers_are_aimed_at_all_our_kernels(cupy, monkeypatch):
     assert aimed == {kernel.name.partition("<")[0] for kernel in ALL_KERNELS}
 
 
+def test_the_calls_of_users_pass_a_rehearsal(cupy, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    import gpu_calls
+
+    findings = [each for case in gpu_calls.CASES for each in gpu_calls.measure(case, cupy, rehearse=True)]
+    assert {each["case"].partition(",")[0] for each in findings} == set(gpu_calls.CALLS)
+    for each in findings:
+        assert each["right"], each
+        assert each.get("baseline_value", each["value"]) == pytest.approx(each["value"], abs=1e-3)
+
+
 def test_without_a_gpu_it_fails_at_once(prove):
     status, proof = prove(CUDA_VISIBLE_DEVICES="")
     assert (status, proof["passed"], proof["steps"]["targets"]["status"]) == (1, False, "not run")
