@@ -199,10 +199,6 @@ def table_with_blank_blocks(seed, offset):
 @pytest.mark.parametrize("offset", [1990, -1e9, 1e15])
 @pytest.mark.parametrize("metric", ["gower", "nan_euclidean"])
 def test_whole_blocks_of_blanks_far_from_zero(backend, shrink_tiles, way, metric, offset):
-    if (backend, metric) == ("cupy", "nan_euclidean"):
-        with pytest.raises(ValueError, match="nan_euclidean"):
-            ce.evaluate([[0], [1], [2]], [0, 0, 1], metric=metric)
-        return
     shrink_tiles(16)
     frame, labels = table_with_blank_blocks(int(offset) % 7, offset)
     if metric == "gower":
