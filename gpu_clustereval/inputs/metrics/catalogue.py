@@ -20,6 +20,12 @@ TIE = 1e-12  # distances, or sums of them, this close in relative terms count as
 
 # Both backends implement these.
 TUNED_KERNELS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski", "hamming", "jaccard")
+# The GPU takes these too, and with feature weights where they accept any.
+GPU_METRICS = (
+    *TUNED_KERNELS,
+    *("cosine", "correlation", "braycurtis", "canberra", "haversine", "nan_euclidean"),
+    *("seuclidean", "mahalanobis"),
+)
 _OTHER_LOOPS = {
     "nan_euclidean": "nan_euclidean",
     "seuclidean": "scaled_euclidean",
@@ -54,7 +60,7 @@ class Metric:
 
     @property
     def runs_on_gpu(self) -> bool:
-        return self.function is None and self.unweighted_name not in ("jensenshannon", *_BOOLEAN_SCIPY)
+        return self.precomputed or self.own_kernel or self.unweighted_name in GPU_METRICS
 
     @property
     def loop(self) -> str:
