@@ -16,7 +16,6 @@ from torch_peer import seconds_of
 import gpu_clustereval as ce
 
 Arrays = tuple[np.ndarray, np.ndarray]
-REHEARSED_ROWS = 96  # iLISI takes 90 neighbours
 
 
 def blobs(n: int, k: int, spread: float = 10) -> Arrays:
@@ -110,7 +109,8 @@ def _timed(work: Callable[[], Any], rehearse: bool) -> tuple[Any, float]:
 
 
 def measure(case: Case, cupy: Any, rehearse: bool) -> Iterator[dict[str, Any]]:
-    on_host = DATA[case.data](*((REHEARSED_ROWS, 4) if rehearse else (case.n, case.k)))
+    few = 96 if "batch_mixing" in case.calls else 32  # iLISI takes 90 neighbours
+    on_host = DATA[case.data](*((few, 4) if rehearse else (case.n, case.k)))
     on_card, alone = tuple(map(cupy.asarray, on_host)), 0.0
     for name in case.calls:
         found: dict[str, Any] = {"case": f"{name}, {case.data}, n = {case.n:,}, k = {case.k}"}

@@ -64,7 +64,7 @@ class Case(NamedTuple):
 
 
 def _cases(labels: Integers) -> Iterator[Case]:
-    """Between them, they launch every kernel that a call with the defaults can."""
+    """Between them, they launch every kernel that the defaults use under Euclidean distance."""
     random = np.random.default_rng(0)
     points = random.normal(size=(4, 40))[labels] + random.normal(size=(len(labels), 40))
     first, second = np.flatnonzero(labels == 0)[:2]
@@ -99,7 +99,7 @@ def _compare(gpu: Backend | None) -> bool:
         rows[0].append("cupy")
     remarks = ["all scores"]
     healthy = True
-    labels = np.random.default_rng(0).permutation(np.repeat(np.arange(4), [270, 140, 9, 1]))
+    labels = np.random.default_rng(0).permutation(np.repeat(np.arange(4), [260, 40, 9, 1]))
     for case in _cases(labels):
         on_cpu = _score(case, labels, "numpy")
         rows.append([case.name, f"{on_cpu['silhouette']:.8f}"])

@@ -57,8 +57,8 @@ def test_launches_and_waits_do_not_grow_with_the_clusters(cupy, launches, force,
     ],
 )
 def test_clusters_of_several_patches_in_several_batches(launches, tune, width, dtype, metric, kernels):
-    tune(block_rows=200, batch_patches=7)
-    points, labels = blobs([280, 128, 9, 1], width, separation=1)
+    tune(block_rows=200, batch_patches=5)
+    points, labels = blobs([270, 40, 9, 1], width, separation=1)
     points[:3], labels[:3] = points[3:6] + 1e-6, labels[3:6]  # their patches are handed down
     labels[10:20] = -1
     options = {"indices": ["silhouette", "dunn"], "sample_weight": rng().uniform(1, 9, len(labels))}
@@ -85,7 +85,7 @@ def test_outliers_around_a_large_cluster_take_few_slots(cupy, monkeypatch):
     from gpu_clustereval.backends.cuda.backend import CupyBackend
 
     counts, tally = [], CupyBackend.tally_slots
-    monkeypatch.setattr(CupyBackend, "tally_slots", lambda *all: counts.append(len(all[3])) or tally(*all))
+    monkeypatch.setattr(CupyBackend, "tally_slots", lambda *a: counts.append(len(a[3])) or tally(*a))
     points = np.vstack([rng().normal(size=(120, 20)), 30 * np.eye(20)])
     assert_pruning_changes_nothing(points, np.r_[[20] * 120, :20], backend="cupy", indices="silhouette")
     assert 0 < max(counts) < 3 * len(points)

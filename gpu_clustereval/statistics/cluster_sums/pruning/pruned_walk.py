@@ -35,7 +35,7 @@ ROW_WAIT = 0.15
 CONTENDER_WAIT = 0.1
 TILE_WAIT = 1200  # and as much again with extremes
 CLUSTER_WAIT = 500  # for its moments, and again in each table of bounds that uses them
-# With slots on the GPU, only the last applies. These are estimates.
+# With slots on the GPU, only the last of those applies. These three are estimates.
 SLOTS_WAIT = 5000  # for the whole walk, and as much again with extremes
 GPU_COSTS = 200, 8  # of a row and of a bound, whose tables take several passes
 PADDING_COST = 2 * 128**2  # of a cluster, whose patches are not full
