@@ -10,28 +10,35 @@ import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inputs import Data, DistanceMatrix, JointLabelings, Metric, Points
+from ...inputs import Data, DistanceMatrix, JointLabelings, Metric, Partition, Points
+from ...inputs.labels.joint import estimate_subclusters
 from ...support import Advance, Array, Device, Integers, T, on_gpu, spans
 from ...tiling import (
     Block,
     ClusterSums,
+    Extremes,
     FusedReductions,
     Reducer,
     Reduction,
+    RowMeans,
     Runs,
     Schedule,
+    Slots,
     Tile,
     drive,
     most_open,
 )
 from ..cpu.backend import NumpyBackend
+from ..machines import GPU
 from ..protocol import Backend, WalkSetup
+from .folds import Fold, fold_of
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
 from .matrix_tiles import MatrixTiles, matrix_schedule
 from .memory import (
     MERGED_SHARE,
     ROOM_BLOCKS,
+    SORTED_SHARE,
     UPLOAD_SHARE,
     choose_block_size,
     free_bytes,
@@ -41,10 +48,13 @@ from .memory import (
 from .merging import merge_lines
 from .pacing import check_width
 from .point_tiles import PointTiles
+from .slot_tiles import SlotWalk, tally_slots
 from .tables import measure_table
 from .tuning import fused_block_limits
 
 TALLY_LINES = 8  # that each labeling keeps, by block and then whole
+SLOT_BYTES = 200  # for each row of a pruned walk, beside its points
+WRITING = 2  # the sums to subclusters takes as long as merging them for so many labelings
 
 
 class CupyBackend(Backend):
@@ -89,6 +99,17 @@ class CupyBackend(Backend):
             return None
         return schedule, ClusterSums(joint, wanted)
 
+    def may_share_walk(self, data: Data, partitions: Sequence[Partition]) -> bool:
+        """Splitting them takes one more walk. Those that cut across each other take longer to merge."""
+        n = max(partition.n for partition in partitions)
+        if data.metric.precomputed:
+            sending = 0 if on_gpu(data.values) else data.values.dtype.itemsize * GPU.byte
+            pair = GPU.pair("stored", 0, False) + sending
+        else:
+            pair = GPU.pair("product" if data.has_product else "direct", data.width, data.float32_ok)
+        merging = n * estimate_subclusters(partitions) / 2 * GPU.merging * (len(partitions) + WRITING)
+        return merging <= (GPU.walk + n * n / 2 * pair) / 2
+
     def shares_walk(
         self, data: Data, joint: JointLabelings, blocks: list[Block], wanted: FusedReductions
     ) -> bool:
@@ -103,6 +124,28 @@ class CupyBackend(Backend):
         else:
             held = partial(Tile, data, mirrored=schedule.mirrored)
             drive(schedule, reducers, lambda rows: partial(held, rows), map, advance)
+
+    def takes_slots(self, width: int, partition: Partition) -> bool:
+        """Where all points fit in float32 and in float64."""
+        return partition.n * (12 * width + SLOT_BYTES) <= free_bytes() * SORTED_SHARE
+
+    def sum_slots(
+        self,
+        data: Any,
+        partition: Partition,
+        slots: Slots,
+        wanted: FusedReductions,
+        extremes: Extremes,
+        advance: Advance,
+        direct: bool,
+    ) -> tuple[Array, float]:
+        walk = SlotWalk(data, partition, slots, direct)
+        self.pairs_measured += walk.n_pairs
+        return walk.run(wanted, extremes, advance), walk.chain.error_bound
+
+    def tally_slots(self, partition: Partition, slots: Slots, sums: Array, found: RowMeans) -> None:
+        masses = cupy.asarray(partition.masses, dtype=np.float64)
+        tally_slots(slots, sums, self.indices(partition.codes), masses, found)
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""
@@ -147,16 +190,13 @@ class CupyBackend(Backend):
         return [merge_lines(columns, runs.order, runs.lines, len(runs.clusters), how).T for how in reductions]
 
     def product(self, left: Array, right: Array) -> Array:
-        return measure_table("product", left, right)
+        return measure_table(Fold("product", left.shape[1]), left, right)
 
     def squared_distances(self, left: Array, right: Array) -> Array:
-        return measure_table("sqeuclidean", left, right)
+        return measure_table(Fold("sqeuclidean", left.shape[1]), left, right)
 
     def measure(self, points: Points, left: Array, right: Array) -> Array:
-        metric = points.metric
-        return measure_table(
-            metric.kernel, left, right, metric.power, metric.gower and metric.gower.on_device(cupy)
-        )
+        return measure_table(fold_of(points), left, right)
 
     def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Array:
         return gather(matrix, rows, columns, paired)
