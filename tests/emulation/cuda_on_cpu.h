@@ -16,7 +16,7 @@
 #define __noinline__
 #define __launch_bounds__(...)
 
-using std::asin, std::fabs, std::fma, std::fmax, std::fmin, std::ldexp, std::pow, std::sqrt;
+using std::asin, std::fabs, std::fma, std::fmax, std::fmin, std::ldexp, std::pow, std::rint, std::sqrt;
 
 struct Index { unsigned x; };
 static Index threadIdx, blockIdx;

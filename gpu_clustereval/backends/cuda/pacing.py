@@ -13,6 +13,7 @@ from .tuning import TUNING
 
 FIRST_WORK = 2**33  # float32 instructions: some milliseconds on the slowest cards
 GROWTH = 4
+MAX_BLOCKS = 2**31 - 1
 LONGEST_BLOCK = 2**35  # the same: some tenths of a second on one multiprocessor
 
 # The cost of a pair in such instructions. Consumer cards take 32 or 64 times as long over float64.
@@ -42,6 +43,8 @@ class Pacer:
     def __init__(self, block_cost: int):
         # Never below the first size: on a shared GPU, time also goes on waiting for others.
         self._least = self._blocks = max(1, FIRST_WORK // block_cost)
+        # Patches that are empty or skipped take no time, and the launch after them may meet full ones.
+        self._most = MAX_BLOCKS
 
     def run(self, kernel: Kernel, count: int, *arguments: Any, advance: Advance | None = None) -> None:
         """Runs `count` blocks of a kernel whose first argument is the number of the launch's first block."""
@@ -52,8 +55,10 @@ class Pacer:
             start = time.perf_counter()  # after any compiling
             cupy.cuda.get_current_stream().synchronize()  # or Ctrl-C and the bar would run ahead of the GPU
             fitting = int(blocks * TUNING.launch_seconds / max(time.perf_counter() - start, 1e-9))
+            if fitting <= GROWTH * blocks:
+                self._most = min(GROWTH * fitting, MAX_BLOCKS)
             if blocks == self._blocks or fitting < blocks:  # a remainder says little about growing
-                self._blocks = max(self._least, min(fitting, GROWTH * blocks, 2**31 - 1))
+                self._blocks = max(self._least, min(fitting, GROWTH * blocks, self._most))
             first += blocks
             if advance:
                 advance(blocks / count)

@@ -9,6 +9,7 @@ from hard_inputs import rng
 from pruning_cases import assert_pruning_changes_nothing
 
 import gpu_clustereval as ce
+from gpu_clustereval.statistics.cluster_sums.pruning.cluster_slots import ClusterSlots
 
 
 def kernels_of(launches):
@@ -81,13 +82,19 @@ def test_float32_dunn_rests_on_two_float64_distances(cupy, tune, force, batch):
     assert found.scores == pytest.approx(wanted.scores, rel=1e-12)
 
 
-def test_outliers_around_a_large_cluster_take_few_slots(cupy, monkeypatch):
-    from gpu_clustereval.backends.cuda.backend import CupyBackend
+@pytest.mark.parametrize("backend", ["numpy", "cupy"])
+def test_outliers_around_a_large_cluster_take_few_slots(cupy, force, monkeypatch, backend):
+    counts, lay_out = [], ClusterSlots._lay_out
 
-    counts, tally = [], CupyBackend.tally_slots
-    monkeypatch.setattr(CupyBackend, "tally_slots", lambda *a: counts.append(len(a[3])) or tally(*a))
+    def counted(*arguments):
+        slots = lay_out(*arguments)
+        counts.append(len(slots.members))
+        return slots
+
+    monkeypatch.setattr(ClusterSlots, "_lay_out", counted)
+    force(compiled=backend == "numpy")
     points = np.vstack([rng().normal(size=(120, 20)), 30 * np.eye(20)])
-    assert_pruning_changes_nothing(points, np.r_[[20] * 120, :20], backend="cupy", indices="silhouette")
+    assert_pruning_changes_nothing(points, np.r_[[20] * 120, :20], backend=backend, indices="silhouette")
     assert 0 < max(counts) < 3 * len(points)
 
 

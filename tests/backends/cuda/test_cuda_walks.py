@@ -182,6 +182,23 @@ def test_launches_settle_at_the_set_time(cupy, seconds_a_block, monkeypatch):
     assert np.sum(np.array(lasted) > 1.1 * TUNING.launch_seconds) == 1
 
 
+def test_a_stretch_of_empty_patches_does_not_lengthen_the_launch_after_it(cupy, monkeypatch):
+    from gpu_clustereval.backends.cuda.pacing import FIRST_WORK, GROWTH, Pacer
+    from gpu_clustereval.backends.cuda.tuning import TUNING
+
+    seconds = np.repeat([1e-4, 1e-9, 1e-4], [10_000, 2_000_000, 2_000_000])
+    lasted, readings = [], []
+
+    def kernel(blocks, first):
+        lasted.append(seconds[first : first + blocks].sum())
+        readings.extend([lasted[-1], 0])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "perf_counter", readings.pop)
+        Pacer(FIRST_WORK // 10).run(kernel, len(seconds))
+    assert max(lasted) <= GROWTH**2 * TUNING.launch_seconds
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
 @pytest.mark.parametrize("seed", range(3))
 def test_float32_dunn_rests_on_two_float64_distances(cupy, tune, metric, seed):

@@ -68,12 +68,20 @@ __device__ __noinline__ double arc(double east, double cosines, double first, do
     return PI - 2 * asin(sqrt(haversine(first + second) + cosines * haversine(PI - east)));
 }
 
+// The gap between longitudes, less whole turns. Those come off the larger one, where that is exact.
+__device__ inline double eastwards(double first, double second) {
+    constexpr double REST_OF_A_TURN = 2.4492935982947064e-16;  // that 2 * PI rounds off
+    const double turns = rint((first - second) * (0.5 / PI)), whole = __dmul_rn(turns, 2 * PI);
+    const double near = fabs(first) >= fabs(second) ? (first - whole) - second : first - (second + whole);
+    return fabs(near - turns * REST_OF_A_TURN);
+}
+
 // The features are the longitude, the latitude's cosine and the latitude.
 template <int COUNT> struct Arc : Sum {
     mutable double cosines[COUNT];
     __device__ double add(double total, double x, double y, int pair, int feature) const {
         if (feature == 1) cosines[pair] = x * y;
-        return feature == 0 ? fabs(x - y) : feature == 1 ? total : arc(total, cosines[pair], x, y);
+        return feature == 0 ? eastwards(x, y) : feature == 1 ? total : arc(total, cosines[pair], x, y);
     }
 };
 

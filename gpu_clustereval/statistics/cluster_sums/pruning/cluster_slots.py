@@ -8,10 +8,6 @@ from ....support import Advance, Floats
 from ....tiling import Extremes, FusedReductions, RowMeans, RowTally, Slots, SlotTiles, ranges, repeat
 from .meetings import Meetings, RowGroupPairs
 
-# Two clusters that meet whole take a slot for each of their rows. With many outliers around one large
-# cluster, that would be a slot for each row and outlier.
-MAX_SIZE_RATIO_ON_GPU = 4
-
 
 class ClusterSlots(Meetings):
     """Each cluster is a group. The first slots are the members with their own clusters.
@@ -19,11 +15,14 @@ class ClusterSlots(Meetings):
     What is as long as the rows stays on the backend's device.
     """
 
+    # Two clusters that meet whole take a slot for each of their rows. With many outliers around one large
+    # cluster, that would be a slot for each row and outlier.
+    max_size_ratio = 4
+
     def __init__(self, backend: Backend, data: Data, partition: Partition):
         self._backend, self._data, self._partition = backend, data, partition
         xp, self.sizes = backend.xp, partition.sizes
         self.members = partition.order if xp is np else xp.argsort(backend.indices(partition.codes))
-        self.max_size_ratio = np.inf if xp is np else MAX_SIZE_RATIO_ON_GPU
         self.group_of_cluster = np.arange(partition.k)
         self.codes = repeat(self.group_of_cluster, partition.sizes, xp)
 
