@@ -164,7 +164,7 @@ def _summarise(
     partition, scores, rows = batched.clusters, {}, {}
     clusters = Columns(label=partition.labels, size=partition.sizes, batches=batched.n_batches)
     for name, of_members in values.items():
-        rows[name] = np.full(len(partition.row_labels), np.nan)
+        rows[name] = np.full(partition.n_rows, np.nan)
         rows[name][partition.rows_of(np.arange(partition.n))] = of_members
         if name in undefined:
             scores[name], clusters[name] = math.nan, np.full(partition.k, np.nan)

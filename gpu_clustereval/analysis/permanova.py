@@ -128,7 +128,7 @@ def run_permanova(
         _pair_table(partition, pairs, of_pairs) if pairwise else None,
         permutations,
         int(blocks.max()) + 1,
-        len(partition.row_labels) - partition.n,
+        partition.n_rows - partition.n,
         whole.n_negative,
         backend,
     )

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -82,7 +83,7 @@ def silhouette_samples(
     """
     runner = Runner(backend, precision, n_jobs)
     job = _drop_in(_job("silhouette", X, runner, sample_weight, counts, metric, kwds))
-    return _run(job, job.problem.read(labels)).rows["silhouette"]
+    return _run(replace(job, with_widths=True), job.problem.read(labels)).rows["silhouette"]
 
 
 def calinski_harabasz_score(

@@ -48,13 +48,13 @@ def profile(
     labels, sample_weight, counts = (column_of(table, each) for each in (labels, sample_weight, counts))
     check_same_rows(table=table, labels=labels, extra=extra, sample_weight=sample_weight, counts=counts)
     partition = encode_labels(borrow(labels), noise, from_user=True)
-    weights = read_weights(sample_weight, counts, len(partition.row_labels))
+    weights = read_weights(sample_weight, counts, partition.n_rows)
     extras = () if extra is None else read_descriptors(extra, scored=False)
     return describe(chain(read_descriptors(table, names), extras), partition.weighed(weights))
 
 
 def describe(descriptors: Iterable[Descriptor], partition: Partition) -> Profile:
-    n_rows, weights = len(partition.row_labels), partition.row_weights
+    n_rows, weights = partition.n_rows, partition.row_weights
     groups = Groups(partition, np.ones(n_rows) if weights is None else weights.working)
     parts: list[Means] = []
     skipped = {}

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
-from ..inputs import Metric, Source
+from ..inputs import Metric, Partition, Source
 from ..support import Array, T, describe_gpu_failure, on_gpu, option, warn, warn_of_unused_gpu
 from .cpu.backend import NumpyBackend
 from .cuda.diagnosis import gpu_is_there
@@ -69,6 +70,17 @@ def gpu_or_cpu(
         if error.__cause__ is None or gpu_is_there(error.__cause__):
             warn_of_unused_gpu(str(error))
         return cpu
+
+
+def encode_on_gpu(name: str, labels: Array) -> Partition | None:
+    """None for labels that the host has to read, or where the GPU fails. Starting it then says why."""
+    whole_numbers = on_gpu(labels) and labels.dtype.kind in "iu" and labels.ndim == 1 and labels.size
+    if name != "numpy" and whole_numbers:
+        with suppress(Exception):  # a broken install can raise anything
+            from .cuda.labels import partition_on_gpu
+
+            return partition_on_gpu(labels)
+    return None
 
 
 def with_cpu_in_reserve(name: str, work: Callable[[str], T]) -> T:

@@ -91,6 +91,14 @@ class Backend(Device, ABC):
     ) -> bool:
         """Whether the sums of these labelings fit together, and are quicker so."""
 
+    def codes_of(self, partition: Partition) -> Array:
+        """The members' clusters, where this backend's passes read them. Asking again is free."""
+        return partition.codes
+
+    @abstractmethod
+    def least_by(self, values: Array, groups: Array, count: int) -> Array:
+        """Each group's least value. No value is negative."""
+
     def takes_slots(self, width: int, partition: Partition) -> bool:
         """Whether it has `sum_slots` and `tally_slots` for Euclidean points."""
         return False
@@ -120,7 +128,7 @@ class Backend(Device, ABC):
         self,
         work: Pass,
         data: Data,
-        codes: Integers,
+        codes: Array,
         references: Integers | None,
         *shared: Any,
         advance: Advance | None = None,
@@ -136,7 +144,7 @@ class Backend(Device, ABC):
 
     @abstractmethod
     def product(self, left: Array, right: Array) -> Array:
-        """left @ right.T, in float64."""
+        """left @ right.T, in float64. Two stacks of blocks give a stack of tables."""
 
     @abstractmethod
     def squared_distances(self, left: Array, right: Array) -> Array:

@@ -41,7 +41,7 @@ def run_match(given: dict[str, Any]) -> None:
         say(note, err=True)
     found = match_rows(overlap, after.labeling.noise, indices)
     if rows:
-        check_room(rows, max(len(found.changes.kinds), *(len(side.row_labels) for side in overlap.sides)))
+        check_room(rows, max(len(found.changes.kinds), *(side.n_rows for side in overlap.sides)))
     outcome = Outcome(given["require"], _figures(found))
     try:
         click.echo(repr(found), err=given["as_json"])

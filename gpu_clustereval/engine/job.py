@@ -34,6 +34,7 @@ class Job:
     by_name: bool = True  # under "all", an index that cannot be afforded is NaN and no error
     with_runner_up: bool = True
     with_tables: bool = True
+    with_widths: bool = False  # each row's silhouette, in place of the tables
     suggests_estimate: bool = True
 
     @staticmethod
@@ -96,7 +97,7 @@ class Job:
         if self.with_tables:
             rows, clusters = row_table(stats, asked), cluster_table(stats, asked)
         else:
-            rows, clusters = {"silhouette": row_silhouettes(stats)} if Need.SILHOUETTES in asked else {}, {}
+            rows, clusters = {"silhouette": row_silhouettes(stats)} if self.with_widths else {}, {}
         medoids = clusters.get("medoid") if labeling.medoids is None else partition.rows_of(labeling.medoids)
         shape = partition.k, partition.coverage, partition.noise_rows()
         return Evaluation(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..backends.choice import encode_on_gpu, requested_backend
 from ..backends.protocol import Backend
 from ..inputs import Data, Metric, Partition, Source, borrow, encode_labels, resolve_metric
 from ..inputs.data.maps import find_map
@@ -15,6 +16,7 @@ from ..inputs.data.shapes import implied_metric
 from ..inputs.interop.anndata import Selection, column_of
 from ..inputs.interop.dask import check_client, computed, is_lazy
 from ..inputs.interop.frames import index_of, names_of
+from ..inputs.labels.encoding import without_noise
 from ..inputs.labels.weights import name_given, read_weights
 from ..inputs.tables.row_names import SameRows, check_against_columns
 from ..statistics.needs import Need, Request
@@ -114,15 +116,21 @@ class Problem:
         name: str = "labels",
     ) -> Labeling:
         labels, medoids = self.column(labels, name), computed(medoids, self.runner.client)
-        partition = encode_labels(borrow(labels), noise, order, from_user=True)
-        if len(partition.row_labels) != self.n_rows:
+        partition = self._encode(borrow(labels), noise, order)
+        if partition.n_rows != self.n_rows:
             raise ValueError(
-                f"X describes {self.n_rows} rows, but there are {len(partition.row_labels)} labels. "
+                f"X describes {self.n_rows} rows, but there are {partition.n_rows} labels. "
                 "Give one label for each row."
             )
         partition = partition.weighed(self.weights)
         members = None if medoids is None else partition.locate_medoids(borrow(medoids))
         return Labeling(partition, members, labels if index_of(labels) is not None else None)
+
+    def _encode(self, labels: Any, noise: Hashable, order: Iterable[Any] | None) -> Partition:
+        may_stay = order is None and self.runner.client is None
+        if may_stay and (partition := encode_on_gpu(requested_backend(self.runner.backend), labels)):
+            return without_noise(partition, noise)
+        return encode_labels(labels, noise, order, from_user=True)
 
     def as_one_cluster(self) -> Labeling:
         return self.read(np.zeros(self.n_rows, int))

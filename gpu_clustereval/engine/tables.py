@@ -28,7 +28,7 @@ def row_silhouettes(stats: Statistics) -> NDArray[np.float64]:
     members, computed = stats.partition.members, Need.SILHOUETTES in stats.needs
     if computed and members is None:
         return np.asarray(stats.silhouettes, np.float64)
-    widths = np.full(len(stats.partition.row_labels), np.nan)
+    widths = np.full(stats.partition.n_rows, np.nan)
     if computed:
         widths[members] = stats.silhouettes
     return widths
@@ -42,7 +42,7 @@ def cluster_table(stats: Statistics, asked: Need) -> dict[str, NDArray[Any]]:
     if Need.MEDOIDS in needs:
         table["medoid"] = partition.rows_of(stats.medoids)
     if Need.SILHOUETTES in needs:
-        table["silhouette"] = partition.sum_by_cluster(stats.silhouettes) / partition.masses
+        table["silhouette"] = stats.cluster_silhouettes
     elif Need.SILHOUETTES in asked:
         table["silhouette"] = np.full(partition.k, np.nan)
     if Need.EXTREMES in needs:

@@ -66,7 +66,7 @@ def measuring(X: Any, evaluation: Evaluation) -> Iterator[tuple[Measurer, Partit
     X = evaluation.selection.matrix_of(X, metric)
     takes_all_rows = metric.precomputed or metric.whitens or evaluation.selection.scale
     source = Source.read(X, metric, "float64", keep_lazy=not takes_all_rows)
-    if source.n_rows != (scored := len(partition.row_labels)):
+    if source.n_rows != (scored := partition.n_rows):
         raise ValueError(f"X describes {source.n_rows} rows, but {scored} were scored. Pass the same X.")
     source = source.weighed(evaluation.weights)
     source = source.scaled(None) if evaluation.selection.scale else source

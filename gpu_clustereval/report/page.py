@@ -74,7 +74,7 @@ def render_report(
     stability = next((each for each in checks if _is_stability_of(each, shown)), None)
     comparison = replace(comparison, evaluations=comparison.evaluations | {focus: shown})
     partition = partition_of(shown)
-    n_rows, ids = len(partition.row_labels), _row_names(shown, ids)
+    n_rows, ids = partition.n_rows, _row_names(shown, ids)
     figures = labeling_figures(shown, X)
     doubts, sampled = _doubt(X, shown, partition)
     descriptors = descriptors or descriptors_of(shown, X, table, names, extra)

@@ -48,7 +48,7 @@ def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) ->
         doubtful = evaluation.doubtful(DOUBTFUL_ROWS)["row"] if "runner_up" in evaluation.rows else none
         # A sample alone could miss a small cluster.
         one_of_each = medoids if len(medoids) else partition.rows_of(partition.order[partition.starts[shown]])
-        marked, pool = np.union1d(one_of_each, doubtful), np.arange(len(partition.row_labels))
+        marked, pool = np.union1d(one_of_each, doubtful), np.arange(partition.n_rows)
         if evaluation.weights:
             pool = np.flatnonzero(evaluation.weights.values)
         n_rows = len(pool)

@@ -162,7 +162,7 @@ class Match:
             "to noise": new < 0,
             "moved": np.append(self.flows.partners[BEFORE], -1)[old] != new,
         }
-        kinds = np.full(len(self.overlap.sides[AFTER].row_labels), ROW_WORDS.index("only after"))
+        kinds = np.full(self.overlap.sides[AFTER].n_rows, ROW_WORDS.index("only after"))
         kinds[self.overlap.rows[AFTER]] = np.select(list(found.values()), list(map(ROW_WORDS.index, found)))
         return kinds
 
@@ -170,7 +170,7 @@ class Match:
     def rows(self) -> Columns:
         """For each row of `after`: before, after, relabeled and change."""
         (before, after), (ours, theirs) = self.overlap.sides, self.overlap.rows
-        earlier = np.full(len(after.row_labels), None)
+        earlier = np.full(after.n_rows, None)
         earlier[theirs] = before.row_labels[ours].astype(object)
         change = np.array(ROW_WORDS, object)[self._row_kinds]
         return Columns(before=earlier, after=after.row_labels, relabeled=self._relabeled(), change=change)

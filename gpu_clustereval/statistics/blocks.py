@@ -8,16 +8,36 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.protocol import Backend
-from ..support import Array, Floats, Integers, spans
+from ..inputs import Partition
+from ..support import Array, Floats, Integers, on_host, spans
 
 MAX_ROWS_TO_SORT = 4096  # in a block; more rows are narrower, and quicker to sum than to sort
 SORTED_ROWS_PER_GROUP = 32  # rows are sorted only so far apart, so that a file is still read front to back
 
 
+def clusters_of(backend: Backend, partition: Partition, members: Integers) -> Integers:
+    return backend.to_host(backend.codes_of(partition)[backend.xp.asarray(members)])
+
+
+def sum_by_cluster(backend: Backend, partition: Partition, values: Array) -> Floats:
+    """Of a value for each member, which lies on the backend's device. Like all such sums, it is weighted."""
+    total, codes = np.zeros(partition.k), backend.codes_of(partition)
+    for span in spans(len(codes), max(backend.block_size, partition.k)):
+        total += backend.to_host(
+            backend.sum_by(values[span], codes[span], partition.k, partition.weights_of(span))
+        )
+    return total
+
+
+def sum_over_members(backend: Backend, partition: Partition, values: Array) -> float:
+    weights = partition.weights
+    return float((values if weights is None else values * backend.xp.asarray(weights)).sum())
+
+
 def sum_by_group(
     backend: Backend,
     block_of: Callable[[Any], Array],
-    groups: Integers,
+    groups: Array,
     count: int,
     width: int,
     cost: int = 1,
@@ -33,6 +53,7 @@ def sum_by_group(
     rows_at_once = backend.block_size // max(width, cost)
     # Among more groups than a block has rows, its sums would be as large as itself, and slow to add up.
     if any_order and rows_at_once < min(len(groups), count, MAX_ROWS_TO_SORT + 1):
+        groups = on_host(groups)
         keys = np.arange(len(groups)) // (SORTED_ROWS_PER_GROUP * count) * count + groups
         order = np.argsort(
             keys.astype(np.min_scalar_type(keys.max())), kind="stable"
@@ -43,7 +64,7 @@ def sum_by_group(
         factors = None if weights is None else weights[rows]
         if order is None and count <= span.stop - span.start:
             return slice(None), backend.sum_by(block_of(span), on_device[span], count, factors)
-        present, places = np.unique(groups[rows], return_inverse=True)
+        present, places = np.unique(on_host(groups[rows]), return_inverse=True)
         return backend.xp.asarray(present), backend.sum_by(block_of(rows), places, len(present), factors)
 
     total = backend.xp.zeros((count, width))

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ..inputs import Data
-from ..support import Advance, Floats, Integers, part_of
+from ..support import Advance, Array, Floats, Integers, part_of
 from ..tiling import RowMeans
 from .between_clusters.cluster_pairs import ClusterPairs
-from .blocks import ClusterGaps, compare_clusters
+from .blocks import ClusterGaps, compare_clusters, sum_by_cluster, sum_over_members
 from .centroids import Centroids, centroids_of
 from .cluster_sums.all_pairs import PairSummary
 from .cluster_sums.row_means import direct_means, settle_runner_up, silhouette_widths
@@ -106,8 +106,20 @@ class Statistics:
         return about_mean - self.within_squares
 
     @cached_property
-    def silhouettes(self) -> Floats:
+    def _widths(self) -> Array:
         return silhouette_widths(self._backend, self._means.own_sums, self._means.least, self.partition)
+
+    @cached_property
+    def silhouettes(self) -> Floats:
+        return self._backend.to_host(self._widths)
+
+    @cached_property
+    def mean_silhouette(self) -> float:
+        return sum_over_members(self._backend, self.partition, self._widths) / self.partition.mass
+
+    @cached_property
+    def cluster_silhouettes(self) -> Floats:
+        return sum_by_cluster(self._backend, self.partition, self._widths) / self.partition.masses
 
     @cached_property
     def runner_up(self) -> Integers:
@@ -121,12 +133,17 @@ class Statistics:
 
     @cached_property
     def to_overall_medoid(self) -> Floats:
-        references = np.array([self.overall_medoid])
-        return distances_to(self._backend, self._data, references, np.zeros_like(self.partition.codes))
+        backend, references = self._backend, np.array([self.overall_medoid])
+        choices = backend.xp.zeros(self.partition.n, np.intp)
+        return backend.to_host(distances_to(backend, self._data, references, choices))
+
+    @cached_property
+    def _to_own_medoid(self) -> Array:
+        return distances_to(self._backend, self._data, self.medoids, self._backend.codes_of(self.partition))
 
     @cached_property
     def to_own_medoid(self) -> Floats:
-        return distances_to(self._backend, self._data, self.medoids, self.partition.codes)
+        return self._backend.to_host(self._to_own_medoid)
 
     @cached_property
     def to_other_medoids(self) -> tuple[Floats, Floats]:
@@ -135,7 +152,7 @@ class Statistics:
 
     @cached_property
     def energies(self) -> Floats:
-        return self.partition.sum_by_cluster(self.to_own_medoid)
+        return sum_by_cluster(self._backend, self.partition, self._to_own_medoid)
 
     @cached_property
     def _between_medoids(self) -> ClusterGaps:
@@ -158,13 +175,13 @@ class Statistics:
 
     @cached_property
     def medoid_silhouettes(self) -> Floats:
-        if Need.SILHOUETTES in self.needs:
-            return self.silhouettes[self.medoids]
         backend, partition = self._backend, self.partition
+        if Need.SILHOUETTES in self.needs:
+            return backend.to_host(self._widths[backend.xp.asarray(self.medoids)])
         own_sums, least, _ = map(
             backend.xp.asarray, direct_means(backend, self._data, partition, self.medoids)
         )
-        return silhouette_widths(backend, own_sums, least, partition, self.medoids)
+        return backend.to_host(silhouette_widths(backend, own_sums, least, partition, self.medoids))
 
     @cached_property
     def _inside(self) -> Inside:

@@ -61,7 +61,7 @@ def pooled_widths(backend: Backend, data: Data, batched: Batched) -> Floats:
         for each in (parts, clusters)
     )
     others = backend.xp.asarray(clusters.sizes[clusters.codes] - parts.sizes[parts.codes])
-    widths = silhouette_widths(backend, own, (whole - own) / others, parts)
+    widths = backend.to_host(silhouette_widths(backend, own, (whole - own) / others, parts))
     return np.where(batched.scored[clusters.codes], widths, np.nan)
 
 

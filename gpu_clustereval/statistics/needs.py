@@ -76,5 +76,7 @@ class Request:
 
     def for_overall_medoid(self) -> "Request":
         own = self.partition
-        whole = replace(own, labels=own.labels[:1], codes=np.zeros_like(own.codes), sizes=np.array([own.n]))
+        whole = replace(
+            own, labels=own.labels[:1], given_codes=np.zeros_like(own.codes), sizes=np.array([own.n])
+        )
         return Request(whole, Need.MEDOIDS, None, self.metric)

@@ -31,7 +31,7 @@ class Device(Protocol):
     def to_host(self, array: Array) -> NDArray[Any]:
         """The array in NumPy."""
 
-    def indices(self, numbers: Integers) -> Array:
+    def indices(self, numbers: Array) -> Array:
         """The same integers on the device, not to be changed. Asking for them again is free."""
 
     def map_blocks(self, work: Callable[[slice], T], count: int, width: int) -> Iterator[T]:

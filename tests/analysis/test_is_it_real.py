@@ -374,7 +374,7 @@ def test_many_clusters():
     jaccard, absent = result.clusters["jaccard"], result.clusters["resamples"] == 0
     assert absent.any()
     assert np.array_equal(jaccard, np.where(absent, np.nan, 1), equal_nan=True)
-    assert len(repr(result).splitlines()) == 34
+    assert len(repr(result).splitlines()) == 36
 
 
 def test_a_square_matrix_is_resampled_on_both_axes():

@@ -12,7 +12,7 @@ from gpu_clustereval.backends.choice import DEFAULT_VARIABLE
 from gpu_clustereval.backends.cuda.diagnosis import Setup, diagnose
 from gpu_clustereval.cli import doctor
 from gpu_clustereval.cli.main import main
-from gpu_clustereval.statistics import medoids
+from gpu_clustereval.statistics import collection
 
 WORKSTATION = Setup((13, 0), ("cupy-cuda13x 14.3.0",), in_container=False, visible_devices=None)
 NO_CUPY = ModuleNotFoundError("No module named 'cupy'", name="cupy")
@@ -77,13 +77,13 @@ def test_with_a_working_gpu(launches, monkeypatch):
 
 
 def test_a_gpu_that_gives_wrong_scores(cupy, monkeypatch):
-    right = medoids.paired_distances
+    right = collection.distances_to
 
     def wrong_on_the_gpu(backend, *arguments):
         return right(backend, *arguments) * (1.001 if backend.name == "cupy" else 1)
 
     cases = doctor._cases
     monkeypatch.setattr(doctor, "_cases", lambda labels: list(cases(labels))[-4:])
-    monkeypatch.setattr(medoids, "paired_distances", wrong_on_the_gpu)
+    monkeypatch.setattr(collection, "distances_to", wrong_on_the_gpu)
     done = CliRunner().invoke(main, ["doctor"], catch_exceptions=False)
     assert (done.exit_code, done.output.count("DIFFER by 1e-03")) == (1, 4)

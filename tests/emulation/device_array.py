@@ -16,7 +16,7 @@ from gpu_clustereval.backends.cuda.tuning import TUNING
 from .kernel_process import KernelFault
 from .pool import POOL
 
-METHODS = ("copy", "cumsum", "diagonal", "ravel", "repeat", "take")
+METHODS = ("copy", "cumsum", "diagonal", "ravel", "repeat", "reshape", "swapaxes", "take")
 REDUCTIONS = ("any", "argmin", "max", "min", "sum")
 COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
 ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
@@ -29,7 +29,7 @@ def real_signature(name):
     if inspect.isfunction(function):
         return inspect.signature(function)
     parameters = re.search(r"\((.*)\)", function.__doc__.strip().splitlines()[0])[1]
-    parameters = re.sub(r"\b(str|tuple|bool|int) ", "", parameters.replace("\\", ""))
+    parameters = re.sub(r"\b(str|tuple|bool|int|Py_ssize_t) ", "", parameters.replace("\\", ""))
     return inspect.signature(eval(f"lambda {parameters}: None"))
 
 

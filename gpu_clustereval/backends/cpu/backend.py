@@ -173,12 +173,17 @@ class NumpyBackend(Backend):
             return np.bincount(groups, block if weights is None else block * weights, count)
         return membership(groups, count, block.dtype, weights) @ block
 
+    def least_by(self, values: Floats, groups: Integers, count: int) -> Floats:
+        least = np.full(count, np.inf)
+        np.minimum.at(least, groups, values)
+        return least
+
     def reduce_by(self, table: Floats, runs: Runs, reductions: Sequence[Reduction]) -> list[Floats]:
         ordered = table if runs.in_order else table.take(runs.order, axis=1)
         return [how.ufunc.reduceat(ordered, runs.starts, axis=1) for how in reductions]
 
     def product(self, left: Floats, right: Floats) -> Floats:
-        return left @ right.T
+        return left @ right.mT
 
     def squared_distances(self, left: Floats, right: Floats) -> Floats:
         squares = (-2 * left) @ right.T

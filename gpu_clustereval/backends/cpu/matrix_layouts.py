@@ -34,7 +34,7 @@ STRETCH_BYTES = 2**28  # of a mapped file, which are finished before the next ar
 
 def reads_most_rows(data: Data, partition: Partition) -> bool:
     """Of a distance matrix that the loops can read. A small sample of the rows is better gathered."""
-    if not data.metric.precomputed or 2 * partition.n < len(partition.row_labels):
+    if not data.metric.precomputed or 2 * partition.n < partition.n_rows:
         return False
     values = data.values
     return bool(values.flags.forc and values.flags.aligned and values.dtype.isnative)

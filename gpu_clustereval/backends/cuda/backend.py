@@ -32,6 +32,7 @@ from ..cpu.backend import NumpyBackend
 from ..machines import GPU
 from ..protocol import Backend, WalkSetup
 from .folds import Fold, fold_of
+from .labels import encode
 from .launch import LANES, SUM_ROWS, WIDEN, blocks_for, storage_of, strides_of
 from .matrices import gather
 from .matrix_tiles import MatrixTiles, matrix_schedule
@@ -73,6 +74,7 @@ class CupyBackend(Backend):
         self.tile_side = math.isqrt(self.block_size)
         self.longest_axis = 8 * self.tile_side
         self._indices: tuple[Integers | None, Array] = None, None
+        self._codes: tuple[Partition | None, Array] = None, None
         self.max_held_values = ROOM_BLOCKS * self.block_size
 
     @contextmanager
@@ -81,7 +83,7 @@ class CupyBackend(Backend):
             try:
                 yield
             finally:
-                self._indices = None, None
+                self._indices = self._codes = None, None
 
     def block_limits(self, data: Data, joint: JointLabelings) -> tuple[int, int]:
         if data.metric.precomputed:
@@ -139,13 +141,13 @@ class CupyBackend(Backend):
         advance: Advance,
         direct: bool,
     ) -> tuple[Array, float]:
-        walk = SlotWalk(data, partition, slots, direct)
+        walk = SlotWalk(data, partition, self.codes_of(partition), slots, direct)
         self.pairs_measured += walk.n_pairs
         return walk.run(wanted, extremes, advance), walk.chain.error_bound
 
     def tally_slots(self, partition: Partition, slots: Slots, sums: Array, found: RowMeans) -> None:
         masses = cupy.asarray(partition.masses, dtype=np.float64)
-        tally_slots(slots, sums, self.indices(partition.codes), masses, found)
+        tally_slots(slots, sums, self.codes_of(partition), masses, found)
 
     def place(self, values: Array, precomputed: bool) -> tuple[Array, Device]:
         """What stays on the host is sent in pieces. A matrix always does, since a walk reads it just once."""
@@ -156,7 +158,15 @@ class CupyBackend(Backend):
     def to_host(self, array: Array) -> NDArray[Any]:
         return array.get()
 
-    def indices(self, numbers: Integers) -> Array:
+    def codes_of(self, partition: Partition) -> Array:
+        if self._codes[0] is not partition:
+            self._codes = None, None  # frees the last first
+            self._codes = partition, encode(partition)
+        return self._codes[1]
+
+    def indices(self, numbers: Array) -> Array:
+        if on_gpu(numbers):
+            return numbers
         if self._indices[0] is not numbers:
             self._indices = None, None  # frees the last first
             self._indices = numbers, cupy.asarray(numbers, dtype=np.int64)
@@ -185,12 +195,16 @@ class CupyBackend(Backend):
         order = cupy.argsort(on_device)
         return merge_lines(block, order, on_device[order], count, weights=weights)
 
+    def least_by(self, values: Array, groups: Array, count: int) -> Array:
+        order = cupy.argsort(groups)
+        return merge_lines(values[:, None], order, groups[order], count, Reduction.LEAST)[:, 0]
+
     def reduce_by(self, table: Array, runs: Runs, reductions: Sequence[Reduction]) -> list[Array]:
         columns = cupy.ascontiguousarray(table.T)
         return [merge_lines(columns, runs.order, runs.lines, len(runs.clusters), how).T for how in reductions]
 
     def product(self, left: Array, right: Array) -> Array:
-        return measure_table(Fold("product", left.shape[1]), left, right)
+        return measure_table(Fold("product", left.shape[-1]), left, right)
 
     def squared_distances(self, left: Array, right: Array) -> Array:
         return measure_table(Fold("sqeuclidean", left.shape[1]), left, right)

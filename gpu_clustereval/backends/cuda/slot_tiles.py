@@ -18,7 +18,7 @@ from .tuning import TUNING
 class SlotWalk:
     """It holds a copy of all points, in each dtype that some patch needs."""
 
-    def __init__(self, points: Points, partition: Partition, slots: Slots, direct: bool):
+    def __init__(self, points: Points, partition: Partition, codes: Array, slots: Slots, direct: bool):
         self.chain = KernelChain(points, WALK_SLOTS, direct)
         self._points, self._partition, self._members = points, partition, slots.members
         fields = np.column_stack(slots.tiles.cut(TUNING.block_rows)).astype(np.int64)
@@ -29,7 +29,7 @@ class SlotWalk:
         self._n_patches = int(patches.sum())
         tiles = cupy.asarray(np.ascontiguousarray(np.column_stack([fields, np.cumsum(patches)])))
         weights = None if partition.weights is None else cupy.asarray(partition.weights)
-        self._layout = tiles, len(tiles), slots.members, points.device.indices(partition.codes), weights
+        self._layout = tiles, len(tiles), slots.members, codes, weights
         self._pieces: dict[str, Piece] = {}
         self._centres: Array = None
 

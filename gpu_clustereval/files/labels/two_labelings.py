@@ -79,7 +79,7 @@ def load_two(sources: TwoSources) -> tuple[Overlap, Side, list[str]]:
     else:
         if not sources.id_names and not before.path.samefile(after.path):
             _check_order(before, after)
-        rows = by_position(len(partitions[0].row_labels), len(partitions[1].row_labels), NAME_THE_IDS)
+        rows = by_position(partitions[0].n_rows, partitions[1].n_rows, NAME_THE_IDS)
     notes = [f"Before: {sources.before}", f"After: {sources.after}"]
     notes.append(f"Matched by {'id' if sources.id_names else 'position'}")
     weights = (

@@ -23,7 +23,7 @@ def _too_few_rows(partition: Partition) -> str | None:
 
 
 def _dbcv(stats: Statistics) -> Number:
-    return stats.partition.sizes @ contrast(*stats.density) / len(stats.partition.row_labels)
+    return stats.partition.sizes @ contrast(*stats.density) / stats.partition.n_rows
 
 
 INDICES = (

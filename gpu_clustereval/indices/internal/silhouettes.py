@@ -1,19 +1,12 @@
 """Indices made of each row's mean distances to the clusters."""
 
-from ...statistics.collection import Statistics
 from ...statistics.needs import Need
-from .record import Index, Number
-
-
-def _mean_over_clusters(stats: Statistics) -> Number:
-    partition = stats.partition
-    return (partition.sum_by_cluster(stats.silhouettes) / partition.masses)[partition.headcounts > 1].mean()
-
+from .record import Index
 
 INDICES = (
     Index(
         "silhouette",
-        lambda stats: stats.partition.mean(stats.silhouettes),
+        lambda stats: stats.mean_silhouette,
         Need.SILHOUETTES,
         "higher",
         "How much nearer rows are to their own cluster than to the next one, from -1 to 1.",
@@ -23,7 +16,7 @@ INDICES = (
     ),
     Index(
         "silhouette_covered",
-        lambda stats: stats.partition.mean(stats.silhouettes) * stats.partition.coverage,
+        lambda stats: stats.mean_silhouette * stats.partition.coverage,
         Need.SILHOUETTES,
         "higher",
         "The silhouette, except that rows which are left out as noise count as 0.",
@@ -33,7 +26,7 @@ INDICES = (
     ),
     Index(
         "silhouette_cluster_mean",
-        _mean_over_clusters,
+        lambda stats: stats.cluster_silhouettes[stats.partition.headcounts > 1].mean(),
         Need.SILHOUETTES,
         "higher",
         "The silhouette, except that every cluster counts equally, whatever its size.",

@@ -36,8 +36,7 @@ def encode_labels(
     Clusters follow `order`, or else a Categorical's categories, or else are sorted. Labels that come
     straight `from_user` must look like groups, unless their type says that they are.
     """
-    if not isinstance(noise, Hashable):
-        raise TypeError(f"noise must be one label or None, not {noise!r}.")
+    _check_noise(noise)
     if (declared := declared_categories(labels)) is None or not len(labels):
         row_labels = _as_vector(labels)
         distinct, codes, sizes = _encode_vector(row_labels, noise)
@@ -47,12 +46,21 @@ def encode_labels(
         distinct, codes, sizes = _encode_declared(declared, noise)
         row_labels = distinct[codes]
     partition = Partition(distinct, codes, np.bincount(codes) if sizes is None else sizes, row_labels, None)
-    left_out = _find_noise(distinct.tolist(), noise)
-    if left_out.any():
-        partition = partition.keep(~left_out[codes])
+    partition = without_noise(partition, noise)
     if order is not None:
         return partition.reordered(order_as_listed(list(partition.labels), order))
     return partition if declared and declared.arranged else _with_numbers_in_order(partition)
+
+
+def without_noise(partition: Partition, noise: Hashable) -> Partition:
+    _check_noise(noise)
+    left_out = _find_noise(partition.labels.tolist(), noise)
+    return partition.keep(~left_out[partition.codes]) if left_out.any() else partition
+
+
+def _check_noise(noise: Hashable) -> None:
+    if not isinstance(noise, Hashable):
+        raise TypeError(f"noise must be one label or None, not {noise!r}.")
 
 
 def _with_numbers_in_order(partition: Partition) -> Partition:

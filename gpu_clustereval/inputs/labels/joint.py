@@ -64,7 +64,7 @@ class JointLabelings:
 
 def estimate_subclusters(partitions: Sequence[Partition]) -> float:
     """By Chao's estimator, from how many of them a sample meets once and twice."""
-    n, random = len(partitions[0].row_labels), np.random.default_rng(0)
+    n, random = partitions[0].n_rows, np.random.default_rng(0)
     rows = random.choice(n, min(n, SAMPLED_ROWS), replace=False)
     hashes = sum(each.codes_with_noise[rows] * random.integers(2**62) for each in partitions)
     counts = np.unique(hashes, return_counts=True)[1]
@@ -76,7 +76,7 @@ def joint_members(partitions: Sequence[Partition]) -> Integers | None:
     """The rows that are a member in any of these. None if all are."""
     if len(partitions) == 1:
         return partitions[0].members
-    kept = np.zeros(len(partitions[0].row_labels), bool)
+    kept = np.zeros(partitions[0].n_rows, bool)
     for partition in partitions:
         if partition.members is None:
             return None

@@ -24,7 +24,7 @@ class Overlap:
     @cached_property
     def lone_rows(self) -> list[Integers]:
         """Of each side, those that the other lacks."""
-        lone = [np.ones(len(side.row_labels), bool) for side in self.sides]
+        lone = [np.ones(side.n_rows, bool) for side in self.sides]
         for marks, rows in zip(lone, self.rows, strict=True):
             marks[rows] = False
         return list(map(np.flatnonzero, lone))
@@ -49,7 +49,7 @@ def join_series(
     ours, theirs = index_of(before), index_of(after)
     if ours is None or theirs is None or ours.equals(theirs):
         remedy = "To match them by id, pass two pandas Series with the ids as their index."
-        rows = by_position(len(sides[0].row_labels), len(sides[1].row_labels), remedy)
+        rows = by_position(sides[0].n_rows, sides[1].n_rows, remedy)
         theirs = ours if theirs is None else theirs
     else:
         _check_ids("after", theirs)
@@ -65,7 +65,7 @@ def join_series(
                 f"The indexes of before and after only count their {len(ours):,} and {len(theirs):,} rows, "
                 "so those were matched by position. Make the ids the index, or if they are, give it a name."
             )
-    weights = _weights(sample_weight, counts, theirs, rows[1], len(sides[1].row_labels))
+    weights = _weights(sample_weight, counts, theirs, rows[1], sides[1].n_rows)
     return Overlap(sides, rows, (ours, theirs), weights)
 
 

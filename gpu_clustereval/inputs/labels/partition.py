@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support import Floats, Integers, Rows, on_host
+from ...support import Array, Floats, Integers, Rows, on_host
 from ..data.numbers import refuse_unknown
 from .weights import Weights, weigh_others
 
@@ -21,15 +21,33 @@ class Partition:
     """
 
     labels: NDArray[Any]  # the user's label of each cluster
-    codes: Integers  # the cluster of each member
+    given_codes: Integers | None  # None if the labels lie on a GPU, and are sorted numbers of all rows
     sizes: Integers
-    row_labels: NDArray[Any]  # the user's label of every row, noise included
+    given_labels: Array
     members: Integers | None  # the user's row of each member; None when every row is one
     row_weights: Weights | None = None  # no member's is 0
 
+    @cached_property
+    def codes(self) -> Integers:
+        """The cluster of each member."""
+        if self.given_codes is not None:
+            return self.given_codes
+        if self.labels[0] == 0 and self.labels[-1] == self.k - 1:
+            return self.row_labels.astype(np.intp, copy=False)
+        return self.labels.searchsorted(self.row_labels)
+
+    @cached_property
+    def row_labels(self) -> NDArray[Any]:
+        """The user's label of every row, noise included."""
+        return on_host(self.given_labels)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.given_labels)
+
     @property
     def n(self) -> int:
-        return len(self.codes)
+        return self.n_rows if self.given_codes is None else len(self.given_codes)
 
     @property
     def k(self) -> int:
@@ -38,7 +56,7 @@ class Partition:
     @property
     def coverage(self) -> float:
         if self.row_weights is None or self.members is None:
-            return self.n / len(self.row_labels)
+            return self.n / self.n_rows
         return self.mass / (self.mass + float(self.row_weights.working[self.noise_rows()].sum()))
 
     @cached_property
@@ -114,7 +132,7 @@ class Partition:
         """The cluster of every row, with k for noise."""
         if self.members is None:
             return self.codes
-        codes = np.full(len(self.row_labels), self.k)
+        codes = np.full(self.n_rows, self.k)
         codes[self.members] = self.codes
         return codes
 
@@ -125,7 +143,7 @@ class Partition:
     def noise_rows(self) -> Integers:
         if self.members is None:
             return np.empty(0, np.intp)
-        noise = np.ones(len(self.row_labels), bool)
+        noise = np.ones(self.n_rows, bool)
         noise[self.members] = False
         return np.flatnonzero(noise)
 
@@ -162,7 +180,7 @@ class Partition:
         if (np.diff(clusters) > 0).all():
             return self
         codes = np.argsort(clusters)[self.codes]
-        return replace(self, labels=self.labels[clusters], codes=codes, sizes=self.sizes[clusters])
+        return replace(self, labels=self.labels[clusters], given_codes=codes, sizes=self.sizes[clusters])
 
     def locate_medoids(self, medoids: Any) -> Integers:
         """Check the user's medoid rows, and return them as members in cluster order."""
@@ -172,7 +190,7 @@ class Partition:
             raise TypeError(
                 f"medoids must be integer row numbers, not {rows.dtype} values of shape {rows.shape}."
             )
-        n_rows = len(self.row_labels)
+        n_rows = self.n_rows
         outside = rows[(rows < 0) | (rows >= n_rows)]
         if outside.size:
             raise ValueError(f"Medoid {outside[0]} is not a row: rows count from 0 to {n_rows - 1}.")

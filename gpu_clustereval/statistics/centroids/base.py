@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
@@ -13,7 +12,7 @@ from ...backends.protocol import Backend, Pass, ShardResult
 from ...inputs import TIE, Partition, Points
 from ...support import Advance, Array, Floats, Integers, numbered, spans
 from ...tiling import FusedReductions, RowMeans
-from ..blocks import ClusterGaps, compare_clusters
+from ..blocks import ClusterGaps, compare_clusters, sum_by_cluster, sum_over_members
 from . import passes
 from .scatter import Scatter, Separation, measure_scatter, measure_separation, sum_products
 
@@ -51,9 +50,9 @@ class Centroids(ABC):
         weighted: bool = False,
     ) -> ShardResult:
         """Runs a pass over all members or some. It gets the means in place of references."""
-        points, codes = self.points, self.partition.codes
+        points, codes = self.points, self.backend.codes_of(self.partition)
         if among is not None:
-            points, codes = points.among(among), codes[among]
+            points, codes = points.among(among), self.partition.codes[among]
         weights = self.partition.weights_of(slice(None) if among is None else among) if weighted else None
         shared = work, self.means, *shared
         return self.backend.map_shards(
@@ -70,20 +69,13 @@ class Centroids(ABC):
 
     @cached_property
     def within(self) -> Floats:
-        return self._sum_by_cluster(lambda squares: squares)
+        return sum_by_cluster(self.backend, self.partition, self.squares)
 
     @cached_property
     def spreads(self) -> Floats:
         """Each cluster's mean distance to its centroid."""
-        return self._sum_by_cluster(self.backend.xp.sqrt) / self.partition.masses
-
-    def _sum_by_cluster(self, term: Callable[[Array], Array]) -> Floats:
-        backend, k = self.backend, self.partition.k
-        total, codes = np.zeros(k), backend.indices(self.partition.codes)
-        for span in spans(len(codes), max(backend.block_size, k)):
-            weights = self.partition.weights_of(span)
-            total += backend.to_host(backend.sum_by(term(self.squares[span]), codes[span], k, weights))
-        return total
+        distances = self.backend.xp.sqrt(self.squares)
+        return sum_by_cluster(self.backend, self.partition, distances) / self.partition.masses
 
     @cached_property
     def _overall(self) -> tuple[Any, Floats]:
@@ -105,19 +97,20 @@ class Centroids(ABC):
 
     @property
     def total(self) -> float:
-        return self._sum_over_members(self._squares_to_overall())
+        return sum_over_members(self.backend, self.partition, self._squares_to_overall())
 
     @property
     def to_overall_mean(self) -> float:
         """The sum over the members."""
-        return self._sum_over_members(self.backend.xp.sqrt(self._squares_to_overall()))
-
-    def _sum_over_members(self, terms: Array) -> float:
-        weights = self.partition.weights
-        return float((terms if weights is None else terms * self.backend.xp.asarray(weights)).sum())
+        return sum_over_members(
+            self.backend, self.partition, self.backend.xp.sqrt(self._squares_to_overall())
+        )
 
     def _squares_to_overall(self) -> Array:
-        together, shared = np.zeros_like(self.partition.codes), (passes.measure_own, self._overall[0])
+        together, shared = (
+            self.backend.xp.zeros(self.partition.n, np.intp),
+            (passes.measure_own, self._overall[0]),
+        )
         return self.backend.map_shards(passes.with_means, self.points, together, None, *shared)[1][0]
 
     @cached_property
@@ -156,7 +149,7 @@ class Centroids(ABC):
     def row_means(self, wanted: FusedReductions, advance: Advance) -> RowMeans:
         """The squared distances from x to a cluster sum to mass * |x - centroid|^2 + its scatter."""
         backend, partition, xp = self.backend, self.partition, self.backend.xp
-        own_sums, codes = xp.empty(partition.n), backend.indices(partition.codes)
+        own_sums, codes = xp.empty(partition.n), backend.codes_of(partition)
         masses, within = xp.asarray(partition.masses), xp.asarray(self.within)
         for span in spans(partition.n, backend.block_size):
             own_sums[span] = masses[codes[span]] * self.squares[span] + within[codes[span]]

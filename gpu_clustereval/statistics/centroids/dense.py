@@ -22,7 +22,7 @@ class DenseCentroids(Centroids):
         super().__init__(backend, points, partition)
         sizes = backend.xp.asarray(partition.masses)[:, None]
         sums, _ = backend.map_shards(
-            _sum_rows, points, partition.codes, None, partition.k, weights=partition.weights
+            _sum_rows, points, backend.codes_of(partition), None, partition.k, weights=partition.weights
         )
         self.means = DenseMeans(sums / sizes)
         short = (
@@ -72,7 +72,7 @@ class DenseCentroids(Centroids):
 
 
 def _sum_rows(
-    backend: Backend, points: Points, codes: Integers, _: None, k: int, weights: Floats | None = None
+    backend: Backend, points: Points, codes: Array, _: None, k: int, weights: Floats | None = None
 ) -> ShardResult:
     return sum_by_group(
         backend, points.take, codes, k, points.width, any_order=points.row_major, weights=weights
@@ -82,7 +82,7 @@ def _sum_rows(
 def _sum_differences(
     backend: Backend,
     points: Points,
-    codes: Integers,
+    codes: Array,
     means: DenseMeans,
     squared: bool,
     weights: Floats | None = None,

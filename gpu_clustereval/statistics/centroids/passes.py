@@ -6,7 +6,7 @@ import numpy as np
 
 from ...backends.protocol import Backend, Pass, ShardResult
 from ...inputs import Points
-from ...support import Advance, Array, Floats, Integers, spans
+from ...support import Advance, Array, Floats, on_host, spans
 from ...support.cancellation import measure_again
 from ...tiling import RowTally
 from ..blocks import sum_by_group
@@ -22,7 +22,7 @@ MIDPOINT_ERROR = 1e-9  # of the squared distances that one to a midpoint is made
 def with_means(
     backend: Backend,
     points: Points,
-    codes: Integers,
+    codes: Array,
     _: None,
     work: Pass,
     means: Means,
@@ -41,7 +41,7 @@ def _table_width(means: Means, points: Points) -> int:
     return max(points.width, cluster_spans(means)[0].stop)
 
 
-def measure_own(backend: Backend, points: Points, codes: Integers, means: Means) -> ShardResult:
+def measure_own(backend: Backend, points: Points, codes: Array, means: Means) -> ShardResult:
     """Each row's squared distance to its own mean."""
     own, squares = backend.indices(codes), backend.xp.empty(len(codes))
 
@@ -55,7 +55,7 @@ def measure_own(backend: Backend, points: Points, codes: Integers, means: Means)
 def measure_others(
     backend: Backend,
     points: Points,
-    codes: Integers,
+    codes: Array,
     means: Means,
     added: Floats,
     ranked: bool,
@@ -83,7 +83,7 @@ def measure_others(
 
 
 def sum_distances(
-    backend: Backend, points: Points, codes: Integers, means: Means, ours: slice, theirs: slice
+    backend: Backend, points: Points, codes: Array, means: Means, ours: slice, theirs: slice
 ) -> ShardResult:
     """From the rows of our clusters (lines) to their centroids (columns)."""
     shape = ours.stop - ours.start, theirs.stop - theirs.start
@@ -95,9 +95,10 @@ def sum_distances(
 
 
 def weigh_near_midpoints(
-    backend: Backend, points: Points, codes: Integers, means: Means, weights: Array, limit: float
+    backend: Backend, points: Points, codes: Array, means: Means, weights: Array, limit: float
 ) -> ShardResult:
     """A row counts for each other cluster where its squared distance to their midpoint is within `limit`."""
+    codes = on_host(codes)
     xp, order = backend.xp, np.argsort(codes, kind="stable")
     high, low, weights = means.high, means.low, xp.asarray(weights)
 

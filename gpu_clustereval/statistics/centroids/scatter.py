@@ -59,7 +59,7 @@ def measure_scatter(products_after: Callable[[Floats | None], Floats], stored: n
 
 
 def sum_products(
-    backend: Backend, points: Points, codes: Integers, means: DenseMeans, whitening: Floats | None
+    backend: Backend, points: Points, codes: Array, means: DenseMeans, whitening: Floats | None
 ) -> ShardResult:
     own = backend.indices(codes)
     factor = None if whitening is None else backend.xp.asarray(np.ascontiguousarray(whitening.T))

@@ -26,7 +26,8 @@ class SampledWidths:
         means = (
             self._pruned.means_of(members, advance) if self._pruned else self._against_all(members, advance)
         )
-        return silhouette_widths(self._backend, means.own_sums, means.least, self._partition, members)
+        widths = silhouette_widths(self._backend, means.own_sums, means.least, self._partition, members)
+        return self._backend.to_host(widths)
 
     def _against_all(self, members: Integers, advance: Advance) -> RowMeans:
         joint, limits = self._joint, self._backend.block_limits(self._data, self._joint)

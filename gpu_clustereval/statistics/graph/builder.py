@@ -28,7 +28,7 @@ class GraphBuilder:
     def __init__(self, backend: Backend, data: Data, requests: Sequence[Request], prepare: Prepare):
         self._backend, self._data, self._prepare = backend, data, prepare
         self._used = joint_members([request.partition for request in requests])
-        self._n_rows = len(requests[0].partition.row_labels)
+        self._n_rows = requests[0].partition.n_rows
         self._weights = requests[0].partition.row_weights
         self._count = NEIGHBOURS if any(Need.NEIGHBOURS in each.needs for each in requests) else LINKS
         self._nearest: Nearest | None = None  # among all rows

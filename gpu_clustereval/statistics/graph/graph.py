@@ -69,7 +69,7 @@ class OnGraph:
         self._graph = graph
         self.partition = partition
         self._weights = None if partition.row_weights is None else partition.row_weights.working
-        self._total = len(partition.row_labels) if self._weights is None else float(self._weights.sum())
+        self._total = partition.n_rows if self._weights is None else float(self._weights.sum())
         self.shares: Floats = partition.masses / self._total
         self.places = np.searchsorted(graph.rows, partition.rows_of(np.arange(partition.n)))
 

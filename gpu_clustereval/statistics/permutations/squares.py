@@ -106,7 +106,7 @@ class _FromPoints(GroupSquares):
         return np.concatenate(between), 0
 
     def _within(self, shuffles: Integers, advance: Advance) -> Floats:
-        partitions = (replace(self.partition, codes=codes.astype(np.intp)) for codes in shuffles)
+        partitions = (replace(self.partition, given_codes=codes.astype(np.intp)) for codes in shuffles)
         return np.array([centroids_of(self.backend, self.data, each).within.sum() for each in partitions])
 
 

@@ -157,6 +157,7 @@ __global__ void __launch_bounds__(THREADS) patch_centres(const T* points, long l
 
 // The (rows, columns) table of distances, by direct differences; or under PRODUCT, of products.
 // A block takes `depth` features of one patch. With more features than that, blocks add to a table of zeros.
+// `left`, `right` and `table` may each be a stack, whose first axis is the slowest among the blocks too.
 template <int METRIC>
 __global__ void __launch_bounds__(THREADS, 1)
     measure_table(long long first_block, const double* left, long long rows, const double* right, long long columns,
@@ -167,9 +168,11 @@ __global__ void __launch_bounds__(THREADS, 1)
     const long long block = first_block + blockIdx.x, pitch = Pairs::pitch(width);
     const long long down = (rows + S::SIDE - 1) / S::SIDE, across = (columns + S::SIDE - 1) / S::SIDE;
     const long long first_row = block % down * S::SIDE, first_column = block / down % across * S::SIDE;
-    const long long first_feature = block / down / across * depth;
-    Pairs pairs(stages, clamped(width - first_feature, depth), pitch, left + first_row * pitch + first_feature,
-                clamped(rows - first_row, S::SIDE), right + first_column * pitch + first_feature,
+    const long long layer = block / down / across, deep = ((long long)width + depth - 1) / depth;
+    const long long first_feature = layer % deep * depth, stacked = layer / deep;
+    table += stacked * rows * columns;
+    Pairs pairs(stages, clamped(width - first_feature, depth), pitch, left + (stacked * rows + first_row) * pitch + first_feature,
+                clamped(rows - first_row, S::SIDE), right + (stacked * columns + first_column) * pitch + first_feature,
                 clamped(columns - first_column, S::SIDE), nullptr);
     double distances[S::PAIRS];
     measure<METRIC>(pairs, power, terms, variant, distances);

@@ -9,23 +9,20 @@ also at least m - v min(1, the top eigenvalue of M), which takes nothing more fo
 as well where the means are weighted.
 """
 
-import math
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ....backends.protocol import Backend, ShardResult
 from ....inputs import Data
-from ....support import Array, Floats, Integers, spans, xp_of
+from ....support import Array, Floats, Integers, xp_of
 from ...centroids import Centroids
-from ...centroids.dense_means import DenseMeans
+from .moments import Moments, measure_moments, stack_runs
 
 MARGIN = 1 + 1e-6  # far above rounding, and above what counts as a tie
 FEWEST_ROWS = 32  # in a table of rows and clusters
 MAX_ENLARGING, LONG_JOB = 4, 2**24  # for so many entries, larger tables spare the threads Python's calls
-ROW_COST = 32  # of fetching a row, in features
 
 
 def pack(first: Integers, second: Integers) -> Integers:
@@ -51,7 +48,7 @@ class Bounds:
     origin: Floats  # a position among the clusters, so that an offset of the data takes no digits
     positions: Floats  # [cluster][feature], from the origin
     shortfalls: Floats  # for each cluster, the most that D^2 can be under m
-    moments: dict[int, Floats]  # of the clusters for which V is cheaper than their distances
+    moments: Moments | None
 
     def contenders(self, backend: Backend, points: Data, codes: Array, means: bool, gap: float) -> Candidates:
         """The other clusters that could give these rows their least mean, or a distance under `gap`."""
@@ -64,78 +61,16 @@ class Bounds:
 
 
 def bound_clusters(centroids: Centroids, with_moments: bool) -> Bounds:
-    backend, sizes, width = centroids.backend, centroids.partition.sizes, centroids.points.width
-    masses = centroids.partition.masses
+    backend, masses = centroids.backend, centroids.partition.masses
     high, low = map(backend.to_host, (centroids.means.high, centroids.means.low))
     origin, variances = np.median(high[:: 1 + len(high) // 64], axis=0), centroids.within / masses
     positions = np.column_stack([(high - origin) + low, -np.sqrt(variances)])
     origin = np.append(origin, 0)
     if not with_moments:
-        return Bounds(origin, positions, variances * MARGIN, {})
-
-    largest = np.argsort(-sizes, kind="stable")[: backend.max_held_values // (width + 1) ** 2]
-    kept = largest[sizes[largest] >= 2 * (width + ROW_COST)].tolist()
-    sums = centroids.map_shards(_sum_moments, variances, kept, weighted=True)[0]
-    tops, matrices = sums[: len(sizes)] / masses, sums[len(sizes) :].reshape(-1, width + 1, width + 1)
-    matrices /= masses[kept, None, None]
+        return Bounds(origin, positions, variances * MARGIN, None)
+    tops, moments = measure_moments(centroids, variances)
     shortfalls = variances * np.minimum(1, tops) * MARGIN
-    return Bounds(origin, positions, shortfalls, dict(zip(kept, matrices, strict=True)))
-
-
-def _sum_moments(
-    backend: Backend,
-    points: Data,
-    codes: Integers,
-    means: DenseMeans,
-    variances: Floats,
-    kept: list[int],
-    weights: Floats | None = None,
-) -> ShardResult:
-    """A bound on the top eigenvalue of each cluster's sum of products, and then the `kept` clusters' sums.
-
-    Such bounds add up over any split of the rows.
-    """
-    xp, k, side = backend.xp, len(variances), points.width + 1
-    order, counts = np.argsort(codes, kind="stable"), np.bincount(codes, minlength=k)
-    stops, total = np.cumsum(counts), np.zeros(k + len(kept) * side**2)
-    matrices = dict(zip(kept, total[k:].reshape(-1, side, side), strict=True))
-
-    def standardise(cluster: int, members: Integers) -> Array:
-        deviations = points.take(members)
-        deviations -= means.high[cluster]
-        deviations -= means.low[cluster]
-        terms = xp.empty((len(members), side))
-        terms[:, -1] = backend.row_sums(deviations, squared=True) / variances[cluster] - 1
-        deviations *= -2 / math.sqrt(variances[cluster])
-        terms[:, :-1] = deviations
-        if weights is not None:
-            terms *= xp.asarray(np.sqrt(weights[members]))[:, None]
-        return terms
-
-    def measure(span: slice) -> None:
-        members = order[stops[span.start] - counts[span.start] : stops[span.start]]
-        if variances[cluster := span.start] == 0 or not len(members):
-            return
-        if len(members) < side and cluster not in matrices:  # the Gram matrix has the same eigenvalues
-            terms = standardise(cluster, members)
-            total[cluster] = _top_eigenvalue(backend, backend.product(terms, terms))
-            return
-        sums = xp.zeros((side, side))
-        for some in spans(len(members), max(side, backend.block_size // side)):
-            terms = standardise(cluster, members[some]).T
-            sums += backend.product(terms, terms)
-        total[cluster] = _top_eigenvalue(backend, sums)
-        if cluster in matrices:
-            matrices[cluster][:] = backend.to_host(sums)
-
-    list(backend.map_blocks(measure, k, backend.block_size))
-    return total, []
-
-
-def _top_eigenvalue(backend: Backend, symmetric: Array) -> float:
-    """At most: the fourth root of the sum of all eigenvalues' fourth powers."""
-    squares = backend.row_sums(backend.product(symmetric, symmetric), squared=True)
-    return float(squares.sum()) ** 0.25
+    return Bounds(origin, positions, shortfalls, moments if len(moments.clusters) else None)
 
 
 def _mean_squares(
@@ -199,20 +134,25 @@ def _find_contenders(
         limits = (xp.sqrt(apart) * gap + variances[:, None]) * MARGIN
         return _within(backend, table, limits, places, own * MARGIN - variances[xp.asarray(codes)] + errors)
 
-    def rule_out(rows: Array, lines: Array, clusters: Integers, ceilings: Array) -> Array:
+    def rule_out(moments: Moments, rows: Array, lines: Array, clusters: Array, ceilings: Array) -> Array:
         """For pairs in the order of their clusters."""
-        out = xp.zeros(len(lines), dtype=bool)
-        for first, stop in pairwise([*np.flatnonzero(np.diff(clusters, prepend=-1)).tolist(), len(lines)]):
-            some, cluster = lines[first:stop], int(clusters[first])
+        out, side = xp.zeros(len(lines), dtype=bool), points.width + 1
+        for stack in stack_runs(backend, matrix_of[clusters], len(moments.clusters), side):
+            pairs, met = stack.places(backend)[0], xp.asarray(moments.clusters[stack.groups])[:, None]
+            some = lines[pairs]
             offsets = rows.take(some, axis=0)
-            offsets -= positions[cluster]
-            squares = backend.row_sums(offsets, squared=True)
-            offsets *= backend.product(offsets, xp.asarray(bounds.moments[cluster]))
-            spread = (backend.row_sums(offsets) / squares) * (variances[cluster] / squares)
-            out[first:stop] = squares > ceilings[some] * (1 + spread)
+            offsets -= positions[met]
+            squares = backend.row_sums(offsets.reshape(-1, side), squared=True).reshape(pairs.shape)
+            spread = (moments.forms(backend, stack, offsets) / squares) * (variances[met] / squares)
+            out[pairs] = squares > ceilings[some] * (1 + spread)
         return out
 
-    has_moments = xp.asarray(np.isin(np.arange(len(positions)), list(bounds.moments)))
+    if moments := bounds.moments:
+        moments, matrix_of = (
+            replace(moments, matrices=xp.asarray(moments.matrices)),
+            xp.full(len(positions), -1),
+        )
+        matrix_of[xp.asarray(moments.clusters)] = xp.arange(len(moments.clusters))
 
     def of_block(span: slice) -> Candidates:
         codes, numbers = unpack(numbered_codes[order[span]])
@@ -228,11 +168,11 @@ def _find_contenders(
         found = xp.flatnonzero(contending)
         clusters, lines, squares = found // len(codes), found % len(codes), table.ravel()[found]
         examined = np.empty(0, np.intp)
-        if bounds.moments:
-            open_calls = has_moments[clusters] & (squares > ceilings[lines])
+        if moments:
+            open_calls = (matrix_of[clusters] >= 0) & (squares > ceilings[lines])
             examined = xp.flatnonzero(open_calls & ~bordering.ravel()[found] if gap else open_calls)
             kept = xp.ones(len(found), dtype=bool)
-            kept[examined] = ~rule_out(rows, lines[examined], backend.to_host(clusters[examined]), ceilings)
+            kept[examined] = ~rule_out(moments, rows, lines[examined], clusters[examined], ceilings)
             clusters, lines, squares = clusters[kept], lines[kept], squares[kept]
         if of_codes is np:
             lines, clusters, squares = map(backend.to_host, (lines, clusters, squares))

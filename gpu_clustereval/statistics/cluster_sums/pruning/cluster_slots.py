@@ -22,7 +22,7 @@ class ClusterSlots(Meetings):
     def __init__(self, backend: Backend, data: Data, partition: Partition):
         self._backend, self._data, self._partition = backend, data, partition
         xp, self.sizes = backend.xp, partition.sizes
-        self.members = partition.order if xp is np else xp.argsort(backend.indices(partition.codes))
+        self.members = partition.order if xp is np else xp.argsort(backend.codes_of(partition))
         self.group_of_cluster = np.arange(partition.k)
         self.codes = repeat(self.group_of_cluster, partition.sizes, xp)
 

@@ -13,13 +13,15 @@ from ....backends.protocol import Backend
 from ....inputs import TIE, Data, JointLabelings, Partition, Source
 from ....support import Advance, Array, Integers, on_host, part_of, spans, xp_of
 from ....tiling import Extremes, FusedReductions, RowMeans, RowTally
+from ...blocks import clusters_of
 from ...centroids import centroids_of
 from ...needs import Request
 from ..row_means import close_calls
-from .bounds import ROW_COST, Candidates, bound_clusters
+from .bounds import Candidates, bound_clusters
 from .cluster_groups import ClusterGroups, most_mixed
 from .cluster_slots import ClusterSlots
 from .meetings import Meetings
+from .moments import ROW_COST
 
 Chosen: TypeAlias = tuple[Array, Array]  # some members, and their clusters
 
@@ -35,7 +37,7 @@ CHANCE_RATIO = 3  # of the variance between clusters to that within. Random labe
 ROW_WAIT = 0.15
 CONTENDER_WAIT = 0.1
 TILE_WAIT = 1200  # and as much again with extremes
-CLUSTER_WAIT = 500  # for its moments, and again in each table of bounds that uses them
+STACK_WAIT = 1000  # for a block of moments, and again in each table of bounds that uses them
 # With slots on the GPU, only the last of those applies. These three are estimates.
 SLOTS_WAIT = 5000  # for the whole walk, and as much again with extremes
 GPU_COSTS = 200, 8  # of a row and of a bound, whose tables take several passes
@@ -67,8 +69,8 @@ class Costs:
     def moments(self) -> float:
         partition = self._partition
         products = float(np.minimum(partition.sizes, self._width) @ partition.sizes)
-        tables = math.ceil(partition.n * partition.k / self._backend.block_size)
-        waiting = partition.k * (1 + tables) * CLUSTER_WAIT * self.idle
+        blocks = math.ceil(partition.n * (partition.k + self._width) / self._backend.block_size)
+        waiting = (1 + blocks) * STACK_WAIT * self.idle
         return (partition.n * GATHER_COST + products) * self.dearness + waiting
 
     def tile(self, wanted: FusedReductions) -> float:
@@ -191,7 +193,7 @@ class PrunedWalk:
         self, members: Integers, advance: Advance, with_own: bool = True, direct: bool = False
     ) -> RowMeans:
         """Of just these members, against their contenders and if asked their own clusters."""
-        chosen = members, self._partition.codes[members]
+        chosen = members, clusters_of(self._backend, self._partition, members)
         rows, clusters = self._contenders(chosen)[:2]
         if with_own:
             rows, clusters = np.append(rows, np.arange(len(members))), np.append(clusters, chosen[1])

@@ -1,0 +1,21 @@
+"""Whole-number labels that lie on a GPU are counted and encoded there."""
+
+import cupy
+import numpy as np
+
+from ...inputs import Partition
+from ...support import Array
+from .memory import using_device
+
+
+def partition_on_gpu(labels: Array) -> Partition:
+    with using_device(labels.device.id):
+        distinct, sizes = cupy.unique(labels, return_counts=True)
+        return Partition(distinct.get(), None, sizes.get(), labels, None)
+
+
+def encode(partition: Partition) -> Array:
+    """On the current device."""
+    if partition.given_codes is not None:
+        return cupy.asarray(partition.codes, dtype=np.int64)
+    return cupy.searchsorted(cupy.asarray(partition.labels), cupy.asarray(partition.given_labels))
