@@ -54,6 +54,12 @@ class Hollow:
     def ravel(self) -> "Hollow":
         return self._like((self.size,))
 
+    def reshape(self, *shape: Any) -> "Hollow":
+        return self._like(self.view.reshape(*shape).shape)
+
+    def swapaxes(self, first: int, second: int) -> "Hollow":
+        return self._like(self.view.swapaxes(first, second).shape)
+
     def copy(self) -> "Hollow":
         return self
 
@@ -100,7 +106,7 @@ for _name in OPERATORS.split():
     _function = getattr(operator, f"__{_name}__")
     setattr(Hollow, f"__{_name}__", _elementwise(_function))
     setattr(Hollow, f"__r{_name}__", _elementwise(_function))
-Hollow.__neg__ = _elementwise(operator.neg)
+Hollow.__neg__, Hollow.__invert__ = _elementwise(operator.neg), _elementwise(operator.invert)
 for _kind in (bool, int, float):
     setattr(Hollow, f"__{_kind.__name__}__", lambda self, kind=_kind: kind(self.value))
 
@@ -117,6 +123,12 @@ def _flatnonzero(mask: Hollow) -> Hollow:
     return Hollow(count * bool(mask.value), np.int64)
 
 
+def _searchsorted(array: Hollow, values: Hollow, side: str = "left") -> Hollow:
+    """Few values cut the array evenly."""
+    places = np.linspace(0, len(array), len(values), dtype=int) if len(values) <= MOST_FOUND else None
+    return Hollow(values.shape, np.int64, contents=places)
+
+
 def hollow_cupy() -> ModuleType:
     cupy: Any = ModuleType("cupy")
     cupy.ndarray, cupy.asarray, cupy.ascontiguousarray = Hollow, _asarray, lambda array: array
@@ -126,7 +138,8 @@ def hollow_cupy() -> ModuleType:
     cupy.arange = lambda *ends, dtype=np.int64: Hollow(len(range(*ends)), dtype)
     cupy.argsort = lambda array, kind=None: Hollow(array.shape, np.int64)
     cupy.concatenate = lambda arrays: Hollow(sum(map(len, arrays)), arrays[0].dtype)
-    cupy.searchsorted = lambda array, values, side="left": Hollow(values.shape, np.int64)
+    cupy.searchsorted = _searchsorted
+    cupy.unique = lambda labels, return_counts: labels.counted
     cupy.flatnonzero = _flatnonzero
     cupy.nonzero = lambda mask: (Hollow(0, np.int64),) * mask.ndim
     for name in ("abs", "sqrt", "minimum", "maximum", "where"):

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from unittest.mock import patch
@@ -32,21 +33,28 @@ def pair_up_evenly(meetings: Meetings, *arguments: Any) -> RowGroupPairs:
     return RowGroupPairs(members, (met + 1 + step) % k, met, counts)
 
 
+def host_milliseconds(call: Callable[[], Any]) -> float:
+    times: list[float] = []
+    while len(times) < 5 or sum(times) < 1:
+        start = time.thread_time()
+        call()
+        times.append(time.thread_time() - start)
+    return 1000 * min(times)
+
+
 @patch.object(Meetings, "pair_up", pair_up_evenly)
 @patch.object(FORCED, "strategy", "pruned")
 def main() -> None:
     sys.modules["cupy"] = hollow_cupy()
     for name, n, k, shape, metric in CASES:
         labels = Hollow(n, np.int64, contents=np.random.default_rng(0).permutation(n) % k)
-        call = partial(
-            ce.silhouette_samples, Hollow(shape, np.float32), labels, metric=metric, backend="cupy"
+        labels.counted = [Hollow(k, np.int64, contents=each) for each in (np.arange(k), np.full(k, n // k))]
+        arguments = Hollow(shape, np.float32), labels
+        score, widths = (
+            host_milliseconds(partial(function, *arguments, metric=metric, backend="cupy"))
+            for function in (ce.silhouette_score, ce.silhouette_samples)
         )
-        times = []
-        while len(times) < 5 or sum(times) < 1:
-            start = time.thread_time()
-            call()
-            times.append(time.thread_time() - start)
-        print(f"{name}: {1000 * min(times):.1f} ms")
+        print(f"{name}: {score:.1f} ms, or {widths:.1f} ms with each row's silhouette")
 
 
 if __name__ == "__main__":

@@ -82,3 +82,12 @@ def test_only_a_probe_decides_against_the_gpu(labels, starts, monkeypatch):
 def test_the_number_of_threads_changes_no_strategy():
     plans = [ce.compare(POINTS, [LABELS, LABELS % 3], indices="silhouette", n_jobs=n).plan for n in (1, 8)]
     assert repr(plans[0]) == repr(plans[1])
+
+
+@pytest.mark.parametrize(("spread", "strategy"), [(1, "all pairs"), (3, "pruned")])
+def test_many_small_clusters_are_pruned_only_if_few_contend(force, spread, strategy):
+    """Where most do, a pruned walk measures nearly every pair twice, and fetches a row for each cluster."""
+    force(compiled=True)
+    random, labels = np.random.default_rng(0), np.arange(20_000) % 1000
+    points = random.uniform(-spread, spread, (1000, 256))[labels] + random.normal(size=(20_000, 256))
+    assert ce.evaluate(points, labels, indices="silhouette").plan.strategy == strategy

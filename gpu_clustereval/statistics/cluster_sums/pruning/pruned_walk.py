@@ -44,6 +44,7 @@ GPU_COSTS = 200, 8  # of a row and of a bound, whose tables take several passes
 PADDING_COST = 2 * 128**2  # of a cluster, whose patches are not full
 
 SAMPLE_ROWS = 512
+SAMPLE_BOUNDS = 2**18  # among many clusters the sample shrinks, down to a quarter
 PROBES = 16  # rows that are measured for a first gap
 # So many contenders are held at once, or so many for each row if that is more.
 MAX_CONTENDERS = 2**21
@@ -114,7 +115,8 @@ class PrunedWalk:
             else ClusterGroups(backend, data, self._joint)
         )
         self._bounds = bound_clusters(centroids, with_moments=False)
-        places = np.linspace(0, partition.n - 1, min(partition.n, SAMPLE_ROWS)).astype(np.intp)
+        count = min(partition.n, SAMPLE_ROWS, max(SAMPLE_ROWS // 4, SAMPLE_BOUNDS // partition.k))
+        places = np.linspace(0, partition.n - 1, count).astype(np.intp)
         index = xp_of(self._groups.members).asarray(places)
         sample = on_host(self._groups.members[index]), on_host(self._groups.codes[index])
         if wanted.extremes:
@@ -144,8 +146,11 @@ class PrunedWalk:
         meetings = meetings.only(meetings.own != meetings.met)
         weight = self._partition.n / len(sample[0])
         loads = self._groups.loads(meetings) * weight
-        pairs = meetings.counts @ (sizes[meetings.met] / np.maximum(loads, 1))
-        rows = meetings.counts[loads <= 1].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
+        # Two groups that meet whole save up to half of the pairs, but only if they lie in one span.
+        savings = (1 - 1 / np.clip(loads, 1, 2)) / len(self._spans(self._partition.n))
+        pairs = meetings.counts @ (sizes[meetings.met] * (1 - savings))
+        gathered = (loads <= 1) | isinstance(self._groups, ClusterSlots)
+        rows = meetings.counts[gathered].sum() * GATHER_COST + found.examined * (data.width + ROW_COST)
         rows *= self._costs.dearness if backend.compiled else 1
         waiting = len(found.rows) * self._costs.contender_wait * self._costs.idle
         calls = self._groups.count_calls(meetings, loads) * self._costs.tile(self._wanted)
