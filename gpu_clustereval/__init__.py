@@ -1,4 +1,24 @@
-"""Exact, fast scores for clusterings, on NumPy or CuPy."""
+"""Exact, fast scores for clusterings, on NumPy or CuPy.
+
+Where to start:
+
+- Score one clustering: `evaluate`, or `silhouette_score` and its kin, called as in scikit-learn. For millions
+  of rows, `estimate_silhouette`.
+- Pick the best of several: `compare`, or `sweep` over a clusterer's parameters. `cuts` takes them from a
+  tree, and `scorer` serves scikit-learn's searches.
+- Find clusters in data without labels: `explore`.
+- Compare with true classes: `agreement`. With an earlier clustering: `match`.
+- Ask whether the clusters are real: `null_test`, `gap_statistic` and `stability`.
+- Test groups that were given beforehand: `permanova`, and `batch_mixing` for batches.
+- Describe the clusters: `profile`, `cluster_pairs`, the `plot_*` functions and a result's `save_report`.
+
+Examples
+--------
+>>> import gpu_clustereval as ce
+>>> result = ce.evaluate([[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1])
+>>> round(result["silhouette"], 3)
+0.866
+"""
 
 from .analysis.cuts import cuts
 from .analysis.exploring.explore import cluster, explore

@@ -15,11 +15,28 @@ _EXPECTED = "Z must be a linkage matrix, as from scipy.cluster.hierarchy.linkage
 
 
 def cuts(Z: Any, ks: int | Iterable[int]) -> dict[int, Integers]:
-    """For each k, the labeling that undoing the last k - 1 merges of a SciPy linkage leaves.
+    """Cut a hierarchical clustering into one labeling for each number of clusters.
 
-    It has exactly k clusters even where heights tie. They are numbered from 0, by their first rows.
+    Each cut undoes the last k - 1 merges. So it has exactly k clusters even where heights tie, unlike SciPy's
+    `fcluster`.
 
-    >>> cuts([[0, 1, 1.0, 2], [2, 3, 2.0, 2], [4, 5, 9.0, 4]], [2, 3])
+    Parameters
+    ----------
+    Z : array-like of shape (n_rows - 1, 4)
+        A linkage matrix, as from `scipy.cluster.hierarchy.linkage`.
+    ks : int or iterable of int
+        Up to 10,000 numbers of clusters, each from 1 to the number of rows.
+
+    Returns
+    -------
+    dict of int to ndarray of shape (n_rows,)
+        The labels for each k, ready for `compare`. Clusters are numbered from 0, by their first rows.
+
+    Examples
+    --------
+    >>> from scipy.cluster.hierarchy import linkage
+    >>> import gpu_clustereval as ce
+    >>> ce.cuts(linkage([[0], [1], [10], [12]], "ward"), [2, 3])
     {2: array([0, 0, 1, 1]), 3: array([0, 0, 1, 2])}
     """
     merged = _read_merges(Z)

@@ -17,6 +17,7 @@ from ..inputs.metrics.catalogue import METRICS
 from ..inputs.seeds import Draws
 from ..results.text.printing import MAX_LINES, left_unprinted, text_table
 from ..support import Floats, Integers, progress_bar
+from ..support.docstrings import FITTING, with_parameters
 from .clusterers import as_clusterer, fit_labels, is_estimator, parameters_of, pipeline_step
 from .null_samples import PrincipalBox, SameCovariance, Sampler, as_given, read_points
 
@@ -29,16 +30,43 @@ TOP_EXPONENT = 470  # values just under this power of two leave the most room fo
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GapStatistic:
-    """How far log W falls below that of uniform samples, for each k. It prints as a table.
+    """The result of `gap_statistic`. It prints as a table with the pick.
 
     Attributes
     ----------
-    ks : the numbers of clusters, ascending. They end early where W reaches 0.
-    log_w : the natural logarithm of W, the sum of squares within the clusters of the data.
-    null_log_w : the same for the samples, of shape (samples, ks).
-    rule : how `best_k` is chosen, as in `gap_statistic`.
-    margin : by how many standard errors W, at the k that the gap points to, lies below that of uniform noise
-        with the data's covariance. Under 2, `best_k` is 1. None where that was not checked.
+    best_k : int
+        The least k that meets the rule, or the largest tried if none does. It is 1 if `margin` is under 2.
+    rule_met : bool
+        False if the gap is still rising at the last k, so that `best_k` is only a lower bound.
+    rule : str
+        The rule that was given.
+    margin : float or None
+        By how many standard errors log W, at the k that the gap points to, lies below that of uniform noise
+        with the data's covariance. None if that was not checked.
+    ks : ndarray of shape (n_ks,)
+        The numbers of clusters, ascending. They end early at a k where W is 0 and the gap infinite.
+    log_w : ndarray of shape (n_ks,)
+        The natural logarithm of W, the sum of squares within the clusters of the data.
+    null_log_w : ndarray of shape (n_samples, n_ks)
+        The same for each uniform sample.
+    null_mean : ndarray of shape (n_ks,)
+        The mean of `null_log_w` over the samples.
+    gap : ndarray of shape (n_ks,)
+        That mean less `log_w`.
+    standard_error : ndarray of shape (n_ks,)
+        The standard deviation of `null_log_w`, times `sqrt(1 + 1 / n_samples)`.
+    table : dict of str to ndarray
+        The columns `k`, `log_w`, `null_mean`, `gap` and `standard_error`, ready for a DataFrame.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.cluster import KMeans
+    >>> import gpu_clustereval as ce
+    >>> X = np.random.default_rng(0).normal(size=(100, 2))  # no clusters
+    >>> result = ce.gap_statistic(X, KMeans(), ks=[1, 2, 3], n_samples=10)
+    >>> result.best_k, result.rule_met
+    (1, True)
     """
 
     ks: Integers
@@ -61,12 +89,10 @@ class GapStatistic:
 
     @property
     def best_k(self) -> int:
-        """The least k that meets the rule, or failing that the last. But 1 if noise splits as well."""
         return 1 if self._like_noise else self._k_by_gap
 
     @property
     def rule_met(self) -> bool:
-        """False if the gap is still rising at the last k, so that `best_k` is only a lower bound."""
         return self._like_noise or bool(self._meets_rule.any())
 
     @property
@@ -88,7 +114,6 @@ class GapStatistic:
 
     @property
     def table(self) -> dict[str, NDArray[Any]]:
-        """Columns with an entry for each k: k, log_w, null_mean, gap, standard_error."""
         columns = ("log_w", "null_mean", "gap", "standard_error")
         return {"k": self.ks} | {name: getattr(self, name) for name in columns}
 
@@ -116,6 +141,7 @@ class GapStatistic:
         return "\n".join(lines)
 
 
+@with_parameters(FITTING)
 def gap_statistic(
     X: Any,
     clusterer: Any,
@@ -135,30 +161,54 @@ def gap_statistic(
 ) -> GapStatistic:
     """Choose the number of clusters, which may be 1, by the gap statistic.
 
-    The sum of squares within clusters is compared with that of uniform samples from the box of the data's
-    principal axes, clustered in the same way (Tibshirani, Walther and Hastie, 2001).
+    W, the sum of squares within clusters, is compared with that of uniform samples from a box along the
+    data's principal axes, which are clustered in the same way.
 
     Parameters
     ----------
-    X : points of shape (n, features).
-    clusterer : an estimator in scikit-learn's style, or a function of X and k. It is not modified.
-    ks : the numbers of clusters to try, in any order.
-    parameter : the name of the clusterer's parameter that sets k. Default: n_clusters, k or n_components,
-        in a pipeline the last step's; or else a function's second parameter.
-    rule : "global" picks the least k whose gap no larger k beats by two standard errors, but 1 if uniform
-        noise of the data's covariance splits as well at that k. "Tibs2001SEmax" is the rule of the paper,
-        and R's `maxSE` has it under that name: the least k that the next does not beat by one standard error.
-    n_samples : how many samples to cluster at each k.
-    random_state : seeds the samples, and the clusterer unless it has a seed of its own.
-    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
-    noise : the label that is refused, since W has to cover every row. None makes it a cluster.
-    backend, n_jobs, progress : as in `evaluate`.
+    X : array-like, DataFrame or AnnData
+        Dense points of shape (n_rows, n_features).
+    clusterer : estimator or callable
+        An estimator or pipeline in scikit-learn's style, or a function from `X` and k to labels. Each fit
+        runs a copy of it on a copy of the data, after `use`, `dims` and `scale`. It must find k clusters in
+        `X`.
+    ks : iterable of int, default=range(1, 11)
+        At least two numbers of clusters to try, in any order. k = 1 takes no fit.
+    parameter : str, default=None
+        The name of the clusterer's parameter that sets k. None takes `n_clusters`, `k` or `n_components`, in
+        a pipeline the last step's, or else a function's second parameter.
+    rule : {"global", "Tibs2001SEmax"}, default="global"
+        How to pick k. "global" takes the least k whose gap no larger k beats by two standard errors, but 1 if
+        `ks` includes 1 and uniform noise with the data's covariance splits as well. "Tibs2001SEmax" is the
+        rule of the paper, under its name in R's `maxSE`: the least k that the next does not beat by one
+        standard error.
+    n_samples : int, default=50
+        How many samples to cluster at each k, from 2 to 100,000.
+    noise : hashable or None, default=-1
+        A label that is refused, since W has to cover every row. None makes every label a cluster.
+
+    Returns
+    -------
+    GapStatistic
+        The pick as `best_k`, and the gap at each k.
+
+    See Also
+    --------
+    null_test : Test for groups, also with a clusterer that takes no k.
+
+    References
+    ----------
+    - Tibshirani, Walther and Hastie (2001), *Estimating the number of clusters in a data set via the gap
+      statistic*.
 
     Examples
     --------
-    >>> X = np.random.default_rng(0).normal(size=(100, 1))
-    >>> gap_statistic(X, lambda X, k: X[:, 0].argsort().argsort() * k // len(X), ks=range(1, 5)).best_k
-    1
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import make_blobs
+    >>> import gpu_clustereval as ce
+    >>> X, _ = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    >>> ce.gap_statistic(X, KMeans(), ks=range(1, 5), n_samples=10).best_k
+    3
     """
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples, least=2)
     if rule not in RULES:

@@ -20,12 +20,14 @@ from ..statistics.batch_neighbours import Nearest, Ratio, mixing_of_parts, varie
 from ..statistics.mixing import NEIGHBOURHOOD, Batched, batch_widths, neighbourhoods, pooled_widths
 from ..statistics.needs import Need
 from ..support import Floats, part_of, progress_bar
+from ..support.docstrings import COMMON, with_parameters
 from .factors import read_factor
 
 MIXING_INDICES = ("batch_silhouette", "bras", "ilisi")
 WITHOUT_ANGLES = ("precomputed", "gower", "hamming", "haversine")  # metrics whose rows are not vectors
 
 
+@with_parameters(COMMON)
 def batch_mixing(
     X: Any,
     batch: Any,
@@ -43,28 +45,36 @@ def batch_mixing(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> BatchMixing:
-    """Measure how well batches are mixed, from 0 (apart) to 1, as scib-metrics does.
+    """Measure how well batches are mixed inside clusters, from 0 (apart) to 1, as scib-metrics does.
 
     Parameters
     ----------
-    batch : a label for each row, such as its donor. For an AnnData, this and `within` may name
-        columns of `obs`.
-    within : each row's cluster or cell type. Default: all rows are one cluster.
-    metric : for batch_silhouette and ilisi. bras always takes the cosine distance, and so needs points.
-    indices : some of "batch_silhouette", "bras" and "ilisi". Default: all that suit the input.
-    noise : the label in `within` of rows to leave out.
+    batch : array-like of shape (n_rows,) or str
+        The batch of each row, such as its donor. With an AnnData, this may name a column of `obs`.
+    within : array-like of shape (n_rows,) or str, default=None
+        The cluster or cell type of each row, or its column of `obs`. With None, all rows are one cluster.
+    indices : str or list of str, default=None
+        Some of these. None or "all" takes those that suit the input.
 
-    The others are those of `evaluate`.
+        - "batch_silhouette": 1 less the absolute silhouette with the batches as labels, averaged in each
+          cluster and then over the clusters.
+        - "bras": the same against all other batches, and not the nearest. It always takes the cosine
+          distance, so it does not suit distance matrices or the metrics gower, hamming and haversine.
+        - "ilisi": the effective number of batches among a row's 90 nearest rows, scaled to run from 0 to 1,
+          as the median over the rows. It visits all pairs, and takes far the longest.
+    noise : hashable or None, default=-1
+        The label in `within` of rows to leave out, also as neighbours. None makes every label a cluster.
 
     Returns
     -------
-    A BatchMixing, which maps each index to its value, and has those of each cluster in `clusters`.
-    With ilisi, `batches` says how well each batch mixes.
+    BatchMixing
+        A mapping from each index to its value, with tables of the clusters and the batches.
 
     Examples
     --------
+    >>> import gpu_clustereval as ce
     >>> X = [[0], [1], [2], [3], [10], [11], [18], [19]]
-    >>> result = batch_mixing(X, list("ababaabb"), within=list("TTTTBBBB"), indices="batch_silhouette")
+    >>> result = ce.batch_mixing(X, list("ababaabb"), within=list("TTTTBBBB"), indices="batch_silhouette")
     >>> result.clusters["label"].tolist(), result.clusters["batch_silhouette"].round(2).tolist()
     (['B', 'T'], [0.13, 0.75])
     """

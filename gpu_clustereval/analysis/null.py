@@ -24,6 +24,7 @@ from ..results.evaluation import Evaluation
 from ..results.text.findings import LEVEL
 from ..results.text.printing import WIDTH, text_table
 from ..support import Floats, counted, describe_clustering, progress_bar
+from ..support.docstrings import FITTING, with_parameters
 from .clusterers import as_clusterer, fit_labels, noting
 from .null_data import DataTest, look_for_groups
 from .null_peaks import ANGULAR, MIN_GROUP
@@ -38,16 +39,43 @@ NOT_FOR_GAUSSIANS = ("gower", "hamming", "braycurtis", "jensenshannon", "haversi
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NullTest:
-    """A clustering's scores beside those of samples without clusters. It prints as a table with a verdict.
+    """The result of `null_test` with a clusterer. It prints as a table with a verdict.
 
     Attributes
     ----------
-    observed : each index's score on the data, NaN where it is undefined. Tiny clusters count as noise.
-    undefined : the reason for each NaN.
-    null_scores : each index's score on each sample of its hardest reference, NaN where it is undefined.
-    labels : the clustering of the data.
-    sizes : the size of each of its clusters, in label order and without noise.
-    hardest : for each index, the reference that gave the largest p-value.
+    clustered : bool
+        Whether `index` has a p-value of at most 0.05. That takes at least 19 samples.
+    index : str
+        The index that the verdict rests on, which is the first that was asked for.
+    observed : dict of str to float
+        Each index's score on the data. Here and in the samples, a cluster counts as noise if it has under
+        five rows and under a quarter of those of the largest.
+    undefined : dict of str to str
+        The reason for each NaN in `observed`. Its p-value is NaN too.
+    p_values : dict of str to float
+        For each index, (1 + samples as good or better) / (1 + samples) against its hardest reference. A
+        sample without a score is worse.
+    hardest : dict of str to str
+        For each index, the reference that gave the largest p-value.
+    null_scores : dict of str to ndarray
+        For each index, the score of each sample of that reference, or NaN.
+    bands : dict of str to tuple of float
+        For each index, the 5th and 95th percentile of those samples that have a score.
+    table : dict of str to ndarray
+        The columns `index`, `observed`, `low`, `high` and `p_value`, ready for a DataFrame.
+    labels : ndarray of shape (n_rows,)
+        The clustering of the data.
+    sizes : ndarray of shape (n_clusters,)
+        The size of each of its clusters, in label order and without noise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> X = np.random.default_rng(0).normal(size=(100, 2)) + np.repeat([[0, 0], [8, 0]], 50, axis=0)
+    >>> test = ce.null_test(X, lambda X: X[:, 0] > X[:, 0].mean(), n_samples=19)
+    >>> test.clustered, test.p_values[test.index]
+    (True, 0.05)
     """
 
     observed: dict[str, float]
@@ -59,27 +87,22 @@ class NullTest:
 
     @property
     def index(self) -> str:
-        """The index that the verdict rests on: the first that was asked for."""
         return next(iter(self.observed))
 
     @property
     def clustered(self) -> bool:
-        """Whether that index has a p-value of at most 0.05."""
         return self.p_values[self.index] <= LEVEL
 
     @property
     def p_values(self) -> dict[str, float]:
-        """(1 + samples as good or better) / (1 + samples). A sample without a score is worse."""
         return {name: _p_value(name, self.observed[name], null) for name, null in self.null_scores.items()}
 
     @property
     def bands(self) -> dict[str, tuple[float, float]]:
-        """The 5th and 95th percentile of the samples that have a score."""
         return {name: _percentiles(null) for name, null in self.null_scores.items()}
 
     @property
     def table(self) -> dict[str, NDArray[Any]]:
-        """Columns with an entry for each index: index, observed, low, high, p_value."""
         low, high = np.array(list(self.bands.values())).T
         return {
             "index": np.array(list(self.observed)),
@@ -117,6 +140,7 @@ class NullTest:
         return f"{verdict}, {basis}. The hardest reference was {self.hardest[name]!r}."
 
 
+@with_parameters(FITTING)
 def null_test(
     X: Any,
     clusterer: Any = None,
@@ -138,42 +162,71 @@ def null_test(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> NullTest | DataTest:
-    """Test the data for groups, or a clustering against those of noise.
+    """Test whether the data has groups, or whether its clusters score better than those of noise.
 
-    Without a clusterer, at most 500 rows are tested for a second peak in their density. With one, samples
-    of noise are clustered in the same way as X, and scored. Either way X has to beat each reference, since
+    Without a clusterer, at most 500 rows are tested for a second peak in their density. With one, samples of
+    noise are clustered in the same way as `X`, and scored. Either way `X` has to beat each reference, since
     noise of one shape splits more cleanly than that of another.
 
     Parameters
     ----------
-    X : points of shape (n, features). Without a clusterer they may be sparse, or a table under gower.
-    clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
-    indices : with a clusterer, a name, a list of names, or "all". The verdict rests on the first.
-        Default: silhouette_covered, calinski_harabasz and davies_bouldin, as far as they suit the metric.
-    reference : the shapes of noise, one name or several. "unimodal" keeps each feature's skew, tails and
-        rounding, and "unimodal_axes" those along each principal axis. The others keep the covariance:
-        "gaussian", and uniform in a "box" or a "ball".
-        Default: all five with a clusterer, and "unimodal", "box" and "ball" without.
-    n_samples : how many samples of each reference to draw. The least p-value is 1 / (1 + n_samples).
-        Default: 99 with a clusterer. Without one it is 39, or 19 for more than 50 features.
-    random_state : seeds the samples, and the clusterer unless it has a seed of its own.
-    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
-    metric, metric_params : as in `evaluate`.
-    sample_weight, counts : as in `evaluate`, without a clusterer only.
-    noise, backend, precision, n_jobs, progress : as in `evaluate`. They serve only a clusterer's test.
+    X : array-like, sparse matrix, DataFrame or AnnData
+        Points of shape (n_rows, n_features). With a clusterer they must be dense.
+    clusterer : estimator or callable, default=None
+        An estimator or pipeline in scikit-learn's style, or a function from `X` to labels. Each fit runs a
+        copy of it on a copy of the data, after `use`, `dims` and `scale`. Without one, `noise`, `backend`,
+        `precision`, `n_jobs` and `progress` have no effect.
+    indices : str or list of str, default=None
+        With a clusterer, the name of an index, a list of names, or "all". The verdict rests on the first.
+        None takes silhouette_covered, calinski_harabasz and davies_bouldin, as far as they suit the metric.
+    reference : str or list of str, default=None
+        The shapes of noise. None takes all five with a clusterer, and "unimodal", "box" and "ball" without.
+
+        - "unimodal": features with one peak each. They keep their range, skew, tails and rounding, and
+          roughly their rank correlations.
+        - "unimodal_axes": the same along the principal axes.
+        - "gaussian": Gaussian, with the mean and covariance of the data.
+        - "box", "ball": uniform in a box along the principal axes or in an ellipsoid, with that mean and
+          covariance.
+    n_samples : int, default=None
+        How many samples of each reference to draw, at most 100,000. The least p-value is
+        `1 / (1 + n_samples)`, so a verdict takes 19. None means 99 with a clusterer. Without one it means 39,
+        or 19 for more than 50 features.
+    metric : str or callable, default=None
+        None means Euclidean. Without a clusterer, it may also be sqeuclidean, seuclidean, nan_euclidean,
+        cosine, correlation, cityblock or chebyshev, without parameters, or gower, which tests only whether
+        the columns are related. With a clusterer, it may be any of `evaluate` but precomputed, gower,
+        hamming, braycurtis, jensenshannon, haversine and those of booleans.
+    sample_weight : array-like of shape (n_rows,), default=None
+        Without a clusterer only, a weight for each row. Rows are drawn in proportion to it.
+    counts : array-like of shape (n_rows,), default=None
+        In its place, how many equal rows each row stands for.
 
     Returns
     -------
-    A NullTest, or without a clusterer a DataTest. Both have `clustered`, and print a verdict.
+    DataTest or NullTest
+        The first without a clusterer, and the second with one. Both have `clustered`, and print a verdict.
+
+    Raises
+    ------
+    ValueError
+        If the data cannot be tested. Without a clusterer, that includes fewer than 20 usable rows, and
+        features whose names show a UMAP or t-SNE map.
+
+    See Also
+    --------
+    gap_statistic : Choose the number of clusters, which may be 1.
+    stability : Check which clusters come back.
 
     Examples
     --------
-    >>> X = np.random.default_rng(0).normal(size=(100, 2)) + np.repeat([[0, 0], [8, 0]], 50, axis=0)
-    >>> null_test(X).clustered
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> cloud = np.random.default_rng(0).normal(size=(100, 2))
+    >>> ce.null_test(cloud).clustered
+    False
+    >>> ce.null_test(cloud + np.repeat([[0, 0], [8, 0]], 50, axis=0)).clustered
     True
-    >>> test = null_test(X, lambda X: X[:, 0] > X[:, 0].mean())
-    >>> test.clustered, test.p_values["silhouette_covered"]
-    (True, 0.01)
     """
     shapes = None if reference is None else _listed_shapes(reference)
     sample_weight, counts = column_of(X, sample_weight), column_of(X, counts)

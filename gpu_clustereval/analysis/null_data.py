@@ -30,15 +30,37 @@ METRICS = (*EUCLIDEAN, *ANGULAR, "cityblock", "chebyshev", "gower")
 
 @dataclass(frozen=True, repr=False)
 class DataTest(Findings):
-    """Whether the rows form groups. It prints as a verdict.
+    """The result of `null_test` without a clusterer. It prints as a verdict.
 
     Attributes
     ----------
-    reason : why the data was not tested, as a sentence, or None if it was.
-    p_values : the p-value against each reference.
-    n_samples : how many samples of each reference were drawn.
-    n_rows, n_features : how many were tested.
-    total_rows, total_features : how many there are.
+    clustered : bool
+        Whether `p_value` is at most 0.05. False does not prove that there are no groups.
+    p_value : float
+        The largest p-value over the references, or NaN if the data was not tested.
+    p_values : dict of str to float
+        The p-value against each reference. Under gower, the only one is "shuffled".
+    weaker : bool
+        Whether the test only asked if the columns are related, as it does under gower.
+    tested : bool
+        Whether the data could be tested. It can be False in an `Exploration`, while `null_test` raises.
+    reason : str or None
+        Why it could not, as a sentence.
+    n_samples : int
+        How many samples of each reference were drawn.
+    n_rows, n_features : int
+        How many rows and features were tested.
+    total_rows, total_features : int
+        How many the data has.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> X = np.random.default_rng(0).normal(size=(100, 2)) + np.repeat([[0, 0], [8, 0]], 50, axis=0)
+    >>> test = ce.null_test(X)
+    >>> test.p_values
+    {'unimodal': 0.025, 'box': 0.025, 'ball': 0.025}
     """
 
     reason: str | None = None
@@ -58,12 +80,10 @@ class DataTest(Findings):
 
     @property
     def p_value(self) -> float:
-        """The largest over the references. NaN if the data was not tested."""
         return max(self.p_values.values(), default=math.nan)
 
     @property
     def clustered(self) -> bool:
-        """Whether the p-value is at most 0.05."""
         return self.p_value <= LEVEL
 
     @property
@@ -73,7 +93,6 @@ class DataTest(Findings):
 
     @property
     def weaker(self) -> bool:
-        """Whether the test only asked if the columns are related, as it does under gower."""
         return "shuffled" in self.p_values
 
     @property
@@ -122,6 +141,13 @@ class DataTest(Findings):
         return [f"This rests on {', and on '.join(parts)}."] if parts else []
 
     def as_dict(self) -> dict[str, Any]:
+        """Give the result in a form that is ready for strict JSON.
+
+        Returns
+        -------
+        dict
+            All attributes, and the verdict as `notes`. `clustered` is None if the data was not tested.
+        """
         return {
             "tested": self.tested,
             "clustered": self.clustered if self.tested else None,

@@ -21,12 +21,14 @@ from ..statistics.permutations.p_values import Outcome, correct_by_holm, run_tes
 from ..statistics.permutations.shuffles import can_shuffle
 from ..statistics.permutations.squares import takes_pairs
 from ..support import Integers, counted, part_of, progress_bar
+from ..support.docstrings import COMMON, with_parameters
 from ..support.limits import MAX_PAIRWISE_GROUPS, MAX_PERMUTATIONS
 from .factors import read_factor
 
 DEFAULT_PERMUTATIONS = 999
 
 
+@with_parameters(COMMON)
 def permanova(
     X: Any,
     groups: Any,
@@ -46,29 +48,39 @@ def permanova(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Permanova:
-    """Test whether given groups differ in location, and whether they differ in dispersion.
+    """Test whether given groups differ in location (PERMANOVA), and whether they differ in dispersion.
 
-    The groups must not come from clustering X: those always pass, and take `null_test`.
+    The groups must have been fixed beforehand, as treatments or habitats are. Those that a clusterer found in
+    the same data always pass.
 
     Parameters
     ----------
-    groups : a label for each row. For an AnnData, this and `strata` may name columns of `obs`.
-    permutations : how often to shuffle the labels. The least p-value is 1 / (1 + permutations).
-    strata : a label for each row, such as its site or subject. Rows are shuffled only inside their stratum.
-    pairwise : whether to test each two groups as well.
-    bias_adjust : whether the distances to the centroid of a group of n rows are multiplied by the root of
-        n / (n - 1). Without that, a small group passes for a tight one.
-    random_state : an integer, a NumPy generator, or None for new permutations each time.
-
-    The others are those of `evaluate`.
+    groups : array-like of shape (n_rows,) or str
+        The group of each row. With an AnnData, this may name a column of `obs`.
+    permutations : int, default=999
+        How often to shuffle the labels, at most 1,000,000. The least p-value is `1 / (1 + permutations)`.
+    strata : array-like of shape (n_rows,) or str, default=None
+        A label for each row, such as its site or subject, or its column of `obs`. Rows are shuffled only
+        inside their stratum, so some stratum must hold two groups.
+    pairwise : bool, default=False
+        Whether to test each two groups as well, on their own rows. That takes at most 100 groups.
+    bias_adjust : bool, default=True
+        Whether the test of dispersion multiplies the distances to the centroid of a group of n rows by
+        `sqrt(n / (n - 1))`. Without that, a small group passes for a tight one.
 
     Returns
     -------
-    A Permanova, with `statistic`, `r_squared`, `p_value`, `dispersion_p_value` and `pairs`.
+    Permanova
+        The statistics and p-values of both tests.
+
+    See Also
+    --------
+    null_test : Test clusters that were found in the data.
 
     Examples
     --------
-    >>> test = permanova([[0], [2], [10], [12]], ["dry", "dry", "wet", "wet"])
+    >>> import gpu_clustereval as ce
+    >>> test = ce.permanova([[0], [2], [10], [12]], ["dry", "dry", "wet", "wet"])
     >>> test.statistic, round(test.p_value, 1)
     (50.0, 0.3)
     """

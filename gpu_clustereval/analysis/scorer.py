@@ -14,19 +14,51 @@ from ..inputs import as_numbers, borrow, resolve_metric
 from ..inputs.data.shapes import looks_like_distances
 from ..inputs.tables.row_names import check_same_rows
 from ..results.advice.picking import DEFAULT_INDEX, search_sign
+from ..support.docstrings import COMMON, with_parameters
 from .clusterers import configured, fit_labels, pipeline_step
 from .pipelines import last_step_input, measurable_rows, scored_at_last_step
 
 
 @dataclass
 class Scorer:
+    """The result of `scorer`. A search calls it as `scorer(estimator, X, y=None, sample_weight=None)`.
+
+    Attributes
+    ----------
+    name : str
+        The index.
+    sign : {1, -1}
+        The factor that makes greater better.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> import gpu_clustereval as ce
+    >>> X = [[0], [2], [10], [12]]
+    >>> score = ce.scorer("davies_bouldin")
+    >>> score(KMeans(2, random_state=0).fit(X), X)
+    -0.2
+    """
+
     name: str
     sign: int
     options: dict[str, Any]  # for `evaluate`
     weight_request: bool | str | None = True  # under metadata routing
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
-        """Under metadata routing: False scores without weights, and a name takes those passed under it."""
+        """Say which weights to take under scikit-learn's metadata routing.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            True takes those passed as `sample_weight`, as a new scorer does. False scores without weights, a
+            name takes those passed under it, and None makes it an error to pass any.
+
+        Returns
+        -------
+        Scorer
+            This scorer.
+        """
         self.weight_request = sample_weight
         return self
 
@@ -72,6 +104,7 @@ class Scorer:
         return self.sign * result[self.name]
 
 
+@with_parameters(COMMON)
 def scorer(
     name: str = DEFAULT_INDEX,
     *,
@@ -82,20 +115,44 @@ def scorer(
     precision: str | None = None,
     n_jobs: int | None = None,
 ) -> Scorer:
-    """A `scoring` argument for GridSearchCV and its kin. Greater is better: other indices are negated.
+    """Make an index into the `scoring` argument of scikit-learn's searches, such as `GridSearchCV`.
 
-    It scores the labels that the estimator predicts for the rows it is given. One that cannot predict
-    clusters those rows afresh. An undefined score is NaN, which a search ranks last.
-    Where X is not numbers, such as texts, a pipeline is scored on what its last step sees.
-    It weighs the rows by the `sample_weight` that the search hands over. For a pipeline, or before
-    scikit-learn 1.7, that takes metadata routing: weights such as `step__sample_weight` reach no scorer.
-    An index of `agreement` compares with y. The keywords are those of `evaluate`.
+    It scores the labels that the estimator predicts for the held-out rows. An estimator without `predict`
+    clusters those rows afresh. Where `X` is not numbers, such as texts, a pipeline is scored on what its last
+    step sees. A fold of a distance matrix cannot be scored.
 
-    >>> class Threshold:
-    ...     def predict(self, X):
-    ...         return [x > 5 for (x,) in X]
-    >>> scorer("davies_bouldin")(Threshold(), [[0], [2], [10], [12]])
-    -0.2
+    Parameters
+    ----------
+    name : str, default="merit"
+        An index of `evaluate`, or one of `agreement` to compare with the `y` that you pass to `fit`. Indices
+        that compare only clusterings of the same k, such as sse, are refused.
+
+    Returns
+    -------
+    Scorer
+        A callable for which greater is better: an index that is better when lower is negated. An undefined
+        score is NaN, which a search ranks last.
+
+    See Also
+    --------
+    sweep : Fit and score on all rows, which is quicker.
+
+    Notes
+    -----
+    Rows are weighted by the `sample_weight` that the search hands over. For a pipeline, in `cross_validate`
+    or before scikit-learn 1.7, that takes metadata routing. Weights such as `step__sample_weight` reach no
+    scorer.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> import gpu_clustereval as ce
+    >>> X, _ = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    >>> search = GridSearchCV(KMeans(random_state=0), {"n_clusters": [2, 3, 4]}, scoring=ce.scorer(), cv=2)
+    >>> search.fit(X).best_params_
+    {'n_clusters': 3}
     """
     if not isinstance(name, str) or name == "all":
         raise ValueError(f"scorer takes the name of one index, such as {DEFAULT_INDEX!r}, not {name!r}.")

@@ -21,6 +21,7 @@ from ..results.scores import pandas_for_frames
 from ..results.text.findings import Findings, as_records, for_json
 from ..results.text.printing import shorten, whole_percent
 from ..support import Advance, Floats, Integers, counted, describe_clustering, on_host, part_of, progress_bar
+from ..support.docstrings import FITTING, with_parameters
 from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
 from .consensus import Consensus
 
@@ -32,21 +33,43 @@ LABEL_WIDTH = 36
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stability(Findings):
-    """The stability of each cluster and each row under resampling. It prints as a table.
+    """The result of `stability`. It prints as a table.
 
     Attributes
     ----------
-    clusters : columns with an entry for each cluster, in label order: label, size, jaccard (its mean best
-        overlap), dissolved (the share of resamples where that is at most 0.5) and resamples (how many held
-        any of its rows). The mean and the share are over those resamples, and NaN if there were none.
-    labels : the clustering of all rows.
-    n_samples : how many resamples were clustered.
-    rows : columns with an entry for each row: label, and stability. Of the resamples that hold the row, that
-        is the share in which it lands in the best match of its cluster. It is NaN for noise, or without any.
-    pac : the share of pairs of rows that are together in over 10% and under 90% of the resamples that hold
-        both. Lower is better. NaN if no resample holds a pair.
-    pac_rows : how many rows those pairs are of: all, or a fixed random sample of 10,000.
-    row_names : the index of the input, or None if it had none.
+    stable : ndarray of bool
+        For each cluster, whether its `jaccard` is at least 0.75.
+    clusters : dict of str to ndarray
+        A table with a line for each cluster, in label order. Its columns are:
+
+        - `label`, `size`: the cluster, and its number of rows.
+        - `jaccard`: its mean best overlap. Hennig calls 0.75 or more stable, and distrusts less than 0.6.
+        - `dissolved`: the share of resamples in which that overlap is at most 0.5.
+        - `resamples`: how many held any of its rows. Only those count, and without any the two figures are
+          NaN.
+    rows : dict of str to ndarray
+        A table of each row's `label` and `stability`. Of the resamples that hold the row, that is the share
+        in which it lands in the best match of its cluster. It is NaN for noise, and for a row that was never
+        drawn.
+    labels : ndarray of shape (n_rows,)
+        The clustering of all rows.
+    n_samples : int
+        How many resamples were clustered.
+    pac : float
+        The proportion of ambiguous clustering: the share of pairs of rows that are together in over 10% and
+        under 90% of the resamples that hold both. Lower is better. It is NaN if no resample holds a pair.
+    pac_rows : int
+        How many rows `pac` rests on: all, or a fixed random sample of 10,000.
+    row_names : index or None
+        The index of the input, if it had one.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> result = ce.stability(np.repeat([[0], [8]], 50, axis=0), lambda X: X[:, 0] > X.mean())
+    >>> result.stable.tolist(), result.pac
+    ([True, True], 0.0)
     """
 
     clusters: dict[str, NDArray[Any]]
@@ -65,11 +88,16 @@ class Stability(Findings):
 
     @property
     def stable(self) -> NDArray[np.bool_]:
-        """For each cluster, whether its mean best overlap is at least 0.75."""
         return self.clusters["jaccard"] >= STABLE
 
     def to_frame(self) -> Any:
-        """`rows` as a pandas DataFrame, with the index of the DataFrame, Series or AnnData that was given."""
+        """Give `rows` as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each row's `label` and `stability`, with the index of the input.
+        """
         return pandas_for_frames().DataFrame(self.rows, index=self.row_names)
 
     @property
@@ -108,10 +136,18 @@ class Stability(Findings):
         return remarks
 
     def as_dict(self) -> dict[str, Any]:
+        """Give the result in a form that is ready for strict JSON.
+
+        Returns
+        -------
+        dict
+            The keys are `clusters`, `n_samples`, `pac` and `pac_rows`.
+        """
         pac = {"pac": for_json(self.pac), "pac_rows": self.pac_rows}
         return {"clusters": as_records(self.clusters), "n_samples": self.n_samples, **pac}
 
 
+@with_parameters(FITTING)
 def stability(
     X: Any,
     clusterer: Any,
@@ -125,25 +161,43 @@ def stability(
     noise: Hashable = -1,
     progress: bool | None = None,
 ) -> Stability:
-    """Each cluster's mean best Jaccard overlap with the clusters of bootstrap resamples (Hennig, 2007).
+    """Measure how well each cluster comes back when the rows are resampled and clustered again.
 
-    A stable cluster need not be a real one: the halves of a stretched Gaussian are stable. See `null_test`.
+    In each bootstrap resample, a cluster is matched with the new one that overlaps it most by Jaccard's
+    measure: shared rows over rows in either. A stable cluster need not be a real one: the halves of a
+    stretched Gaussian are stable.
 
     Parameters
     ----------
-    X : the rows, as an array, DataFrame, AnnData, sparse matrix or list of whatever the clusterer takes.
-    clusterer : an estimator in scikit-learn's style, or a function from X to labels. It is not modified.
-    n_samples : how many resamples to cluster. A row that is drawn twice is used once.
-    random_state : seeds the resamples, and the clusterer unless it has a seed of its own.
-    precomputed : whether X is a matrix between the rows, square or condensed, so that both its sides are
-        resampled. Such an X needs this, unless the clusterer's metric, affinity or kernel is "precomputed".
-    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
-    noise, progress : as in `evaluate`.
+    X : array-like, sparse matrix, DataFrame, AnnData or list
+        The rows, in any form that the clusterer takes, such as a list of texts.
+    n_samples : int, default=100
+        How many resamples to cluster, at most 100,000. A row that is drawn twice is used once.
+    precomputed : bool, default=None
+        Whether `X` is a matrix between the rows, square or condensed, so that both its sides are resampled.
+        None takes it for one if it is scikit-bio's `DistanceMatrix`, or if the clusterer's `metric`,
+        `affinity` or `kernel` is "precomputed". Any other square `X` needs True or False.
+
+    Returns
+    -------
+    Stability
+        The stability of each cluster and each row.
+
+    See Also
+    --------
+    null_test : Test whether the clusters are real.
+
+    References
+    ----------
+    - Hennig (2007), *Cluster-wise assessment of cluster stability*.
 
     Examples
     --------
-    >>> X = np.repeat([[0], [8]], 50, axis=0)
-    >>> stability(X, lambda X: X[:, 0] > X.mean()).clusters["jaccard"].tolist()
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import make_blobs
+    >>> import gpu_clustereval as ce
+    >>> X, _ = make_blobs(60, centers=[[0, 0], [9, 0]], random_state=0)
+    >>> ce.stability(X, KMeans(2), n_samples=20).clusters["jaccard"].tolist()
     [1.0, 1.0]
     """
     clusterer, draws = as_clusterer(clusterer), Draws(random_state, n_samples)

@@ -24,6 +24,7 @@ from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
 from ..statistics.needs import Need
 from ..support import Floats, numbered, on_host, progress_bar, spans
+from ..support.docstrings import FITTING, with_parameters
 from .clusterers import (
     as_clusterer,
     as_plain,
@@ -45,6 +46,7 @@ OWN_FEATURES = (
 )
 
 
+@with_parameters(FITTING)
 def sweep(
     X: Any,
     estimator: Any,
@@ -63,31 +65,41 @@ def sweep(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Comparison:
-    """Cluster X with every combination of some parameters, and `compare` the labelings on X.
+    """Fit a clusterer with every combination of some parameters, and compare the labelings.
 
     Parameters
     ----------
-    estimator : a clusterer or pipeline in scikit-learn's style, or a function of X and the parameters
-        that returns labels. It is not modified. Where X is not numbers, such as texts, a pipeline is
-        scored on what its last step sees. One whose metric is "precomputed" gets the distances
-        under `metric`.
-    param_grid : a mapping from each parameter to the values to try, or a list of such mappings.
-    random_state : seeds the estimator, unless it has a seed of its own.
-    use, dims, scale : as in `evaluate`. The clusterer gets what they select.
-
-    The others are those of `evaluate`.
+    X : array-like, sparse matrix, DataFrame, AnnData or list
+        Points or distances, as for `evaluate`. The scores are taken on `X`, even if a pipeline rescales it.
+        But if `X` is texts, or has blanks or categories that the metric cannot take, a pipeline is scored on
+        what its last step sees.
+    estimator : estimator or callable
+        A clusterer or pipeline in scikit-learn's style, or a function of `X` and the parameters that returns
+        labels. Each fit runs a copy of it on a copy of the data, after `use`, `dims` and `scale`. An
+        estimator whose own metric is "precomputed" gets the square matrix of the distances under `metric`.
+    param_grid : dict or list of dict
+        The values to try for each parameter, or a list of such grids, with up to 10,000 combinations in all.
+    indices : str or list of str, default=None
+        The name of an index, a list of names, or "all". None takes the defaults of `evaluate` and `merit`,
+        which picks the best.
 
     Returns
     -------
-    A Comparison with names such as "eps=0.5, min_samples=5". Its `params` maps those to the parameters.
+    Comparison
+        The labelings under names such as "eps=0.5, min_samples=5". Its `params` maps those to the parameters.
+
+    See Also
+    --------
+    compare : Compare labelings that you have already.
+    scorer : Score in one of scikit-learn's searches.
 
     Examples
     --------
-    >>> import numpy as np
-    >>> X = np.array([[0], [1], [2], [10], [11], [12]])
-    >>> result = sweep(X, lambda X, cut: X[:, 0] > cut, {"cut": [1, 5, 10]})
-    >>> result.best(), result.params[result.best()]
-    ('cut=5', {'cut': 5})
+    >>> from sklearn.cluster import KMeans
+    >>> import gpu_clustereval as ce
+    >>> result = ce.sweep([[0], [1], [2], [10], [11], [12]], KMeans(), {"n_clusters": [2, 3, 4]})
+    >>> result.params[result.best()]
+    {'n_clusters': 2}
     """
     X, estimator, seed = computed(X, None), as_clusterer(estimator), as_seed(random_state)
     named = _name(list_within_limit(_combinations(param_grid), "param_grid", "combinations"))

@@ -15,10 +15,12 @@ from ..inputs.tables.row_names import check_same_rows, refuse_shifted_slices
 from ..results.agreement import Agreement
 from ..statistics.contingency.counting import count_table, read_sides, without_noise
 from ..statistics.contingency.table import Contingency
+from ..support.docstrings import COMMON, with_parameters
 
 ALL_NOISE = "every row is noise on one side or the other"
 
 
+@with_parameters(COMMON)
 def agreement(
     truth: Any,
     labels: Any,
@@ -31,25 +33,41 @@ def agreement(
 ) -> Agreement:
     """Score how well two labelings of the same rows agree, exactly.
 
+    The names of the labels do not matter, only which rows share one.
+
     Parameters
     ----------
-    truth, labels : n labels each, of any hashable kind, matched by position. Two Series with ids
-        must have the same.
-    noise : rows that have this label, such as -1, on either side are left out, and `coverage` gives the
-        share that is kept. By default there is none, and -1 is an ordinary label.
-    indices : a name, a list of names, or "all". Default: adjusted_rand, normalized_mutual_info,
-        adjusted_mutual_info, homogeneity, completeness and fowlkes_mallows.
-    sample_weight, counts : as in `evaluate`. adjusted_mutual_info takes only counts.
-    backend : "numpy", "cupy" or "auto", which counts integer labels on the GPU if they are there.
-        GPU_CLUSTEREVAL_BACKEND takes the place of "auto".
+    truth : array-like of shape (n_rows,)
+        The true class of each row, or another clustering, as any hashable values. A missing label is an
+        error: label such rows -1, and pass `noise=-1`.
+    labels : array-like of shape (n_rows,)
+        The cluster of each row, matched with `truth` by position. So two Series with ids must have the same
+        ones, and two shifted slices of one Series are refused.
+    noise : hashable, default=None
+        A label such as -1. Rows that have it on either side are left out. With None, -1 is an ordinary label.
+    indices : str or list of str, default=None
+        The name of an index, a list of names, or "all". None takes adjusted_rand, normalized_mutual_info,
+        adjusted_mutual_info, homogeneity, completeness and fowlkes_mallows. Under unequal `sample_weight`,
+        adjusted_mutual_info is NaN, and an error if you name it.
+    backend : {"auto", "numpy", "cupy"}, default="auto"
+        Whether to count the labels on the CPU ("numpy") or on a GPU ("cupy"). "auto" takes the GPU if either
+        labeling is an integer or boolean array there, unless the environment variable
+        `GPU_CLUSTEREVAL_BACKEND` names a backend. The formulas always run on the CPU.
 
     Returns
     -------
-    An Agreement. An index that these labelings do not define is NaN, with its reason in `undefined`.
+    Agreement
+        A mapping from each index to its score. An index that these labelings do not define is NaN, with its
+        reason in `undefined`.
+
+    See Also
+    --------
+    match : Say which clusters and rows differ.
 
     Examples
     --------
-    >>> result = agreement(["a", "a", "b", "b"], [0, 0, 1, 2])
+    >>> import gpu_clustereval as ce
+    >>> result = ce.agreement(["a", "a", "b", "b"], [0, 0, 1, 2])
     >>> round(result["adjusted_rand"], 6), result["homogeneity"]
     (0.571429, 1.0)
     """

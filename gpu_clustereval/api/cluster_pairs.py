@@ -13,9 +13,11 @@ from ..results.cluster_pairs import ClusterPairs
 from ..statistics.between_clusters.cluster_distances import ClusterDistances, measure_clusters
 from ..statistics.needs import Need
 from ..support import progress_bar
+from ..support.docstrings import COMMON, with_parameters
 from ..support.limits import MAX_PAIRED_CLUSTERS
 
 
+@with_parameters(COMMON)
 def cluster_pairs(
     X: Any,
     labels: Any,
@@ -31,13 +33,24 @@ def cluster_pairs(
     progress: bool | None = None,
     client: Any = None,
 ) -> ClusterPairs:
-    """The exact mean and least distances between clusters, and how often one is the other's runner-up.
+    """Measure how far apart each two clusters are, and name those that may be one.
 
-    The parameters are those of `evaluate`. It measures every pair of rows, in float64.
+    It measures every pair of rows in float64, and takes from 2 to 2,000 clusters.
+
+    Returns
+    -------
+    ClusterPairs
+        A table of the exact mean and least distances between the clusters.
+
+    See Also
+    --------
+    profile : Say what sets each cluster apart.
+    plot_cluster_distances : Draw the mean distances.
 
     Examples
     --------
-    >>> cluster_pairs([[0], [1], [2], [10], [11], [12]], ["a", "a", "a", "b", "b", "b"])
+    >>> import gpu_clustereval as ce
+    >>> ce.cluster_pairs([[0], [1], [2], [10], [11], [12]], ["a", "a", "a", "b", "b", "b"])
     label  other  mean_distance  min_distance  runner_up_share
         a      b             10             8                1
         b      a             10             8                1

@@ -19,8 +19,10 @@ from ..results.estimate import Estimate
 from ..statistics.cluster_sums.sampled import SampledWidths
 from ..statistics.needs import Need
 from ..support import progress_bar
+from ..support.docstrings import COMMON, with_parameters
 
 
+@with_parameters(COMMON)
 def estimate_silhouette(
     X: Any,
     labels: Any,
@@ -38,24 +40,33 @@ def estimate_silhouette(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Estimate:
-    """Estimate the silhouette from rows of every cluster, each scored against all rows.
+    """Estimate the mean silhouette from a sample of the rows, with a 95% interval.
+
+    Rows are drawn from every cluster, and each is measured against all rows, in float64 whatever `precision`
+    says. Where the exact value is cheaper, as on small data or under cosine, you get that.
 
     Parameters
     ----------
-    tolerance : rows are drawn until the 95% interval reaches no farther than this to each side.
-    random_state : an integer, a NumPy generator, or None for a new sample each time.
-
-    The others are those of `evaluate`.
+    tolerance : float, default=0.005
+        Rows are drawn until the interval reaches at most this far to each side. It lies between 0 and 1.
 
     Returns
     -------
-    An Estimate, with `value`, `low`, `high` and the `rows` that were scored. Where the exact value is
-    cheaper, it is that, with an interval of no width. An undefined silhouette is NaN, as in `evaluate`.
+    Estimate
+        The `value`, with the ends `low` and `high` of its interval. An undefined silhouette is NaN.
+
+    See Also
+    --------
+    silhouette_score : The exact value, its formula and its paper.
 
     Examples
     --------
-    >>> estimate_silhouette([[0], [1], [2], [10], [11], [12]], ["a", "a", "a", "b", "b", "b"])
-    silhouette 0.865657, exact, from all 6 rows
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> labels = np.arange(10_000) % 2
+    >>> X = np.random.default_rng(0).normal(size=(10_000, 2)) + 6 * labels[:, None]
+    >>> ce.estimate_silhouette(X, labels, tolerance=0.02)
+    silhouette about 0.79..., 95% interval 0.7... to 0.8..., from 500 rows
     """
     check_tolerance(tolerance)
     seed = as_seed(random_state)

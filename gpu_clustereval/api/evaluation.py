@@ -13,9 +13,11 @@ from ..inputs.interop.dask import computed
 from ..inputs.labels.labelings import name_labelings
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
+from ..support.docstrings import COMMON, with_parameters
 from .truth import read_truth, with_truth
 
 
+@with_parameters(COMMON)
 def evaluate(
     X: Any,
     labels: Any,
@@ -40,42 +42,37 @@ def evaluate(
 
     Parameters
     ----------
-    X : points of shape (n, features); or, with metric="precomputed", a SciPy condensed vector or a
-        square matrix of distances. NumPy, CuPy, PyTorch, JAX, pandas, Polars, Arrow or lists. Points may be
-        SciPy sparse. It may also be an AnnData.
-    labels : n labels of any hashable kind, in the order of the rows. For an AnnData, also the name of a
-        column of `obs`.
-    use : the matrix of an AnnData: "X", or a name in `obsm` or `layers`. Needed if it has several.
-    dims : how many of the first columns of the points to score. Default: all.
-    scale : whether to bring each feature to mean 0 and standard deviation 1 first.
-    metric : a name from SciPy or scikit-learn, or a function of two rows. Default: Euclidean.
-    metric_params : the metric's parameters, such as p, V or VI.
-    indices : a name, a list of names, or "all". Default: those that suit the input.
-    medoids : row numbers, one in each cluster, in any order. Default: found exactly.
-    noise : the label of rows that belong to no cluster. None makes every label a cluster.
-    sample_weight : a weight for each row, of which only the ratios matter. A row of weight 0 is absent.
-    counts : in its place, how many equal rows each row stands for.
-    backend : "numpy", "cupy" or "auto". GPU_CLUSTEREVAL_BACKEND takes the place of "auto".
-    precision : "float32" or "float64". Default: float32 for float32 and float16 points only.
-    n_jobs : threads on the CPU. Default: all cores.
-    progress : whether to show a bar. Default: for long jobs, on a terminal or in a notebook.
-    client : a dask.distributed.Client, whose workers then do the work. X may be a Dask array.
+    indices : str or list of str, default=None
+        The name of an index, a list of names, or "all" for all that suit the input. None takes those of these
+        that suit it: silhouette, silhouette_covered, dunn, calinski_harabasz, davies_bouldin, sse, ssb, tss,
+        r_squared, energy, dunn_medoid, davies_bouldin_medoid and silhouette_at_medoids.
+    medoids : array-like of shape (n_clusters,), default=None
+        One row number from each cluster, in any order, as its central row. With None they are found exactly.
 
     Returns
     -------
-    An Evaluation. An index that this labeling does not define is NaN, with its reason in `undefined`.
+    Evaluation
+        A mapping from each index to its score, with tables of the rows and the clusters. An index that this
+        clustering does not define is NaN, with its reason in `undefined`.
+
+    See Also
+    --------
+    compare : Score several clusterings, and pick the best.
+    agreement : Score a clustering against true classes.
 
     Examples
     --------
-    >>> result = evaluate([[0], [1], [2], [10], [11], [12]], ["a", "a", "a", "b", "b", "b"])
-    >>> round(result["silhouette"], 6), result["dunn"], result.medoids.tolist()
-    (0.865657, 4.0, [1, 4])
+    >>> import gpu_clustereval as ce
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> ce.evaluate(X, ["a", "a", "a", "b", "b", "b"], indices=["silhouette", "dunn"]).scores
+    {'silhouette': 0.8656..., 'dunn': 4.0}
     """
     runner = Runner(backend, precision, n_jobs, progress, client)
     problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale), sample_weight, counts)
     return Job.of(problem, indices).run([problem.read(labels, medoids, noise)])[0]
 
 
+@with_parameters(COMMON)
 def compare(
     X: Any,
     labelings: Any,
@@ -97,28 +94,42 @@ def compare(
     progress: bool | None = None,
     client: Any = None,
 ) -> Comparison:
-    """Score several clusterings of the same data, which share their walks over the pairs.
+    """Score several clusterings of the same data, and pick the best.
+
+    It is faster than a loop over `evaluate`, since the labelings share the distances that are measured.
 
     Parameters
     ----------
-    labelings : a mapping from names to labels, a DataFrame with a column for each labeling, or a list
-        of labelings, which are then named 0, 1, 2 and so on. For an AnnData, also a name or a pattern
-        of columns of `obs`, such as "leiden*", or a list of those.
-    truth : n true labels. Each labeling's scores then include its `agreement` with them, and `indices`
-        may name indices of agreement. The pick does not look at them.
-    indices : as for `evaluate`, but the defaults include `merit`, which picks the best.
-    medoids : a mapping from some or all of those names to row numbers.
-
-    The others are those of `evaluate`.
+    labelings : mapping, DataFrame, list, 2-D array or str
+        Up to 10,000 clusterings, each with a label for every row. A mapping names them by its keys, and a
+        DataFrame by its columns. Those of a list, or of an array with one side as long as the data, are named
+        0, 1, 2 and so on. With an AnnData, this may be a name or a pattern of columns of `obs`, such as
+        "leiden*", or a list of those.
+    truth : array-like of shape (n_rows,) or str, default=None
+        The true classes, or their column of `obs`. Each labeling's scores then include its `agreement` with
+        them, in which noise is a label like any other. They do not change the pick.
+    indices : str or list of str, default=None
+        The name of an index, a list of names, or "all". None takes the defaults of `evaluate` and `merit`,
+        which picks the best. With `truth`, the list may hold indices of `agreement`. If it holds none, the
+        defaults of that are added.
+    medoids : mapping, default=None
+        For some or all of the labelings' names, one row number from each cluster. The rest are found exactly.
 
     Returns
     -------
-    A Comparison, which maps each name to what `evaluate` gives for that labeling.
+    Comparison
+        A mapping from each name to the `Evaluation` of that labeling. Its `best()` gives the pick.
+
+    See Also
+    --------
+    sweep : Fit a clusterer over a grid of parameters, and compare the results.
+    cuts : Make labelings from a hierarchical clustering.
 
     Examples
     --------
+    >>> import gpu_clustereval as ce
     >>> X = [[0], [1], [2], [10], [11], [12]]
-    >>> result = compare(X, {"halves": [0, 0, 0, 1, 1, 1], "pairs": [0, 0, 1, 1, 2, 2]})
+    >>> result = ce.compare(X, {"halves": [0, 0, 0, 1, 1, 1], "pairs": [0, 0, 1, 1, 2, 2]})
     >>> result.best(), result["halves"]["dunn"]
     ('halves', 4.0)
     """

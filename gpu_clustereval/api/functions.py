@@ -1,7 +1,4 @@
-"""One-call functions. Each returns a number or raises, and treats -1 as an ordinary label.
-
-`sample_weight`, `counts`, `backend`, `precision` and `n_jobs` mean what they do in `evaluate`.
-"""
+"""One-call functions. Each returns a number or raises, and treats -1 as an ordinary label."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -17,16 +14,37 @@ from ..inputs import Partition
 from ..inputs.data.source import LOOKS_LIKE_DISTANCES
 from ..results.evaluation import Evaluation
 from ..support import counted, warn
+from ..support.docstrings import ONE_CALL, with_parameters
 
 MetricArgument: TypeAlias = str | Callable[..., float]
 
 
 class SumsOfSquares(NamedTuple):
+    """The result of `sums_of_squares`, as a named tuple.
+
+    Attributes
+    ----------
+    tss : float
+        The total sum of squares, which is `sse + ssb`.
+    sse : float
+        The sum of squares within the clusters, which k-means calls inertia.
+    ssb : float
+        The sum of squares between the clusters.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> sums = ce.sums_of_squares([[0], [2], [10], [12]], [0, 0, 1, 1])
+    >>> round(sums.ssb / sums.tss, 3)
+    0.962
+    """
+
     tss: float
     sse: float
     ssb: float
 
 
+@with_parameters(ONE_CALL)
 def silhouette_score(
     X: Any,
     labels: Any,
@@ -41,12 +59,44 @@ def silhouette_score(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
-    """The mean silhouette of the rows, from -1 to 1; higher is better (Rousseeuw, 1987).
+    """Compute the mean silhouette of the rows, called as in scikit-learn.
 
-    With `sample_size`, it scores the same random rows among themselves as scikit-learn would.
-    Other keywords are the metric's parameters.
+    A row's silhouette is (b - a) / max(a, b), where a is its mean distance to the other rows of its cluster,
+    and b that to the rows of the nearest other cluster.
 
-    >>> round(silhouette_score([[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1]), 6)
+    Parameters
+    ----------
+    metric : str or callable, default="euclidean"
+        A name from SciPy or scikit-learn, "gower", "precomputed" or a function of two rows, as in `evaluate`.
+    sample_size : int, default=None
+        Score only so many random rows, among themselves. None scores all. It does not go with `counts`.
+    random_state : int or numpy.random.RandomState, default=None
+        The seed of that sample, which holds the same rows as scikit-learn's.
+
+    Returns
+    -------
+    float
+        The score, from -1 to 1. Higher is better.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster or each row is its own, in the data or in the sample.
+
+    See Also
+    --------
+    silhouette_samples : The silhouette of each row.
+    estimate_silhouette : An estimate with a 95% interval, for millions of rows.
+
+    References
+    ----------
+    - Rousseeuw (1987), *Silhouettes: a graphical aid to the interpretation and validation of cluster
+      analysis*. Journal of Computational and Applied Mathematics 20, 53-65.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> round(ce.silhouette_score([[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1]), 6)
     0.865657
     """
     runner = Runner(backend, precision, n_jobs)
@@ -63,6 +113,7 @@ def silhouette_score(
     return _run(job, labeling)["silhouette"]
 
 
+@with_parameters(ONE_CALL)
 def silhouette_samples(
     X: Any,
     labels: Any,
@@ -75,9 +126,37 @@ def silhouette_samples(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> NDArray[np.float64]:
-    """Each row's silhouette, as a NumPy array. Other keywords are the metric's parameters.
+    """Compute the silhouette of each row, called as in scikit-learn.
 
-    >>> silhouette_samples([[0], [2], [10]], [0, 0, 1]).tolist()
+    Parameters
+    ----------
+    metric : str or callable, default="euclidean"
+        A name from SciPy or scikit-learn, "gower", "precomputed" or a function of two rows, as in `evaluate`.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The silhouettes, from -1 to 1. A row with a negative one is nearer to another cluster than to its own.
+        A row of weight 0 has NaN, and one that is alone in its cluster has 0 unless `counts` repeats it.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster, or each row is its own.
+
+    See Also
+    --------
+    silhouette_score : Their mean, and the formula.
+
+    References
+    ----------
+    - Rousseeuw (1987), *Silhouettes: a graphical aid to the interpretation and validation of cluster
+      analysis*. Journal of Computational and Applied Mathematics 20, 53-65.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> ce.silhouette_samples([[0], [2], [10]], [0, 0, 1]).tolist()
     [0.8, 0.75, 0.0]
     """
     runner = Runner(backend, precision, n_jobs)
@@ -85,6 +164,7 @@ def silhouette_samples(
     return _run(job, job.problem.read(labels)).rows["silhouette"]
 
 
+@with_parameters(ONE_CALL)
 def calinski_harabasz_score(
     X: Any,
     labels: Any,
@@ -95,9 +175,33 @@ def calinski_harabasz_score(
     precision: str | None = None,
     n_jobs: int | None = None,
 ) -> float:
-    """Variance between clusters over that within; higher is better (Calinski and Harabasz, 1974).
+    """Compute the variance between clusters over that within them, called as in scikit-learn.
 
-    >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    Parameters
+    ----------
+    X : array-like, sparse matrix or DataFrame
+        Points of shape (n_rows, n_features). For distances, use `evaluate`.
+
+    Returns
+    -------
+    float
+        The score, from 0 up. Higher is better. Without any scatter inside the clusters it is infinite, where
+        scikit-learn returns 1.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster, each row is its own, or all rows are equal.
+
+    References
+    ----------
+    - Calinski and Harabasz (1974), *A dendrite method for cluster analysis*. Communications in Statistics 3,
+      1-27.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> ce.calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     50.0
     """
     runner = Runner(backend, precision, n_jobs)
@@ -105,6 +209,7 @@ def calinski_harabasz_score(
     return _run(job, job.problem.read(labels))["calinski_harabasz"]
 
 
+@with_parameters(ONE_CALL)
 def davies_bouldin_score(
     X: Any,
     labels: Any,
@@ -115,9 +220,36 @@ def davies_bouldin_score(
     precision: str | None = None,
     n_jobs: int | None = None,
 ) -> float:
-    """The mean worst ratio of spreads to centroid gap; lower is better (Davies and Bouldin, 1979).
+    """Compute the Davies-Bouldin index, called as in scikit-learn.
 
-    >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    A cluster's spread is the mean distance of its rows to its centroid. Two clusters are as alike as the sum
+    of their spreads over the distance between their centroids. The index is the mean likeness of each cluster
+    to the one that is most like it.
+
+    Parameters
+    ----------
+    X : array-like, sparse matrix or DataFrame
+        Points of shape (n_rows, n_features). For distances, use `davies_bouldin_medoid`.
+
+    Returns
+    -------
+    float
+        The score, from 0 up. Lower is better.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster, each row is its own, or two clusters are the same single point.
+
+    References
+    ----------
+    - Davies and Bouldin (1979), *A cluster separation measure*. IEEE Transactions on Pattern Analysis and
+      Machine Intelligence 1, 224-227.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> ce.davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
     """
     runner = Runner(backend, precision, n_jobs)
@@ -125,6 +257,7 @@ def davies_bouldin_score(
     return _run(job, job.problem.read(labels))["davies_bouldin"]
 
 
+@with_parameters(ONE_CALL)
 def dunn_score(
     X: Any,
     labels: Any,
@@ -137,15 +270,33 @@ def dunn_score(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
-    """The least distance between clusters over the greatest inside one; higher is better (Dunn, 1974).
+    """Compute the least distance between rows of two clusters, over the greatest inside one.
 
-    >>> dunn_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    Returns
+    -------
+    float
+        Dunn's index, from 0 up. Higher is better.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster, each row is its own, or both distances are 0.
+
+    References
+    ----------
+    - Dunn (1974), *Well-separated clusters and optimal fuzzy partitions*. Journal of Cybernetics 4, 95-104.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> ce.dunn_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     4.0
     """
     job = _job("dunn", X, Runner(backend, precision, n_jobs), sample_weight, counts, metric, kwds)
     return _run(job, job.problem.read(labels))["dunn"]
 
 
+@with_parameters(ONE_CALL)
 def sums_of_squares(
     X: Any,
     labels: Any,
@@ -158,9 +309,17 @@ def sums_of_squares(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> SumsOfSquares:
-    """The total, within-cluster and between-cluster sums of squares, from points or distances.
+    """Compute the total, within-cluster and between-cluster sums of squares, from points or distances.
 
-    >>> sums_of_squares([[0], [2], [10], [12]], [0, 0, 1, 1])
+    Returns
+    -------
+    SumsOfSquares
+        The named tuple `(tss, sse, ssb)`.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> ce.sums_of_squares([[0], [2], [10], [12]], [0, 0, 1, 1])
     SumsOfSquares(tss=104.0, sse=4.0, ssb=100.0)
     """
     runner = Runner(backend, precision, n_jobs)
@@ -168,6 +327,7 @@ def sums_of_squares(
     return SumsOfSquares(**_run(job, job.problem.read(labels)))
 
 
+@with_parameters(ONE_CALL)
 def energy(
     distances: Any,
     medoids: Any,
@@ -179,18 +339,29 @@ def energy(
     precision: str | None = None,
     n_jobs: int | None = None,
 ) -> float:
-    """The sum of every row's distance to its cluster's medoid: the k-medoids loss.
+    """Compute the sum of every row's distance to its cluster's medoid, which is the k-medoids loss.
 
-    `distances` is a condensed vector or a square matrix. `medoids` holds one row of each cluster
-    in any order, or is None to have them found.
+    Returns
+    -------
+    float
+        The energy. Lower is better among clusterings of the same k, but it falls as k grows.
 
-    >>> energy([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
+    See Also
+    --------
+    evaluate : This and the other medoid indices, also from points.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> distances = [2, 10, 12, 8, 10, 2]  # between the points 0, 2, 10 and 12
+    >>> ce.energy(distances, medoids=[0, 2], labels=[0, 0, 1, 1])
     4.0
     """
     runner = Runner(backend, precision, n_jobs)
     return _medoid_index("energy", distances, medoids, labels, runner, sample_weight, counts)
 
 
+@with_parameters(ONE_CALL)
 def dunn_medoid(
     distances: Any,
     medoids: Any,
@@ -202,15 +373,30 @@ def dunn_medoid(
     precision: str | None = None,
     n_jobs: int | None = None,
 ) -> float:
-    """The least distance between medoids over the largest cluster energy. Arguments as for `energy`.
+    """Compute the least distance between two medoids, over the greatest `energy` of one cluster.
 
-    >>> dunn_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
+    Returns
+    -------
+    float
+        The score, from 0 up. Higher is better among clusterings of the same k, but it rises as k grows.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster, each row is its own, or the ratio is 0/0.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> distances = [2, 10, 12, 8, 10, 2]  # between the points 0, 2, 10 and 12
+    >>> ce.dunn_medoid(distances, medoids=[0, 2], labels=[0, 0, 1, 1])
     5.0
     """
     runner = Runner(backend, precision, n_jobs)
     return _medoid_index("dunn_medoid", distances, medoids, labels, runner, sample_weight, counts)
 
 
+@with_parameters(ONE_CALL)
 def davies_bouldin_medoid(
     distances: Any,
     medoids: Any,
@@ -222,15 +408,34 @@ def davies_bouldin_medoid(
     precision: str | None = None,
     n_jobs: int | None = None,
 ) -> float:
-    """Davies-Bouldin with medoids in place of centroids. Arguments as for `energy`.
+    """Compute the Davies-Bouldin index with medoids in place of centroids.
 
-    >>> davies_bouldin_medoid([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1])
+    Returns
+    -------
+    float
+        The score, from 0 up. Lower is better.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster, each row is its own, or two clusters are the same single point.
+
+    See Also
+    --------
+    davies_bouldin_score : The index with centroids, its formula and its paper.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> distances = [2, 10, 12, 8, 10, 2]  # between the points 0, 2, 10 and 12
+    >>> ce.davies_bouldin_medoid(distances, medoids=[0, 2], labels=[0, 0, 1, 1])
     0.2
     """
     runner = Runner(backend, precision, n_jobs)
     return _medoid_index("davies_bouldin_medoid", distances, medoids, labels, runner, sample_weight, counts)
 
 
+@with_parameters(ONE_CALL)
 def silhouette_at_medoids(
     distances: Any,
     medoids: Any,
@@ -242,9 +447,27 @@ def silhouette_at_medoids(
     precision: str | None = None,
     n_jobs: int | None = None,
 ) -> float:
-    """The mean ordinary silhouette of the medoid rows. Arguments as for `energy`.
+    """Compute the mean of the ordinary silhouettes of the medoid rows.
 
-    >>> round(silhouette_at_medoids([2, 10, 12, 8, 10, 2], [0, 2], [0, 0, 1, 1]), 6)
+    Returns
+    -------
+    float
+        The score, from -1 to 1. Higher is better.
+
+    Raises
+    ------
+    ValueError
+        If there is only one cluster, or each row is its own.
+
+    See Also
+    --------
+    silhouette_score : The mean over all rows, its formula and its paper.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> distances = [2, 10, 12, 8, 10, 2]  # between the points 0, 2, 10 and 12
+    >>> round(ce.silhouette_at_medoids(distances, medoids=[0, 2], labels=[0, 0, 1, 1]), 6)
     0.79798
     """
     runner = Runner(backend, precision, n_jobs)

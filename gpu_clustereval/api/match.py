@@ -11,9 +11,11 @@ from ..results.match import Match
 from ..statistics.contingency.changes import find_changes
 from ..statistics.contingency.counting import codes_of, encode_side
 from ..statistics.contingency.flows import Flows
+from ..support.docstrings import COMMON, with_parameters
 from .agreement import refuse_named, score_table
 
 
+@with_parameters(COMMON)
 def match(
     before: Any,
     after: Any,
@@ -25,23 +27,37 @@ def match(
 ) -> Match:
     """Pair the clusters of two labelings, and say what changed from one to the other.
 
+    Clusters are paired one to one, so that the pairs share as many rows as they can.
+
     Parameters
     ----------
-    before, after : labels of any hashable kind. Two pandas Series are joined by their index, and may each
-        have rows that the other lacks. Anything else is matched by position.
-    noise : the label of rows that are in no cluster, or None. Noise is never paired or renamed.
-    indices : those of `agreement` to compute.
-    sample_weight, counts : as in `evaluate`, for each row of `after`. A Series is joined by its index.
+    before : array-like or Series
+        The earlier cluster of each row, as any hashable values.
+    after : array-like or Series
+        The later one. Two pandas Series are joined by their index, and each may have rows that the other
+        lacks. Anything else is matched by position.
+    noise : hashable or None, default=-1
+        The label of rows that are in no cluster, which is never paired or renamed. None makes every label a
+        cluster.
+    indices : str or list of str, default=None
+        The indices of `agreement` to compute, with `before` as the truth. None takes its defaults.
+    sample_weight : array-like or Series, default=None
+        A weight for each row of `after`, or a Series that has every id that is on both sides. The pairing,
+        the changes and the scores follow the weights, and the printed table shows them in place of sizes.
 
     Returns
     -------
-    A Match, with `pairs`, `mapping`, `splits`, `merges`, `moved`, `agreement` and `relabel()`.
+    Match
+        The pairs, splits and merges, and the rows that moved. Its `relabel()` gives `after` the old names.
+
+    See Also
+    --------
+    plot_flows : Draw where the rows went.
 
     Examples
     --------
-    >>> found = match(["a", "a", "a", "b", "b"], [1, 1, 2, 0, 0])
-    >>> found.mapping, found.splits
-    ({1: 'a', 0: 'b'}, {'a': [1, 2]})
+    >>> import gpu_clustereval as ce
+    >>> found = ce.match(["a", "a", "a", "b", "b"], [1, 1, 2, 0, 0])
     >>> found.relabel().tolist()
     ['a', 'a', 'new 1', 'b', 'b']
     """

@@ -12,8 +12,10 @@ from ..inputs.tables.descriptors import Descriptor, Skipped, read_descriptors
 from ..inputs.tables.row_names import check_same_rows
 from ..results.profile import Profile
 from ..statistics.feature_means import Groups, Means, feature_means
+from ..support.docstrings import COMMON, with_parameters
 
 
+@with_parameters(COMMON)
 def profile(
     table: Any,
     labels: Any,
@@ -24,22 +26,34 @@ def profile(
     counts: Any = None,
     noise: Hashable = -1,
 ) -> Profile:
-    """Each cluster's share, and the features that set it apart.
+    """Describe each cluster by its share of the rows and the features that set it apart.
 
     Parameters
     ----------
-    table : the features in their own units: a DataFrame or a mapping of columns, which may hold numbers,
-        categories and blanks; a dense or sparse matrix; or an AnnData, for its X.
-    labels : a label for each row, or with an AnnData the name of a column of `obs`.
-    names : of the matrix's columns, such as a vectorizer's `get_feature_names_out()`.
-    extra : a second table, of columns that took no part in the clustering.
-    sample_weight, counts : as in `evaluate`.
-    noise : the label of rows that belong to no cluster. They count towards the overall figures.
+    table : DataFrame, mapping, array-like, sparse matrix or AnnData
+        The features in their own units, even if you scaled them to cluster. A DataFrame, an Arrow table or a
+        mapping of columns may hold numbers, categories and blanks. A matrix may be dense, sparse, on a GPU or
+        on Dask. Of an AnnData, it takes `X` and the names of the genes.
+    names : iterable of str, default=None
+        The names of a matrix's columns, such as a vectorizer's `get_feature_names_out()`.
+    extra : DataFrame, mapping or array-like, default=None
+        A second table, of columns that took no part in the clustering, such as whether a customer left. The
+        sentences give them after "Not used in scoring".
+    noise : hashable or None, default=-1
+        The label of rows that are in no cluster. They count towards the overall figures. None makes every
+        label a cluster.
+
+    Returns
+    -------
+    Profile
+        A sentence for each cluster, and the figures behind it. Shares, means and deviations follow any
+        weights.
 
     Examples
     --------
+    >>> import gpu_clustereval as ce
     >>> table = {"spend": [9, 11] * 10 + [100] * 10, "plan": ["prepaid"] * 20 + ["contract"] * 10}
-    >>> print(profile(table, [0] * 20 + [1] * 10))
+    >>> ce.profile(table, [0] * 20 + [1] * 10)
     Cluster 0, 67% of rows. Traits: plan is prepaid for 100% (67% overall); low
       spend (10 against 40).
     Cluster 1, 33% of rows. Traits: plan is contract for 100% (33% overall); spend

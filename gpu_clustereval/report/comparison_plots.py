@@ -18,6 +18,7 @@ from ..results.advice.picking import (
     recommend,
 )
 from ..results.comparison import Comparison
+from ..support.docstrings import PLOTS, with_parameters
 from .drawing import (
     BLUE,
     GREY,
@@ -50,20 +51,43 @@ ADVICE = {
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_index(
     comparison: Comparison,
     index: str | None = None,
     null: NullTest | Iterable[NullTest] | Mapping[Any, NullTest] | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw an index of each labeling, and star its pick. Returns the Axes.
+    """Draw an index of each labeling, with a star on its pick.
 
-    A line over the number of clusters joins the labelings of one method, such as "ward, k=2" and
-    "ward, k=3". If no two labelings are of one method, each gets a named bar.
+    A line over the number of clusters joins the labelings of one method: those whose names differ in one
+    number that k follows, such as "ward, k=2" and "ward, k=3". If there are none, each gets a named bar.
 
-    `null` is a result of `null_test`, or a list or mapping of them. Each gives a band at its own k only,
-    from the 5th to the 95th percentile of the scores of data without clusters. The index is then
-    `silhouette_covered` by default, and otherwise the one that `best` picks by.
+    Parameters
+    ----------
+    index : str, default=None
+        One of the comparison's indices. None takes the one that `best` picks by, or silhouette_covered if
+        `null` is given.
+    null : NullTest, or list or mapping of NullTest, default=None
+        Results of `null_test` with a clusterer. Each adds a band at its own k, from the 5th to the 95th
+        percentile of the scores of noise.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    ValueError
+        If the index was not computed, or is finite for no labeling.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> import gpu_clustereval as ce
+    >>> result = ce.sweep([[0], [1], [2], [10], [11], [12]], KMeans(), {"n_clusters": [2, 3, 4]})
+    >>> ax = ce.plot_index(result, "silhouette")
     """
     index = index or (_leading_index(comparison) if null is None else FALLBACK_INDEX)
     scores, bands = _finite_scores(comparison, index), _null_bands(null, index)
@@ -82,8 +106,32 @@ def plot_index(
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_coverage(comparison: Comparison, index: str | None = None, ax: "Axes | None" = None) -> "Axes":
-    """Draw an index against the share of rows that are not noise, and star its pick. Returns the Axes."""
+    """Draw an index against the share of rows that are not noise, with a star on its pick.
+
+    Parameters
+    ----------
+    index : str, default=None
+        One of the comparison's indices. None takes the one that `best` picks by.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    ValueError
+        If the index was not computed, or is finite for no labeling.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import DBSCAN
+    >>> import gpu_clustereval as ce
+    >>> result = ce.sweep([[0], [1], [3], [10], [11], [14]], DBSCAN(min_samples=2), {"eps": [1, 2, 3]})
+    >>> ax = ce.plot_coverage(result)
+    """
     from matplotlib.ticker import PercentFormatter
 
     index = index or _leading_index(comparison)
@@ -99,10 +147,28 @@ def plot_coverage(comparison: Comparison, index: str | None = None, ax: "Axes | 
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_sums_of_squares(comparison: Comparison, ax: "Axes | None" = None) -> "Axes":
-    """Draw the total sum of squares, split into `sse` and `ssb`. Returns the Axes.
+    """Draw how the total sum of squares splits into sse and ssb in each labeling, as in an elbow plot.
 
     The bars of one method stand over its numbers of clusters. Those of several lie beside their names.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    ValueError
+        If the indices sse and ssb were not computed.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> import gpu_clustereval as ce
+    >>> result = ce.sweep([[0], [1], [2], [10], [11], [12]], KMeans(), {"n_clusters": [2, 3, 4]})
+    >>> ax = ce.plot_sums_of_squares(result)
     """
     within, between = _finite_scores(comparison, "sse"), _finite_scores(comparison, "ssb")
     methods = find_methods(comparison)

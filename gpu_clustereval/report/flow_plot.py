@@ -9,6 +9,7 @@ from ..results.text.match import amount, largest_changes, unit_of
 from ..statistics.contingency.counting import codes_of
 from ..statistics.contingency.flows import AFTER, BEFORE
 from ..support import Floats, Integers
+from ..support.docstrings import PLOTS, with_parameters
 from .drawing import GREY, INK, VERBATIM, blend, cluster_colour, one_at_a_time, shorten, start
 
 if TYPE_CHECKING:
@@ -21,11 +22,31 @@ BAR = 0.025  # its width, where the two columns are 1 apart
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_flows(match: Match, ax: "Axes | None" = None) -> "Axes":
-    """Draw where the rows of each cluster went. Returns the Axes.
+    """Draw where the rows went between two labelings, with a bar for each cluster and ribbons between them.
 
-    Ribbons of rows that moved have the colour of the cluster that they left, and all others are pale.
-    Beyond 40 clusters on a side, it shows those that changed most.
+    Ribbons of rows that moved have the colour of the cluster that they left, and all others are pale. Beyond
+    40 clusters on a side, it shows those that changed most.
+
+    Parameters
+    ----------
+    match : Match
+        The result of `match`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    plot_tree : Draw more than two labelings.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> ax = ce.plot_flows(ce.match(["a", "a", "a", "b", "b"], [1, 1, 2, 0, 0]))
     """
     return FlowPicture(match).draw(ax)
 

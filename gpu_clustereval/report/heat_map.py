@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..results.evaluation import Evaluation
+from ..support.docstrings import PLOTS, with_parameters
 from .drawing import INK, LARGEST, NothingToPlot, largest_clusters, one_at_a_time, set_ticks, shorten, start
 from .sampling import sample_distances
 
@@ -15,11 +16,27 @@ MAX_NUMBERED = 7  # clusters whose cells have room for a number
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_cluster_distances(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
-    """Draw a heat map of the mean distance between the rows of each two clusters. Returns the Axes.
+    """Draw a heat map of the mean distance between the rows of each two clusters.
 
-    X is the data that was scored. The diagonal is the mean inside a cluster, and blank for a single row.
-    Large data is sampled, and of more than 200 clusters the largest are shown. The title says so.
+    The diagonal is the mean inside a cluster, and blank for a single row. Beyond 3,000 rows it rests on a
+    sample, and of more than 200 clusters the largest are shown. The title says so.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    cluster_pairs : The exact distances, as a table.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> X = [[0], [1], [5], [6], [20], [21]]
+    >>> ax = ce.plot_cluster_distances(X, ce.evaluate(X, [0, 0, 1, 1, 2, 2]))
     """
     sampled = sample_distances(X, evaluation)
     shown, means = sampled.clusters, sampled.distances.means

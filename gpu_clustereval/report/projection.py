@@ -10,6 +10,7 @@ from ..inputs import Partition
 from ..results.evaluation import Evaluation
 from ..results.text.printing import percent
 from ..support import Floats, Integers, numbered, on_host, spans
+from ..support.docstrings import PLOTS, with_parameters
 from .drawing import (
     GREY,
     INK,
@@ -34,12 +35,25 @@ DOUBTFUL_ROWS = 10
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_projection(X: Any, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
-    """Draw the rows in two dimensions, coloured by cluster. Returns the Axes.
+    """Draw the rows in two dimensions, coloured by cluster.
 
-    X is the data that was scored. The layout keeps its distances as well as a flat picture can: for
-    Euclidean points, it is that of the first two principal components. Medoids and the ten rows with the
-    lowest silhouettes are marked, if the result has them. Large data is sampled, and the title says so.
+    The layout is classical multidimensional scaling, which for Euclidean points gives the first two principal
+    components. The medoids and the ten rows with the lowest silhouettes are marked, if the result has them.
+    Beyond 5,000 rows it shows a sample, and the title says so.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import gpu_clustereval as ce
+    >>> X, species = load_iris(return_X_y=True)
+    >>> ax = ce.plot_projection(X, ce.evaluate(X, species))
     """
     with measuring(X, evaluation) as (measurer, partition):
         shown, remark = largest_clusters(partition.sizes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
+from ..support.docstrings import PLOTS, with_parameters
 from .drawing import (
     INK,
     NothingToPlot,
@@ -24,10 +25,27 @@ STEPS = 4000  # in all outlines together, which is finer than pixels
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_silhouettes(evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
-    """Draw each cluster's silhouettes, from the best row down to the worst. Returns the Axes.
+    """Draw the silhouettes of each cluster's rows, from the best down to the worst.
 
     Of more than 200 clusters, the largest are shown.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    ValueError
+        If the silhouette was not computed, or is undefined.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import gpu_clustereval as ce
+    >>> ax = ce.plot_silhouettes(ce.evaluate(*load_iris(return_X_y=True)))
     """
     from matplotlib.collections import PolyCollection
 

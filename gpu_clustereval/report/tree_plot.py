@@ -14,6 +14,7 @@ from ..results.text.printing import whole_percent
 from ..statistics.contingency.counting import codes_of
 from ..statistics.contingency.flows import AFTER, Flows
 from ..support import Floats, Integers, counted
+from ..support.docstrings import PLOTS, with_parameters
 from .drawing import (
     GREY,
     INK,
@@ -36,14 +37,38 @@ LARGEST_DOT = 150  # in square points
 
 
 @one_at_a_time
+@with_parameters(PLOTS)
 def plot_tree(
     comparison: Comparison, labelings: Iterable[Hashable] | None = None, ax: "Axes | None" = None
 ) -> "Axes":
-    """Draw how the clusters split from coarse to fine, with their sizes and silhouettes. Returns the Axes.
+    """Draw how the clusters split from coarse labelings to fine ones, as R's clustree does.
 
-    `labelings` names those to draw, in their order. By default they are the best one's sweep, or if it is
-    in none, all by their numbers of clusters. It shows 10 labelings around the best and the 40 largest
-    clusters of each, and the title says what is left out.
+    Each column is a labeling and each dot a cluster, coloured by its mean silhouette if that was computed. It
+    shows 10 labelings around the best and the 40 largest clusters of each, and the title says what is left
+    out.
+
+    Parameters
+    ----------
+    labelings : iterable of hashable, default=None
+        The names of those to draw, in their order. None takes the method of the best labeling or, if that is
+        in no sweep, all labelings by their numbers of clusters.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    ValueError
+        If fewer than two labelings have clusters.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> import gpu_clustereval as ce
+    >>> result = ce.sweep([[0], [1], [2], [10], [11], [12]], KMeans(), {"n_clusters": [2, 3, 4]})
+    >>> ax = ce.plot_tree(result)
     """
     return TreePicture(comparison, labeling_to_show(comparison), labelings).draw(ax)
 

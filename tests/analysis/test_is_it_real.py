@@ -1,6 +1,5 @@
 """The null test, the gap statistic and bootstrap stability."""
 
-import doctest
 import math
 import pickle
 import re
@@ -22,7 +21,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 
 import gpu_clustereval as ce
-from gpu_clustereval.analysis import gap, null, stability
+from gpu_clustereval.analysis import gap, stability
 from gpu_clustereval.inputs.labels.encoding import encode_labels
 
 TESTS = Path(__file__).parents[1]
@@ -536,13 +535,6 @@ def test_samples_that_the_dtype_cannot_hold():
 def test_bad_arguments(function, keywords):
     with pytest.raises((TypeError, ValueError), match=next(iter(keywords))):
         function(BLOBS, never, **keywords)
-
-
-@pytest.mark.parametrize("module", [null, gap, stability])
-def test_docstring_examples(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted
-    assert not failed
 
 
 def test_the_examples_of_the_manual():

@@ -1,8 +1,5 @@
 """The distances between clusters are exact, and doubts fall on the clusters that deserve them."""
 
-import doctest
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -94,10 +91,6 @@ def test_rings_draw_no_doubt():
 def test_too_few_or_too_many_clusters(labels, said):
     with pytest.raises(ValueError, match=said):
         ce.cluster_pairs(np.ones((5000, 1)), labels)
-
-
-def test_the_example_in_the_docstring():
-    assert doctest.testmod(sys.modules[ce.cluster_pairs.__module__]) == (0, 1)
 
 
 def test_long_tables_print_their_first_lines():

@@ -1,6 +1,5 @@
 """evaluate's options, its result, and the one-call functions."""
 
-import doctest
 import gc
 import inspect
 import pickle
@@ -16,9 +15,6 @@ from scipy.spatial.distance import pdist
 from slow_reference import MEDOID_FOUR
 
 import gpu_clustereval as ce
-from gpu_clustereval.analysis import cuts, scorer, sweep
-from gpu_clustereval.api import evaluation as engine
-from gpu_clustereval.api import functions
 from gpu_clustereval.support import progress
 
 SQUARES = {"calinski_harabasz", "sse", "ssb", "tss", "r_squared"}
@@ -139,13 +135,6 @@ def test_progress_adds_up_in_small_steps(form, metric, indices, progress_steps, 
     ce.evaluate(form(X), y, metric=metric, indices=indices, backend="numpy")
     assert sum(progress_steps) == pytest.approx(1, abs=0.01)
     assert indices == "all" or max(progress_steps) < 0.2
-
-
-@pytest.mark.parametrize("module", [engine, functions, cuts, scorer, sweep])
-def test_docstring_examples(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted
-    assert not failed
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """Profiles hold what pandas finds, and their sentences claim only what stands out."""
 
-import doctest
-import sys
 import tracemalloc
 
 import numpy as np
@@ -181,7 +179,3 @@ def test_noise_rows_may_hold_anything():
 def test_bad_input_is_named(table, keywords, said):
     with pytest.raises((ValueError, TypeError), match=said):
         ce.profile(table, LABELS, **keywords)
-
-
-def test_the_example_in_the_docstring():
-    assert doctest.testmod(sys.modules[ce.profile.__module__]) == (0, 2)

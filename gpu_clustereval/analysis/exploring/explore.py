@@ -14,6 +14,7 @@ from ...results.advice.picking import DEFAULT_INDEX, TINY_ROWS, recommend
 from ...results.comparison import Comparison
 from ...results.evaluation import Evaluation
 from ...support import Advance, Integers, counted, part_of, progress_bar
+from ...support.docstrings import COMMON, with_parameters
 from ...support.names import join_names
 from ..null_data import look_for_groups
 from ..stability import resample
@@ -27,6 +28,7 @@ MIN_ROWS = 10
 MAX_TREE_ROWS = 10_000  # with more, the silhouettes of the winner's neighbours would add much to the time
 
 
+@with_parameters(COMMON)
 def explore(
     X: Any,
     *,
@@ -46,30 +48,45 @@ def explore(
 ) -> Exploration:
     """Find clusters in data without labels, and say how far to trust them.
 
-    Several methods each run at many k, and `merit` picks. The data is tested for groups, and the winner's
-    method clusters 30 resamples of the rows.
+    Several methods each run at many k, always on the CPU, and `merit` picks. The data is tested for groups,
+    and the winner's method clusters 30 resamples of the rows. It takes at least 10 rows. Even pure noise gets
+    labels, so read the result's `null_test` first.
 
     Parameters
     ----------
-    X : as in `evaluate`, with at least 10 rows.
-    ks : the numbers of clusters to try. Default: from 2 to the root of the number of rows or to 30, and
-        further, up to 200, while the winner is near the top.
-    methods : some of "kmeans", "ward", "hdbscan" and "single". Default: all.
-    pick : the name of the candidate to take in place of the best, such as "ward, k=6".
-    random_state : seeds the methods, the samples and the resamples.
+    ks : int or iterable of int, default=None
+        The numbers of clusters to try: at most 200, each from 2 to 1,000. None starts with 2 up to the square
+        root of the number of rows or 30, and goes on while the winner is near the top, but not past 200 or a
+        fifth of the rows.
+    methods : str or list of str, default=None
+        Some of these. None tries all. All but the first cluster at most 3,000 rows, and each other row takes
+        the label of the nearest of those.
 
-    The others are those of `evaluate`.
+        - "kmeans" finds round groups.
+        - "ward" finds round groups of unequal sizes.
+        - "hdbscan" finds any shapes that each hold 15% of the rows or more, and its own k.
+        - "single" finds any shapes with clear gaps between them.
+    pick : str, default=None
+        The name of a candidate to take in place of the best, such as "ward, k=6".
 
     Returns
     -------
-    An Exploration, with `labels`, `comparison`, `null_test`, `stability`, `code` and `save_report`.
+    Exploration
+        The `labels`, with the `comparison` of all candidates, the `null_test` and the `stability`.
+
+    See Also
+    --------
+    cluster : Run just one of the candidates.
+    sweep : Try the parameters of your own clusterer.
 
     Examples
     --------
-    >>> X = np.random.default_rng(0).normal(size=(100, 2)) + np.repeat([[0, 0], [8, 0]], 50, axis=0)
-    >>> found = explore(X)
-    >>> found.null_test.clustered, found.code
-    (True, "ce.cluster(X, 'kmeans', 2, random_state=0)")
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> X = np.random.default_rng(0).normal(size=(60, 2)) + np.repeat([[0, 0], [8, 0]], 30, axis=0)
+    >>> found = ce.explore(X)
+    >>> found.null_test.clustered, found.name
+    (True, 'kmeans, k=2')
     """
     chosen = read_ks(ks), read_methods(methods), pick, as_seed(random_state)
     runner = Runner(backend, precision, n_jobs, False)
@@ -79,6 +96,7 @@ def explore(
     return run_exploration(problem, tested, *chosen, options, progress)
 
 
+@with_parameters(COMMON)
 def cluster(
     X: Any,
     method: str,
@@ -91,18 +109,27 @@ def cluster(
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
 ) -> Integers:
-    """The labels of one of the candidates of `explore`, whose `code` is a call of this.
+    """Cluster the data as one candidate of `explore` does.
+
+    An exploration's `code` is a call of this. The same data, seed and versions of the libraries give the same
+    labels.
 
     Parameters
     ----------
-    method : "kmeans", "ward", "hdbscan" or "single".
-    k : the number of clusters. Leave it out for "hdbscan", which finds its own.
+    method : {"kmeans", "ward", "hdbscan", "single"}
+        The method, as in `explore`.
+    k : int, default=None
+        The number of clusters, from 2 to 1,000. Leave it out for "hdbscan", and only for that.
 
-    The others are those of `explore`.
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Each row's cluster, numbered from 0 with the largest first. No row is noise.
 
     Examples
     --------
-    >>> cluster([[0], [1], [10], [11], [12]], "ward", 2).tolist()
+    >>> import gpu_clustereval as ce
+    >>> ce.cluster([[0], [1], [10], [11], [12]], "ward", 2).tolist()
     [1, 1, 0, 0, 0]
     """
     (method,), ks, seed = read_methods([method]), read_ks(None if k is None else [k]), as_seed(random_state)
