@@ -14,16 +14,30 @@ UNSEEN = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Agreement(Scores):
-    """How well two labelings agree. It maps index names to floats, and prints as a table.
+    """The result of `agreement`. It maps index names to floats, and prints as a table.
 
     Attributes
     ----------
-    scores : each index's value, NaN where it is undefined.
-    undefined : the reason for each NaN.
-    backend : "numpy" or "cupy", whichever counted the labels.
-    n_rows : how many rows were compared.
-    n_classes, n_clusters : how many distinct values `truth` and `labels` hold in those rows.
-    coverage : their share of all rows. The others are noise.
+    scores : dict of str to float
+        Each index's value, or NaN where it is undefined.
+    undefined : dict of str to str
+        The reason for each NaN.
+    n_rows : int
+        How many rows were compared.
+    n_classes, n_clusters : int
+        How many distinct values `truth` and `labels` hold in those rows.
+    coverage : float
+        The share of the rows that were not left out as noise. Read the scores together with it, since a
+        clusterer can agree well by calling the hard rows noise.
+    backend : {"numpy", "cupy"}
+        The backend that counted the labels.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> result = ce.agreement(["a", "a", "b", "b", "b"], [0, 0, 1, 1, -1], noise=-1)
+    >>> result["adjusted_rand"], result.coverage
+    (1.0, 0.8)
     """
 
     n_rows: int

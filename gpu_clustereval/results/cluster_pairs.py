@@ -10,17 +10,35 @@ from .scores import Columns
 
 
 class ClusterPairs(Columns):
-    """Columns with an entry for each ordered pair of two clusters. It prints as a table.
+    """The result of `cluster_pairs`: a table with a line for each ordered pair of clusters.
 
-    They are label, other, mean_distance, min_distance, and runner_up_share, which is the share of the first
-    cluster's rows whose next closest cluster is the other.
+    It is a dict of these columns, and prints as a table:
+
+    - `label`, `other`: the two clusters.
+    - `mean_distance`, `min_distance`: the mean and the least distance from a row of one to a row of the
+      other.
+    - `runner_up_share`: the share of the first cluster's rows whose next closest cluster is the other.
 
     Attributes
     ----------
-    clusters : columns with an entry for each cluster: label, size, mean_distance between two of its rows,
-        silhouette, and misplaced_share, which is the share of its rows with a negative silhouette.
-    alike : the pairs of labels that may be one cluster, the likeliest first.
-    loose : the labels of the clusters that hold together badly, the worst first.
+    clusters : Columns
+        Each cluster's `label`, `size`, `mean_distance` between two of its rows, `silhouette` and
+        `misplaced_share`, which is the share of its rows that are closer to another cluster on average.
+    alike : list of tuple
+        The pairs of labels that may be one cluster, the likeliest first. They are neighbours with a crowded
+        border: at least 9% of the rows that have the other as runner-up lie on it.
+    loose : list
+        The labels of the clusters with a `misplaced_share` of a quarter or more, the worst first. Neither
+        list names a cluster that is apart, as a ring around another is.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> X = np.random.default_rng(0).normal(size=(600, 3))  # one cloud, cut in two
+    >>> pairs = ce.cluster_pairs(X, np.where(X[:, 0] > 0, "right", "left"))
+    >>> pairs.alike
+    [('left', 'right')]
     """
 
     clusters: Columns

@@ -16,24 +16,37 @@ FACTS = "n_clusters", "coverage", "smallest_cluster"  # of an Evaluation, beside
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Mapping[Hashable, Evaluation], Reportable):
-    """The scores of several clusterings of the same data. It maps their names to Evaluations.
+    """The result of `compare` and `sweep`. It maps each labeling's name to its `Evaluation`.
 
-    It prints as a table, followed by the picks and what to beware of in them.
+    It prints as a table, also in a notebook, followed by the pick, its reason and any cautions.
 
     Attributes
     ----------
-    evaluations : the Evaluation of each name.
-    params : from `sweep` and `explore`, the parameters that gave each name. Otherwise empty.
-    data_cautions : reasons to doubt any pick on this data, such as one feature that swamps the others.
-    truth : the true label of each row, or None if none were given.
-    explored : whether `explore` made the labelings. Its report then leads with any lack of groups.
+    evaluations : dict
+        The `Evaluation` of each name.
+    params : dict
+        After `sweep` or `explore`, the parameters that gave each name. Otherwise it is empty.
+    data_cautions : tuple of str
+        Reasons to doubt any pick on this data, such as one feature that swamps the others.
+    truth : ndarray of shape (n_rows,) or None
+        The true class of each row, if those were given.
+    plan : Plan
+        How the labelings were computed. It prints how many took each strategy.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> result = ce.compare(X, {"halves": [0, 0, 0, 1, 1, 1], "pairs": [0, 0, 1, 1, 2, 2]})
+    >>> result.best("dunn"), result["pairs"].n_clusters
+    ('halves', 3)
     """
 
     evaluations: dict[Hashable, Evaluation]
     params: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
     data_cautions: tuple[str, ...] = ()
     truth: Any = None
-    explored: bool = False
+    explored: bool = False  # by `explore`, whose report leads with any lack of groups
 
     def __getitem__(self, name: Hashable) -> Evaluation:
         if name not in self.evaluations:
@@ -48,23 +61,61 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
 
     @property
     def plan(self) -> Plan:
-        """How all the labelings were computed. That of each Evaluation says why."""
         return Plan(tuple(step for result in self.values() for step in result.plan.steps))
 
     def best(self, index: str | None = None) -> Hashable:
-        """The name of the recommended labeling, or of the one that this index prefers.
+        """Name the best labeling.
 
-        Labelings without a score are passed over, and the first of a tie wins. Raises ValueError if the
-        scores cannot rank them.
+        Labelings that score NaN are passed over, and the first of a tie wins.
+
+        Parameters
+        ----------
+        index : str, default=None
+            The index to pick by. None takes `merit`. If that was not computed, it takes silhouette_covered,
+            calinski_harabasz or else the first index that can rank, and passes over labelings with a tiny
+            cluster as long as others remain.
+
+        Returns
+        -------
+        hashable
+            The labeling's name.
+
+        Raises
+        ------
+        ValueError
+            If the scores cannot rank the labelings fairly, as sse cannot where they differ in k.
         """
         return self._pick(index).name
 
     def verdict(self, index: str | None = None) -> Verdict:
-        """`best(index)` with its reason in words, its runner-up, and how far to trust it."""
+        """Say why the best labeling won, and how far to trust that.
+
+        Parameters
+        ----------
+        index : str, default=None
+            The index to pick by, as in `best`.
+
+        Returns
+        -------
+        Verdict
+            The pick with its reason, its runner-up, its best finer rival, and how far apart its clusters are.
+        """
         return reach_verdict(self, self.params, self._pick(index), self.data_cautions)
 
     def cautions(self, index: str | None = None) -> list[str]:
-        """Reasons to doubt `best(index)`, such as the edge of the range tried, or a tiny cluster."""
+        """List the reasons to doubt the pick.
+
+        Parameters
+        ----------
+        index : str, default=None
+            The index to pick by, as in `best`.
+
+        Returns
+        -------
+        list of str
+            Sentences, such as that its k is the greatest tried, it has a tiny cluster, or it calls many rows
+            noise.
+        """
         return self.verdict(index).cautions
 
     def _pick(self, index: str | None) -> Pick:
@@ -72,7 +123,13 @@ class Comparison(Mapping[Hashable, Evaluation], Reportable):
         return recommend(self) if index is None else pick_by(self, index)
 
     def to_frame(self) -> Any:
-        """A pandas DataFrame with a row for each labeling."""
+        """Give the scores as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each labeling, with its `n_clusters`, `coverage`, `smallest_cluster` and each index.
+        """
         pandas = pandas_for_frames()
         rows = [{fact: getattr(result, fact) for fact in FACTS} | result.scores for result in self.values()]
         return pandas.DataFrame(rows, index=pandas.Index(list(self), name="labeling", tupleize_cols=False))

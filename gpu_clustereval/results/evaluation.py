@@ -21,31 +21,72 @@ from .text.printing import WIDTH
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Scores, Reportable):
-    """The scores of one clustering. It maps index names to floats, and prints as a table.
+    """The result of `evaluate`. It maps index names to floats, and prints as a table.
+
+    Clusters are listed in label order. That is the order of the categories if the labels have one, as a
+    pandas categorical does. Otherwise they are sorted, with "c2" before "c10".
 
     Attributes
     ----------
-    scores : each index's value, NaN where it is undefined.
-    undefined : the reason for each NaN.
-    backend : "numpy" or "cupy".
-    n_clusters : how many clusters there are, without noise.
-    coverage : the share of rows that are not noise.
-    noise_rows : the numbers of those that are, and of those that are left out for their weight of 0.
-    medoids : each cluster's medoid row in label order, or None if none was given or needed.
-    rows : columns with an entry for each row: label, silhouette, runner_up.
-    clusters : columns with an entry for each cluster: label, size, medoid, silhouette,
-        diameter, nearest, sse, ssb, energy.
-    metric : the metric, with its `name` and `params`. Pickles leave out a function and its parameters.
-    precision : "float64", or "float32" if the arithmetic was allowed to be that narrow.
-    selection : the `use`, `dims` and `scale` that were given.
-    row_names : the index of the input, or None if it had none.
-    weights : None, or a record with the rows' weights as `values`, and whether those are `counts`.
-    plan : how it was computed, with its `strategy`, its `backend` and the `pairs` that were measured.
-    merit : the terms that `merit` is made of, or None if it was not computed.
-    map_kind : "UMAP" or "t-SNE" if the names of the features or the matrix show such a map. Otherwise empty.
-    separation : how far apart the clusters are, or None without `merit`, which measures that.
+    scores : dict of str to float
+        Each index's value, or NaN where this clustering does not define it.
+    undefined : dict of str to str
+        The reason for each NaN, such as that there is only one cluster.
+    n_clusters : int
+        The number of clusters, without noise.
+    smallest_cluster : int
+        The number of rows in the smallest one, or 0 if all rows are noise.
+    coverage : float
+        The share of the rows that are not noise, by weight.
+    noise_rows : ndarray of int
+        The numbers of the rows that are noise or have the weight 0.
+    medoids : ndarray of shape (n_clusters,) or None
+        The row number of each cluster's medoid. None if none was given or needed.
+    rows : dict of str to ndarray
+        A table of each row's `label`. The index silhouette adds its `silhouette` and its `runner_up`, which
+        is the other cluster to which its mean distance is least. A noise row has NaN and its own label there.
+    clusters : dict of str to ndarray
+        A table with a line for each cluster, ready for a DataFrame. Its columns depend on the indices:
 
-    `rows` and `clusters` hold only the columns that the requested indices produced.
+        - `label`, `size`: always there. Under `counts`, the size is that of the repeated rows.
+        - `weight`: with `sample_weight`, the sum of its rows' weights.
+        - `silhouette`, `nearest`: with the index silhouette, the mean of its rows' silhouettes, and the
+          cluster that is most often their `runner_up`.
+        - `diameter`: with dunn, the greatest distance between two of its rows.
+        - `sse`, `ssb`: with those or calinski_harabasz, its part of the sums of squares within and between
+          clusters.
+        - `medoid`, `energy`: with a medoid index such as energy, its central row, and the sum of its rows'
+          distances to that row.
+    merit : MeritTerms or None
+        The terms of the index merit, if that was computed.
+    separation : Separation or None
+        How far apart the clusters are, if merit was computed.
+    backend : {"numpy", "cupy"}
+        The backend that did the work.
+    plan : Plan
+        How the scores were computed.
+    metric : object
+        The metric, with its `name` and `params`. A pickle leaves out a function and its parameters.
+    precision : {"float32", "float64"}
+        The narrowest arithmetic that was allowed.
+    selection : object
+        The `use`, `dims` and `scale` that were given, as its attributes.
+    weights : object or None
+        If the rows had weights, their `values`, and whether those are `counts`.
+    row_names : index or None
+        The index of the input, if it had one. The result keeps no other reference to the data.
+    map_kind : {"", "UMAP", "t-SNE"}
+        The kind of map that `use` or the names of the features show. Such a map flatters the scores.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> result = ce.evaluate([[0], [1], [7], [10], [11], [12]], ["a", "a", "a", "b", "b", "b"])
+    >>> result.clusters["diameter"].tolist(), result.medoids.tolist()
+    ([7.0, 2.0], [1, 4])
+    >>> result.doubtful(1)
+    row  label  silhouette  runner_up
+      2      a   -0.384615          b
     """
 
     n_clusters: int
@@ -65,7 +106,6 @@ class Evaluation(Scores, Reportable):
 
     @property
     def smallest_cluster(self) -> int:
-        """Its number of rows, or 0 if all are noise."""
         return int(self.clusters["size"].min()) if self.n_clusters else 0
 
     @property
@@ -78,13 +118,32 @@ class Evaluation(Scores, Reportable):
         return self.clusters.get("weight", self.clusters["size"])
 
     def to_frame(self) -> Any:
-        """`rows` as a pandas DataFrame, with the index of the DataFrame, Series or AnnData that was given."""
+        """Give `rows` as a DataFrame that joins back to the data.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of `rows`, with the index of the DataFrame, Series or AnnData that was given.
+        """
         return pandas_for_frames().DataFrame(self.rows, index=self.row_names)
 
     def doubtful(self, n: int = 10) -> Columns:
-        """The `n` rows with the lowest silhouettes, worst first: row, label, silhouette and runner_up.
+        """List the rows with the lowest silhouettes, the worst first.
 
-        Rows are numbered by position, and noise rows are not listed.
+        Parameters
+        ----------
+        n : int, default=10
+            How many to list. Noise rows are never among them.
+
+        Returns
+        -------
+        Columns
+            Each one's position as `row`, and its `label`, `silhouette` and `runner_up`.
+
+        Raises
+        ------
+        ValueError
+            If the silhouette was not computed, or is undefined.
         """
         if not isinstance(n, int | np.integer) or n < 0:
             raise ValueError(f"n must be a number of rows, not {n!r}.")

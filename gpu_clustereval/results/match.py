@@ -16,6 +16,7 @@ from ..inputs.labels.unused import unused_names
 from ..statistics.contingency.changes import WORDS, Changes
 from ..statistics.contingency.flows import AFTER, BEFORE, Flows
 from ..support import Integers
+from ..support.docstrings import REPORTS, with_parameters
 from ..support.output_files import write_whole
 from .agreement import Agreement
 from .scores import Columns, pandas_for_frames
@@ -27,23 +28,60 @@ ROW_WORDS = "stayed", "moved", "to noise", "from noise", "noise", "weight 0", "o
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Match:
-    """What changed between two labelings. It prints as a few sentences and the largest changes.
+    """The result of `match`. It prints as a few sentences and the largest changes.
 
     In its tables, `label` is a cluster of `before` and `other` is one of `after`. Only sizes count the rows
     that are on one side alone.
 
     Attributes
     ----------
-    pairs : the clusters that are paired one to one: label, other, shared, jaccard.
-    table : the same columns for every two clusters that share a row.
-    mapping : for each label of `after` that is paired, its label in `before`.
-    splits : for each cluster of `before` that splits, the clusters that each take a fifth of it or more.
-    merges : for each cluster of `after` that is a merge, the clusters that each give a fifth of it or more.
-    clusters : each pair, and each cluster without a partner: label, other, relabeled, change, size_before,
-        size_after. With weights, also weight_before and weight_after.
-    moved : for each row of `after`, whether it has two clusters that are not paired.
-    only_before, only_after : the ids of the rows that the other side lacks.
-    agreement : the scores of the rows that have a cluster on both sides.
+    pairs : Columns
+        The paired clusters: `label`, `other`, the rows that are `shared`, and `jaccard`, which is those over
+        the rows in either.
+    table : Columns
+        The same for every two clusters that share a row.
+    mapping : dict
+        For each paired label of `after`, its label in `before`.
+    splits : dict
+        For each cluster of `before` that splits, those that each take a fifth of it or more, the largest
+        first.
+    merges : dict
+        For each cluster of `after` that is a merge, those that each make up a fifth of it or more, the
+        largest first.
+    clusters : Columns
+        Each pair, and each cluster without a partner: `label`, `other`, `relabeled`, `change`, `size_before`
+        and `size_after`, and with weights `weight_before` and `weight_after`. The `change` is the first of
+        these that fits:
+
+        - "split": it is in `splits`.
+        - "merged": it is a part of one of the `merges`, which is its partner or, if it has none, takes at
+          least a fifth of it.
+        - "kept": it shares with its partner more than half of the rows of both.
+        - "redrawn": it has a partner, but shares less with it.
+        - "gone": it is a cluster of `before` without a partner.
+        - "split off", "new": it is a cluster of `after` without a partner, and is or is not a part of a
+          split.
+    rows : Columns
+        For each row of `after`, its labels `before`, `after` and `relabeled`, and its `change`: "stayed",
+        "moved", "to noise", "from noise", "noise", "weight 0" or "only after".
+    moved : ndarray of bool
+        For each row of `after`, whether it has a cluster on both sides and the two are not paired.
+    moved_share : float
+        The share that moved, by weight, of the rows with a cluster on both sides. NaN if there are none.
+    only_before, only_after : ndarray
+        The ids of the rows that the other side lacks.
+    cluster_counts, row_counts : dict of str to int
+        How many clusters and rows have each `change`. The second also counts the rows that are "only before".
+    agreement : Agreement
+        The scores of the rows with a cluster on both sides. Its `coverage` is their share of the rows on both
+        sides.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> found = ce.match(["a", "a", "a", "b", "b"], [1, 1, 2, 0, 0])
+    >>> found.mapping, found.splits, found.moved_share
+    ({1: 'a', 0: 'b'}, {'a': [1, 2]}, 0.2)
     """
 
     agreement: Agreement
@@ -128,9 +166,15 @@ class Match:
         return self.overlap.sides[side].labels
 
     def relabel(self) -> Any:
-        """`after` under the names of `before`. A cluster without a partner gets a name that `before` lacks.
+        """Give the labels of `after` under the names of `before`.
 
-        It is a Series with the rows' ids if they have any, and otherwise an array.
+        A cluster without a partner gets a name that `before` lacks. Whole numbers count on from the greatest,
+        and other names go on with "new 1".
+
+        Returns
+        -------
+        pandas.Series or ndarray
+            A Series with the rows' ids if they have any, and otherwise an array.
         """
         labels, ids = self._relabeled(), self.overlap.ids[AFTER]
         return labels if ids is None else pandas_for_frames().Series(labels, index=ids)
@@ -168,7 +212,6 @@ class Match:
 
     @cached_property
     def rows(self) -> Columns:
-        """For each row of `after`: before, after, relabeled and change."""
         (before, after), (ours, theirs) = self.overlap.sides, self.overlap.rows
         earlier = np.full(len(after.row_labels), None)
         earlier[theirs] = before.row_labels[ours].astype(object)
@@ -176,12 +219,17 @@ class Match:
         return Columns(before=earlier, after=after.row_labels, relabeled=self._relabeled(), change=change)
 
     def to_frame(self) -> Any:
-        """`rows` as a pandas DataFrame, with the index of `after`."""
+        """Give `rows` as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns `before`, `after`, `relabeled` and `change`, with the index of `after`.
+        """
         return pandas_for_frames().DataFrame(self.rows, index=self.overlap.ids[AFTER])
 
     @cached_property
     def row_counts(self) -> dict[str, int]:
-        """How many rows stayed, moved, and so on."""
         counts = np.bincount(self._row_kinds, minlength=len(ROW_WORDS)).tolist()
         return dict(zip(ROW_WORDS, counts, strict=True)) | {
             "only before": len(self.overlap.lone_rows[BEFORE])
@@ -189,17 +237,22 @@ class Match:
 
     @property
     def cluster_counts(self) -> dict[str, int]:
-        """How many clusters were kept, split, and so on."""
         return dict(zip(WORDS, np.bincount(self.changes.kinds, minlength=len(WORDS)).tolist(), strict=True))
 
     @property
     def moved_share(self) -> float:
-        """Of the rows that have a cluster on both sides, by weight. NaN if there are none."""
         shared = self.flows.shared
         return float(shared[~self.flows.paired].sum() / shared.sum()) if len(shared) else np.nan
 
     def as_dict(self) -> dict[str, Any]:
-        """All but the single rows, ready for strict JSON."""
+        """Give all but the single rows in a form that is ready for strict JSON.
+
+        Returns
+        -------
+        dict
+            What the command prints with `--json`: `row_counts`, `cluster_counts`, `moved_share`, `coverage`,
+            `scores`, `undefined`, `pairs`, `clusters`, `splits`, `merges` and `notes`.
+        """
 
         def listed(found: dict[Any, list[Any]], whole: str, parts: str) -> list[dict[str, Any]]:
             return [{whole: for_json(key), parts: list(map(for_json, each))} for key, each in found.items()]
@@ -218,6 +271,7 @@ class Match:
             "notes": match_sentences(self),
         }
 
+    @with_parameters(REPORTS)
     def save_report(
         self,
         path: str | PathLike[str],
@@ -226,7 +280,13 @@ class Match:
         notes: Sequence[str] = (),
         rows_are: str = "rows",
     ) -> None:
-        """Write one self-contained HTML page, with a picture of the flows."""
+        """Write one self-contained HTML page, with a picture of the flows and the 100 largest changes.
+
+        Examples
+        --------
+        >>> import gpu_clustereval as ce
+        >>> ce.match([0, 0, 0, 1, 1], [1, 1, 2, 0, 0]).save_report("changes.html", rows_are="customers")
+        """
         from ..report.match_page import render_match  # it reaches up a layer, as for the other results
 
         write_whole(Path(path), render_match(self, title, notes, rows_are))

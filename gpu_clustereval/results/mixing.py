@@ -22,21 +22,47 @@ BEYOND_CHANCE = 4  # deviations of shuffled batches
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BatchMixing(Scores, Findings):
-    """How well batches are mixed, from 0 (apart) to 1. It maps index names to floats, and prints as tables.
+    """The result of `batch_mixing`. It maps index names to floats, and prints as tables with a verdict.
 
     Attributes
     ----------
-    scores : the value of batch_silhouette, bras and ilisi, NaN where it is undefined.
-    undefined : the reason for each NaN.
-    backend : "numpy" or "cupy".
-    clusters : columns with an entry for each cluster: label, size, batches, and each index.
-    rows : each index's value for each row. It is NaN for noise, and where the row's cluster has none.
-    row_names : the index of the input, or None if it had none.
-    batches : columns with an entry for each batch, without noise: label and size. With ilisi also mixing,
-        which is 0 for a batch that lies apart and about 1 for a shuffled one, and its deviation by chance.
-    in_clusters : the same for each batch inside each cluster, with cluster and batch in place of label.
-    variety : the effective number of further batches among a row's neighbours, as a share of that for
-        shuffled batches. It has a `value` and a `deviation`.
+    scores : dict of str to float
+        Each index's value, from 0 where the batches lie apart to 1, or NaN where it is undefined.
+    undefined : dict of str to str
+        The reason for each NaN.
+    clusters : Columns
+        Each cluster's `label`, `size`, number of `batches` and value of each index.
+    rows : dict of str to ndarray
+        Each index's value for each row. It is NaN for noise, and where the row's cluster has none.
+    batches : Columns
+        Each batch's `label` and `size`, without noise. The index ilisi adds these columns:
+
+        - `mixing`: the share of its rows' ten nearest neighbours that come from other batches, over the share
+          that shuffled batches would give. It is 0 for a batch that lies apart, and about 1 for a mixed one.
+        - `deviation`: how far chance moves that number.
+    in_clusters : Columns
+        The same for each `batch` inside each `cluster`, with those two columns in place of `label`.
+    unmixed : list
+        The labels of the batches whose `mixing` is under 0.7, and more than four deviations below 1.
+    variety : named tuple
+        Its `value` is the effective number of batches among a row's neighbours, less 1, as a share of that
+        for shuffled batches. Its `deviation` is how far chance moves that. Both are NaN without ilisi.
+    n_batches : int
+        The number of batches among the rows that are not noise.
+    row_names : index or None
+        The index of the input, if it had one.
+    backend : {"numpy", "cupy"}
+        The backend that did the work.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> X, donor = np.random.default_rng(0).normal(size=(300, 5)), np.repeat(["a", "b", "c"], [140, 140, 20])
+    >>> X[donor == "c"] += 6
+    >>> result = ce.batch_mixing(X, donor)
+    >>> result.unmixed
+    ['c']
     """
 
     clusters: Columns
@@ -56,7 +82,6 @@ class BatchMixing(Scores, Findings):
 
     @property
     def n_batches(self) -> int:
-        """How many there are among the rows that are not noise."""
         return len(self.batch_sizes)
 
     @property
@@ -65,11 +90,16 @@ class BatchMixing(Scores, Findings):
 
     @property
     def unmixed(self) -> list[Any]:
-        """The labels of the batches whose mixing is below 0.7, and lower than chance explains."""
         return self.batches["label"][_below(WELL_MIXED, self.batches)].tolist()
 
     def to_frame(self) -> Any:
-        """`rows` as a pandas DataFrame, with the index of the DataFrame, Series or AnnData that was given."""
+        """Give `rows` as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each index, with the index of the DataFrame, Series or AnnData that was given.
+        """
         return pandas_for_frames().DataFrame(self.rows, index=self.row_names)
 
     @property
@@ -138,6 +168,14 @@ class BatchMixing(Scores, Findings):
         return found + self._reasons()
 
     def as_dict(self) -> dict[str, Any]:
+        """Give the result in a form that is ready for strict JSON.
+
+        Returns
+        -------
+        dict
+            All attributes but `rows`, `row_names` and `in_clusters`. The lines of the last that the verdict
+            blames are `apart_in_clusters`, and the verdict is `notes`.
+        """
         return {
             "scores": {name: for_json(value) for name, value in self.items()},
             "undefined": self.undefined,

@@ -18,25 +18,48 @@ MAX_GROUPS_SHOWN = 30
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Permanova(Findings):
-    """Whether given groups differ. It prints as tables with a verdict.
+    """The result of `permanova`. It prints as tables with a verdict.
 
     Attributes
     ----------
-    statistic : the pseudo-F, which is `calinski_harabasz` from the distances.
-    r_squared : the share of the total sum of squares that lies between the groups.
-    p_value : (1 + permutations with a statistic at least as large) / (1 + permutations).
-    dispersion_statistic, dispersion_p_value : the same test of the rows' distances to their centroids.
-    undefined : the reason for each of those five that is NaN.
-    groups : columns with an entry for each group: label, size, dispersion (the mean of those distances,
-        as `bias_adjust` has them).
-    pairs : None, or columns with an entry for each two groups, tested by themselves: label, other,
-        statistic, r_squared, p_value, dispersion_p_value, raw_p_value. All but the last p-value have Holm's
-        correction.
-    permutations : how many were drawn.
-    n_strata : how many strata the rows were shuffled in, or 1.
-    n_noise : how many rows were left out.
-    n_negative : how many rows have a negative squared distance to their centroid, which counts as 0.
-    backend : "numpy" or "cupy".
+    statistic : float
+        The pseudo-F, which is calinski_harabasz from the distances.
+    r_squared : float
+        The share of the total sum of squares that lies between the groups.
+    p_value : float
+        The ratio (1 + permutations with a statistic at least as large) / (1 + permutations).
+    dispersion_statistic, dispersion_p_value : float
+        The F and the p-value of the rows' distances to the centroids of their groups. If both p-values are
+        small, the groups may differ in spread alone.
+    groups : Columns
+        Each group's `label`, `size` and `dispersion`, which is the mean of those distances after
+        `bias_adjust`.
+    pairs : Columns or None
+        With `pairwise`, the test of each two groups: `label`, `other`, `statistic`, `r_squared`, `p_value`
+        and `dispersion_p_value`, both with Holm's correction, and `raw_p_value` without it.
+    undefined : dict of str to str
+        The reason for each of the first five attributes that is NaN, and for each pair without a p-value.
+    permutations : int
+        How many were drawn.
+    n_strata : int
+        How many strata the rows were shuffled in, or 1.
+    n_noise : int
+        How many rows were left out.
+    n_negative : int
+        How many rows have a negative squared distance to their centroid, which counts as 0. That can happen
+        under a metric such as Bray-Curtis.
+    backend : {"numpy", "cupy"}
+        The backend that did the work.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gpu_clustereval as ce
+    >>> X, habitat = np.random.default_rng(0).normal(size=(30, 2)), np.repeat(["bog", "fen", "heath"], 10)
+    >>> X[habitat == "heath"] += 4
+    >>> test = ce.permanova(X, habitat, pairwise=True)
+    >>> test.p_value, (test.pairs["p_value"] < 0.01).tolist()
+    (0.001, [False, True, True])
     """
 
     statistic: float
@@ -142,6 +165,13 @@ class Permanova(Findings):
         return found
 
     def as_dict(self) -> dict[str, Any]:
+        """Give the result in a form that is ready for strict JSON.
+
+        Returns
+        -------
+        dict
+            All attributes but `n_noise` and `n_negative`, and the verdict as `notes`.
+        """
         names = *LOCATION, *DISPERSION, "permutations", "n_strata", "backend"
         return {
             **{name: for_json(getattr(self, name)) for name in names},

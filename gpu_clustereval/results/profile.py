@@ -30,14 +30,27 @@ PRINTED_CLUSTERS = 30
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Profile:
-    """Who the clusters are. It prints as a sentence for each.
+    """The result of `profile`. It prints as a sentence for each cluster.
 
     Attributes
     ----------
-    labels : each cluster's label.
-    sizes : its number of rows.
-    shares : its share of all rows, noise included. Weights count here.
-    skipped : the reason for each column that describes nothing, such as one of free text.
+    labels : ndarray of shape (n_clusters,)
+        Each cluster's label.
+    sizes : ndarray of shape (n_clusters,)
+        Its number of rows.
+    shares : ndarray of shape (n_clusters,)
+        Its share of all rows, noise included, by weight.
+    skipped : dict of str to str
+        The reason for each column that describes nothing, such as one of dates, free text or ids.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> found = ce.profile({"spend": [10, 10, 30, 30], "age": [20, 40, 30, 50]}, [0, 0, 1, 1])
+    >>> found.to_columns(top=1)
+    label  feature  value  overall  effect
+        0    spend     10       20      -1
+        1    spend     30       20       1
     """
 
     labels: NDArray[Any]
@@ -47,7 +60,18 @@ class Profile:
     means: Means = field(kw_only=True)  # in the order of the clusters
 
     def to_columns(self, top: int | None = None) -> Columns:
-        """What `to_frame` holds, as NumPy arrays."""
+        """Give the table of `to_frame` without pandas.
+
+        Parameters
+        ----------
+        top : int, default=None
+            As in `to_frame`.
+
+        Returns
+        -------
+        Columns
+            The same columns, as NumPy arrays.
+        """
         if top is not None and not (isinstance(top, int | np.integer) and top > 0):
             raise ValueError(f"top must be a number of features, not {top!r}.")
         means, kept = self.means, np.arange(len(self.means.values))
@@ -67,15 +91,39 @@ class Profile:
         return columns
 
     def to_frame(self, top: int | None = None) -> Any:
-        """A pandas DataFrame of label, feature, value, overall and effect.
+        """Give each cluster's figure for each feature, as a DataFrame.
 
-        `top` keeps that many features of each cluster, the largest effects first. If some columns took no
-        part in the score, the further column `scored` tells them apart.
+        Parameters
+        ----------
+        top : int, default=None
+            How many features of each cluster to keep, the largest effects first. None keeps all. Of a sparse
+            matrix, or a category with more than 200 values, a cluster lists only what occurs in it.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Its columns are these.
+
+            - `label`: the cluster.
+            - `feature`: a column's name. A category reads "plan = prepaid", and a column with blanks adds
+              "age = (blank)".
+            - `value`: for a number, the cluster's mean without the blanks. For a category or a boolean, its
+              share of the cluster's rows.
+            - `overall`: the same for all rows, noise included.
+            - `effect`: `value` less `overall`, over the standard deviation among all rows. It is NaN for a
+              constant.
+            - `scored`: only with `extra`, whether the feature comes from `table`.
         """
         return self.to_columns(top).to_frame()
 
     def sentences(self) -> dict[Hashable, str]:
-        """Each cluster's share, and what sets it apart."""
+        """Describe each cluster in words.
+
+        Returns
+        -------
+        dict
+            For each label, the cluster's share and the few features that set it apart most.
+        """
         return {label: self.sentence(cluster) for cluster, label in enumerate(self.labels.tolist())}
 
     def sentence(self, cluster: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..indices.catalogue import which_is_better
+from ..support.docstrings import REPORTS, with_parameters
 from ..support.output_files import write_whole
 from .text.findings import Findings
 from .text.printing import MAX_LINES, WIDTH, left_unprinted, shorten, text_table
@@ -49,6 +50,7 @@ def pandas_for_frames() -> Any:
 
 
 class Reportable:
+    @with_parameters(REPORTS)
     def save_report(
         self,
         path: str | PathLike[str],
@@ -68,14 +70,37 @@ class Reportable:
     ) -> None:
         """Write one self-contained HTML page, for readers who do not know the indices.
 
-        X, the data that was scored, adds the clusters' profiles and a map. `ids` names the rows.
-        `notes` are sentences on how it was computed, and `cautions` are warnings about the data.
-        `pick` names the labeling to describe, in place of the best. `table`, `names` and `extra` are those
-        of `profile`, where `table` is X unless you give the features in their own units.
-        `checks` are results of `permanova`, `batch_mixing` or `stability`, to be shown as well. The page runs
-        `null_test(X)` itself, unless its result is among them.
-        `cluster_names` maps labels to the names to show. `rows_are` says what the rows are, such as
-        "customers" or "person/people".
+        The page shows the averages of every column that you give it, and the ids of a few rows. Leave out
+        what its readers should not see.
+
+        Parameters
+        ----------
+        ids : iterable, default=None
+            A name for each row. With None, rows go by the index of the input, or are numbered from 0.
+        cautions : sequence of str, default=()
+            Your own warnings about the data, which join those about the recommendation.
+        pick : hashable, default=None
+            In a comparison, the name of the labeling to describe in place of the best. The page still says
+            which one the scores favour.
+        table : DataFrame, mapping, array-like or sparse matrix, default=None
+            The features in their own units, as for `profile`, if you scaled `X` or it holds distances. With
+            None, `X` describes the clusters.
+        names : iterable of str, default=None
+            The names of a matrix's columns, such as the terms of TF-IDF.
+        extra : DataFrame, mapping or array-like, default=None
+            Columns that took no part in the clustering, which the page marks as not used in scoring. If you
+            scored an embedding in an AnnData, its genes are added.
+        checks : sequence, default=()
+            Results of `permanova`, `batch_mixing` or `stability` to show as well. One of `null_test(X)` takes
+            the place of the page's own test for groups.
+        cluster_names : mapping, default=None
+            The names to show for some or all of the labels, such as `{0: "Loyal", 1: "New"}`.
+
+        Examples
+        --------
+        >>> import gpu_clustereval as ce
+        >>> X = [[0], [1], [2], [10], [11], [12]]
+        >>> ce.evaluate(X, [0, 0, 0, 1, 1, 1]).save_report("report.html", X, title="Two groups")
         """
         from ..report.page import render_report  # the one import that reaches up a layer
 
@@ -99,10 +124,26 @@ class Reportable:
 
 
 class Columns(dict[str, NDArray[Any]]):
-    """Columns by name, ready for a DataFrame. It prints as a table."""
+    """A table in a result, as a dict from each column's name to a NumPy array.
+
+    It prints as a table of at most 100 lines.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> pairs = ce.match(["a", "a", "a", "b"], [1, 1, 0, 0]).pairs
+    >>> list(pairs), pairs["shared"].tolist()
+    (['label', 'other', 'shared', 'jaccard'], [2, 1])
+    """
 
     def to_frame(self) -> Any:
-        """The same as a pandas DataFrame."""
+        """Give the table as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The same columns.
+        """
         return pandas_for_frames().DataFrame(dict(self))
 
     def __repr__(self) -> str:

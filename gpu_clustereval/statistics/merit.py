@@ -21,17 +21,41 @@ STRAY_SHARE = 1 / 3  # of the mean size
 
 @dataclass(frozen=True, eq=False)
 class MeritTerms:
-    """What `merit` is made of. Rows of noise count as 0, and so do those of stray clusters.
+    """An evaluation's `merit`: the terms of `modularity * (1 + gap) + fit - 0.2 * leak - 0.1 * strays`.
+
+    Each row is linked to its 10 nearest neighbours, or to fewer in under 150 rows. Rows of noise count as 0,
+    and so do those of stray clusters.
 
     Attributes
     ----------
-    modularity : how many more links between near neighbours stay inside clusters than by chance.
-    gap : how clearly gaps divide the clusters, from -1 to 1.
-    silhouette, path_silhouette : how well rows fit their clusters, in a straight line and along paths.
-    leak : how many of a cluster's links leave it, from 0 up.
-    strays : the share of the clusters that are stray.
-    coverage : the share of the rows that count.
-    sample_rows : the size of the sample, or None if all rows were used.
+    modularity : float
+        The share of the links that stay inside a cluster, less what chance would give.
+    gap : float
+        How clearly empty space divides the clusters: the mean over the rows of their path silhouette / 0.4,
+        kept between -1 and 1.
+    silhouette, path_silhouette : float
+        How well the rows fit their clusters, in a straight line and along paths through near neighbours.
+    fit : float
+        The higher of those two.
+    leak : float
+        How much the borders run through crowds, from 0 up. It is the mean over the clusters of the square
+        root of a ratio: the share of its links that leave it, over the share of all rows that lie outside it.
+    strays : float
+        The share of the clusters that have under 10 rows, and also under a third of the mean size.
+    crossing : float
+        How many pairs of neighbours the borders separate, as a share of those that random borders separate.
+    coverage : float
+        The share of the rows that are neither noise nor in a stray cluster.
+    sample_rows : int or None
+        The size of the sample, which is about 5,000 rows. None if all rows were used.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import gpu_clustereval as ce
+    >>> terms = ce.evaluate(*load_iris(return_X_y=True), indices="merit").merit
+    >>> round(terms.modularity, 1), terms.strays
+    (0.6, 0.0)
     """
 
     modularity: float
@@ -55,7 +79,6 @@ class MeritTerms:
 
     @cached_property
     def crossing(self) -> float:
-        """How many links the clusters' borders cut, for each one that random borders do."""
         return self._borders[0].crossing(self._borders[1]) if self._borders else 1.0
 
 

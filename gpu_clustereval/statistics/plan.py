@@ -25,14 +25,27 @@ class Run:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """How scores were computed. It prints why the other strategies lost.
+    """A result's `plan`: which of several ways to the same exact scores was taken.
+
+    It prints the estimated seconds of each strategy, or why it does not apply.
 
     Attributes
     ----------
-    strategy : "centroids", "sorted columns", "one table", "pruned" or "all pairs". It is "none" if the
-        indices take no mean distances. Those of several labelings are joined by commas.
-    backend : "numpy" or "cupy".
-    pairs : how many distances between rows the walks of the whole call measured.
+    strategy : str
+        One of "centroids", "sorted columns", "one table", "pruned" and "all pairs", or "none" if the indices
+        take no mean distances. Those of several labelings are joined by commas.
+    backend : {"numpy", "cupy"}
+        The backend that did the work.
+    pairs : int
+        How many distances between rows the walks over pairs measured in the whole call.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> plan = ce.evaluate(X, [0, 0, 0, 1, 1, 1], indices="silhouette", backend="numpy").plan
+    >>> plan.strategy, plan.pairs
+    ('one table', 36)
     """
 
     steps: tuple[tuple[Run, Choice], ...]

@@ -30,14 +30,37 @@ WORDS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Separation:
-    """How far apart the clusters are. It prints as sentences.
+    """An evaluation's `separation`: how far apart its clusters are. It prints as sentences.
+
+    It says nothing of whether the data has groups at all, which `null_test` asks.
 
     Attributes
     ----------
-    words : for each label "apart", "touching", "overlapping", or "unclear" if its rows are too few to tell.
-    border_density : in label order, the density of rows along each cluster's border, as a share of that
-        through its middle.
-    strength : "strong", "moderate" or "weak", or None if most rows are in unclear clusters.
+    words : dict
+        One of these words for each label:
+
+        - "apart": its border density is under 0.15. Borders with clusters that are apart themselves do not
+          count against it.
+        - "overlapping": it is not apart, and over 15% of its rows have their nearest neighbour in another
+          cluster.
+        - "touching": it is neither, and some of its rows have near neighbours in another cluster.
+        - "unclear": it is stray or has under 5 rows, or its gap is no wider than chance or rounding could
+          leave.
+    border_density : ndarray of shape (n_clusters,)
+        In label order, the density of rows along each cluster's border, as a share of that through its
+        middle.
+    strength : {"strong", "moderate", "weak"} or None
+        It is "strong" if all clusters are apart, but for unclear ones with under a tenth of the rows. It is
+        "moderate" if some cluster is apart or all border densities are under 0.45. One such density is enough
+        if `merit.crossing` is under 0.42. It is None if most rows are in unclear clusters.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import gpu_clustereval as ce
+    >>> separation = ce.evaluate(*load_iris(return_X_y=True), indices="merit").separation
+    >>> separation.words, separation.strength
+    ({0: 'apart', 1: 'touching', 2: 'touching'}, 'moderate')
     """
 
     _labels: NDArray[Any]

@@ -34,20 +34,45 @@ NEIGHBOURHOODS = "it keeps more near neighbours together, beyond chance, than {}
 
 @dataclass(frozen=True)
 class Verdict:
-    """Which labeling is best, why, and how far to trust that. It prints as sentences.
+    """The result of `Comparison.verdict`: which labeling is best and why. It prints as its `sentences`.
 
     Attributes
     ----------
-    name : the winner, as `best` gives it.
-    index : the index that picked it.
-    scores : that index for each labeling in the running, the best first.
-    ties : later labelings with the very same score.
-    runner_up : the best of the others, or None.
-    finer : the best of those with at least 1.5 times as many clusters, or None.
-    too_close : whether the runner-up's score is too close to tell the two apart.
-    strength : how far apart its clusters are: "strong", "moderate" or "weak". None if that was not measured.
-    sentences : the reason, and then what else there is to say about the pick.
-    cautions : reasons to doubt it.
+    name : hashable
+        The winner, as `best` gives it.
+    index : str
+        The index that picked it.
+    reason : str
+        One sentence that names its main advantage over the runner-up.
+    scores : dict
+        The score of each labeling in the running, the best first.
+    ties : list
+        The later labelings with the very same score as the winner.
+    runner_up : hashable or None
+        The best of the others.
+    too_close : bool
+        Whether the runner-up is within 0.02 of the winner's merit. For another index the margin is 0.01, or
+        2% if it has no upper bound.
+    finer : hashable or None
+        The best labeling with at least 1.5 times as many clusters, not counting tiny ones that are not apart.
+        Look at it too, since merit errs towards too few.
+    strength : {"strong", "moderate", "weak"} or None
+        How far apart the winner's clusters are, as in its `separation`. None without merit, or if the rows
+        are too few to tell.
+    little_structure : bool
+        Whether `strength` is "weak".
+    sentences : list of str
+        The reason, and then what else there is to say about the pick.
+    cautions : list of str
+        The reasons to doubt it, as from `Comparison.cautions`.
+
+    Examples
+    --------
+    >>> import gpu_clustereval as ce
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> verdict = ce.compare(X, {"halves": [0, 0, 0, 1, 1, 1], "pairs": [0, 0, 1, 1, 2, 2]}).verdict()
+    >>> verdict.name, verdict.runner_up, verdict.too_close
+    ('halves', 'pairs', False)
     """
 
     name: Hashable
