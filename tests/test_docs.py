@@ -68,7 +68,7 @@ def test_each_meaning_is_one_sentence():
     + ["docs/profiles.md", "docs/weights.md", "docs/picking.md", "docs/exploring.md", "docs/matching.md"]
     + [
         f"docs/{name}.md"
-        for name in ("python", "indices", "comparing", "agreement", "coming-from", "sparse", "estimates")
+        for name in ("scoring", "indices", "choosing", "agreement", "other-names", "sparse", "estimates")
     ],
 )
 def test_examples_give_the_values_and_output_that_they_show(page, monkeypatch, capsys):
