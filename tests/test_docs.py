@@ -3,18 +3,22 @@
 import ast
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from command import run
 from scipy.spatial.distance import pdist
 
+import gpu_clustereval as ce
 from gpu_clustereval.indices.catalogue import CATALOGUE
 from gpu_clustereval.indices.external.catalogue import EXTERNAL
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
+PACKAGE = Path(ce.__file__).parent
 PAGES = sorted(
     page for folder in (".", "docs", "examples", "benchmarks") for page in (ROOT / folder).glob("*.md")
 )
@@ -36,15 +40,45 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
-def test_relative_links_and_anchors_resolve(page):
-    broken = []
+def links(page):
+    """Each relative link's file and anchor. CI copies no source, so that is taken from the package in use."""
     for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose(page)):
         path, _, anchor = link.partition("#")
-        target = page.parent / path if path else page
-        if not target.exists() or (anchor and anchor not in anchors(target)):
-            broken.append(link)
+        folder = PACKAGE if path.startswith("../gpu_clustereval/") else page.parent
+        yield (folder / path).resolve() if path else page, anchor
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_relative_links_and_anchors_resolve(page):
+    broken = [
+        (target, anchor)
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
     assert not broken
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "index.md"
+    listed = {target for target, _ in links(index)}
+    assert set(PAGES) - listed == {index, ROOT / "README.md"}
+
+
+def test_the_reference_has_every_public_name_and_its_source():
+    """docs/conf.py puts the docstring under each such heading, which is also the target of links."""
+    entry = r"^### (class )?`(\w+)`\n\n.+\(\.\./(.+)\.py\)$"
+    listed = re.findall(entry, prose(ROOT / "docs" / "reference.md"), re.MULTILINE)
+    public = {name: getattr(ce, name) for name in ce.__all__}
+    assert sorted(listed) == sorted(
+        ("class " if isinstance(each, type) else "", name, each.__module__.replace(".", "/"))
+        for name, each in public.items()
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_a_name_that_links_to_the_reference_leads_to_its_own_entry(page):
+    for name, anchor in re.findall(r"\[`(\w+)`\]\([\w./]*reference\.md#([^)]+)\)", prose(page)):
+        assert anchor == (f"class-{name.lower()}" if isinstance(getattr(ce, name), type) else name)
 
 
 def test_the_table_of_indices_follows_the_records():
@@ -62,23 +96,33 @@ def test_each_meaning_is_one_sentence():
     assert [meaning for meaning in meanings if not re.fullmatch(r"[A-Z][^.;]+\.", meaning)] == []
 
 
+@pytest.fixture
+def beside_the_examples(in_scratch_folder):
+    """With the files that the pages read. They may also write some, and draw."""
+    shutil.copytree(ROOT / "examples", "examples")
+    np.save("condensed.npy", pdist([[0], [1], [2], [10], [11], [12]]))
+    np.save("labels.npy", [0, 0, 0, 1, 1, 1])
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+
+
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/embeddings.md", "docs/mixed-tables.md", "docs/groups.md", "docs/single-cell.md"]
-    + ["docs/profiles.md", "docs/weights.md", "docs/picking.md", "docs/exploring.md", "docs/matching.md"]
-    + [
-        f"docs/{name}.md"
-        for name in ("scoring", "indices", "choosing", "agreement", "other-names", "sparse", "estimates")
+    [  # test_recipes.py runs the architecture's. A block that needs more than this folder is marked `py`
+        page.relative_to(ROOT).as_posix()
+        for page in PAGES
+        if blocks(page, "python") and page.name != "architecture.md"
     ],
 )
-def test_examples_give_the_values_and_output_that_they_show(page, monkeypatch, capsys):
+def test_examples_give_the_values_and_output_that_they_show(page, beside_the_examples, capsys):
     """A comment after a bare expression shows its value, unless it is words."""
-    monkeypatch.chdir(ROOT)
     code, names, checked = blocks(page, "python"), {}, 0
     for statement in ast.parse(code).body:
         source = ast.unparse(statement)
         shown = code.splitlines()[statement.end_lineno - 1].partition("  # ")[2]
-        if not isinstance(statement, ast.Expr) or not shown or shown[0].isalpha():
+        is_words = shown[:1].isalpha() and shown not in ("True", "False")
+        if not isinstance(statement, ast.Expr) or not shown or is_words:
             exec(source, names)
             continue
         value, checked = eval(source, names), checked + 1
@@ -90,23 +134,18 @@ def test_examples_give_the_values_and_output_that_they_show(page, monkeypatch, c
     assert checked or printed
 
 
-def test_the_example_of_a_mapped_file_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    np.save("condensed.npy", pdist([[0], [1], [2], [10], [11], [12]]))
-    np.save("labels.npy", [0, 0, 0, 1, 1, 1])
+def test_the_example_of_a_mapped_file_scores_it(beside_the_examples):
     names = {}
-    exec(blocks("docs/large-files.md", "python"), names)
+    exec(blocks("docs/scaling.md", "python"), names)
     assert names["result"]["dunn"] == 4
 
 
-def test_the_worked_example_prints_and_finds_what_it_says(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    page, names = "docs/choosing-k.md", {}
-    exec(blocks(page, "python"), names)
-    assert capsys.readouterr().out == blocks(page, "text")
-    assert (names["kmeans"].best(), names["real"], names["k"]) == ("n_clusters=3", True, 3)
-    assert names["overlaps"].min() > 0.9
-    assert names["match"] == pytest.approx(0.90, abs=0.005)
+def test_the_first_commands_run_as_typed(beside_the_examples):
+    shown = "".join(blocks(page, "sh") for page in ("README.md", "docs/start.md", "docs/choosing.md"))
+    lines = sorted(set(re.findall(r"gpu-clustereval (.+)", shown)))
+    assert [line.split()[0] for line in lines] == ["explore", "score"]
+    assert [run(line).exit_code for line in lines] == [0, 0]
+    assert "with 3 clusters" in Path("out.html").read_text(encoding="utf-8")
 
 
 def test_the_example_runs(capsys):

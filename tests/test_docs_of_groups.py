@@ -37,13 +37,14 @@ def test_the_ecologists_command_prints_the_same_test(in_scratch_folder):
     assert blocks("docs/groups.md", "text") in run_command("docs/groups.md")
 
 
-def test_the_example_with_an_anndata(cells, capsys):
+def test_the_example_with_an_anndata(cells, capsys, in_scratch_folder):
     capsys.readouterr()
     exec(blocks("docs/single-cell.md", "py"), cells)
     before, after = (float(line.split()[1]) for line in capsys.readouterr().out.splitlines())
     assert before < 0.8 < 0.9 < after
     assert cells["adata"].obs["ilisi"].between(0, 1).all()
     assert cells["best"] == "leiden_high"
+    assert cells["adata"].obs["fit"].mean() > 0.5
 
 
 def test_the_command_for_cells(cells, in_scratch_folder):

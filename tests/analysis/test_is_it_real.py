@@ -3,7 +3,6 @@
 import doctest
 import math
 import pickle
-import re
 import tracemalloc
 from pathlib import Path
 
@@ -543,17 +542,3 @@ def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted
     assert not failed
-
-
-def test_the_examples_of_the_manual():
-    page = (TESTS.parent / "docs" / "is-it-real.md").read_text(encoding="utf-8")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert not names["in_noise"]
-    assert f"```text\n{names['found']}\n```" in page
-    assert names["test"].observed["silhouette_covered"] > 0.5
-    assert not names["test"].clustered
-    assert names["gap"].best_k == 1
-    assert names["stable"].clusters["jaccard"].min() > 0.85
-    assert (names["by_default"], names["against_gaussians"]) == (False, True)
-    assert (names["nine"], names["one"]) == (9, 1)

@@ -396,10 +396,7 @@ def test_a_gpu_that_is_full_or_broken(cupy, monkeypatch):
         ce.agreement([0, 1], [0, 1], backend="cupy")
 
 
-def test_the_manual_follows_the_records_and_runs():
-    page = (ROOT / "docs" / "agreement.md").read_text(encoding="utf-8")
+def test_the_manual_follows_the_records():
+    page = (ROOT / "docs" / "indices.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| `(\w+)` \| .+ \| (higher|lower) \|$", page, re.MULTILINE)
     assert listed == [(index.name, index.better) for index in EXTERNAL.values()]
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    assert f"# {names['result']['adjusted_rand']:.6f}\n" in page

@@ -71,7 +71,7 @@ def undrawn(monkeypatch):
 
 def test_the_manual_page_runs_and_its_report_stands_alone(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reports.md").read_text("utf-8"), re.DOTALL)
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/reports.md").read_text("utf-8"), re.DOTALL)[1]
     code = code.replace("result.save", "assert 'matplotlib' not in sys.modules\nresult.save")
     code = code.replace("\nax =", "\nassert 'matplotlib.pyplot' not in sys.modules\nax =")
     start = f"import sys; sys.path.insert(0, {str(Path(ce.__file__).parents[1])!r})\n"
