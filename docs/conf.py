@@ -8,6 +8,8 @@ import re
 from importlib import metadata
 from pathlib import Path
 
+import gpu_clustereval
+
 project = "gpu_clustereval"
 release = metadata.version("gpu-clustereval")
 
@@ -31,7 +33,7 @@ html_theme = "furo"
 html_title = f"{project} {release}"
 html_show_copyright = False
 
-ENTRY = re.compile(r"^(### (class )?`(\w+)`\n\n).+", re.MULTILINE)
+ENTRY = re.compile(r"^(### (class )?`(\w+)`\n\n).+\(\.\./(.+)\.py\)$", re.MULTILINE)
 
 
 def expand(app, page, source):
@@ -47,8 +49,9 @@ def expand(app, page, source):
 
 
 def docstring(entry):
-    heading, is_class, name = entry.groups()
-    return f"{heading}```{{eval-rst}}\n.. auto{'class' if is_class else 'function'}:: {project}.{name}\n```"
+    heading, is_class, name, path = entry.groups()
+    module = project if name in gpu_clustereval.__all__ else path.replace("/", ".")
+    return f"{heading}```{{eval-rst}}\n.. auto{'class' if is_class else 'function'}:: {module}.{name}\n```"
 
 
 def skip_member(app, what, name, member, skip, options):

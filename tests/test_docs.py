@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import run
+from public_names import NAMES
 from scipy.spatial.distance import pdist
 
 import gpu_clustereval as ce
@@ -68,17 +69,16 @@ def test_the_reference_has_every_public_name_and_its_source():
     """docs/conf.py puts the docstring under each such heading, which is also the target of links."""
     entry = r"^### (class )?`(\w+)`\n\n.+\(\.\./(.+)\.py\)$"
     listed = re.findall(entry, prose(ROOT / "docs" / "reference.md"), re.MULTILINE)
-    public = {name: getattr(ce, name) for name in ce.__all__}
     assert sorted(listed) == sorted(
-        ("class " if isinstance(each, type) else "", name, each.__module__.replace(".", "/"))
-        for name, each in public.items()
+        ("class " if isinstance(each, type) else "", each.__name__, each.__module__.replace(".", "/"))
+        for each in NAMES
     )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_a_name_that_links_to_the_reference_leads_to_its_own_entry(page):
     for name, anchor in re.findall(r"\[`(\w+)`\]\([\w./]*reference\.md#([^)]+)\)", prose(page)):
-        assert anchor == (f"class-{name.lower()}" if isinstance(getattr(ce, name), type) else name)
+        assert anchor == (f"class-{name.lower()}" if name[0].isupper() else name)
 
 
 def test_the_table_of_indices_follows_the_records():

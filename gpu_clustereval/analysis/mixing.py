@@ -70,6 +70,13 @@ def batch_mixing(
     BatchMixing
         A mapping from each index to its value, with tables of the clusters and the batches.
 
+    References
+    ----------
+    - Luecken et al. (2022), *Benchmarking atlas-level data integration in single-cell genomics*. Nature
+      Methods 19, 41-50.
+    - For iLISI, Korsunsky et al. (2019), *Fast, sensitive and accurate integration of single-cell data with
+      Harmony*. Nature Methods 16, 1289-1296.
+
     Examples
     --------
     >>> import gpu_clustereval as ce

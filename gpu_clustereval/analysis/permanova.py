@@ -77,6 +77,13 @@ def permanova(
     --------
     null_test : Test clusters that were found in the data.
 
+    References
+    ----------
+    - Anderson (2001), *A new method for non-parametric multivariate analysis of variance*. Austral Ecology
+      26, 32-46.
+    - Anderson (2006), *Distance-based tests for homogeneity of multivariate dispersions*. Biometrics 62,
+      245-253.
+
     Examples
     --------
     >>> import gpu_clustereval as ce

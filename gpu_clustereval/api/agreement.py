@@ -64,6 +64,11 @@ def agreement(
     --------
     match : Say which clusters and rows differ.
 
+    References
+    ----------
+    - For the adjusted Rand index, Hubert and Arabie (1985), *Comparing partitions*. Journal of
+      Classification 2, 193-218.
+
     Examples
     --------
     >>> import gpu_clustereval as ce

@@ -111,7 +111,7 @@ def compare(
     indices : str or list of str, default=None
         The name of an index, a list of names, or "all". None takes the defaults of `evaluate` and `merit`,
         which picks the best. With `truth`, the list may hold indices of `agreement`. If it holds none, the
-        defaults of that are added.
+        defaults of that are added. If it holds only those, no other index is computed.
     medoids : mapping, default=None
         For some or all of the labelings' names, one row number from each cluster. The rest are found exactly.
 

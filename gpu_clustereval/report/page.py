@@ -66,6 +66,8 @@ def render_report(
 
     `descriptors` take the place of `table`, `names` and `extra`.
     """
+    if pick is not None and not isinstance(result, Comparison):
+        raise ValueError("pick names one of several labelings, but this result has just one. Leave it out.")
     comparison = result if isinstance(result, Comparison) else Comparison({"": result})
     focus, several = labeling_to_show(comparison) if pick is None else pick, len(comparison) > 1
     noun, unnamed = Noun.of(rows_are), comparison[focus]

@@ -8,11 +8,11 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from numpydoc.docscrape import NumpyDocString, get_doc_object
 from numpydoc.validate import validate
+from public_names import NAMES
 
 import gpu_clustereval as ce
 from gpu_clustereval.analysis.scorer import Scorer
 from gpu_clustereval.results.advice.separation import Separation
-from gpu_clustereval.results.scores import Columns
 from gpu_clustereval.statistics.merit import MeritTerms
 from gpu_clustereval.statistics.plan import Plan
 from gpu_clustereval.support.docstrings import with_parameters
@@ -52,7 +52,6 @@ def named(objects):
     )
 
 
-NAMES = [*(getattr(ce, name) for name in ce.__all__), Columns, MeritTerms, Plan, Scorer, Separation]
 CLASSES = list(filter(inspect.isclass, NAMES))
 METHODS = list(dict.fromkeys(method for cls in CLASSES for method in methods_of(cls).values()))
 FUNCTIONS = [*filter(inspect.isfunction, NAMES), *METHODS]

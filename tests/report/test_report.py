@@ -386,3 +386,8 @@ def test_a_report_tests_the_data_or_says_that_it_did_not(undrawn):
     assert "Evidence of groups" in page_of(result, points).text["verdict"]
     assert "not tested for groups" in page_of(result).text["verdict"]
     assert "Evidence of groups" in page_of(result, checks=[ce.null_test(points)]).text["verdict"]
+
+
+def test_one_labeling_has_nothing_to_pick_from(tmp_path):
+    with pytest.raises(ValueError, match="has just one"):
+        ce.evaluate([[0], [1], [5], [6]], [0, 0, 1, 1]).save_report(tmp_path / "page.html", pick="a")
