@@ -18,7 +18,7 @@ from .describing import Description
 from .group_tests import Additions
 from .options import check_outputs
 from .output import as_dict, say
-from .preparing import prepare, read_metric, read_options
+from .preparing import naming_rows_by_id, prepare, read_metric, read_options
 from .rows_file import check_room
 from .writing import write_files
 
@@ -50,7 +50,8 @@ def run_explore(given: dict[str, Any]) -> None:
         check_room(options.rows, problem.n_rows)
     truth = read_truth(problem, loaded.truth.labels) if loaded.truth else None
     keywords = {"scale": options.scale, "metric": options.metric, "metric_params": options.metric_params}
-    found = run_exploration(problem, loaded.values, *chosen, keywords, options.progress)
+    with naming_rows_by_id(loaded):
+        found = run_exploration(problem, loaded.values, *chosen, keywords, options.progress)
     results = with_truth(found.comparison, truth, split_external(None)[1], options.backend)
     loaded.cautions += () if options.scale else results.data_cautions
     found = replace(found, comparison=replace(results, data_cautions=()))

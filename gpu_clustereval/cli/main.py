@@ -45,6 +45,10 @@ class _Commands(click.Group):
         before = IN_COMMAND.set(True)
         try:
             return super().invoke(ctx)
+        except click.NoSuchOption as error:
+            of_score = any(error.option_name in each.opts for each in score.params)
+            message = f"{error.option_name} is an option of `score`, but not of `{ctx.invoked_subcommand}`."
+            raise click.UsageError(message if of_score else printable(error.format_message())) from None
         except click.UsageError as error:
             raise click.UsageError(printable(error.format_message())) from None
         except (click.exceptions.Exit, click.Abort, BrokenPipeError):
@@ -138,7 +142,7 @@ def main() -> None:
     metavar="LABEL",
     default="-1",
     show_default=True,
-    help="The label of rows in no cluster; '' for none.",
+    help="The label of rows in no cluster. An empty one means none.",
 )
 @click.option("--use", metavar="NAME", help="The matrix of an .h5ad or .mat file, such as X_pca.")
 @click.option("--dims", type=click.IntRange(1), metavar="N", help="Use only the first N features.")
@@ -149,7 +153,12 @@ def main() -> None:
 @click.option(
     "--encoding", metavar="NAME", help="Of text files, such as cp1251.  [default: Unicode or cp1252]"
 )
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]")
+@click.option(
+    "--decimal",
+    type=click.Choice([".", ","]),
+    metavar="MARK",
+    help="The decimal mark: a point or a comma.  [default: detected]",
+)
 @click.option(
     "--dates",
     type=click.Choice(["dmy", "mdy"]),
@@ -179,7 +188,12 @@ def main() -> None:
 @list_option(
     "--asymmetric", callback=_names, help="Under gower, two rows that are false in these are not alike."
 )
-@list_option("--feature-weights", callback=_names, metavar="A=2,B=0.5", help="Under gower.  [default: 1]")
+@list_option(
+    "--feature-weights",
+    callback=_names,
+    metavar="A=2,B=0.5",
+    help="Under gower, how much each column counts.  [default: 1]",
+)
 @click.option(
     "--p",
     "power",
@@ -191,9 +205,10 @@ def main() -> None:
 )
 @click.option(
     "--medoids",
-    metavar="[NAME=]A,B",
+    metavar="A,B",
     multiple=True,
-    help="A labeling's medoids, as rows from 0 or ids, or a file of them.  [default: found]",
+    help="A labeling's medoids, as rows from 0 or ids, or a file of them. With several labelings, "
+    "NAME=A,B.  [default: found]",
 )
 @click.option("--estimate", is_flag=True, help="Only estimate the silhouette, with a 95% interval.")
 @click.option("--tolerance", type=float, help=f"Half that interval's width.  [default: {DEFAULT_TOLERANCE}]")
@@ -224,7 +239,8 @@ def main() -> None:
 @list_option(
     "--describe",
     callback=lambda context, option, texts: _names(context, option, texts) if texts else None,
-    help="The columns that describe the clusters beside the features; '' for none.  [default: all that can]",
+    help="The columns that describe the clusters beside the features. An empty list adds none.  "
+    "[default: all that can]",
 )
 @click.option(
     "--names",
@@ -304,7 +320,12 @@ ALSO_FOR_MATCH = {"noise", "sheet", "encoding", "decimal", "report", "rows_are",
 )
 @list_option("--indices", callback=_names, help="The indices of agreement, such as bcubed_f1, or 'all'.")
 @require_option(
-    "adjusted_rand>=0.8", *EXTERNAL, "coverage", "moved_share", *(word.replace(" ", "_") for word in WORDS)
+    "adjusted_rand>=0.8",
+    *EXTERNAL,
+    "coverage",
+    "moved_share",
+    "matched_share",
+    *(word.replace(" ", "_") for word in WORDS),
 )
 @click.option("--rows", type=FILE, help="Write the rows of AFTER under the old names: .csv, .tsv or .xlsx.")
 @click.option("--title", metavar="TEXT", help="The report's heading.")

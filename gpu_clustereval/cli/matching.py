@@ -63,10 +63,11 @@ def run_match(given: dict[str, Any]) -> None:
 
 def _figures(found: Match) -> dict[str, float]:
     """What --require can bound."""
-    shares = {"coverage": found.agreement.coverage, "moved_share": found.moved_share}
+    shares = {"moved_share": found.moved_share, "matched_share": found.matched_share}
     return {
         **found.agreement,
         **shares,
+        "coverage": found.agreement.coverage,
         **{word.replace(" ", "_"): count for word, count in found.cluster_counts.items()},
     }
 

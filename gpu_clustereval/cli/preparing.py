@@ -1,5 +1,7 @@
 """The first steps of both `score` and `explore`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
@@ -9,6 +11,7 @@ from ..files.formats.text.headers import Hints
 from ..files.load import Loaded, Sources
 from ..inputs import Metric, resolve_metric
 from ..inputs.data.scaling import check_scalable, standardised
+from ..support import RowsError
 from .degrees import to_radians
 from .options import Options
 from .output import say
@@ -41,3 +44,13 @@ def prepare(loaded: Loaded, metric: Metric, options: Options) -> None:
         loaded.notes.append(f"Scaled: each feature to {centred}standard deviation 1{weighted}")
     for note in loaded.notes:
         say(note, err=True)
+
+
+@contextmanager
+def naming_rows_by_id(loaded: Loaded) -> Iterator[None]:
+    try:
+        yield
+    except RowsError as error:
+        if not (ids := loaded.ids):
+            raise
+        raise ValueError(error.naming(lambda row: repr(ids.text[row].as_py()))) from None

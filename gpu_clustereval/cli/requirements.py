@@ -4,11 +4,11 @@ import math
 import operator
 import re
 from collections.abc import Collection, Mapping, Sequence
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import click
 
+from ..indices.catalogue import suggest
 from ..results.text.findings import for_json
 from ..support import printable
 
@@ -32,8 +32,9 @@ class Requirement(NamedTuple):
                 f"as in 'coverage>=0.8', not {text!r}."
             )
         if found[1] not in known:
-            close = "".join(f" Did you mean {each!r}?" for each in get_close_matches(found[1], known, n=1))
-            raise click.BadParameter(f"This command has no figure named {found[1]!r}.{close}")
+            raise click.BadParameter(
+                f"This command has no figure named {found[1]!r}. {suggest(found[1], known)}"
+            )
         return Requirement(found[1], found[2], float(found[3]))
 
     def is_met_by(self, value: float) -> bool:

@@ -23,7 +23,7 @@ from .group_tests import Additions, check_additions, compute_additions
 from .medoids import read_medoids
 from .options import Options, check_estimate, check_outputs, check_scheduler, find_labeling, split_indices
 from .output import print_results
-from .preparing import prepare, read_metric, read_options
+from .preparing import naming_rows_by_id, prepare, read_metric, read_options
 from .requirements import Outcome
 from .rows_file import check_room
 from .writing import write_files
@@ -61,6 +61,7 @@ def run_score(given: dict[str, Any]) -> None:
     with (
         warnings.catch_warnings(record=True, action="default") as caught,
         _connect(options.scheduler) as client,
+        naming_rows_by_id(loaded),
     ):
         runner = Runner(options.backend, options.precision, options.jobs, options.progress, client)
         about: dict[str, Any] = as_keywords(loaded.weights)

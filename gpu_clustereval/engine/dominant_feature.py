@@ -1,5 +1,6 @@
-"""Notice that the scale of one feature decides the distances."""
+"""Notice that one feature decides the distances or the clusters."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +10,14 @@ from ..inputs import Partition, Source
 from ..inputs.data import dense_scaling, sparse_scaling
 from ..results.text.printing import percent
 from ..support import HOST_STEP, IN_COMMAND, Floats, Integers, beside, on_host, xp_of
+from ..support.names import join_names
 
 SWAMPING_SHARE = 0.9  # of the variance
 # Where clusters lie in a line, one feature has most of the variance too. Inside one, it is like the others.
 EVEN_SHARES = 1e-4, 0.75
 MIN_ROWS = 256  # in a sample
+# The rows outside their cluster's commonest category, as a share of those outside the commonest of all.
+MIXED_SHARE = 0.1
 
 
 def find_swamping(
@@ -43,6 +47,42 @@ def find_swamping(
         f"The scale of {name} swamps the other features: it has {percent(share)} of the variance. "
         f"{case}, {scale}.",
     )
+
+
+def find_followed_categories(source: Source, partition: Partition, names: Sequence[Any]) -> tuple[str, ...]:
+    """In a table with numbers too, the columns whose categories the clusters hardly mix."""
+    gower = source.metric.gower
+    if not gower or "w" in source.metric.params or gower.categories.all():
+        return ()
+    values = source.values if partition.members is None else source.values[partition.members]
+    columns = [
+        at for at in np.flatnonzero(gower.categories).tolist() if _follows(partition.codes, values[:, at])
+    ]
+    if not columns:
+        return ()
+    followed = [names[at] if len(names) else at for at in columns]
+    remedy = (
+        f"--feature-weights {shlex.quote(f'{followed[0]}=0.1')}"
+        if IN_COMMAND.get()
+        else f"metric_params={ {'w': {followed[0]: 0.1}} }"
+    )
+    return (
+        f"The clusters follow the categories of {join_names(list(map(repr, followed)), 10)}. Under gower, "
+        "a column of categories can split the rows even if it is random. If that hides the groups that you "
+        f"want, give it less weight, as with {remedy}.",
+    )
+
+
+def _follows(clusters: Integers, column: Floats) -> bool:
+    filled = ~np.isnan(column)
+    categories = column[filled].astype(np.int64)
+    if not len(categories) or not (outside := len(categories) - np.bincount(categories).max()):
+        return False
+    cells, counts = np.unique(
+        clusters[filled] * (width := categories.max() + 1) + categories, return_counts=True
+    )
+    commonest = np.maximum.reduceat(counts, np.unique(cells // width, return_index=True)[1])
+    return bool(len(categories) - commonest.sum() <= MIXED_SHARE * outside)
 
 
 def _shares(source: Source, partition: Partition, members: range | Integers) -> tuple[Integers, Floats]:

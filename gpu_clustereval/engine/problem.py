@@ -21,7 +21,7 @@ from ..inputs.labels.weights import name_given, read_weights
 from ..inputs.tables.row_names import SameRows, check_against_columns
 from ..statistics.needs import Need, Request
 from ..support import Integers, T
-from .dominant_feature import find_swamping
+from .dominant_feature import find_followed_categories, find_swamping
 from .runner import Runner
 
 NOT_DISTRIBUTED = "cannot be distributed"
@@ -136,6 +136,8 @@ class Problem:
         return self.read(np.zeros(self.n_rows, int))
 
     def data_cautions(self, labeling: Labeling, explored: bool = False) -> tuple[str, ...]:
+        if explored and self.metric.gower:
+            return find_followed_categories(self.source, labeling.partition, self.feature_names)
         if self.selection.scale:
             return ()
         return find_swamping(self.source, labeling.partition, self.feature_names, explored)

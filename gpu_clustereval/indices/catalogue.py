@@ -1,7 +1,7 @@
 """All indices by name, and the choice among them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ..inputs import Metric
 from ..statistics.needs import Need
@@ -37,6 +37,17 @@ DEFAULT_NAMES = (
     "davies_bouldin_medoid",
     "silhouette_at_medoids",
 )
+OTHER_NAMES = {
+    "ari": ["adjusted_rand"],
+    "nmi": ["normalized_mutual_info"],
+    "ami": ["adjusted_mutual_info"],
+    "f1": ["czekanowski_dice", "bcubed_f1"],
+    "pair_f1": ["czekanowski_dice"],
+    "inertia": ["sse"],
+    "wcss": ["sse"],
+    "asw": ["silhouette"],
+    "dbi": ["davies_bouldin"],
+}
 _BY_FAMILY: dict[str, Index] = {index.name: index for family in FAMILIES for index in family.INDICES}
 CATALOGUE = {name: _BY_FAMILY[name] for name in DEFAULT_NAMES} | _BY_FAMILY  # the defaults come first
 
@@ -108,7 +119,15 @@ def listed(names: str | Iterable[str]) -> list[str]:
     return names
 
 
-def _unknown(name: str, choices: Iterable[str]) -> ValueError:
-    close = difflib.get_close_matches(str(name), [*CATALOGUE, *EXTERNAL], n=1)
-    advice = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
-    return ValueError(f"Unknown index {name!r}. {advice}")
+def suggest(name: str, choices: Collection[str], known: Collection[str] = ()) -> str:
+    """What may be meant by a name that is none of the `choices`. It may also be one of the other `known`."""
+    known = [*choices, *known]
+    close = [each for each in OTHER_NAMES.get(name.casefold(), ()) if each in known]
+    close = close or difflib.get_close_matches(name, known, n=1)
+    return (
+        f"Did you mean {' or '.join(map(repr, close))}?" if close else f"Choose from: {', '.join(choices)}."
+    )
+
+
+def _unknown(name: str, choices: Collection[str]) -> ValueError:
+    return ValueError(f"Unknown index {name!r}. {suggest(str(name), choices, [*CATALOGUE, *EXTERNAL])}")

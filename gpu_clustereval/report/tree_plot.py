@@ -179,7 +179,7 @@ class TreePicture:
             remarks.append(f"{len(levels)} of {len(self._comparison):,} labelings")
         if any(level.n_clusters > MAX_NODES for level in levels):
             remarks.append(f"the {MAX_NODES} largest clusters of each")
-        remarks.append(f"no lines that bring under {MIN_SHARE:.0%} of a cluster")
+        remarks.append(f"a line brings at least {MIN_SHARE:.0%} of the finer cluster")
         if any(np.isnan(level.clusters.get("silhouette", np.nan)).any() for level in levels):
             remarks.append("a grey dot has no silhouette computed")
         return remarks

@@ -68,6 +68,8 @@ class Match:
         For each row of `after`, whether it has a cluster on both sides and the two are not paired.
     moved_share : float
         The share that moved, by weight, of the rows with a cluster on both sides. NaN if there are none.
+    matched_share : float
+        The share of the rows of either side that are on both. No score falls when rows are missing.
     only_before, only_after : ndarray
         The ids of the rows that the other side lacks.
     cluster_counts, row_counts : dict of str to int
@@ -244,14 +246,20 @@ class Match:
         shared = self.flows.shared
         return float(shared[~self.flows.paired].sum() / shared.sum()) if len(shared) else np.nan
 
+    @property
+    def matched_share(self) -> float:
+        both = self.overlap.sides[AFTER].n_rows - len(self.overlap.lone_rows[AFTER])
+        return both / (both + sum(map(len, self.overlap.lone_rows)))
+
     def as_dict(self) -> dict[str, Any]:
         """Give all but the single rows in a form that is ready for strict JSON.
 
         Returns
         -------
         dict
-            What the command prints with `--json`: `row_counts`, `cluster_counts`, `moved_share`, `coverage`,
-            `scores`, `undefined`, `pairs`, `clusters`, `splits`, `merges` and `notes`.
+            What the command prints with `--json`: `row_counts`, `cluster_counts`, `moved_share`,
+            `matched_share`, `coverage`, `scores`, `undefined`, `pairs`, `clusters`, `splits`, `merges` and
+            `notes`.
         """
 
         def listed(found: dict[Any, list[Any]], whole: str, parts: str) -> list[dict[str, Any]]:
@@ -261,6 +269,7 @@ class Match:
             "row_counts": self.row_counts,
             "cluster_counts": self.cluster_counts,
             "moved_share": for_json(self.moved_share),
+            "matched_share": self.matched_share,
             "coverage": self.agreement.coverage,
             "scores": {name: for_json(value) for name, value in self.agreement.items()},
             "undefined": self.agreement.undefined,

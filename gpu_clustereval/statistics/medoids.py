@@ -80,7 +80,8 @@ def distances_to(backend: Backend, data: Data, references: Integers, choices: Ar
 
 
 def _to_references(backend: Backend, data: Data, choices: Array, references: Integers) -> ShardResult:
-    if data.sparse or not isinstance(data, Points) or not data.metric.own_kernel:
+    is_dense = isinstance(data, Points) and not data.sparse
+    if not (is_dense and data.metric.own_kernel and len(references) * data.width <= backend.block_size):
         partners = references[on_host(choices)]
         return 0, [backend.xp.asarray(paired_distances(backend, data, np.arange(len(choices)), partners))]
     chosen, points, distances = (

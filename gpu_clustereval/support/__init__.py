@@ -19,6 +19,7 @@ from .arrays import (
 )
 from .notices import (
     IN_COMMAND,
+    RowsError,
     counted,
     describe_clustering,
     describe_gpu_failure,

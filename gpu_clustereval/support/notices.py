@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
 
@@ -11,6 +12,17 @@ IN_COMMAND = ContextVar("IN_COMMAND", default=False)
 def option(name: str, value: str | int) -> str:
     """As the user would write it: on the command line, or in Python."""
     return f"--{name} {value}" if IN_COMMAND.get() else f"{name}={value!r}"
+
+
+class RowsError(ValueError):
+    """It takes a template and a list of rows for each {} in that. The command names them by their ids."""
+
+    def naming(self, name: Callable[[int], str]) -> str:
+        template, *lists = self.args
+        return str(template).format(*(", ".join(map(name, rows)) for rows in lists))
+
+    def __str__(self) -> str:
+        return f"{self.naming(str)} Rows count from 0."
 
 
 def warn(message: str) -> None:

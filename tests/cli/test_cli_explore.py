@@ -1,6 +1,7 @@
 """The command `explore`, and the reader's words in what it writes."""
 
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -93,3 +94,41 @@ def test_only_the_stability_of_the_clusters_shown_is_put_on_their_cards():
 def test_score_without_labels_points_to_explore():
     result = run("score customers.xlsx")
     assert (result.exit_code, "`explore` finds some" in result.stderr) == (2, True)
+
+
+def with_a_region(**columns):
+    region = np.random.default_rng(1).choice(["North", "South"], 60)
+    table = X.assign(customer=[f"C{row}" for row in range(60)], **{"sales region": region}, **columns)
+    table.to_csv("mixed.csv", index=False)
+    return table
+
+
+def test_a_column_of_categories_that_splits_the_clusters_is_named_with_a_remedy_that_works():
+    table, command = with_a_region(), ["explore", "mixed.csv", "--metric", "gower", "--json"]
+    found = json.loads(run(command).stdout)
+    (caution,) = found["cautions"]
+    assert found["labelings"][found["found"]["name"]]["n_clusters"] == 4
+    assert "follow the categories of 'sales region'" in caution
+    found = json.loads(run([*command, *shlex.split(caution.partition("as with ")[2][:-1])]).stdout)
+    assert (found["labelings"][found["found"]["name"]]["n_clusters"], found["cautions"]) == (2, [])
+
+    table = table.drop(columns="customer")
+    assert "{'w': {'sales region': 0.1}}" in ce.explore(table, metric="gower").comparison.data_cautions[0]
+    table[["older", "richer"]] = (
+        X + NOISE[::-1].T
+    )  # now the numbers prevail, and the clusters mix the regions
+    assert not ce.explore(table, metric="gower", ks=2).comparison.data_cautions
+
+
+@pytest.mark.parametrize("command", ["explore mixed.csv", "score mixed.csv --labels kind"])
+@pytest.mark.parametrize("metric", ["gower", "nan_euclidean"])
+def test_rows_without_a_distance_go_by_their_ids(command, metric):
+    with_a_region(kind=KIND, a=X["born"].mask(X.index == 7), b=X["front rows"].mask(X.index == 41))
+    result = run(f"{command} --id customer --features a,b --metric {metric}")
+    assert result.exit_code == 1
+    assert "ows 'C7' and 'C41' " in result.stderr
+
+
+def test_an_option_of_score_alone_is_named_as_such():
+    assert "--weights is an option of `score`, but not" in run("explore customers.xlsx --weights born").stderr
+    assert "Did you mean" in run("explore customers.xlsx --scael").stderr

@@ -143,3 +143,19 @@ def test_an_undefined_score_meets_no_requirement():
         3,
         "Not met: silhouette<2. It is undefined for one.npy.",
     )
+
+
+def test_a_file_that_was_cut_short_can_fail_a_requirement():
+    lines = [f"U{row},{row % 2}\n" for row in range(100)]
+    save("".join(["id,k\n", *lines]), "a.csv")
+    save("".join(["id,k\n", *lines[:10], *(f"V{line}" for line in lines[:25])]), "b.csv")
+    command = "match a.csv:k b.csv:k --id id --require adjusted_rand>=0.8"
+    assert as_json(command)["matched_share"] == 10 / 125
+    result = run(f"{command} --require matched_share>=0.7")
+    assert result.exit_code == 3
+    assert "kept: 10% to 0, 90% missing after" in result.stdout
+
+
+def test_a_name_from_elsewhere_leads_to_ours():
+    assert "Did you mean 'adjusted_rand'?" in run(f"{MONTHS} --require ARI>0").stderr
+    assert "'czekanowski_dice' or 'bcubed_f1'?" in run(f"{MONTHS} --indices F1").stderr

@@ -85,7 +85,7 @@ def test_ids_and_free_text_are_left_out():
 
 
 def test_dates_are_numbers_once_they_are_kept():
-    CODED.assign(age=pd.Timestamp("2020-01-01") + pd.to_timedelta(TABLE["age"], "D")).to_csv("data.csv")
+    CODED.assign(age=pd.Timestamp("2020-01-01") + TABLE["age"] * pd.Timedelta(days=1)).to_csv("data.csv")
     assert "age may be a date" in error_of(f"data.csv {GOWER}")
     assert score("data.csv", "--keep age")[0] == daisy()
 

@@ -1,6 +1,7 @@
 """Mixed tables from Python."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,8 @@ def test_on_dask(way):
 
 
 CODED = TABLE.assign(rank=TABLE["rank"].cat.codes.where(TABLE["rank"].notna()))
-DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(TABLE["age"], "D")
+# With blanks, to_timedelta rounds memory that it has not set, and warns at random.
+DAYS = pd.Timestamp("2020-01-01") + TABLE["age"] * pd.Timedelta(days=1)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,7 @@ DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(TABLE["age"], "D")
         TABLE.assign(age=DAYS),
         TABLE.assign(age=DAYS.dt.date),
         TABLE.assign(age=DAYS.dt.tz_localize("Asia/Tokyo")),
-        TABLE.assign(spend=pd.to_timedelta((100 * TABLE["spend"]).round(), "s")),
+        TABLE.assign(spend=(100 * TABLE["spend"]).round() * pd.Timedelta(seconds=1)),
         TABLE.assign(spend=(100 * TABLE["spend"]).round().astype("Int64") + 2**62),
         TABLE.assign(empty=np.nan),
         TABLE.set_axis(["same"] * 8, axis=1),
@@ -242,3 +244,14 @@ def test_doubtful_text_is_a_category_only_if_declared(cells, message):
     expected = widths(table.assign(doubtful=[f"level {at % len(cells)}" for at in range(90)]))
     np.testing.assert_allclose(widths(table, categorical="doubtful"), expected, atol=1e-12)
     np.testing.assert_allclose(widths(table.astype({"doubtful": "category"})), expected, atol=1e-12)
+
+
+def test_the_error_lists_all_rows_whose_removal_helps():
+    table = np.random.default_rng(0).random((400, 4))
+    table[np.random.default_rng(1).random(table.shape) < 0.08] = np.nan
+    with pytest.raises(ValueError, match="half of the columns or more") as caught:
+        widths(table, np.arange(400) % 2)
+    listed = re.search(r"or more: ([\d, ]+)\. Rows count from 0", str(caught.value))[1]
+    rest = np.delete(table, list(map(int, listed.split(", "))), axis=0)
+    assert len(rest) > 380
+    assert np.isfinite(widths(rest, np.arange(len(rest)) % 2)).all()

@@ -143,3 +143,12 @@ def test_an_estimate_measures_its_rows_against_few_clusters(visited):
     assert sum(visited) < 0.2 * found.n_rows * len(labels)
     widths, rows = ce.silhouette_samples(points, labels), found.rows
     assert found.value == pytest.approx(widths[rows].mean(), rel=1e-12)
+
+
+def test_very_many_medoids_are_not_copied_at_once():
+    points, options = np.ones((20_000, 512), "f4"), {"indices": "energy", "n_jobs": 1}
+    points[::2] = 0
+    labels, medoids = np.arange(20_000) // 2, np.arange(0, 20_000, 2)
+    found, megabytes = peak_megabytes(lambda: ce.evaluate(points, labels, medoids=medoids, **options))
+    assert found["energy"] == pytest.approx(10_000 * 512**0.5)
+    assert megabytes < 20

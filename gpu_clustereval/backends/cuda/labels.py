@@ -10,8 +10,9 @@ from .memory import using_device
 
 def partition_on_gpu(labels: Array) -> Partition:
     with using_device(labels.device.id):
-        distinct, sizes = cupy.unique(labels, return_counts=True)
-        return Partition(distinct.get(), None, sizes.get(), labels, None)
+        # Nothing may stay on the card, or it would keep the sort's memory from release.
+        distinct, sizes = [each.get() for each in cupy.unique(labels, return_counts=True)]
+        return Partition(distinct, None, sizes, labels, None)
 
 
 def encode(partition: Partition) -> Array:

@@ -45,6 +45,7 @@ class Pacer:
         self._least = self._blocks = max(1, FIRST_WORK // block_cost)
         # Patches that are empty or skipped take no time, and the launch after them may meet full ones.
         self._most = MAX_BLOCKS
+        self._fitted = 0  # by the last launch, if it was long. One alone may have waited for other work
 
     def run(self, kernel: Kernel, count: int, *arguments: Any, advance: Advance | None = None) -> None:
         """Runs `count` blocks of a kernel whose first argument is the number of the launch's first block."""
@@ -55,8 +56,10 @@ class Pacer:
             start = time.perf_counter()  # after any compiling
             cupy.cuda.get_current_stream().synchronize()  # or Ctrl-C and the bar would run ahead of the GPU
             fitting = int(blocks * TUNING.launch_seconds / max(time.perf_counter() - start, 1e-9))
-            if fitting <= GROWTH * blocks:
-                self._most = min(GROWTH * fitting, MAX_BLOCKS)
+            is_long = fitting <= GROWTH * blocks
+            if is_long and self._fitted:
+                self._most = min(GROWTH * max(fitting, self._fitted), MAX_BLOCKS)
+            self._fitted = fitting if is_long else 0
             if blocks == self._blocks or fitting < blocks:  # a remainder says little about growing
                 self._blocks = max(self._least, min(fitting, GROWTH * blocks, self._most))
             first += blocks

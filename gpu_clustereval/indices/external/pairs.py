@@ -88,7 +88,7 @@ PAIR_INDICES = (
     ExternalIndex(
         "czekanowski_dice",
         lambda table: _share(2 * table.pairs.both, table.pairs.disputed),
-        "The harmonic mean of pair_precision and pair_recall.",
+        "The harmonic mean of pair_precision and pair_recall, known as the pairwise F1 score.",
     ),
     ExternalIndex(
         "kulczynski",

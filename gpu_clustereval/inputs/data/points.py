@@ -15,6 +15,7 @@ from ...support import (
     Floats,
     Integers,
     Rows,
+    RowsError,
     T,
     numbered,
     on_gpu,
@@ -123,10 +124,12 @@ class Points(Data):
             first, second = sorted(
                 (self._number(self.rows_of(rows), i), self._number(self.rows_of(columns), j))
             )
-            raise ValueError(
-                f"The {self.metric.name} distance between rows {first} and {second} is "
+            raise RowsError(
+                f"The {self.metric.name} distance between rows {{}} and {{}} is "
                 f"{np.ldexp(table[i, j], self.unit_exponent):g}. "
-                "Drop the rows that it is not defined for, or choose another metric."
+                "Drop the rows that it is not defined for, or choose another metric.",
+                [first],
+                [second],
             )
 
     def _number(self, rows: Rows, place: int) -> int:

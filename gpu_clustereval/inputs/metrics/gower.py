@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support import HOST_STEP, Array, Device, Floats, Integers, spans, xp_of
+from ...support import HOST_STEP, Array, Device, Floats, Integers, RowsError, spans, xp_of
 
 CACHED_PAIRS = 2**15
+LISTED_ROWS = 30  # in an error
 TINY = float(np.finfo(np.float64).tiny)
 
 
@@ -60,7 +61,7 @@ def check_shared_columns(gower: Gower, values: Floats, used: Integers | None) ->
     """Every two of the used rows must have a column in common."""
     if gower.weights[~gower.gaps].any():
         return
-    rows = np.arange(len(values)) if used is None else used
+    everyone = rows = np.arange(len(values)) if used is None else used
     # The columns that a row shares with any other that fills them. Two rows with most of them share one.
     sure = ~np.isnan(values) & ~(gower.asymmetric & (values == 0))
     counts = np.count_nonzero(sure & (gower.weights > 0), axis=1)[rows]
@@ -74,12 +75,17 @@ def check_shared_columns(gower: Gower, values: Floats, used: Integers | None) ->
         np.fill_diagonal(apart, apart.diagonal() & repeated[span])
         for ours, theirs in span.start + np.argwhere(apart)[:1]:
             first, second = sorted([rows[firsts[ours]], rows[patterns == theirs][-1]])
-            unset = ", or asymmetric and false in both" if gower.asymmetric.any() else ""
-            raise ValueError(
-                f"Rows {first} and {second} have no column in common, and so no gower distance: every column "
-                f"is blank in one of them{unset}. Rows count from 0. "
-                "Drop one of the two, label it as noise, or fill a value in."
-            )
+            raise _nothing_in_common(gower, int(first), int(second), everyone[2 * counts <= room])
+
+
+def _nothing_in_common(gower: Gower, first: int, second: int, half_blank: Integers) -> RowsError:
+    fault = "Rows {} and {} have no column in common, and so no gower distance: each column is blank in one"
+    if gower.asymmetric.any():
+        remedy = "Drop one of the two, or fill a value in."
+        return RowsError(f"{fault} of the two, or asymmetric and false in both. {remedy}", [first], [second])
+    rest = f" and {len(half_blank) - LISTED_ROWS:,} more" if len(half_blank) > LISTED_ROWS else ""
+    remedy = f"Drop or fill in the rows that are blank in half of the columns or more: {{}}{rest}."
+    return RowsError(f"{fault} of the two. {remedy}", [first], [second], half_blank[:LISTED_ROWS].tolist())
 
 
 def gower_pairs(device: Device, gower: Gower, left: Array, right: Array) -> Array:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..match import Match
 
 PRINTED_CHANGES = 10
+MOSTLY_MISSING = 0.5
 PRINTED_LETTERS = 14  # of a label
 
 
@@ -103,10 +104,14 @@ def change_cells(match: "Match", lines: Integers, letters: int) -> list[list[str
 
     def shares(side: int, cluster: int, size: float) -> str:
         flows, way = match.flows, ("to", "from")[side]
-        return ", ".join(
+        parts = [
             f"{whole_percent(flows.shared[flow] / size)} {way} {name(1 - side, flows.ends[1 - side][flow])}"
             for flow in flows.large_flows(side, cluster)
-        )
+        ]
+        # Otherwise "kept: 2% to A" would read as a contradiction.
+        if size and (missing := 1 - flows.masses[side][cluster] / size) > MOSTLY_MISSING:
+            parts.append(f"{whole_percent(missing)} missing {('after', 'before')[side]}")
+        return ", ".join(parts)
 
     cells = [["before", "after", unit_of(match), "change"]]
     for line in lines:

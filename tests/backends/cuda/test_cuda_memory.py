@@ -197,3 +197,19 @@ def test_the_memory_goes_back_to_the_card(pool, data, metric, monkeypatch, reque
         gc.collect()
         ce.evaluate(X, y, backend="cupy")  # releases what the exception held
     assert pool.total_bytes() == before
+
+
+def test_counting_labels_leaves_nothing_on_the_card(cupy, pool, monkeypatch):
+    from gpu_clustereval.backends.cuda import labels
+
+    given, in_use = cupy.asarray(np.arange(30_000) % 5), []
+    before = pool.used_bytes()
+
+    @contextmanager
+    def using_device(_):
+        yield
+        in_use.append(pool.used_bytes())  # which would keep the pool from releasing the sort's blocks
+
+    monkeypatch.setattr(labels, "using_device", using_device)
+    assert labels.partition_on_gpu(given).sizes.tolist() == [6000] * 5
+    assert in_use == [before]

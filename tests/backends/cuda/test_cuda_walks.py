@@ -182,11 +182,11 @@ def test_launches_settle_at_the_set_time(cupy, seconds_a_block, monkeypatch):
     assert np.sum(np.array(lasted) > 1.1 * TUNING.launch_seconds) == 1
 
 
-def test_a_stretch_of_empty_patches_does_not_lengthen_the_launch_after_it(cupy, monkeypatch):
-    from gpu_clustereval.backends.cuda.pacing import FIRST_WORK, GROWTH, Pacer
+def paced(seconds, monkeypatch):
+    """How long each launch lasts, as a share of the set time, if the blocks take these seconds."""
+    from gpu_clustereval.backends.cuda.pacing import FIRST_WORK, Pacer
     from gpu_clustereval.backends.cuda.tuning import TUNING
 
-    seconds = np.repeat([1e-4, 1e-9, 1e-4], [10_000, 2_000_000, 2_000_000])
     lasted, readings = [], []
 
     def kernel(blocks, first):
@@ -196,7 +196,15 @@ def test_a_stretch_of_empty_patches_does_not_lengthen_the_launch_after_it(cupy, 
     with monkeypatch.context() as patch:
         patch.setattr(time, "perf_counter", readings.pop)
         Pacer(FIRST_WORK // 10).run(kernel, len(seconds))
-    assert max(lasted) <= GROWTH**2 * TUNING.launch_seconds
+    return np.array(lasted) / TUNING.launch_seconds
+
+
+def test_a_stretch_of_empty_patches_does_not_lengthen_the_launch_after_it(cupy, monkeypatch):
+    assert paced(np.repeat([1e-4, 1e-9, 1e-4], [10_000, 2_000_000, 2_000_000]), monkeypatch).max() < 5
+
+
+def test_one_stall_does_not_shorten_the_later_launches(cupy, monkeypatch):
+    assert np.median(paced(np.r_[0.2, np.full(2_000_000, 1e-6)], monkeypatch)) == pytest.approx(1, rel=0.05)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
