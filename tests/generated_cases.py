@@ -14,7 +14,7 @@ from gpu_clustereval.inputs.metrics.catalogue import METRICS
 
 PARAMS = {"minkowski": {"p": 3}}
 # Those whose definition is SciPy's, which keeps its digits only on ordinary data.
-TAME = {name for name, metric in METRICS.items() if metric.kernel in ("scipy", "whitened", "haversine")}
+TAME = {"seuclidean", "mahalanobis", "haversine"}
 
 
 @dataclass
@@ -48,16 +48,16 @@ class Case:
             )
             across = np.outer(np.cos(latitudes), np.cos(latitudes))
             return 2 * np.arcsin(np.sqrt(halves[..., 0] + across * halves[..., 1]))
-        if name in TAME or "w" in self.params:
+        if name in TAME or (METRICS[name].kernel, METRICS[name].preparation) == ("scipy", "boolean"):
             rows = points != 0 if METRICS[name].preparation == "boolean" else points.astype(float)
             return squareform(pdist(rows, name, **self.params))
         return distance_matrix(points, "hamming" if name == "matching" else name, **self.params)
 
     def has_tiny_angles(self):
-        """Under cosine and correlation, the digits are promised for angles above 1e-6."""
-        if "unit" not in METRICS[self.metric].preparation:
+        """Where rows are normalised, the digits are promised for angles or distances above 1e-6."""
+        if not normalises(METRICS[self.metric]):
             return False
-        distances = self.distances()
+        distances = self.distances() ** 2 / 2 if self.metric == "jensenshannon" else self.distances()
         return ((distances > 0) & (distances < 5e-13)).any()
 
     def expected(self):
@@ -76,13 +76,17 @@ class Case:
                 yield scores, of_rows
 
 
+def normalises(metric):
+    return "unit" in metric.preparation or metric.name == "jensenshannon"
+
+
 def generate(metric, seed, n_labelings, is_sparse, feature_weights=False):
     rng = np.random.default_rng([seed, *metric.encode()])
     sizes = [rng.integers(18, 30), *rng.choice([1, 2, 3, 7, 12], rng.integers(3, 8))]
     labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     if rng.random() < 0.3:
         labels.sort()
-    points = _points(rng, METRICS[metric], labels, is_sparse, seed, metric in TAME or feature_weights)
+    points = _points(rng, METRICS[metric], labels, is_sparse, seed)
     others = [labels // 2, rng.integers(4, size=len(labels))]
     labelings = [
         np.where(rng.random(len(labels)) < 0.1, -1, each) if rng.random() < 0.3 else each
@@ -99,16 +103,15 @@ def generate(metric, seed, n_labelings, is_sparse, feature_weights=False):
     return Case(metric, points, labelings, weights, params)
 
 
-def _points(rng, metric, labels, is_sparse, seed, is_tame):
+def _points(rng, metric, labels, is_sparse, seed):
     n, width = len(labels), 2 if metric.name == "haversine" else rng.choice([3, 6, 26])
-    width = max(width, 6) if is_tame and "unit" in metric.preparation else width  # or angles would be tiny
     width = 3 if metric.whitens else width
     centres = 3 * rng.normal(size=(labels.max() + 1, width))
     points = centres[labels] + rng.normal(size=(n, width))
     if metric.preparation == "boolean":
         return np.c_[np.ones(n), points > 0]
-    if is_tame:
-        return np.abs(np.round(points) if metric.name == "hamming" else points) / 20 + 0.01
+    if metric.name in TAME:
+        return np.abs(points) / 20 + 0.01
     # In turns, so that a quick run meets every shape.
     shapes = "plain", "ties", "equal rows", "equal clusters", "far groups"
     shape = shapes[(seed + len(metric.name)) % len(shapes)]
@@ -120,7 +123,7 @@ def _points(rng, metric, labels, is_sparse, seed, is_tame):
         points = centres[np.maximum(labels, rng.integers(2))]
     elif shape == "far groups":
         points += (
-            10.0 ** min((5, 3, 7, 2, 6, 4)[seed // 5 % 6], 4 if "unit" in metric.preparation else 7)
+            10.0 ** min((5, 3, 7, 2, 6, 4)[seed // 5 % 6], 4 if normalises(metric) else 7)
             * centres[labels // 3]
         )
     if is_sparse:
@@ -128,7 +131,9 @@ def _points(rng, metric, labels, is_sparse, seed, is_tame):
             rng.random(width - 1) < 0.6 if shape == "equal clusters" else rng.random((n, width - 1)) < 0.4
         )
     is_narrow = rng.random() < 0.35
-    if "unit" in metric.preparation:
+    if metric.name in ("jensenshannon", "braycurtis"):
+        points = np.abs(points)  # they are amounts
+    if normalises(metric) or metric.name == "braycurtis":
         points[:, 0] = np.abs(points).max(axis=1) + 0.1  # no row is 0 or constant
     elif rng.random() < 0.5:
         points[:, : 1 if is_sparse else width] += 1990 if is_narrow else rng.choice([1990, -1e6, 1.7e9])

@@ -11,25 +11,40 @@ BOUNDED = {"silhouette", "silhouette_covered", "silhouette_at_medoids", "r_squar
 MEDOID_FOUR = ["energy", "dunn_medoid", "davies_bouldin_medoid", "silhouette_at_medoids"]
 
 
-def distance_matrix(points, metric="euclidean", p=2):
+@np.errstate(invalid="ignore", divide="ignore")
+def distance_matrix(points, metric="euclidean", p=2, w=None):
     points = np.asarray(points).astype(np.longdouble)
+    w = np.asarray(np.ones(points.shape[1]) if w is None else w, np.longdouble)
     if metric == "correlation":
         points = points - points[:, :1]
-        points = points - points.mean(axis=1, keepdims=True)
+        points = points - (points @ w / w.sum())[:, None]
     if metric in ("cosine", "correlation"):
-        points = points / np.sqrt((points**2).sum(axis=1, keepdims=True))
+        points = points / np.sqrt(points**2 @ w)[:, None]
     if metric == "jaccard":
         points = (points != 0).astype(np.longdouble)
+    if metric == "jensenshannon":
+        points = points / points.sum(axis=1, keepdims=True)
+
+    def divergence(gaps, row):
+        """Twice Jensen and Shannon's. Its terms cancel for close shares, so those take the series."""
+        t = np.nan_to_num(gaps / (points + row))
+        series = sum(t ** (2 * i) / (i * (2 * i - 1)) for i in range(1, 6))
+        terms = np.where(t < 0.01, series, (1 + t) * np.log1p(t) + np.nan_to_num((1 - t) * np.log1p(-t)))
+        return (terms * (points + row) / 2).sum(axis=1)
+
     from_gaps = {
-        "euclidean": lambda gaps, row: np.sqrt((gaps**2).sum(axis=1)),
-        "sqeuclidean": lambda gaps, row: (gaps**2).sum(axis=1),
-        "cosine": lambda gaps, row: (gaps**2).sum(axis=1) / 2,
-        "correlation": lambda gaps, row: (gaps**2).sum(axis=1) / 2,
-        "cityblock": lambda gaps, row: gaps.sum(axis=1),
-        "chebyshev": lambda gaps, row: gaps.max(axis=1),
-        "minkowski": lambda gaps, row: (gaps**p).sum(axis=1) ** (1 / np.longdouble(p)),
-        "hamming": lambda gaps, row: (gaps != 0).mean(axis=1, dtype=np.longdouble),
-        "jaccard": lambda gaps, row: gaps.sum(axis=1) / np.maximum(np.maximum(points, row).sum(axis=1), 1),
+        "euclidean": lambda gaps, row: np.sqrt(gaps**2 @ w),
+        "sqeuclidean": lambda gaps, row: gaps**2 @ w,
+        "cosine": lambda gaps, row: gaps**2 @ w / 2,
+        "correlation": lambda gaps, row: gaps**2 @ w / 2,
+        "cityblock": lambda gaps, row: gaps @ w,
+        "chebyshev": lambda gaps, row: gaps[:, w > 0].max(axis=1),
+        "minkowski": lambda gaps, row: (gaps**p @ w) ** (1 / np.longdouble(p)),
+        "hamming": lambda gaps, row: (gaps != 0) @ w / w.sum(),
+        "jaccard": lambda gaps, row: np.nan_to_num(gaps @ w / (np.maximum(points, row) @ w)),
+        "braycurtis": lambda gaps, row: np.nan_to_num(gaps @ w / (np.abs(points + row) @ w)),
+        "canberra": lambda gaps, row: np.nan_to_num(gaps / (np.abs(points) + np.abs(row))) @ w,
+        "jensenshannon": lambda gaps, row: np.sqrt(divergence(gaps, row) / 2),
     }[metric]
     return np.array([from_gaps(np.abs(points - row), row) for row in points])
 

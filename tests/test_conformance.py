@@ -22,7 +22,8 @@ WITH_EXTREMES = [*SUMS, "dunn", "sse", "calinski_harabasz"]
 EUCLIDEAN = ["euclidean", "sqeuclidean", "cosine", "correlation"]
 SQUARED = EUCLIDEAN[1:]
 WEIGHTED = [name for name, metric in METRICS.items() if "w" in metric.accepts and name != "gower"]
-COMMON = [*EUCLIDEAN, "cityblock", "gower", "nan_euclidean", "precomputed"]  # these get more seeds
+# These get more seeds.
+COMMON = [*EUCLIDEAN, "cityblock", "gower", "nan_euclidean", "jensenshannon", "precomputed"]
 
 
 class Route(NamedTuple):
@@ -57,7 +58,7 @@ ROUTES = {
     "sorted columns": Route("sorted columns", ["cityblock", "hamming", "matching", "gower"], SUMS, 2),
     "pruned": Route("pruned", EUCLIDEAN, [*SUMS, "dunn"], 2),
     "pruned, in tiles": Route("pruned", ["euclidean"], [*SUMS, "dunn"], backends=("cupy",), fits_gpu=False),
-    "feature weights": Route("all pairs", WEIGHTED, backends=("cupy",), feature_weights=True),
+    "feature weights": Route("all pairs", WEIGHTED, feature_weights=True),
 }
 PAIRINGS = [
     (name, metric, backend)
@@ -85,7 +86,7 @@ def test_a_route_gives_the_plain_scores(name, metric, backend, shrink_tiles, for
     indices = route.indices + ["davies_bouldin"] * (metric == "euclidean" and not route.feature_weights)
     n_seeds = request.config.getoption("seeds")
     n_seeds = n_seeds if backend == "numpy" and metric in COMMON else math.ceil(n_seeds / 6)
-    n_seeds = math.ceil(n_seeds / 5) if route.feature_weights else n_seeds
+    n_seeds = math.ceil(n_seeds / 5) if route.feature_weights and backend != "numpy" else n_seeds
 
     for seed in range(n_seeds):
         shrink_tiles(768 if name == "one table" else (8, 14, 32)[seed // 2 % 3])

@@ -77,7 +77,7 @@ def test_weights_of_features(metric, both):
     points = (points + 100).astype(np.float32)
     assert_alike(*both(ce.evaluate, points, labels, metric=metric, metric_params={"w": [1, 0, 2.5, 1e-3, 7]}))
     for wrong in ([1, -1, 1, 1, 1], [1, 2], [1, np.nan, 1, 1, 1]):
-        with pytest.raises(ValueError, match=r"(?i)weight|is nan"):
+        with pytest.raises(ValueError, match="w must hold"):
             ce.silhouette_score(points, labels, metric=metric, w=wrong)
 
 

@@ -202,3 +202,13 @@ def test_haversine_keeps_its_digits_across_the_date_line(east, west, backend):
     for ordered in (places, [places[1], places[0], *places[2:]]):
         found = ce.evaluate(ordered, [0, 1, 0, 1], metric="haversine", indices="min_separation")
         assert found["min_separation"] == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+def test_rows_of_equal_proportions_are_at_no_jensen_shannon_distance():
+    """SciPy gives NaN for some of these pairs."""
+    random, labels = np.random.default_rng(0), np.arange(40) % 4
+    points = random.random((4, 8))[labels] * random.integers(1, 100, (40, 1))
+    assert ce.silhouette_score(points, labels, metric="jensenshannon") == pytest.approx(1, abs=1e-9)
+    points[3, 2] = -1
+    with pytest.raises(ValueError, match="between rows 0 and 3 is"):
+        ce.silhouette_score(points, labels, metric="jensenshannon")

@@ -9,8 +9,8 @@ import cupy
 import numpy as np
 
 from ...inputs import Points
-from ...inputs.metrics.distances import measure_table
-from ...support import Array, Device, Floats
+from ...inputs.metrics.angles import of_unit_length
+from ...support import Array, Floats
 from .launch import THREADS, VARIANTS, WHITEN, blocks_for, fold_name
 from .pacing import Pacer, pair_cost
 
@@ -50,29 +50,16 @@ def fold_of(points: Points) -> Fold:
 
 def _weighted(fold: Fold, points: Points) -> Fold:
     """With SciPy's meaning of the weights, which are 1 if none are given."""
-    name, ones = points.metric.unweighted_name, np.ones((1, points.width))
-    measure_table(points, ones, ones)  # for SciPy's check of them
-    weights = np.asarray(points.metric.params.get("w", ones[0]), np.float64)
+    name, weights = points.metric.unweighted_name, points.metric.feature_weights(points.width)
     if name in ("euclidean", "sqeuclidean"):
         return replace(fold, terms=cupy.asarray(np.sqrt(weights)), root=name == "euclidean")
-    if name in ("cosine", "correlation"):  # 1 - cos is half the squared chord
-        embed = partial(_of_unit_length, points.device, weights, name == "correlation")
+    if name in ("cosine", "correlation"):
+        embed = partial(of_unit_length, points.device, weights, name == "correlation")
         return replace(fold, terms=cupy.full(fold.width, 0.5**0.5), embed=embed)
     if name in ("chebyshev", "minkowski"):  # a feature of weight 0 must not give the widest gap
         fold = replace(fold, embed=lambda block: block * cupy.asarray(weights > 0))
     terms = cupy.asarray(weights / weights.sum() if name == "hamming" else weights)
     return replace(fold, terms=terms, variant=name)
-
-
-def _of_unit_length(device: Device, weights: Floats, centred: bool, block: Array) -> Array:
-    """A row without a direction becomes NaN."""
-    if centred:
-        block = block - block[:, int(weights.argmax()), None]  # exact at a large offset, as the mean is not
-        block -= device.row_sums(block * cupy.asarray(weights / weights.sum()))[:, None]
-    block = block * cupy.asarray(np.sqrt(weights))
-    block /= cupy.abs(block).max(axis=1)[:, None]  # keeps the squares in range
-    block /= cupy.sqrt(device.row_sums(block, squared=True))[:, None]
-    return block
 
 
 def _with_cosines(places: Array) -> Array:

@@ -88,9 +88,6 @@ class Points(Data):
             self._check_radians()
         elif metric.function is not None:
             self._fit_units(metric.function)
-        if metric.loop and metric.name.startswith("weighted"):
-            ones = device.xp.ones((1, self.width))
-            device.measure(self, ones, ones)  # SciPy checks the weights, and a loop would not
 
     def distances(self, rows: Integers, columns: Integers) -> Array:
         table = self.device.measure(self, self.take(rows), self.take(columns))

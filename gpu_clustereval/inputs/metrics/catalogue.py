@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal
 
+import numpy as np
+
+from ...support import Floats, on_host
 from .gower import Gower
 
 # What happens to the rows before they are measured:
@@ -100,6 +103,17 @@ class Metric:
         """Whether distances are squared Euclidean ones, whose sums have a closed form."""
         return self.kernel == "sqeuclidean"
 
+    def feature_weights(self, width: int) -> Floats:
+        """SciPy's `w`, which is 1 for each feature if it is not given."""
+        weights = np.asarray(on_host(self.params.get("w", np.ones(width))), np.float64)
+        if weights.shape != (width,):
+            raise ValueError(
+                f"w must hold a weight for each of the {width} columns, not shape {weights.shape}."
+            )
+        if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+            raise ValueError(f"w must hold numbers from 0 upwards, and not only zeros, but it is {weights}.")
+        return weights
+
 
 _BOOLEAN_SCIPY = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 METRICS = {
@@ -169,6 +183,6 @@ def resolve_metric(metric: str | Callable[..., float] | None, params: Mapping[st
 
 
 def _weighted(metric: Metric, params: dict[str, Any]) -> Metric:
-    """SciPy applies feature weights, and does its own normalising."""
+    """The length of a row now depends on the weights, so it is found where they are applied."""
     preparation = "raw" if metric.preparation in ("unit", "centred_unit") else metric.preparation
-    return Metric(f"weighted {metric.name}", "scipy", preparation, params={**params, "metric": metric.name})
+    return Metric(f"weighted {metric.name}", "scipy", preparation, params=params)

@@ -5,6 +5,7 @@ import numpy as np
 from ...support import Floats, Integers, spans
 from ...support.cancellation import measure_again
 from ..data.points import Points
+from .angles import of_unit_length
 from .gower import CACHED_PAIRS, gower_table
 from .haversine import haversine_table
 
@@ -15,16 +16,17 @@ def measure_table(points: Points, left: Floats, right: Floats) -> Floats:
         return gower_table(metric.gower, left, right)
     if points.whitening is not None:
         return _whitened(points, left, right, points.whitening)
+    if metric.function is not None:
+        function = metric.function
+        table = _cdist(left, right, lambda first, second: function(first, second, **metric.params))
+        return np.ldexp(table, -points.unit_exponent)
+    if "w" in metric.params:
+        return _weighted(points, left, right, metric.feature_weights(points.width))
+    if metric.name == "jensenshannon":
+        return _jensen_shannon(points, left, right)
     if metric.kernel == "scipy":
-        if metric.preparation == "boolean":
-            if not metric.params:
-                return _from_counts(metric.name, left, right)
-            left, right = left.astype(bool), right.astype(bool)
-        if metric.function is not None:
-            function = metric.function
-            table = _cdist(left, right, lambda first, second: function(first, second, **metric.params))
-            return np.ldexp(table, -points.unit_exponent)
-        return _cdist(left, right, **{"metric": metric.name, **metric.params})
+        boolean = metric.preparation == "boolean"
+        return _from_counts(metric.name, left, right) if boolean else _cdist(left, right, metric.name)
     if metric.kernel == "minkowski":
         return _minkowski(left, right, metric.power)
     own = OWN_KERNELS.get(metric.kernel)
@@ -37,7 +39,37 @@ def _cdist(left: Floats, right: Floats, metric: object, **params: object) -> Flo
     return cdist(left, right, metric, **params)
 
 
-def _minkowski(left: Floats, right: Floats, power: float) -> Floats:
+def _weighted(points: Points, left: Floats, right: Floats, weights: Floats) -> Floats:
+    name = points.metric.unweighted_name
+    if name in ("cosine", "correlation"):
+        left, right = (
+            of_unit_length(points.device, weights, name == "correlation", side) for side in (left, right)
+        )
+        return _cdist(left, right, "sqeuclidean") / 2
+    if name == "minkowski":
+        used = weights > 0
+        return _minkowski(left[:, used], right[:, used], points.metric.power, weights[used])
+    if points.metric.preparation == "boolean":
+        left, right = left.astype(bool), right.astype(bool)
+    return _cdist(left, right, name, w=weights)
+
+
+def _jensen_shannon(points: Points, left: Floats, right: Floats) -> Floats:
+    """For close rows, SciPy's terms of both signs cancel, and their sum may even come out negative."""
+    from scipy.special import xlog1py
+
+    def directly(i: Integers, j: Integers) -> Floats:
+        p, q = (side / side.sum(axis=1, keepdims=True) for side in (left[i], right[j]))
+        gaps = np.where(p == q, 0, (p - q) / (p + q))
+        terms = np.maximum(xlog1py(1 + gaps, gaps) + xlog1py(1 - gaps, -gaps), 0)
+        return np.sqrt(((p + q) * terms).sum(axis=1)) / 2
+
+    table = _cdist(left, right, "jensenshannon")
+    measure_again(points.device, table, ~(table > 1e-2), directly, points.width)
+    return table
+
+
+def _minkowski(left: Floats, right: Floats, power: float, weights: Floats | None = None) -> Floats:
     """Differences are divided by the pair's largest one, so that no power overflows or vanishes."""
     largest = _cdist(left, right, "chebyshev")
     total = np.zeros_like(largest)
@@ -45,11 +77,12 @@ def _minkowski(left: Floats, right: Floats, power: float) -> Floats:
     for span in spans(len(left), CACHED_PAIRS // len(right)):
         inverse = 1 / np.maximum(largest[span], np.finfo(np.float64).tiny)
         term = np.empty_like(inverse)
-        for ours, theirs in zip(left[span].T, features, strict=True):
-            np.subtract(ours[:, None], theirs, out=term)
+        for feature, theirs in enumerate(features):
+            np.subtract(left[span, feature, None], theirs, out=term)
             np.abs(term, out=term)
             term *= inverse
-            total[span] += term * term * term if power == 3 else np.power(term, power, out=term)
+            powers = term * term * term if power == 3 else np.power(term, power, out=term)
+            total[span] += powers if weights is None else powers * weights[feature]
     return largest * total ** (1 / power)
 
 

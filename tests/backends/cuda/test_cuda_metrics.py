@@ -44,8 +44,8 @@ def test_close_and_opposite_places(cupy, spread):
         (changed(V, [4, 9], 0), "braycurtis", {}, "between rows 4 and 9 is nan"),
         (changed(changed(X, (4, 0), np.nan), (9, 1), np.nan), "nan_euclidean", {}, "rows 4 and 9 is nan"),
         (changed(V, 4, 0.1), "correlation", {"w": np.arange(8.0)}, "and 4 is nan"),
-        (X, "cosine", {"w": [1, -1]}, "non-negative"),
-        (X, "cityblock", {"w": [1, 2, 3]}, "same size"),
+        (X, "cosine", {"w": [1, -1]}, "from 0 upwards"),
+        (X, "cityblock", {"w": [1, 2, 3]}, "each of the 2 columns"),
     ],
 )
 def test_what_is_not_defined_is_refused(cupy, points, metric, params, message):

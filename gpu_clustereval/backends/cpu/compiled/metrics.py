@@ -74,7 +74,7 @@ def describe_features(points: Points, padded: int) -> Floats:
     elif points.whitening is not None:
         features[:width, 0] = points.whitening
     else:
-        weights = np.asarray(metric.params.get("w", 1), np.float64)
+        weights = metric.feature_weights(width)
         features[:width, 0] = np.sqrt(weights) if metric.loop == "scaled_euclidean" else weights
     return features
 
