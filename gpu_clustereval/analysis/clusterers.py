@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inputs import borrow, encode_labels
+from ..inputs import Weights, borrow, encode_labels
 from ..inputs.data.numbers import is_skbio_matrix
 from ..inputs.tables.row_names import check_same_rows
 
 
 def fit_labels(
-    clusterer: Any, X: Any, params: Mapping[str, Any] | None = None, seed: int | None = None
+    clusterer: Any,
+    X: Any,
+    params: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    weights: Weights | None = None,
 ) -> NDArray[Any]:
     """The labels, on the host, that a copy of the clusterer with these parameters gives to a copy of X.
 
@@ -23,8 +27,28 @@ def fit_labels(
     """
     clusterer = as_clusterer(clusterer)
     if is_estimator(clusterer):
-        return _checked(_fit(configured(clusterer, params, seed), X), X)
-    return _checked(_call(_fresh(clusterer), X, _fresh_params(params), seed), X)
+        estimator = configured(clusterer, params, seed)
+        return _checked(_fit(estimator, X, _weight_argument(estimator, weights)), X)
+    arguments = _fresh_params(params) | _weight_argument(clusterer, weights)
+    return _checked(_call(_fresh(clusterer), X, arguments, seed), X)
+
+
+def _weight_argument(clusterer: Any, weights: Weights | None) -> dict[str, Any]:
+    """Of a pipeline, the last step gets them."""
+    if weights is None:
+        return {}
+    prefix, final = pipeline_step(clusterer, -1)
+    fit = (getattr(final, "fit", None) or final.fit_predict) if is_estimator(final) else final
+    if "sample_weight" not in inspect.signature(fit).parameters:
+        raise ValueError(
+            f"{getattr(final, '__name__', type(final).__name__)} takes no sample_weight, so it would ignore "
+            f"{weights.name}. To weigh only the scores, fit it yourself and pass the labelings to compare."
+        )
+    if prefix:
+        from sklearn import get_config
+
+        prefix = "" if get_config()["enable_metadata_routing"] else prefix
+    return {f"{prefix}sample_weight": weights.values.copy()}
 
 
 @contextmanager
@@ -139,10 +163,10 @@ def _call(function: Any, X: Any, params: dict[str, Any], seed: int | None) -> An
     return function(copy_of(X), **params)
 
 
-def _fit(estimator: Any, X: Any) -> Any:
+def _fit(estimator: Any, X: Any, arguments: dict[str, Any]) -> Any:
     if hasattr(estimator, "fit_predict"):
-        return estimator.fit_predict(copy_of(X))
-    estimator.fit(copy_of(X))
+        return estimator.fit_predict(copy_of(X), **arguments)
+    estimator.fit(copy_of(X), **arguments)
     _, final = pipeline_step(estimator, -1)
     if hasattr(final, "labels_"):
         return final.labels_

@@ -16,6 +16,7 @@ from ..engine.runner import Runner
 from ..indices.catalogue import listed, select_indices
 from ..inputs import Data, Selection, encode_labels, resolve_metric
 from ..inputs.data.shapes import implied_metric
+from ..inputs.interop.anndata import column_of
 from ..inputs.interop.dask import computed
 from ..inputs.labels.labelings import list_within_limit
 from ..inputs.seeds import as_seed
@@ -60,6 +61,8 @@ def sweep(
     metric_params: Mapping[str, Any] | None = None,
     indices: str | Iterable[str] | None = None,
     noise: Hashable = -1,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -77,6 +80,7 @@ def sweep(
         A clusterer or pipeline in scikit-learn's style, or a function of `X` and the parameters that returns
         labels. Each fit runs a copy of it on a copy of the data, after `use`, `dims` and `scale`. An
         estimator whose own metric is "precomputed" gets the square matrix of the distances under `metric`.
+        Any weights or counts go to it, or to its last step, as `sample_weight`, which it must take.
     param_grid : dict or list of dict
         The values to try for each parameter, or a list of such grids, with up to 10,000 combinations in all.
     indices : str or list of str, default=None
@@ -105,7 +109,8 @@ def sweep(
     named = _name(list_within_limit(_combinations(param_grid), "param_grid", "combinations"))
     measure = resolve_metric(implied_metric(X, metric), metric_params)
     indices, selection = None if indices is None else listed(indices), Selection(use, dims, scale)
-    given, X = X, selection.prepared(X, measure)
+    weights = computed(column_of(X, sample_weight), None), computed(column_of(X, counts), None)
+    given, X = X, selection.prepared(X, measure, *weights)
     runner = Runner(backend, precision, n_jobs, progress)
 
     def score(job: Job, fits: Mapping[Hashable, Callable[[], Any]], rows: Any) -> Comparison:
@@ -120,7 +125,7 @@ def sweep(
         return job.compare(labelings)
 
     if not scored_at_last_step(estimator, X, measure):
-        problem = Problem(given, metric, metric_params, runner, selection, prepared=X)
+        problem = Problem(given, metric, metric_params, runner, selection, *weights, prepared=X)
         job = Job.of(problem, indices, to_pick=True)
         encode_labels([0], noise)  # bad points or arguments must not wait for the fits
         problem.on_backend(problem.as_one_cluster().partition, Need.NOTHING, 0, lambda *_: None)
@@ -134,15 +139,19 @@ def sweep(
     results: dict[Hashable, Evaluation] = {}
     groups = group_by_features(estimator, named)
     for group in groups:
-        fits = {}
+        last_steps: dict[Hashable, Any] = {}
         for name in group:
             with noting(f"in the fit with {name}"):
                 pipeline = configured(estimator, named[name], seed)
-                if not fits:
+                if not last_steps:
                     features = last_step_input(pipeline, X, fit=True)
-            fits[name] = partial(fit_labels, pipeline_step(pipeline, -1)[1], features)
-        job = Job.of(Problem(features, metric, metric_params, runner), indices, to_pick=True)
-        results |= score(job, fits, measurable_rows(job.problem)).evaluations
+            last_steps[name] = pipeline_step(pipeline, -1)[1]
+        problem = Problem(features, metric, metric_params, runner, None, *weights)
+        fits = {
+            name: partial(fit_labels, step, features, weights=problem.weights)
+            for name, step in last_steps.items()
+        }
+        results |= score(Job.of(problem, indices, to_pick=True), fits, measurable_rows(problem)).evaluations
     evaluations = {name: replace(results[name], row_names=row_names(X, None)) for name in named}
     return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) if len(groups) > 1 else ())
 
@@ -161,7 +170,7 @@ def _fit_as_given(
             f"The estimator's {parameter} is 'precomputed', so it takes similarities, but X holds points. "
             "Fit it to your own matrix, and score the labelings with compare."
         )
-    return fit_labels(estimator, X, params, seed)
+    return fit_labels(estimator, X, params, seed, problem.weights)
 
 
 def _square_of(problem: Problem) -> Floats:

@@ -28,6 +28,8 @@ def cluster_pairs(
     dims: int | None = None,
     scale: bool = False,
     noise: Hashable = -1,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -56,7 +58,7 @@ def cluster_pairs(
         b      a             10             8                1
     """
     runner = Runner(backend, "float64", n_jobs, progress, client)
-    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale))
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale), sample_weight, counts)
     job, labeling = Job.of(problem, ["silhouette", "merit"]), problem.read(labels, noise=noise)
     partition = labeling.partition
     if partition.k > MAX_PAIRED_CLUSTERS:

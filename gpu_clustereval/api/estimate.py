@@ -11,8 +11,8 @@ from ..backends.protocol import Backend
 from ..engine.job import Job
 from ..engine.problem import Labeling, Problem
 from ..engine.runner import Runner
-from ..engine.sample import Sample
-from ..engine.sample_costs import DEFAULT_TOLERANCE, counts_for, first_rows, first_share, repays
+from ..engine.sample import Sample, WeightedSample
+from ..engine.sample_costs import DEFAULT_TOLERANCE, first_rows, first_share, repays
 from ..inputs import Data, Partition, Selection
 from ..inputs.seeds import as_seed
 from ..results.estimate import Estimate
@@ -35,6 +35,8 @@ def estimate_silhouette(
     metric: str | Callable[..., float] | None = None,
     metric_params: Mapping[str, Any] | None = None,
     noise: Hashable = -1,
+    sample_weight: Any = None,
+    counts: Any = None,
     backend: str = "auto",
     precision: str | None = None,
     n_jobs: int | None = None,
@@ -71,7 +73,7 @@ def estimate_silhouette(
     check_tolerance(tolerance)
     seed = as_seed(random_state)
     runner = Runner(backend, precision, n_jobs, progress)
-    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale))
+    problem = Problem(X, metric, metric_params, runner, Selection(use, dims, scale), sample_weight, counts)
     return estimate(problem, problem.read(labels, None, noise), float(tolerance), seed)
 
 
@@ -107,21 +109,23 @@ def _sample(
     data = data.over(partition.members)
     data.float32_ok = False  # a full sample is called exact
     # A spawned stream differs from default_rng(seed), which may well have made the data.
-    sample = Sample(partition, np.random.default_rng(seed).spawn(1)[0])
+    kind = Sample if partition.weights is None else WeightedSample
+    sample = kind(partition, np.random.default_rng(seed).spawn(1)[0])
     share = first_share(partition.n, tolerance)
     widths = SampledWidths(backend, problem.source, data, partition, first_rows(partition, tolerance))
     while True:
-        members = sample.next_members(counts_for(share, partition.sizes))
-        if not repays(len(members), partition, problem.source):
+        counts = sample.counts_for(share)
+        if not repays(int((counts - sample.counts).sum()), partition, problem.source):
             return None
+        members, draws = np.unique(sample.next_members(counts), return_inverse=True)
         data.check(partition.rows_of(members))
         with progress_bar(problem.runner.progress, f"{len(members):,} rows") as advance:
-            sample.add(members, widths.of(members, advance))
+            sample.add(members[draws], widths.of(members, advance)[draws])
         half = sample.half_width(sample.counts)
         if half <= tolerance:
             break
         share = sample.next_share(share, tolerance)
-    value, rows = sample.value(), partition.rows_of(np.sort(sample.members))
+    value, rows = sample.value(), partition.rows_of(np.unique(sample.members))
     interval = max(-1.0, value - half), min(1.0, value + half)
     shape = partition.k, partition.coverage
-    return Estimate(value, *interval, rows, len(rows) == partition.n, None, backend.name, *shape)
+    return Estimate(value, *interval, rows, half == 0, None, backend.name, *shape)

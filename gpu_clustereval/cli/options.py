@@ -114,8 +114,6 @@ def check_estimate(options: Options, sources: Sources) -> None:
         "--indices": any(name.casefold() != "silhouette" for name in options.indices),
         "--medoids": options.medoids,
         "--truth": sources.truth,
-        "--weights": sources.weights,
-        "--counts": sources.counts,
         **options.outputs,
         "--pick": options.pick,
         "--require": options.require,

@@ -178,7 +178,8 @@ def _most_changed(match: Match) -> list[Integers]:
         more = [each.copy() for each in shown]
         for side, clusters in enumerate(match.changes.clusters):
             if (cluster := clusters[line]) >= 0:
-                others = flows.ends[1 - side][flows.large_flows(side, cluster)]
+                small = flows.small_parts(side, cluster)[: MAX_CHANGED_BARS // 4]
+                others = flows.ends[1 - side][np.r_[flows.large_flows(side, cluster), small]]
                 more[side] |= dict.fromkeys([cluster, *flows.partners[1 - side][others]])
                 more[1 - side] |= dict.fromkeys(others)
         more = [{cluster: None for cluster in each if cluster >= 0} for each in more]

@@ -48,18 +48,20 @@ class ClusterPairs(Columns):
     @staticmethod
     def of(distances: ClusterDistances, doubts: ClusterDoubts) -> "ClusterPairs":
         partition, k, labels = doubts.partition, doubts.partition.k, doubts.partition.labels
-        counts = np.bincount(partition.codes.astype(np.int64) * k + doubts.runners_up, minlength=k * k)
+        masses = np.bincount(
+            partition.codes.astype(np.int64) * k + doubts.runners_up, partition.weights, k * k
+        )
         first, second = np.nonzero(~np.eye(k, dtype=bool))
         pairs = ClusterPairs(
             label=labels[first],
             other=labels[second],
             mean_distance=distances.means[first, second],
             min_distance=distances.least[first, second],
-            runner_up_share=counts[first * k + second] / partition.sizes[first],
+            runner_up_share=masses[first * k + second] / partition.masses[first],
         )
         pairs.clusters = Columns(
             label=labels,
-            size=partition.sizes,
+            size=partition.headcounts,
             mean_distance=distances.means.diagonal().copy(),
             silhouette=doubts.result.clusters["silhouette"],
             misplaced_share=doubts.misplaced,

@@ -43,11 +43,11 @@ class Match:
     mapping : dict
         For each paired label of `after`, its label in `before`.
     splits : dict
-        For each cluster of `before` that splits, those that each take a fifth of it or more, the largest
-        first.
+        For each cluster of `before` that splits, its parts, the largest first. They each take a fifth of it
+        or more. If those hold at most half of it, smaller ones that lie four fifths inside it are parts too,
+        provided that all of them then hold more than half.
     merges : dict
-        For each cluster of `after` that is a merge, those that each make up a fifth of it or more, the
-        largest first.
+        For each cluster of `after` that is a merge, its parts by the same rule.
     clusters : Columns
         Each pair, and each cluster without a partner: `label`, `other`, `relabeled`, `change`, `size_before`
         and `size_after`, and with weights `weight_before` and `weight_after`. The `change` is the first of

@@ -23,9 +23,12 @@ def clusters(sizes, apart=4.0):
     return apart * random.normal(size=(len(sizes), 3))[labels] + random.normal(size=(len(labels), 3)), labels
 
 
-def over_seeds(points, labels, exact, tolerance):
+def over_seeds(points, labels, exact, tolerance, **weights):
     """The share of 200 intervals that cover, and the mean error."""
-    found = [ce.estimate_silhouette(points, labels, tolerance=tolerance, random_state=s) for s in range(200)]
+    found = [
+        ce.estimate_silhouette(points, labels, tolerance=tolerance, random_state=s, **weights)
+        for s in range(200)
+    ]
     assert not any(each.exact or each.high - each.low > 2 * tolerance for each in found)
     covered = np.mean([each.low <= exact <= each.high for each in found])
     return covered, np.mean([each.value for each in found]) - exact
@@ -43,6 +46,34 @@ def test_the_interval_covers(sizes):
     covered, bias = over_seeds(points, labels, silhouette_samples(points, labels).mean(), tolerance=0.04)
     assert covered >= 0.92
     assert abs(bias) < 0.004
+
+
+@pytest.mark.parametrize("keyword", ["sample_weight", "counts"])
+def test_the_interval_covers_where_a_few_heavy_rows_fit_badly(keyword, always_sample):
+    points, labels = clusters([900, 600, 300, 5], apart=1.5)
+    weights = np.random.default_rng(0).integers(4, size=len(labels))
+    weights[silhouette_samples(points, labels).argsort()[:6]] = 100
+    exact = ce.silhouette_score(points, labels, **{keyword: weights})
+    assert abs(exact - ce.silhouette_score(points, labels)) > 0.04
+    covered, bias = over_seeds(points, labels, exact, 0.04, **{keyword: weights})
+    assert covered >= 0.92
+    assert abs(bias) < 0.004
+
+
+@pytest.mark.parametrize("strategy", ["all pairs", "pruned"])
+def test_weighted_draws_are_scored_exactly(strategy, backend, force, monkeypatch, always_sample):
+    force(strategy=strategy)
+    monkeypatch.setattr(
+        "gpu_clustereval.statistics.cluster_sums.sampled.Costs", lambda *_: SimpleNamespace(preparing=0)
+    )
+    drawn, add = [], engine.Sample.add
+    monkeypatch.setattr(engine.Sample, "add", lambda *given: drawn.append(given[1:]) or add(*given))
+    points, labels = clusters([110, 70, 20, 5, 2, 1])
+    weights = np.random.default_rng(0).lognormal(0, 2, len(labels))
+    ce.estimate_silhouette(points, labels, tolerance=0.2, sample_weight=weights)
+    exact = ce.silhouette_samples(points, labels, sample_weight=weights, backend="numpy")
+    members, widths = np.hstack(drawn)
+    np.testing.assert_allclose(widths, exact[members.astype(int)], 0, 1e-9)
 
 
 @pytest.mark.parametrize(

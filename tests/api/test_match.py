@@ -33,12 +33,17 @@ def drawn(seed):
     )
 
 
-def parts_of(cells, masses):
-    parts = {}
-    for (whole, part), shared in sorted(cells.items(), key=lambda item: (-item[1], item[0])):
-        if 5 * shared >= masses[whole]:
-            parts.setdefault(whole, []).append(part)
-    return {whole: each for whole, each in parts.items() if len(each) > 1}
+def parts_of(cells, masses, other_masses):
+    found = {}
+    for whole, mass in masses.items():
+        shared = {part: count for (each, part), count in cells.items() if each == whole and count}
+        parts = {part for part in shared if 5 * shared[part] >= mass}
+        more = parts | {part for part in shared if 5 * shared[part] >= 4 * other_masses[part]}
+        if 2 * sum(map(shared.get, parts)) <= mass < 2 * sum(map(shared.get, more)):
+            parts = more
+        if len(parts) > 1:
+            found[whole] = sorted(parts, key=lambda part: (-shared[part], part))
+    return found
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -62,8 +67,8 @@ def test_against_a_plain_count(seed):
     best = dense[linear_sum_assignment(dense, maximize=True)].sum()
     assert sum(cells[old, new] for new, old in found.mapping.items()) == best == found.pairs["shared"].sum()
     assert len(set(found.mapping.values())) == len(found.mapping)
-    assert found.splits == parts_of(cells, olds)
-    assert found.merges == parts_of({cell[::-1]: shared for cell, shared in cells.items()}, news)
+    assert found.splits == parts_of(cells, olds, news)
+    assert found.merges == parts_of({cell[::-1]: shared for cell, shared in cells.items()}, news, olds)
     clustered = [name for name in both if before[name] != -1 != after[name]]
     moved = [name for name in clustered if found.mapping.get(after[name]) != before[name]]
     assert after.index[found.moved].tolist() == moved
@@ -97,6 +102,19 @@ def test_against_a_plain_count(seed):
         } == sizes
     assert repr(pickle.loads(pickle.dumps(found))) == repr(found)
     json.dumps(found.as_dict(), allow_nan=False)
+
+
+def test_a_cluster_may_fall_into_many_small_parts():
+    fine = np.arange(1200) % 12
+    coarse = fine // 6
+    parts = {0: list(range(6)), 1: list(range(6, 12))}
+    split, merged = ce.match(coarse, fine), ce.match(fine, coarse)
+    assert (split.splits, split.merges, merged.splits, merged.merges) == (parts, {}, {}, parts)
+    assert str(split).startswith("From 2 clusters to 12: 2 split and 10 split off.")
+    assert "split: 100% to 6 small clusters" in str(split)
+    assert str(merged).startswith("From 12 clusters to 2: 12 merged.")
+    assert not ce.match(np.zeros(100, int), np.repeat([0, 1, 2], [70, 15, 15])).splits
+    assert not ce.match(fine, np.arange(1200) // 100).splits  # unrelated
 
 
 def test_each_kind_of_change():

@@ -13,7 +13,7 @@ from pruning_cases import KINDS, assert_pruning_changes_nothing
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from sklearn import config_context
-from sklearn.cluster import KMeans
+from sklearn.cluster import Birch, KMeans
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -294,6 +294,19 @@ def test_every_index_takes_weights_or_refuses_them_by_name(keyword):
             ce.evaluate(X, LABELS, indices=["silhouette", name], **{keyword: COUNTS})
 
 
+TESTED_APART = [
+    "evaluate",
+    "compare",
+    "agreement",
+    "match",
+    "profile",
+    "null_test",
+    "sweep",
+    "cluster_pairs",
+    "estimate_silhouette",
+]
+
+
 def one_call(name, rows, **weights):
     function, labels = getattr(ce, name), LABELS[rows]
     if "medoids" in inspect.signature(function).parameters:
@@ -309,10 +322,60 @@ def test_every_function_takes_weights_or_refuses_them_by_name(name):
         np.testing.assert_allclose(found[COPIES] if name == "silhouette_samples" else found, expected, 1e-9)
         weighted = one_call(name, COUNTS > 0, sample_weight=COUNTS[COUNTS > 0])
         assert name == "dunn_score" or not np.allclose(weighted, one_call(name, COUNTS > 0))
-    elif name not in ("evaluate", "compare", "agreement", "match", "profile", "null_test"):  # tested apart
+    elif name not in TESTED_APART:
         for keyword in ("sample_weight", "counts"):
             with pytest.raises(TypeError, match=keyword):
                 signature.bind_partial(**{keyword: COUNTS})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pairs_of_clusters_with_counts_are_those_of_repeated_rows(seed, backend, shrink_tiles):
+    shrink_tiles(32)
+    random = np.random.default_rng(seed)
+    points, counts = random.normal(size=(150, 2)), random.integers(5, size=150)
+    labels = np.r_[np.digitize(points[:-3, 0], [-0.4, 0.4]), 3, -1, -1]
+    counts[-3] = 3
+    found = ce.cluster_pairs(points, labels, counts=counts)
+    expected = ce.cluster_pairs(points.repeat(counts, 0), labels.repeat(counts), backend="numpy")
+    for ours, theirs in ((found, expected), (found.clusters, expected.clusters)):
+        for name, column in theirs.items():
+            np.testing.assert_allclose(ours[name], column, 1e-9, 1e-12, err_msg=name)
+    assert (found.alike, found.loose) == (expected.alike, expected.loose)
+
+
+def test_pairs_of_clusters_weigh_each_distance_by_both_rows():
+    found, products = ce.cluster_pairs(X, LABELS, sample_weight=WEIGHTS), np.outer(WEIGHTS, WEIGHTS)
+    np.fill_diagonal(products, 0)
+    for other, mean in enumerate([found.clusters["mean_distance"][0], *found["mean_distance"][:2]]):
+        cells = np.ix_(LABELS == 0, other == LABELS)
+        assert mean == pytest.approx(
+            np.average(squareform(pdist(X))[cells], weights=products[cells]), rel=1e-12
+        )
+
+
+@pytest.mark.parametrize("keyword", ["sample_weight", "counts"])
+@pytest.mark.parametrize("kind", ["estimator", "function", "pipeline", "routed", "pipeline of blanks"])
+def test_a_sweep_weighs_the_fits_and_the_scores(kind, keyword):
+    def cluster(points, n_clusters, sample_weight=None):
+        return KMeans(n_clusters, random_state=0).fit_predict(points, sample_weight=sample_weight)
+
+    estimator, key, weights = KMeans(), "n_clusters", {keyword: COUNTS**3}
+    with config_context(enable_metadata_routing=kind == "routed"):
+        if kind == "routed":
+            estimator.set_fit_request(sample_weight=True)
+        if kind not in ("estimator", "function"):
+            estimator, key = make_pipeline(FunctionTransformer(np.nan_to_num), estimator), f"kmeans__{key}"
+        points = np.where(X == 0, np.nan, X) if kind == "pipeline of blanks" else X
+        found = ce.sweep(points, cluster if kind == "function" else estimator, {key: [3, 5]}, **weights)
+    for result, k in zip(found.values(), [3, 5], strict=True):
+        labels = cluster(X, k, weights[keyword])
+        assert (labels != cluster(X, k)).any()
+        assert_same(result, ce.evaluate(X, labels, indices=list(result), **weights))
+
+
+def test_a_sweep_refuses_a_clusterer_that_would_ignore_the_weights():
+    with pytest.raises(ValueError, match="Birch takes no sample_weight, so it would ignore counts"):
+        ce.sweep(X, Birch(), {"n_clusters": [2, 3]}, counts=COUNTS)
 
 
 def test_given_medoids_are_scored_with_weights():

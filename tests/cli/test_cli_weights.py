@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command import error_of, run, save, scores
+from command import error_of, labelings, run, save, scores
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
@@ -29,6 +29,13 @@ def test_counts_score_as_the_repeated_rows_do(options):
     TABLE.loc[TABLE.index.repeat(COUNTS)].drop(columns="name").to_csv("b.csv", index=False)
     options += " --labels group --truth known"
     assert scores(f"a.csv --counts n {options}") == pytest.approx(scores(f"b.csv {options}"), rel=1e-9)
+
+
+def test_an_estimate_takes_counts():
+    TABLE.assign(n=COUNTS).to_csv("a.csv", index=False)
+    exact = ce.silhouette_score(POINTS, GROUP, counts=COUNTS)
+    (found,) = labelings("a.csv --labels group --features x,y --counts n --estimate").values()
+    assert found["estimate"]["value"] == pytest.approx(exact, rel=1e-9)
 
 
 def test_sparse_points_are_scaled_by_their_counts():
@@ -74,7 +81,6 @@ def test_weights_come_from_a_column_or_another_file():
         ("1.5", "--counts w", "'1.5' is no count of rows. For fractions, use --weights"),
         ("2", "--counts w --weights w", "Give --weights or --counts, not both"),
         ("2", "--weights w --indices dbcv", "dbcv does not take --weights"),
-        ("2", "--counts w --estimate", "cannot go with --counts"),
         ("2", "--weights w --permanova", "cannot go with --weights"),
         ("2", "--weights w --features x,w", "cannot be both weights and"),
         ("2", "--weights short.npy", "has 3 values"),

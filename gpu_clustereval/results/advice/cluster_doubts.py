@@ -113,30 +113,45 @@ class ClusterDoubts:
         return (places := self._places(*pair)) is None or bool(self._touching[places])
 
     def _find_alike(self) -> Iterator[Alike]:
-        k, sizes = self.partition.k, self.partition.sizes
-        keys = self.partition.codes.astype(np.int64) * k + self.runners_up
-        order = np.argsort(keys)
+        partition, k = self.partition, self.partition.k
+        keys = partition.codes.astype(np.int64) * k + self.runners_up
         margins = self._widths / np.maximum(1 - self._widths, 1e-9)
+        order = np.lexsort((margins, keys))
+        weights = np.ones(partition.n) if partition.weights is None else partition.weights
+        counted = partition.row_weights and partition.row_weights.counts
+        copies = np.rint(weights * partition.mass_to_rows) if counted else np.ones(partition.n)
         found, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
-        spans = {
-            divmod(key, k): slice(start, start + count)
-            for key, start, count in np.c_[found, starts, counts][counts >= MIN_BORDER_ROWS].tolist()
+        enough = np.add.reduceat(copies[order], starts) >= MIN_BORDER_ROWS
+        members = {
+            divmod(key, k): order[start : start + count]
+            for key, start, count in np.c_[found, starts, counts][enough].tolist()
         }
-        for (first, second), there in spans.items():
-            if first > second or (back := spans.get((second, first))) is None:
+        for (first, second), there in members.items():
+            if first > second or (back := members.get((second, first))) is None:
                 continue
-            sides = margins[order[there]], margins[order[back]]
-            if max(len(sides[0]) / sizes[first], len(sides[1]) / sizes[second]) < NEIGHBOURLY:
+            sides = there, back
+            masses = np.array([weights[side].sum() for side in sides])
+            if (masses / partition.masses[[first, second]]).max() < NEIGHBOURLY:
                 continue
-            usual = [max(0.0, float(np.median(side))) for side in sides]
+            usual = [max(0.0, _median(margins[side], weights[side])) for side in sides]
             if max(usual) > DISTINCT_MARGIN:
                 continue
-            on_border = [
-                np.count_nonzero(side <= BORDER_WIDTH * each) for side, each in zip(sides, usual, strict=True)
+            borders = [
+                side[margins[side] <= BORDER_WIDTH * each] for side, each in zip(sides, usual, strict=True)
             ]
+            on_border = np.array([weights[border].sum() for border in borders])
             # A border has two sides: a wide cluster's rows may reach a tight one that is distinct.
-            thinnest = min(count / len(side) for count, side in zip(on_border, sides, strict=True))
-            share = sum(on_border) / sum(map(len, sides))
+            thinnest, share = (on_border / masses).min(), on_border.sum() / masses.sum()
             crowded = share >= BORDER_SHARE and thinnest >= BORDER_SHARE / 4
-            if crowded and sum(on_border) >= MIN_BORDER_ROWS and self._may_touch(first, second):
+            if (
+                crowded
+                and copies[np.concatenate(borders)].sum() >= MIN_BORDER_ROWS
+                and self._may_touch(first, second)
+            ):
                 yield Alike(first, second, float(share))
+
+
+def _median(ascending: Floats, weights: Floats) -> float:
+    ends = np.cumsum(weights)
+    low, high = (ascending[ends.searchsorted(ends[-1] / 2, side)] for side in ("left", "right"))
+    return float(low + high) / 2

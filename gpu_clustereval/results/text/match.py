@@ -108,6 +108,9 @@ def change_cells(match: "Match", lines: Integers, letters: int) -> list[list[str
             f"{whole_percent(flows.shared[flow] / size)} {way} {name(1 - side, flows.ends[1 - side][flow])}"
             for flow in flows.large_flows(side, cluster)
         ]
+        if len(small := flows.small_parts(side, cluster)):
+            share = whole_percent(flows.shared[small].sum() / size)
+            parts.append(f"{share} {way} {counted(len(small), 'small cluster')}")
         # Otherwise "kept: 2% to A" would read as a contradiction.
         if size and (missing := 1 - flows.masses[side][cluster] / size) > MOSTLY_MISSING:
             parts.append(f"{whole_percent(missing)} missing {('after', 'before')[side]}")

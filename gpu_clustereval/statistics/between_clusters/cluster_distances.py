@@ -25,11 +25,15 @@ def measure_clusters(
 ) -> ClusterDistances:
     """The data's members are the partition's."""
     blocks = cut_blocks(JointLabelings([partition]), backend.tile_side)
-    tables, nearest, sizes = ClusterTable(0, blocks, blocks), _NearestInside(), partition.sizes
+    tables, nearest = ClusterTable(0, blocks, blocks), _NearestInside()
     backend.run(data, all_pairs(blocks), [tables, nearest], advance)
     (sums, least), (members, (steps,)) = tables.finish(), nearest.finish()
-    means, least = (sums + sums.T) / (np.outer(sizes, sizes) - np.diag(sizes)), np.minimum(least, least.T)
-    spacings = np.bincount(partition.codes[members], np.nan_to_num(steps, posinf=0), partition.k) / sizes
+    pairs = np.outer(partition.masses, partition.masses).astype(np.float64)
+    np.fill_diagonal(pairs, partition.sum_by_cluster(partition.others(slice(None))))
+    means, least = (sums + sums.T) / pairs, np.minimum(least, least.T)
+    spacings = (
+        partition.sum_by_cluster(np.nan_to_num(steps, posinf=0)[np.argsort(members)]) / partition.masses
+    )
     return ClusterDistances(*(np.ldexp(each, data.unit_exponent) for each in (means, least, spacings)))
 
 

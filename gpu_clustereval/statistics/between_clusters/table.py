@@ -28,7 +28,11 @@ class ClusterTable(Reducer):
         self._table: Floats | None = None
 
     def update(self, tile: Tile) -> None:
-        sums, least = tile.data.device.reduce_by(tile.values, tile.columns.runs(self.labeling), self.layers)
+        device, runs = tile.data.device, tile.columns.runs(self.labeling)
+        sums, least = device.reduce_by(tile.values, runs, self.layers)
+        if tile.rows.weights is not None:
+            ours, theirs = (device.xp.asarray(side.weights) for side in (tile.rows, tile.columns))
+            sums = device.reduce_by(tile.values * theirs, runs, [Reduction.ADD])[0] * ours[:, None]
         self.note(tile, [sums / (1 + tile.diagonal), least])
 
     def note(self, tile: Tile, by_row: Sequence[Array]) -> None:

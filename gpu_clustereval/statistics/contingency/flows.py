@@ -12,6 +12,7 @@ from .counting import count_table, without_noise
 
 BEFORE, AFTER = 0, 1
 MAX_PARTS = 5  # a part of a split or a merge is at least a fifth
+INSIDE = 0.8  # or else so much of it lies in the whole
 
 
 class Flows:
@@ -64,11 +65,22 @@ class Flows:
     @cached_property
     def parts(self) -> list[NDArray[np.bool_]]:
         """Whether each flow is a part of a split, and whether it is one of a merge."""
-        large = map(self.is_large, (BEFORE, AFTER))
-        return [
-            marks & (np.bincount(end[marks], minlength=k)[end] > 1)
-            for marks, end, k in zip(large, self.ends, self.ks, strict=True)
-        ]
+        return [self._parts(side) for side in (BEFORE, AFTER)]
+
+    def _parts(self, side: int) -> NDArray[np.bool_]:
+        end, k = self.ends[side], self.ks[side]
+
+        def hold_most(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+            return 2 * np.bincount(end[marks], self.shares[side][marks], k) > 1 + TIE
+
+        marks = self.is_large(side)
+        # No part of a cluster that falls into six is a fifth of it. But each is made of its rows.
+        with_small = marks | (self.shares[1 - side] >= INSIDE - TIE)
+        marks |= with_small & (hold_most(with_small) & ~hold_most(marks))[end]
+        return marks & (np.bincount(end[marks], minlength=k)[end] > 1)
+
+    def small_parts(self, side: int, cluster: int) -> Integers:
+        return np.flatnonzero((self.ends[side] == cluster) & self.parts[side] & ~self.is_large(side))
 
     def large_flows(self, side: int, cluster: int) -> Integers:
         """Those that hold at least a fifth of this cluster, the largest first."""
