@@ -131,7 +131,7 @@ def _points(rng, metric, labels, is_sparse, seed):
             rng.random(width - 1) < 0.6 if shape == "equal clusters" else rng.random((n, width - 1)) < 0.4
         )
     is_narrow = rng.random() < 0.35
-    if metric.name in ("jensenshannon", "braycurtis"):
+    if metric.name == "jensenshannon" or (metric.name == "braycurtis" and seed % 4 < 3):
         points = np.abs(points)  # they are amounts
     if normalises(metric) or metric.name == "braycurtis":
         points[:, 0] = np.abs(points).max(axis=1) + 0.1  # no row is 0 or constant

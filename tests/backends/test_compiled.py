@@ -5,16 +5,22 @@ import gc
 import numba
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 import gpu_clustereval as ce
 from gpu_clustereval.backends.cpu import candidates
 from gpu_clustereval.backends.cpu.backend import NumpyBackend
 from gpu_clustereval.backends.cpu.compiled.metrics import ARITHMETIC
-from gpu_clustereval.inputs import JointLabelings, Source, encode_labels, resolve_metric
+from gpu_clustereval.backends.cpu.compiled.tiles import measure_table
+from gpu_clustereval.inputs import JointLabelings, Points, Source, encode_labels, resolve_metric
 from gpu_clustereval.statistics.graph.nearest import find_neighbours
 
 N = 1301
+METRIC_OF = {
+    "gower_with_gaps": "gower",
+    "scaled_euclidean": "seuclidean",
+    "braycurtis_of_amounts": "braycurtis",
+}
 
 
 @pytest.fixture
@@ -49,13 +55,15 @@ def assert_alike(plain, compiled, tolerance=1e-11):
     np.testing.assert_array_equal(compiled.medoids, plain.medoids)
 
 
-@pytest.mark.parametrize("width", [3, 8, 13])
+@pytest.mark.parametrize("width", [3, 8, 13])  # under four, some parts of a step have no feature
 @pytest.mark.parametrize("loop", ARITHMETIC)
 def test_each_metric(loop, width, both, force):
     force(strategy="all pairs")
     points, labels, rng = grouped(width)
     if loop in ("hamming", "jaccard"):
         points = np.round(points / 2)
+    if loop == "braycurtis_of_amounts":
+        points = np.abs(points)
     if loop in ("nan_euclidean", "gower_with_gaps"):
         points[:, 1:][rng.random((N, width - 1)) < 0.1] = np.nan
     labelings = [labels, np.where(rng.random(N) < 0.1, -1, labels % 7)]
@@ -64,7 +72,7 @@ def test_each_metric(loop, width, both, force):
         ce.compare,
         points,
         labelings,
-        metric={"gower_with_gaps": "gower", "scaled_euclidean": "seuclidean"}.get(loop, loop),
+        metric=METRIC_OF.get(loop, loop),
         **weights,
     )
     for name in plain:
@@ -82,13 +90,26 @@ def test_weights_of_features(metric, both):
 
 
 @pytest.mark.parametrize("strategy", ["all pairs", "pruned"])
-@pytest.mark.parametrize(("width", "dtype"), [(2, "f8"), (5, "f4"), (64, "f4"), (70, "f4"), (70, "f8")])
+@pytest.mark.parametrize(
+    ("width", "dtype"), [(2, "f8"), (5, "f4"), (64, "f4"), (70, "f4"), (128, "f8"), (130, "f8")]
+)
 @pytest.mark.parametrize("indices", [None, "silhouette"])
 def test_euclidean_points_of_any_width(indices, width, dtype, strategy, both, force):
     force(strategy=strategy)
     points, labels, _ = grouped(width, spread=3 / width**0.5)
     found = both(ce.evaluate, (points + 1000).astype(dtype), labels, indices=indices)
     assert_alike(*found, 1e-5 if dtype == "f4" else 1e-11)
+
+
+@pytest.mark.parametrize("loop", ["euclidean", "braycurtis"])
+def test_a_table_of_any_size_has_the_bits_of_the_plain_one(loop):
+    """The columns end at every place in a register, a step and a strip."""
+    values = np.round(100 * np.random.default_rng(0).normal(size=(600, 5)))
+    points = Points(values, resolve_metric(loop, None), NumpyBackend(1, False), float32_ok=False)
+    for count in [*range(1, 70), 511, 512, 513, 600]:
+        rows = values[-1 - count % 9 :]
+        found = measure_table(loop, points, rows, values[:count])
+        np.testing.assert_array_equal(found, cdist(rows, values[:count], loop))
 
 
 @pytest.mark.parametrize("layout", ["stored order", "consecutive blocks"])

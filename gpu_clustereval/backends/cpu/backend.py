@@ -77,6 +77,8 @@ class NumpyBackend(Backend):
         return self.tile_side + joint.several * self.tile_side // 3, self.tile_side
 
     def _fused_side(self, width: int, n: int) -> int:
+        if n <= MAX_FUSED_SIDES * self.tile_side // 2 and _is_brief(n * n / 2, width):
+            return n
         fitting = int(math.sqrt(FUSED_SECONDS / COMPILED.pair("direct", width, False)))
         return max(self.tile_side, min(fitting, MAX_FUSED_SIDES * self.tile_side, n // MIN_BLOCKS))
 
@@ -102,7 +104,7 @@ class NumpyBackend(Backend):
             schedule = replace(
                 schedule, task_tiles=max(1, TASK_PAIRS // max(map(len, schedule.columns)) ** 2)
             )
-        brief = self.compiled and schedule.n_pairs * (data.width + 16) < BRIEF_WORK and takes_fused_loop(data)
+        brief = self.compiled and takes_fused_loop(data) and _is_brief(schedule.n_pairs, data.width)
         drive(schedule, reducers, tiles, map if brief else self.workers.map, advance)
 
     def takes_slots(self, width: int, partition: Partition) -> bool:
@@ -130,7 +132,7 @@ class NumpyBackend(Backend):
         )
 
     def tally_slots(self, partition: Partition, slots: Slots, sums: Floats, found: RowMeans) -> None:
-        from .compiled.pruning import tally_slots
+        from .compiled.passes import tally_slots
 
         about = partition.codes.astype(np.intp), partition.masses.astype(np.float64)
         tally_slots(slots.members, slots.targets, sums, *about, found.arrays)
@@ -200,6 +202,10 @@ class NumpyBackend(Backend):
 
     def gather(self, matrix: DistanceMatrix, rows: Integers, columns: Integers, paired: bool) -> Floats:
         return matrix.gather_on_host(rows, columns, paired)
+
+
+def _is_brief(pairs: float, width: int) -> bool:
+    return pairs * (width + 16) < BRIEF_WORK
 
 
 HOST = NumpyBackend(1, threadable=False)  # for small tables in this thread

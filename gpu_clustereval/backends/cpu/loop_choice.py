@@ -8,18 +8,25 @@ from ...inputs.metrics.catalogue import TUNED_KERNELS
 from ...tiling import FusedReductions
 
 MAX_WIDTH = 4096  # a strip of wider rows would leave the cache
-MAX_DIRECT_WIDTH = 64  # beyond it, a matrix product is quicker for Euclidean distances
+MAX_DIRECT_WIDTH = 128  # beyond it, a matrix product is quicker for Euclidean distances
 MAX_FLOAT32_TERMS = 64  # their sum errs by under 4e-6, even if all roundings point one way
+OF_AMOUNTS = "braycurtis_of_amounts"  # whose denominator is the sum of the two rows' totals
 COUNTING = ("hamming", "jaccard")
 
 
 def loop_name(data: Data) -> str:
     """A key of `ARITHMETIC`, or empty."""
-    return "" if data.sparse or data.width > MAX_WIDTH else data.metric.loop
+    name = "" if data.sparse or data.width > MAX_WIDTH else data.metric.loop
+    return OF_AMOUNTS if name == "braycurtis" and not cast(Points, data).has_negatives else name
+
+
+def direct_width(float32_ok: bool) -> int:
+    """A product stays in float32 at any width, and a loop does not."""
+    return MAX_FLOAT32_TERMS if float32_ok else MAX_DIRECT_WIDTH
 
 
 def takes_fused_loop(data: Data) -> bool:
-    return bool(loop_name(data)) and not (data.has_product and data.width > MAX_DIRECT_WIDTH)
+    return bool(loop_name(data)) and not (data.has_product and data.width > direct_width(data.float32_ok))
 
 
 def loop_dtype(data: Data, wanted: FusedReductions) -> str:

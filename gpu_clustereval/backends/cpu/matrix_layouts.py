@@ -110,8 +110,10 @@ class _SumsTable(ClusterSums):
         self._found.append((tile.rows, tile.found))
 
     def merge(self, other: Self) -> None:
+        from .compiled.passes import add_at
+
         for rows, found in other._found:
-            self._table[:, rows.members] += found.by_row
+            add_at(self._table, rows.members.astype(np.intp, copy=False), np.ascontiguousarray(found.by_row))
             self._table[np.unique(self._everyone.subclusters[rows.members])] += found.by_column
 
     def finish(self) -> Iterator[RowMeans]:

@@ -11,7 +11,7 @@ from ..machines import COMPILED, CPU, Machine
 MIN_ROWS = 2000  # for importing Numba
 MIN_LOADED_ROWS = 256
 LOADING = 0.02  # seconds for one more loop from the cache
-COMPILING = 5.0  # seconds, which every process pays where there is no cache
+COMPILING = 3.0  # seconds, which every process pays where there is no cache
 
 # By kind of loop: the seconds that it would have saved in this process so far.
 _forgone: defaultdict[tuple[str, bool], float] = defaultdict(float)

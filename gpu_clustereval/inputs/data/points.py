@@ -71,7 +71,8 @@ class Points(Data):
         self._scale = 1.0
         self._row_factors: Array | None = None
 
-        largest = self._largest_magnitude()
+        lowest, highest = self._range()
+        largest, self.has_negatives = max(-lowest, highest), lowest < 0
         if outline is not None:
             largest = max(largest, float(np.nan_to_num(np.abs(outline.astype(np.float64))).max(initial=0)))
         if values.dtype.kind in "iu" and largest >= EXACT_INTEGERS:
@@ -170,8 +171,10 @@ class Points(Data):
         block = widen(block, self._scale, factors)
         return (block != 0).astype(np.float64) if self.metric.preparation == "boolean" else block
 
-    def _largest_magnitude(self) -> float:
-        def of_block(rows: Rows) -> float:
+    def _range(self) -> tuple[float, float]:
+        """It includes 0."""
+
+        def of_block(rows: Rows) -> tuple[float, float]:
             block = self._stored(rows)
             if self.metric.takes_blanks:
                 block = xp_of(block).where(block != block, 0, block)
@@ -187,9 +190,10 @@ class Points(Data):
                     f"X holds {block[row, column]} at {describe_place((self._number(rows, row), column))}. "
                     f"Drop that row or fill the value in{advice}."
                 )
-            return max(-low, high)
+            return low, high
 
-        return max(self._scan(of_block), default=0)
+        lows, highs = zip((0.0, 0.0), *self._scan(of_block), strict=True)
+        return min(lows), max(highs)
 
     def smallest_magnitude(self) -> float:
         """The least stored magnitude above zero, scaled like the prepared rows."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.extending import intrinsic
 
 # No loop allocates, which spares counting references to arrays.
 OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -24,6 +25,11 @@ _SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).pa
 def part(flags: set[str] | bool = False, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """For a function that only loops call."""
     return numba.njit(fastmath=flags or False, no_cpython_wrapper=True, **OPTIONS, **options)
+
+
+def instructions(typing: Callable[..., Any]) -> Any:
+    """For code that loops call. `typing` takes the arguments' types, and gives a signature and generator."""
+    return intrinsic(typing)
 
 
 def bound(template: Callable[..., Any], variant: str, **names: Any) -> Any:

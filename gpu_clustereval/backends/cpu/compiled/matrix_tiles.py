@@ -10,31 +10,22 @@ from ....tiling import Block, Extremes, FusedReductions
 from ..adding import sum_by_subcluster
 from .reductions import Findings
 from .stored import StoredSource
-from .tiles import STORED, FusedTile
+from .tiles import STORED, FusedTile, blank_findings
 
 
 class _MatrixTile(FusedTile):
-    def read(
-        self, rows: Block, columns: Block, wanted: FusedReductions, feeds_rows: bool, feeds_columns: bool
-    ) -> Findings:
+    def read(self, rows: Block, columns: Block, found: Findings) -> Findings:
         source = StoredSource.of_matrix(cast(DistanceMatrix, self.data), rows.members, columns.members)
-        return self.reduce(
-            (STORED, self.data.values.dtype.name),
-            source,
-            rows,
-            columns,
-            source.firsts,
-            wanted,
-            feeds_rows,
-            feeds_columns,
-        )
+        return self.reduce((STORED, self.data.values.dtype.name), source, rows, columns, source.firsts, found)
 
 
 class StoredOrderTile(_MatrixTile):
     """Some rows against all members to their right."""
 
     def find(self) -> Findings:
-        return self.read(self.rows, self.columns, self.wanted, True, True)
+        return self.read(
+            self.rows, self.columns, blank_findings(self.rows, self.columns, self.wanted, True, True)
+        )
 
 
 class ConsecutiveTile(_MatrixTile):
@@ -45,13 +36,14 @@ class ConsecutiveTile(_MatrixTile):
         self._in_order = in_order
 
     def find(self) -> Findings:
-        return self.read(self.columns, self.rows, self.wanted, False, True)
+        found = blank_findings(self.columns, self.rows, self.wanted, False, True)
+        if self.wanted.own_sums:
+            nothing = blank_findings(self.rows, self._in_order, FusedReductions(), False, False)
+            self.read(self.rows, self._in_order, nothing._replace(by_row=found.by_column))
+        return self.read(self.columns, self.rows, found)
 
     def sums_of_rows(self) -> Floats:
-        later = self.read(self.rows, self._in_order, FusedReductions(own_sums=True), True, False)
-        sums = self.found.by_column
-        sums += later.by_row
-        return sums
+        return self.found.by_column
 
     def squares(self) -> tuple[Floats, Block, Block]:
         return sum_by_subcluster(self.rows, self.found.squares.T).T, self.columns, self.rows

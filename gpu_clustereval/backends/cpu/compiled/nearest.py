@@ -3,13 +3,16 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ....support import Floats, Integers
-from .compiler import loop, part
+from .compiler import instructions, loop, part
+from .lanes import Lanes, arrays_among
 from .points import STRIP, PointSource, point_reader
 from .strips import ROWS, scratch
 
-CHUNK = 32  # columns that are passed over together, if none is near
+CHUNK = 64  # columns that are held against a row's limit at once
 load: Any = None
 read: Any = None
 
@@ -39,16 +42,28 @@ def _select(keys: Any, size: int, rank: int) -> None:
             high = int(np.intp(border)) - 1
 
 
+@instructions
+def _columns_under(_: Any, lines: Any, line: Any, first: Any, limit: Any) -> Any:
+    """A bit for each of a chunk's columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (lines,), (line, first, limit) = arrays_among(context, builder, signature, arguments), arguments[1:]
+        return Lanes.load(builder, lines.at(line, first), CHUNK).bits("<", limit)
+
+    return types.uint64(lines, types.intp, types.intp, types.float64), generate
+
+
 @part()
-def _offer(found: Any, row: int, line: Any, start: int) -> None:
+def _offer(found: Any, row: int, lines: Any, line: int, start: int, count: int) -> None:
     keys, size, limit = found.keys[row], np.uintp(found.sizes[row]), found.limits[row]
-    for first in range(0, len(line), CHUNK):
-        chunk, hits = line[first : first + CHUNK], False
-        for j in range(len(chunk)):
-            hits |= chunk[j] < limit
-        for j in range(len(chunk) if hits else 0):
-            keys[size] = np.int64(np.float32(chunk[j]).view(np.uint32)) << 32 | start + first + j
-            size += np.uintp(chunk[j] < limit)
+    for first in range(0, count, CHUNK):
+        hits = _columns_under(lines, line, first, limit) & ~np.uint64(0) >> np.uint64(
+            max(0, first + CHUNK - count)
+        )
+        while hits:
+            column = first + np.intp(trailing_zeros(hits))
+            keys[size] = np.int64(np.float32(lines[line, column]).view(np.uint32)) << 32 | start + column
+            size, hits = size + np.uintp(1), hits & hits - np.uint64(1)
         if size >= 2 * found.wanted:
             _select(keys, np.intp(size), found.wanted - 1)
             size, limit = np.uintp(found.wanted), np.uint32(keys[found.wanted - 1] >> 32).view(np.float32)
@@ -69,7 +84,7 @@ def _keep_nearest(source: Any, strips: Any, bounds: Any, found: Any, lines: Any)
                     loaded = True
                 read(source, top, start, count, lines)
                 for row in range(top, stop):
-                    _offer(found, row, lines[row - top, :count], start)
+                    _offer(found, row, lines, row - top, start, count)
 
 
 _LOOP = loop(_keep_nearest, "float32", **point_reader("sqeuclidean", contracted=True)._asdict())

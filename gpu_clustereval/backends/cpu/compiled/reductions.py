@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
 from ....inputs import NOISE
 from ....support import Floats, Integers
-from .compiler import ANY_ORDER, part
+from .compiler import ANY_ORDER, instructions, part
+from .lanes import Lanes, arrays_among, transposed
 from .strips import ROWS
 
 SHORT_RUN = 8  # columns of one subcluster; shorter runs are added one by one
@@ -27,7 +29,7 @@ class Side(NamedTuple):
 class Findings(NamedTuple):
     """Those that are not wanted are empty."""
 
-    by_row: Floats  # [row][subcluster of the columns], with room for a whole last group of rows
+    by_row: Floats  # [subcluster of the columns][row], with room for a whole last group of rows
     by_column: Floats  # [subcluster of the rows][column]
     squares: Floats  # likewise
     diameters: Floats  # by cluster
@@ -50,16 +52,37 @@ def find_invalid(lines: Any, ours: Any, theirs: Any, top: int, start: int, count
 @part(ANY_ORDER)
 def _add_four(sums: Any, top: int, subcluster: int, a: float, b: float, c: float, d: float) -> None:
     at = np.uintp(subcluster)
-    sums[top, at] += a
-    sums[top + 1, at] += b
-    sums[top + 2, at] += c
-    sums[top + 3, at] += d
+    sums[at, top] += a
+    sums[at, top + 1] += b
+    sums[at, top + 2] += c
+    sums[at, top + 3] += d
+
+
+@instructions
+def _scatter_four(
+    _: Any, lines: Any, weights: Any, subclusters: Any, sums: Any, column: Any, top: Any
+) -> Any:
+    """Adds four columns of the lines, each to its subcluster's sums, in one instruction for all rows."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        lines, weights, subclusters, sums = arrays_among(context, builder, signature, arguments)
+        first, top = arguments[4:]
+        factors = Lanes.load(builder, weights.at(first), ROWS)
+        square = [Lanes.load(builder, lines.at(row, first), ROWS) * factors for row in range(ROWS)]
+        for j, column in enumerate(transposed(square)):
+            place = sums.at(builder.load(subclusters.at(builder.add(first, first.type(j)))), top)
+            (Lanes.load(builder, place, ROWS) + column).store(place)
+
+    return types.void(lines, weights, subclusters, sums, types.intp, types.intp), generate
 
 
 @part(ANY_ORDER)
 def _sum_rows(lines: Any, weights: Any, subclusters: Any, ends: Any, sums: Any, top: int) -> None:
     """`ends` are those of the runs of one subcluster, or none if the runs are short."""
-    for j in range(0 if len(ends) else len(weights)):
+    short = 0 if len(ends) else len(weights)
+    for j in range(0, short - ROWS + 1, ROWS):
+        _scatter_four(lines, weights, subclusters, sums, j, top)
+    for j in range(short - short % ROWS, short):
         w = weights[j]
         _add_four(
             sums, top, subclusters[j], w * lines[0, j], w * lines[1, j], w * lines[2, j], w * lines[3, j]

@@ -9,8 +9,8 @@ from ....support import Advance, Floats, Integers
 from ....tiling import Extremes, FusedReductions, Slots, SlotTiles, ranges
 from ...machines import COMPILED
 from ..threads import Workers
+from .passes import add_at
 from .points import PointSource
-from .pruning import add_at
 from .reductions import Findings, Side
 from .strips import ROWS
 from .tiles import FLOAT32_ERROR, Kind, run_loop
@@ -47,7 +47,7 @@ def sum_slots(
         # Rows that feed no columns get a subcluster that has no line.
         rows, columns = side(of_rows, 1 - feeds), side(of_columns, np.zeros_like(of_columns))
         found = Findings(
-            np.zeros((len(of_rows) + ROWS if wanted.own_sums else 0, 1)),
+            np.zeros((int(wanted.own_sums), len(of_rows) + ROWS)),
             np.zeros((int(wanted.own_sums), len(of_columns))),
             np.zeros((0, 0)),
             np.zeros(partition.k if wanted.extremes else 0),
@@ -68,8 +68,8 @@ def sum_slots(
         tasks, workers.map(run, map(tiles.only, tasks)), strict=True
     ):
         if wanted.own_sums:
-            add_at(sums, of_rows, found.by_row.ravel())
-            add_at(sums, of_columns, found.by_column[0])
+            add_at(sums[None], of_rows, found.by_row)
+            add_at(sums[None], of_columns, found.by_column)
         if wanted.extremes:
             clusters = np.flatnonzero(found.diameters)
             extremes.note_diameters(clusters, found.diameters[clusters])

@@ -52,13 +52,26 @@ def run_loop(
     return run(source, rows, columns, np.append(firsts, [len(columns.members)] * ROWS), parts, found, room)
 
 
-def side_of(block: Block, wanted: FusedReductions) -> Side:
+def side_of(block: Block, with_labels: bool) -> Side:
     weights = np.ones(len(block)) if block.weights is None else block.weights
-    labels = block.row_labels if wanted.extremes else np.empty((0, 0))
+    labels = block.row_labels if with_labels else np.empty((0, 0))
     members, subclusters = (
         np.ascontiguousarray(each, np.intp) for each in (block.members, block.subclusters)
     )
     return Side(members, subclusters, np.ascontiguousarray(weights), np.ascontiguousarray(labels, np.int32))
+
+
+def blank_findings(
+    rows: Block, columns: Block, wanted: FusedReductions, feeds_rows: bool, feeds_columns: bool
+) -> Findings:
+    lines = len(rows.sizes)
+    return Findings(
+        np.zeros((len(columns.sizes) if wanted.own_sums and feeds_rows else 0, len(rows) + ROWS)),
+        np.zeros((lines if wanted.own_sums and feeds_columns else 0, len(columns) + ROWS)),
+        np.zeros((lines if wanted.squares else 0, len(columns))),
+        np.zeros(len(rows.cluster_sizes) if wanted.extremes else 0),
+        np.full(len(rows.labels) if wanted.extremes else 0, np.inf),
+    )
 
 
 class FusedTile(Tile):
@@ -80,37 +93,24 @@ class FusedTile(Tile):
 
     def find(self) -> Findings:
         firsts = np.arange(1, len(self.rows) + 1) * self.diagonal
-        feeds_columns = self.feeds_columns or self.diagonal
-        return self.reduce(*self.source(), self.rows, self.columns, firsts, self.wanted, True, feeds_columns)
+        found = blank_findings(
+            self.rows, self.columns, self.wanted, True, self.feeds_columns or self.diagonal
+        )
+        return self.reduce(*self.source(), self.rows, self.columns, firsts, found)
 
     def reduce(
-        self,
-        kind: Kind,
-        source: Any,
-        rows: Block,
-        columns: Block,
-        firsts: Integers,
-        wanted: FusedReductions,
-        feeds_rows: bool,
-        feeds_columns: bool,
+        self, kind: Kind, source: Any, rows: Block, columns: Block, firsts: Integers, found: Findings
     ) -> Findings:
-        lines = len(rows.sizes)
-        found = Findings(
-            np.zeros((len(rows) + ROWS if wanted.own_sums and feeds_rows else 0, len(columns.sizes))),
-            np.zeros((lines if wanted.own_sums and feeds_columns else 0, len(columns))),
-            np.zeros((lines if wanted.squares else 0, len(columns))),
-            np.zeros(len(rows.cluster_sizes) if wanted.extremes else 0),
-            np.full(len(rows.labels) if wanted.extremes else 0, np.inf),
-        )
-        sides, whole = (
-            (side_of(rows, wanted), side_of(columns, wanted)),
-            np.array([[0, len(rows), 0, len(columns)]]),
-        )
-        first, second = run_loop(kind, source, *sides, firsts, whole, found)
+        """Adds to what has been `found`, and returns that without the spare room."""
+        ours, theirs = (side_of(block, with_labels=len(found.gaps) > 0) for block in (rows, columns))
+        whole = np.array([[0, len(rows), 0, len(columns)]])
+        first, second = run_loop(kind, source, ours, theirs, firsts, whole, found)
         if first >= 0:
             self.data.distances(np.array([first]), np.array([second]))  # says what is wrong with the pair
             raise ValueError("The distances overflow. Rescale the data.")
-        return found._replace(by_row=found.by_row[: len(rows)].T)
+        return found._replace(
+            by_row=found.by_row[:, : len(rows)], by_column=found.by_column[:, : len(columns)]
+        )
 
     def sums_of_rows(self) -> Floats:
         sums = self.found.by_row + self.found.by_column if self.diagonal else self.found.by_row

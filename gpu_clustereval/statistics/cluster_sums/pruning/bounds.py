@@ -78,7 +78,7 @@ def _mean_squares(
 ) -> tuple[Array, Array, Array]:
     """[cluster][row], with infinity for a row's own cluster. Then that entry, and the least of the others."""
     if backend.compiled:
-        from ....backends.cpu.compiled.pruning import complete_squares
+        from ....backends.cpu.compiled.passes import complete_squares
 
         table, own, least = positions @ (-2 * rows).T, np.empty(len(rows)), np.empty(len(rows))
         complete_squares(table, np.vecdot(positions, positions), np.vecdot(rows, rows), codes, own, least)
@@ -94,7 +94,7 @@ def _mean_squares(
 def _within(backend: Backend, table: Array, allowances: Array, places: Array, ceilings: Array) -> Array:
     """The entries that reach their row's ceiling. `places` are the rows' columns of `allowances`."""
     if backend.compiled:
-        from ....backends.cpu.compiled.pruning import mark_within
+        from ....backends.cpu.compiled.passes import mark_within
 
         marks = np.empty(table.shape, bool)
         mark_within(

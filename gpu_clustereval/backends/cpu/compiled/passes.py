@@ -1,4 +1,4 @@
-"""The passes of a pruned walk that NumPy makes slowly, or under Python's lock."""
+"""The passes around a walk that NumPy makes slowly, or under Python's lock."""
 
 from typing import Any
 
@@ -32,8 +32,10 @@ def _mark_within(table: Any, allowances: Any, places: Any, ceilings: Any, marks:
 
 
 def _add_at(sums: Any, places: Any, terms: Any) -> None:
-    for j in range(len(places)):
-        sums[places[j]] += terms[j]
+    """On each line. The terms may have more columns than there are places."""
+    for line in range(len(terms)):
+        for j in range(len(places)):
+            sums[line, places[j]] += terms[line, j]
 
 
 def _tally(members: Any, targets: Any, sums: Any, codes: Any, masses: Any, found: Any) -> None:
