@@ -324,7 +324,7 @@ ALSO_FOR_MATCH = {"noise", "sheet", "encoding", "decimal", "report", "rows_are",
     *EXTERNAL,
     "coverage",
     "moved_share",
-    "matched_share",
+    "missing_share",
     *(word.replace(" ", "_") for word in WORDS),
 )
 @click.option("--rows", type=FILE, help="Write the rows of AFTER under the old names: .csv, .tsv or .xlsx.")

@@ -63,7 +63,7 @@ def run_match(given: dict[str, Any]) -> None:
 
 def _figures(found: Match) -> dict[str, float]:
     """What --require can bound."""
-    shares = {"moved_share": found.moved_share, "matched_share": found.matched_share}
+    shares = {"moved_share": found.moved_share, "missing_share": found.missing_share}
     return {
         **found.agreement,
         **shares,

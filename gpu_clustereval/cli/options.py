@@ -129,18 +129,20 @@ def check_estimate(options: Options, sources: Sources) -> None:
         check_tolerance(options.tolerance)
 
 
-def check_report_words(report: Path | None, title: str | None, rows_are: str | None) -> None:
+def check_report_words(
+    report: Path | None, title: str | None, rows_are: str | None, in_workbook: bool = False
+) -> None:
     if title and not report:
         raise ValueError("--title is the heading of the report. Add --report, or leave it out.")
     if rows_are is not None:
-        if not report:
+        if not (report or in_workbook):
             raise ValueError("--rows-are is for the words of the report. Add --report, or leave it out.")
         Noun.of(rows_are)
 
 
 def check_outputs(options: Options, sources: Sources) -> None:
     outputs = options.outputs
-    check_report_words(options.report, options.title, options.rows_are)
+    check_report_words(options.report, options.title, options.rows_are, options.takes_profile)
     if options.cluster_names and not outputs:
         raise ValueError("--cluster-names is for the files. Add --report or --rows, or leave it out.")
     if (options.describe or options.names) and not options.takes_profile:

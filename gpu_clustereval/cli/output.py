@@ -63,7 +63,7 @@ def print_results(
         for name, found in results.items():
             noise = f" ({percent(1 - found.coverage)} of the rows are noise)" if found.coverage < 1 else ""
             say(f"{name}: {found}{noise}")
-    if groups:
+    if groups and not (groups.reason and options.permanova):
         say(" ".join(groups.sentences()), err=aside)
     for caution in loaded.cautions:
         say(f"Caution: {caution}", err=aside)

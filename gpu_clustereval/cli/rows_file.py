@@ -117,7 +117,11 @@ def _as_workbook(sheets: Iterable[Sheet]) -> bytes:
                 title, max(12, len(title) + 2)
             )
         for row in chain([header], rows):
-            sheet.append(list(map(typed, row)))
+            cells = list(map(typed, row))
+            if "share" in header and isinstance(cells[at := header.index("share")], float):
+                cells[at] = WriteOnlyCell(sheet, cells[at])
+                cells[at].number_format = "0.0%"
+            sheet.append(cells)
     book.save(content)
     return content.getvalue()
 

@@ -8,7 +8,7 @@ from ..api.profile import describe
 from ..files.load import Loaded
 from ..inputs.tables.descriptors import Descriptor
 from ..report.page import render_report
-from ..report.wording import with_cluster_names
+from ..report.wording import Noun, with_cluster_names
 from ..results.advice.picking import labeling_to_show
 from ..results.comparison import FACTS, Comparison
 from ..results.evaluation import Evaluation
@@ -37,7 +37,7 @@ def write_files(
     files: list[tuple[Path, str | bytes, str]] = []
     if options.rows:
         shown = with_cluster_names(results[name], options.cluster_names)
-        sheets = _sheets(results, shown, descriptors or ())
+        sheets = _sheets(results, shown, descriptors or (), Noun.of(options.rows_are or "rows"))
         files.append((options.rows, render_rows(options.rows, shown, ids, sheets), f"the rows of {name}"))
     if options.report:
         page = render_report(
@@ -63,9 +63,11 @@ def write_all(files: list[tuple[Path, str | bytes, str]]) -> None:
         say(f"Wrote {what} to {path}", err=True)
 
 
-def _sheets(results: Comparison, shown: Evaluation, descriptors: Iterable[Descriptor]) -> Iterator[Sheet]:
+def _sheets(
+    results: Comparison, shown: Evaluation, descriptors: Iterable[Descriptor], noun: Noun
+) -> Iterator[Sheet]:
     profile = describe(descriptors, partition_of(shown))
-    sentences = map(profile.sentence, range(len(profile.labels)))
+    sentences = (profile.sentence(cluster, noun.many) for cluster in range(len(profile.labels)))
     clusters = zip(
         profile.labels.tolist(), profile.sizes.tolist(), profile.shares.tolist(), sentences, strict=True
     )

@@ -43,6 +43,7 @@ OTHER_NAMES = {
     "ami": ["adjusted_mutual_info"],
     "f1": ["czekanowski_dice", "bcubed_f1"],
     "pair_f1": ["czekanowski_dice"],
+    "pairwise_f1": ["czekanowski_dice"],
     "inertia": ["sse"],
     "wcss": ["sse"],
     "asw": ["silhouette"],

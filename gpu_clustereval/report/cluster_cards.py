@@ -101,7 +101,6 @@ class Portraits:
         self.longest_figure = max((len(text) for line in self.lines for text, _ in line.cells), default=0)
         spoken_of = [profile.means.features[place] for place in profile.spoken_places.tolist()]
         self.all_unscored = not any(feature.scored for feature in spoken_of)
-        self.is_wide = any(feature.scored and feature.kind == Kind.TERM for feature in profile.means.features)
         self.n_columns = len({feature.column for feature in spoken_of})
         self.n_shown_columns = len({line.feature.column for line in self.lines})
 

@@ -24,6 +24,7 @@ from ..results.advice.verdict import Verdict
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
+from ..results.permanova import Permanova
 from ..results.text.comparison import undefined_by_reason
 from ..results.text.findings import Findings
 from ..results.text.printing import shorten, templates, whole_percent
@@ -145,6 +146,7 @@ def render_report(
             groups=next((each for each in checks if isinstance(each, DataTest)), None)
             or _test_data(X, shown),
             checks=[each for each in checks if not isinstance(each, DataTest)],
+            answered=[each for each in checks if isinstance(each, Permanova)],
             labeling_figures=figures,
             rival_figures=rival_figures(comparison),
             tree_figures=tree_figures(comparison, focus),

@@ -44,8 +44,7 @@ class Match:
         For each paired label of `after`, its label in `before`.
     splits : dict
         For each cluster of `before` that splits, its parts, the largest first. They each take a fifth of it
-        or more. If those hold at most half of it, smaller ones that lie four fifths inside it are parts too,
-        provided that all of them then hold more than half.
+        or more, or they lie at least four fifths inside it and take a fifth together.
     merges : dict
         For each cluster of `after` that is a merge, its parts by the same rule.
     clusters : Columns
@@ -68,8 +67,8 @@ class Match:
         For each row of `after`, whether it has a cluster on both sides and the two are not paired.
     moved_share : float
         The share that moved, by weight, of the rows with a cluster on both sides. NaN if there are none.
-    matched_share : float
-        The share of the rows of either side that are on both. No score falls when rows are missing.
+    missing_share : float
+        The share of the rows of `before` that `after` lacks. No score falls when rows are missing.
     only_before, only_after : ndarray
         The ids of the rows that the other side lacks.
     cluster_counts, row_counts : dict of str to int
@@ -247,9 +246,8 @@ class Match:
         return float(shared[~self.flows.paired].sum() / shared.sum()) if len(shared) else np.nan
 
     @property
-    def matched_share(self) -> float:
-        both = self.overlap.sides[AFTER].n_rows - len(self.overlap.lone_rows[AFTER])
-        return both / (both + sum(map(len, self.overlap.lone_rows)))
+    def missing_share(self) -> float:
+        return len(self.overlap.lone_rows[BEFORE]) / self.overlap.sides[BEFORE].n_rows
 
     def as_dict(self) -> dict[str, Any]:
         """Give all but the single rows in a form that is ready for strict JSON.
@@ -258,7 +256,7 @@ class Match:
         -------
         dict
             What the command prints with `--json`: `row_counts`, `cluster_counts`, `moved_share`,
-            `matched_share`, `coverage`, `scores`, `undefined`, `pairs`, `clusters`, `splits`, `merges` and
+            `missing_share`, `coverage`, `scores`, `undefined`, `pairs`, `clusters`, `splits`, `merges` and
             `notes`.
         """
 
@@ -269,7 +267,7 @@ class Match:
             "row_counts": self.row_counts,
             "cluster_counts": self.cluster_counts,
             "moved_share": for_json(self.moved_share),
-            "matched_share": self.matched_share,
+            "missing_share": self.missing_share,
             "coverage": self.agreement.coverage,
             "scores": {name: for_json(value) for name, value in self.agreement.items()},
             "undefined": self.agreement.undefined,

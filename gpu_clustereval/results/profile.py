@@ -126,10 +126,10 @@ class Profile:
         """
         return {label: self.sentence(cluster) for cluster, label in enumerate(self.labels.tolist())}
 
-    def sentence(self, cluster: int) -> str:
+    def sentence(self, cluster: int, rows_are: str = "rows") -> str:
         """Of the cluster at this place in `labels`."""
         scored, other = (in_words(self.traits(cluster, each)) for each in (True, False))
-        said = [f"{whole_percent(self.shares[cluster])} of rows."]
+        said = [f"{whole_percent(self.shares[cluster])} of {rows_are}."]
         if scored or not other:
             said.append(f"Traits: {scored}." if scored else "Nothing sets it clearly apart.")
         if other:

@@ -38,9 +38,9 @@ def parts_of(cells, masses, other_masses):
     for whole, mass in masses.items():
         shared = {part: count for (each, part), count in cells.items() if each == whole and count}
         parts = {part for part in shared if 5 * shared[part] >= mass}
-        more = parts | {part for part in shared if 5 * shared[part] >= 4 * other_masses[part]}
-        if 2 * sum(map(shared.get, parts)) <= mass < 2 * sum(map(shared.get, more)):
-            parts = more
+        small = {part for part in shared if 5 * shared[part] >= 4 * other_masses[part]} - parts
+        if 5 * sum(map(shared.get, small)) >= mass:
+            parts |= small
         if len(parts) > 1:
             found[whole] = sorted(parts, key=lambda part: (-shared[part], part))
     return found
@@ -113,7 +113,8 @@ def test_a_cluster_may_fall_into_many_small_parts():
     assert str(split).startswith("From 2 clusters to 12: 2 split and 10 split off.")
     assert "split: 100% to 6 small clusters" in str(split)
     assert str(merged).startswith("From 12 clusters to 2: 12 merged.")
-    assert not ce.match(np.zeros(100, int), np.repeat([0, 1, 2], [70, 15, 15])).splits
+    for sizes, splits in (([80, 10, 10], {0: [0, 1, 2]}), ([81, 10, 9], {})):
+        assert ce.match(np.zeros(100, int), np.repeat([0, 1, 2], sizes)).splits == splits
     assert not ce.match(fine, np.arange(1200) // 100).splits  # unrelated
 
 

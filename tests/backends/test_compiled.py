@@ -148,7 +148,9 @@ def test_a_pair_without_a_distance_is_named_but_no_row_with_itself(both):
     )
     assert compiled.value == pytest.approx(plain.value)
     points[900] = 0
-    with pytest.raises(ValueError, match="braycurtis distance between rows 40 and 900 is nan"):
+    with pytest.raises(
+        ValueError, match="braycurtis distance between rows 40 and 900 is nan, since both are all 0"
+    ):
         ce.silhouette_score(points, labels, metric="braycurtis")
 
 

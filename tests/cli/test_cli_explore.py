@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from command import run
@@ -32,6 +33,9 @@ def test_the_files_are_in_the_readers_words():
     rows = pd.read_excel("rows.xlsx")
     assert rows["cluster"].tolist() == ["<b>Old"] * 35 + ["=1+1"] * 25
     assert rows["stability"].tolist() == [1] * 60
+    *_, share, description = openpyxl.load_workbook("rows.xlsx")["Clusters"][2]
+    assert (share.value, share.number_format) == (pytest.approx(35 / 60), "0.0%")
+    assert description.value.startswith("58% of customers.")
     page = Path("out.html").read_text(encoding="utf-8")
     opening = page.partition('<section id="scores">')[0]
     for words in ("of 60 customers", "&lt;b&gt;Old", "Every cluster comes back", "high front rows", ">1950<"):

@@ -150,8 +150,8 @@ def test_a_file_that_was_cut_short_can_fail_a_requirement():
     save("".join(["id,k\n", *lines]), "a.csv")
     save("".join(["id,k\n", *lines[:10], *(f"V{line}" for line in lines[:25])]), "b.csv")
     command = "match a.csv:k b.csv:k --id id --require adjusted_rand>=0.8"
-    assert as_json(command)["matched_share"] == 10 / 125
-    result = run(f"{command} --require matched_share>=0.7")
+    assert as_json(command)["missing_share"] == 0.9
+    result = run(f"{command} --require missing_share<=0.1")
     assert result.exit_code == 3
     assert "kept: 10% to 0, 90% missing after" in result.stdout
 

@@ -94,7 +94,7 @@ def test_slips_are_named(cell, options, message):
 
 def test_a_column_named_like_weights_points_to_the_option():
     TABLE.assign(survey_weight=COUNTS / 8).to_csv("data.csv", index=False)
-    assert "To weigh the rows: --weights survey_weight" in error_of("data.csv --labels group --truth known")
+    assert "in `score`: --weights survey_weight" in error_of("data.csv --labels group --truth known")
 
 
 def test_the_report_follows_the_weights():

@@ -115,7 +115,7 @@ def test_doubt_stops_once_with_options_to_paste():
     frame = FRAME.assign(**DOUBTFUL)
     frame.to_csv("data.csv", index=False)
     keep, ignore = error_of("data.csv --labels group").split("To use them:")[1].split("To leave them out:")
-    assert report(frame, *shlex.split(ignore.split("To weigh the rows:")[0]))[0] == silhouette(X)
+    assert report(frame, *shlex.split(ignore.split("To weigh the rows")[0]))[0] == silhouette(X)
     assert report(frame, *shlex.split(keep))[0] == silhouette(frame.drop(columns="group"))
     assert report(frame, "--features", "weight,K")[1]["features"] == ["weight", "K"]
 

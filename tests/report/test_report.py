@@ -169,7 +169,7 @@ def test_clusters_with_the_same_traits_are_told_apart(undrawn):
     labels = np.where(GROUPS == 2, 2 + np.arange(60) % 2, GROUPS)
     table = {"age": GROUPS == 2, "spend": 5.0 * (GROUPS == 2), "tenure": -(GROUPS // 2), "calls": labels == 3}
     said = page_of(ce.evaluate(X, labels), table=table).text
-    assert "Beside the similar cluster 3: calls 0% against 100%." in said["clusters"]
+    assert "Compared with cluster 3: calls 0% against 100%." in said["clusters"]
     assert (
         "Ask whether calls matters to you: clusters 2 and 3 differ clearly in nothing else."
         in said["verdict"]
@@ -251,6 +251,14 @@ def test_the_opening_repeats_nothing(undrawn):
     said = page_of(loose).text
     assert "Cluster 7 holds together badly" in said["doubts"]
     assert "holds together badly" not in said["verdict"]
+
+
+def test_a_test_that_was_asked_for_is_answered_in_the_opening(undrawn):
+    options = {"metric": "braycurtis"}
+    check = ce.permanova(abs(X), GROUPS, permutations=99, **options)
+    said = page_of(ce.evaluate(abs(X), GROUPS, **options), abs(X), checks=[check]).text["verdict"]
+    assert said.index("(p = 0.01)") < said.index("The separation")
+    assert "not tested" not in said
 
 
 def test_permanova_gives_its_condition_before_its_p_value(undrawn):

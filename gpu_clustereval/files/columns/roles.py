@@ -212,7 +212,7 @@ def _ask_about(unsure: Mapping[str, Sequence[Column]], takes_categories: bool) -
         f"To leave them out: {as_option('--ignore', named)}",
     ]
     if weights := unsure.get(ROW_WEIGHT):
-        ways.append(f"To weigh the rows: {as_option('--weights', weights[:1])}")
+        ways.append(f"To weigh the rows in `score`: {as_option('--weights', weights[:1])}")
     if takes_categories and (words := [*unsure.get(AMOUNTS, ()), *unsure.get(CATEGORIES, ())]):
         ways.append(f"To use them as categories: {as_option('--categorical', words)}")
     if vectors := unsure.get(ALL_THERE_IS):

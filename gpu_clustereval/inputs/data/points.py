@@ -122,9 +122,11 @@ class Points(Data):
             first, second = sorted(
                 (self._number(self.rows_of(rows), i), self._number(self.rows_of(columns), j))
             )
+            empty = [not on_host(self.take(side)).any() for side in (rows[[i]], columns[[j]])]
+            cause = ("", ", since one is all 0", ", since both are all 0")[sum(empty)]
             raise RowsError(
                 f"The {self.metric.name} distance between rows {{}} and {{}} is "
-                f"{np.ldexp(table[i, j], self.unit_exponent):g}. "
+                f"{np.ldexp(table[i, j], self.unit_exponent):g}{cause}. "
                 "Drop the rows that it is not defined for, or choose another metric.",
                 [first],
                 [second],

@@ -68,15 +68,10 @@ class Flows:
         return [self._parts(side) for side in (BEFORE, AFTER)]
 
     def _parts(self, side: int) -> NDArray[np.bool_]:
-        end, k = self.ends[side], self.ks[side]
-
-        def hold_most(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
-            return 2 * np.bincount(end[marks], self.shares[side][marks], k) > 1 + TIE
-
-        marks = self.is_large(side)
+        end, k, marks = self.ends[side], self.ks[side], self.is_large(side)
         # No part of a cluster that falls into six is a fifth of it. But each is made of its rows.
-        with_small = marks | (self.shares[1 - side] >= INSIDE - TIE)
-        marks |= with_small & (hold_most(with_small) & ~hold_most(marks))[end]
+        small = ~marks & (self.shares[1 - side] >= INSIDE - TIE)
+        marks |= small & (np.bincount(end[small], self.shares[side][small], k)[end] * MAX_PARTS >= 1 - TIE)
         return marks & (np.bincount(end[marks], minlength=k)[end] > 1)
 
     def small_parts(self, side: int, cluster: int) -> Integers:
