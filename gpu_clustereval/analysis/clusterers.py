@@ -23,7 +23,7 @@ def fit_labels(
 ) -> NDArray[Any]:
     """The labels, on the host, that a copy of the clusterer with these parameters gives to a copy of X.
 
-    `seed` fills in each `random_state` that is still None.
+    `seed` fills in each `random_state` that is still None. X lacks the rows whose `weights` are 0.
     """
     clusterer = as_clusterer(clusterer)
     if is_estimator(clusterer):
@@ -48,7 +48,7 @@ def _weight_argument(clusterer: Any, weights: Weights | None) -> dict[str, Any]:
         from sklearn import get_config
 
         prefix = "" if get_config()["enable_metadata_routing"] else prefix
-    return {f"{prefix}sample_weight": weights.values.copy()}
+    return {f"{prefix}sample_weight": weights.values[weights.values > 0]}
 
 
 @contextmanager

@@ -1,29 +1,26 @@
 """How well each cluster comes back when the rows are resampled, after Hennig (2007)."""
 
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from numbers import Number
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
-from ..inputs import Partition, Selection, borrow, encode_labels
-from ..inputs.data.numbers import as_numbers, is_skbio_matrix, refuse_unknown
+from ..inputs import Partition, Selection, encode_labels
+from ..inputs.data.numbers import as_numbers, is_skbio_matrix
 from ..inputs.data.shapes import matrix_rows
-from ..inputs.interop.frames import index_of, is_frame, take
 from ..inputs.metrics.catalogue import METRICS
 from ..inputs.seeds import Draws
 from ..inputs.tables.row_names import row_names
 from ..results.scores import pandas_for_frames
 from ..results.text.findings import Findings, as_records, for_json
 from ..results.text.printing import shorten, whole_percent
-from ..support import Advance, Floats, Integers, counted, describe_clustering, on_host, part_of, progress_bar
+from ..support import Advance, Floats, Integers, counted, describe_clustering, part_of, progress_bar
 from ..support.docstrings import FITTING, with_parameters
 from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
 from .consensus import Consensus
+from .subsets import as_rows, take_rows
 
 DISSOLVED = 0.5  # a best overlap up to here
 STABLE = 0.75  # a mean one from here
@@ -205,7 +202,7 @@ def stability(
     on_matrix = precomputed or is_skbio_matrix(X) or takes_matrix(clusterer)
     names = row_names(X, None)
     X = Selection(use, dims, scale).prepared(X, METRICS["precomputed" if on_matrix else "euclidean"])
-    data = _as_rows(as_plain(X))
+    data = as_rows(as_plain(X))
     shape = (len(data),) if isinstance(data, list) else data.shape
     is_matrix = _is_matrix(shape, clusterer, True if is_skbio_matrix(X) else precomputed)
     n_rows = matrix_rows(shape) if is_matrix else shape[0]
@@ -215,7 +212,7 @@ def stability(
             data = as_square(data)
 
     def recluster(rows: Integers, seed: int) -> Partition:
-        return _cluster(clusterer, _take(data, rows, is_matrix), len(rows), seed, noise)
+        return _cluster(clusterer, take_rows(data, rows, is_matrix), len(rows), seed, noise)
 
     with progress_bar(progress, "stability") as advance:
         whole = _cluster(clusterer, data, n_rows, draws.seed, noise)
@@ -286,23 +283,6 @@ def _cluster(clusterer: Any, data: Any, n_rows: int, seed: int, noise: Hashable)
     return encode_labels(labels, noise)
 
 
-def _as_rows(X: Any) -> Any:
-    """X on the host, in a form whose rows can be picked."""
-    if issparse(X):
-        return X.tocsr()
-    if is_frame(X) or index_of(X) is not None:
-        return X
-    X = borrow(X)
-    if isinstance(X, list | tuple):
-        if all(isinstance(row, Sequence | Number) or hasattr(row, "__array__") for row in X):
-            with suppress(ValueError):  # rows of different lengths
-                if (table := np.asarray(X)).dtype.kind in "biuf":
-                    return table
-        return list(X)  # the clusterer's own kind of rows
-    refuse_unknown(X, "X")
-    return np.asanyarray(on_host(X))
-
-
 def _is_matrix(shape: tuple[int, ...], clusterer: Any, precomputed: bool | None) -> bool:
     if not shape or shape[0] < 2:
         raise ValueError(f"X must have at least 2 rows to resample, but its shape is {shape}.")
@@ -318,23 +298,3 @@ def _is_matrix(shape: tuple[int, ...], clusterer: Any, precomputed: bool | None)
     if precomputed and not square and len(shape) != 1:
         raise ValueError(f"A precomputed X must be square or condensed, but its shape is {shape}.")
     return precomputed
-
-
-def _take(data: Any, rows: Integers, is_matrix: bool) -> Any:
-    if isinstance(data, list):
-        return [data[row] for row in rows]
-    if is_frame(data) or index_of(data) is not None:
-        return take(data, rows, rows if is_matrix else None)
-    if not is_matrix:
-        return data[rows]
-    if data.ndim == 1:
-        return _take_condensed(data, rows)
-    return data[np.ix_(rows, rows)] if isinstance(data, np.ndarray) else data[rows][:, rows]
-
-
-def _take_condensed(distances: NDArray[Any], rows: Integers) -> NDArray[Any]:
-    n_rows, parts = matrix_rows(distances.shape), []
-    for place, row in enumerate(rows):
-        low, high = np.minimum(row, rows[place + 1 :]), np.maximum(row, rows[place + 1 :])
-        parts.append(distances[low * (2 * n_rows - low - 3) // 2 + high - 1])
-    return np.concatenate(parts)

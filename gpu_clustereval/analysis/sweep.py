@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..api.evaluation import blaming
 from ..backends.protocol import Backend
@@ -20,7 +21,7 @@ from ..inputs.interop.anndata import column_of
 from ..inputs.interop.dask import computed
 from ..inputs.labels.labelings import list_within_limit
 from ..inputs.seeds import as_seed
-from ..inputs.tables.row_names import row_names
+from ..inputs.tables.row_names import check_same_rows, row_names
 from ..results.comparison import Comparison
 from ..results.evaluation import Evaluation
 from ..statistics.needs import Need
@@ -38,6 +39,7 @@ from .clusterers import (
     pipeline_step,
 )
 from .pipelines import group_by_features, last_step_input, measurable_rows, scored_at_last_step
+from .subsets import as_rows, take_rows
 
 Grid: TypeAlias = Mapping[str, Iterable[Any]]
 
@@ -118,7 +120,7 @@ def sweep(
         with progress_bar(progress, "fits") as advance:
             for name, fit in fits.items():
                 with noting(f"in the fit with {name}"):
-                    labels = fit()
+                    labels = _of_all_rows(fit(), job.problem, noise)
                 with blaming(name):
                     labelings[name] = job.affordable(job.problem.read(labels, noise=noise).within(rows))
                 advance(1 / len(fits))
@@ -130,12 +132,18 @@ def sweep(
         encode_labels([0], noise)  # bad points or arguments must not wait for the fits
         problem.on_backend(problem.as_one_cluster().partition, Need.NOTHING, 0, lambda *_: None)
         fit = partial(
-            _fit_as_given, estimator, as_plain(X), problem, cache(partial(_square_of, problem)), seed
+            _fit_as_given,
+            estimator,
+            _present(as_plain(X), problem),
+            problem,
+            cache(partial(_square_of, problem)),
+            seed,
         )
         fits: dict[Hashable, Callable[[], Any]] = {name: partial(fit, each) for name, each in named.items()}
         return replace(score(job, fits, np.ones(problem.n_rows, bool)), params=named)
 
     select_indices(indices, measure)  # raises before the first fit
+    check_same_rows(X=given, sample_weight=weights[0], counts=weights[1])
     results: dict[Hashable, Evaluation] = {}
     groups = group_by_features(estimator, named)
     for group in groups:
@@ -147,13 +155,33 @@ def sweep(
                     features = last_step_input(pipeline, X, fit=True)
             last_steps[name] = pipeline_step(pipeline, -1)[1]
         problem = Problem(features, metric, metric_params, runner, None, *weights)
+        present = _present(features, problem)
         fits = {
-            name: partial(fit_labels, step, features, weights=problem.weights)
+            name: partial(fit_labels, step, present, weights=problem.weights)
             for name, step in last_steps.items()
         }
         results |= score(Job.of(problem, indices, to_pick=True), fits, measurable_rows(problem)).evaluations
     evaluations = {name: replace(results[name], row_names=row_names(X, None)) for name in named}
     return Comparison(evaluations, named, data_cautions=(OWN_FEATURES,) if len(groups) > 1 else ())
+
+
+def _present(X: Any, problem: Problem) -> Any:
+    """Rows of weight 0 may hold anything, and would still join the clusters of DBSCAN."""
+    if not (problem.weights and problem.weights.n_absent):
+        return X
+    return take_rows(as_rows(X), np.flatnonzero(problem.weights.values), problem.metric.precomputed)
+
+
+def _of_all_rows(labels: NDArray[Any], problem: Problem, noise: Hashable) -> NDArray[Any]:
+    """From those of the rows that are `_present`."""
+    if not (problem.weights and problem.weights.n_absent):
+        return labels
+    absent = -1 if noise is None else noise
+    every = np.full(
+        problem.n_rows, absent, int if labels.dtype.kind == "i" and isinstance(absent, int) else object
+    )
+    every[problem.weights.values > 0] = labels
+    return every
 
 
 def _fit_as_given(
@@ -162,7 +190,11 @@ def _fit_as_given(
     """scikit-learn takes distances only as a square. A function gets a condensed vector as it was given."""
     parameter, values = matrix_parameter(estimator, params), problem.source.values
     if parameter and problem.metric.precomputed:
-        X = as_square(on_host(values)) if values.ndim == 1 and is_estimator(estimator) else X
+        X = (
+            as_square(_present(on_host(values), problem))
+            if values.ndim == 1 and is_estimator(estimator)
+            else X
+        )
     elif parameter == "metric":
         X = square()
     elif parameter and values.shape[0] != values.shape[1]:
@@ -174,10 +206,11 @@ def _fit_as_given(
 
 
 def _square_of(problem: Problem) -> Floats:
-    """The distances between all rows, for an estimator that takes nothing else."""
+    """The distances between the rows that are present, for an estimator that takes nothing else."""
+    everyone = problem.as_one_cluster().partition
 
     def measure(_: Backend, data: Data) -> Floats:
-        n = problem.n_rows
+        n, data = everyone.n, data.over(everyone.members)
         square = np.empty((n, n))
         for span in spans(n, data.device.block_size // max(n, data.width)):
             table = np.ldexp(
@@ -189,7 +222,7 @@ def _square_of(problem: Problem) -> Floats:
             square[span, span] = corner + corner.T
         return square
 
-    return problem.on_backend(problem.as_one_cluster().partition, Need.NOTHING, 0, measure)
+    return problem.on_backend(everyone, Need.NOTHING, 0, measure)
 
 
 def _combinations(param_grid: Any) -> Iterator[dict[str, Any]]:

@@ -108,8 +108,8 @@ def _sample(
     """None once the rows that are still needed would cost more than the exact walk."""
     data = data.over(partition.members)
     data.float32_ok = False  # a full sample is called exact
-    # A spawned stream differs from default_rng(seed), which may well have made the data.
     kind = Sample if partition.weights is None else WeightedSample
+    # A spawned stream differs from default_rng(seed), which may well have made the data.
     sample = kind(partition, np.random.default_rng(seed).spawn(1)[0])
     share = first_share(partition.n, tolerance)
     widths = SampledWidths(backend, problem.source, data, partition, first_rows(partition, tolerance))

@@ -23,3 +23,7 @@ MAX_COLUMNS = 1_000_000  # of a table; a matrix may have any number
 MAX_AGREEING_ROWS = 3 * 10**9  # a product of two counts fits 64 bits
 MAX_COUNTED_ROWS = 1e15  # float64 adds up whole numbers exactly this far
 WIDEST_WEIGHT_RATIO = 1e40
+
+# Of metrics whose terms are not brought to a safe scale.
+MAX_FEATURE_WEIGHT = 1e30  # the greatest of `w` lies between this and its inverse
+MAX_UNSCALED = 1e270  # a value

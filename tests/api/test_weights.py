@@ -13,7 +13,7 @@ from pruning_cases import KINDS, assert_pruning_changes_nothing
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from sklearn import config_context
-from sklearn.cluster import Birch, KMeans
+from sklearn.cluster import DBSCAN, Birch, KMeans
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -368,9 +368,47 @@ def test_a_sweep_weighs_the_fits_and_the_scores(kind, keyword):
         points = np.where(X == 0, np.nan, X) if kind == "pipeline of blanks" else X
         found = ce.sweep(points, cluster if kind == "function" else estimator, {key: [3, 5]}, **weights)
     for result, k in zip(found.values(), [3, 5], strict=True):
-        labels = cluster(X, k, weights[keyword])
-        assert (labels != cluster(X, k)).any()
+        labels, present = np.full(N, -1), COUNTS > 0
+        labels[present] = cluster(X[present], k, weights[keyword][present])
+        assert (labels[present] != cluster(X[present], k)).any()
         assert_same(result, ce.evaluate(X, labels, indices=list(result), **weights))
+
+
+@pytest.mark.parametrize(
+    "form", ["points", "scaled", "sparse", "frame", "list", "cosine", "square", "condensed"]
+)
+def test_rows_of_weight_0_are_absent_from_the_fits_of_a_sweep(form):
+    """The third row would join two clusters."""
+    points, counts = np.c_[[0, 1, 2, 3, 4, 20, 21, 99], np.full(8, 50.0)], [2, 2, 0, 2, 2, 2, 2, 0]
+    points[-1] = np.nan if form != "sparse" else 1
+    stored = {
+        "sparse": sparse.csr_array,
+        "frame": pd.DataFrame,
+        "list": np.ndarray.tolist,
+        "square": lambda each: squareform(pdist(each)),
+        "condensed": pdist,
+    }.get(form, np.array)
+    metric = {"cosine": "cosine", "square": "precomputed", "condensed": "precomputed"}.get(form)
+    estimator = DBSCAN(
+        {"scaled": 0.13, "cosine": 3e-4}.get(form, 1.1), metric="precomputed" if metric else "euclidean"
+    )
+    options = {"metric": metric, "scale": form == "scaled", "indices": "silhouette"}
+    (found,) = ce.sweep(stored(points), estimator, {"min_samples": [2]}, counts=counts, **options).values()
+    (expected,) = ce.sweep(
+        stored(points.repeat(counts, 0)), estimator, {"min_samples": [2]}, **options
+    ).values()
+    assert found.rows["label"].tolist() == [0, 0, -1, 1, 1, 2, 2, -1]
+    assert_same(found, expected)
+
+
+def test_a_sweep_of_a_pipeline_refuses_weights_in_another_order():
+    table = pd.DataFrame(np.where(X == 0, np.nan, X), [f"r{row}" for row in range(N)])
+    pipeline, counts = (
+        make_pipeline(FunctionTransformer(np.nan_to_num), KMeans()),
+        pd.Series(COUNTS, table.index),
+    )
+    with pytest.raises(ValueError, match=r"counts\.loc"):
+        ce.sweep(table, pipeline, {"kmeans__n_clusters": [3]}, counts=counts[::-1])
 
 
 def test_a_sweep_refuses_a_clusterer_that_would_ignore_the_weights():

@@ -212,3 +212,28 @@ def test_rows_of_equal_proportions_are_at_no_jensen_shannon_distance():
     points[3, 2] = -1
     with pytest.raises(ValueError, match="between rows 0 and 3 is"):
         ce.silhouette_score(points, labels, metric="jensenshannon")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski"])
+@pytest.mark.parametrize("weight", [1e-30, 1, 1e30])
+def test_a_huge_feature_of_weight_0_takes_no_digits_or_is_refused(metric, weight, backend):
+    points, labels = np.array([[0, 1e70], [1, 0], [10, 0], [11, 0]]), [0, 0, 1, 1]
+    options = {"metric": metric, "indices": ["silhouette", "calinski_harabasz"]}
+    power = {"p": 3} if metric == "minkowski" else {}
+    found = ce.evaluate(points, labels, metric_params={"w": [weight, 0], **power}, **options)
+    expected = ce.evaluate(points[:, :1], labels, metric_params=power, **options)
+    assert found.scores == pytest.approx(expected.scores, rel=1e-9)
+    points[0, 1] = 1e200
+    with pytest.raises(ValueError, match="too far apart"):
+        ce.silhouette_score(points, labels, metric=metric, w=[weight, 0], **power)
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "canberra", "jensenshannon"])
+def test_values_whose_sums_overflow_are_refused(metric):
+    with pytest.raises(ValueError, match="Rescale it"):
+        ce.silhouette_score([[1e308, 1e308], [1e308, 1e307], [1, 2]], [0, 0, 1], metric=metric)
+
+
+def test_feature_weights_that_are_all_tiny_are_refused():
+    with pytest.raises(ValueError, match="nearer to 1"):
+        ce.silhouette_score(X, y, metric="minkowski", p=0.5, w=[1e-200, 1e-200])

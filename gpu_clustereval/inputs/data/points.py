@@ -24,6 +24,7 @@ from ...support import (
     spans,
     xp_of,
 )
+from ...support.limits import MAX_UNSCALED
 from ..labels.weights import Weights
 from ..metrics.catalogue import Metric
 from ..metrics.paired import measure_paired
@@ -35,6 +36,7 @@ from .protocol import Data
 # while sums of squared distances still fit.
 TOP_IN_FLOAT64 = 470
 TOP_IN_FLOAT32 = 40
+TOP_WITH_WEIGHTS = 200  # of the features, which take room too
 UNIT_SAMPLE = 8  # rows
 
 
@@ -89,6 +91,8 @@ class Points(Data):
             self._check_radians()
         elif metric.function is not None:
             self._fit_units(metric.function)
+        elif metric.kernel == "scipy" and metric.preparation == "raw" and largest > MAX_UNSCALED:
+            raise ValueError(f"X holds {largest:g}, at which the sums of {metric.name} overflow. Rescale it.")
 
     def distances(self, rows: Integers, columns: Integers) -> Array:
         table = self.device.measure(self, self.take(rows), self.take(columns))
@@ -236,15 +240,15 @@ class Points(Data):
                 raise rounding_error(stored[row, column], (self._number(rows, row), column))
 
     def _choose_scale(self, largest: float) -> None:
-        degree = 2 if self.metric.name.endswith("sqeuclidean") else 1
+        degree, weighted = 2 if self.metric.name.endswith("sqeuclidean") else 1, "w" in self.metric.params
         if self.values.dtype.type is np.float64 and (self.float32_ok or largest > 1e30):
             smallest = self._smallest_stored
-            if largest > 1e30 and smallest < largest * 2.0 ** (-900 // degree):
+            if largest > 1e30 and smallest < largest * 2.0 ** (-(500 if weighted else 900) // degree):
                 raise range_error(largest, smallest)
             self.float32_ok = self.float32_ok and smallest > largest * 2.0**-200
         top = TOP_IN_FLOAT32 if self.float32_ok else TOP_IN_FLOAT64 // degree
-        if self.metric.kernel == "scipy":
-            top = 0  # it raises differences to any power as they are
+        if weighted:
+            top = min(top, TOP_WITH_WEIGHTS // degree)
         elif self.metric.kernel == "minkowski" and self.metric.power < 1:
             growth = math.log2(self.width) / self.metric.power  # a distance can reach width**(1/p)
             if growth > TOP_IN_FLOAT64:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ...support import Floats, on_host
+from ...support.limits import MAX_FEATURE_WEIGHT
 from .gower import Gower
 
 # What happens to the rows before they are measured:
@@ -112,6 +113,10 @@ class Metric:
             )
         if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
             raise ValueError(f"w must hold numbers from 0 upwards, and not only zeros, but it is {weights}.")
+        if not 1 / MAX_FEATURE_WEIGHT <= weights.max() <= MAX_FEATURE_WEIGHT:
+            raise ValueError(
+                f"The greatest weight in w is {weights.max():g}. Rescale them to lie nearer to 1."
+            )
         return weights
 
 

@@ -29,10 +29,12 @@ class ClusterTable(Reducer):
 
     def update(self, tile: Tile) -> None:
         device, runs = tile.data.device, tile.columns.runs(self.labeling)
-        sums, least = device.reduce_by(tile.values, runs, self.layers)
-        if tile.rows.weights is not None:
+        if tile.rows.weights is None:
+            sums, least = device.reduce_by(tile.values, runs, self.layers)
+        else:
             ours, theirs = (device.xp.asarray(side.weights) for side in (tile.rows, tile.columns))
             sums = device.reduce_by(tile.values * theirs, runs, [Reduction.ADD])[0] * ours[:, None]
+            (least,) = device.reduce_by(tile.values, runs, [Reduction.LEAST])
         self.note(tile, [sums / (1 + tile.diagonal), least])
 
     def note(self, tile: Tile, by_row: Sequence[Array]) -> None:
