@@ -57,9 +57,8 @@ def _columns_under(_: Any, lines: Any, line: Any, first: Any, limit: Any) -> Any
 def _offer(found: Any, row: int, lines: Any, line: int, start: int, count: int) -> None:
     keys, size, limit = found.keys[row], np.uintp(found.sizes[row]), found.limits[row]
     for first in range(0, count, CHUNK):
-        hits = _columns_under(lines, line, first, limit) & ~np.uint64(0) >> np.uint64(
-            max(0, first + CHUNK - count)
-        )
+        in_line = ~np.uint64(0) >> np.uint64(max(0, first + CHUNK - count))
+        hits = _columns_under(lines, line, first, limit) & in_line
         while hits:
             column = first + np.intp(trailing_zeros(hits))
             keys[size] = np.int64(np.float32(lines[line, column]).view(np.uint32)) << 32 | start + column
