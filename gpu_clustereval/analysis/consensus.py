@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..inputs import Partition
+from ..statistics.contingency.counting import codes_of
 from ..statistics.merit_sample import sample_of
 from ..support import Integers, spans
 
 MAX_ROWS = 10_000  # the time grows with their square
 BLOCK_PAIRS = 2**18
-ABSENT, ALONE = -2, -1
+ABSENT = -2  # and noise is -1
 
 
 class Consensus:
@@ -24,7 +25,7 @@ class Consensus:
 
     def add(self, rows: Integers, again: Partition) -> None:
         codes = np.full(self._n_rows, ABSENT)
-        codes[rows] = np.where(again.codes_with_noise < again.k, again.codes_with_noise, ALONE)
+        codes[rows] = codes_of(again)
         codes = codes[self.rows]
         codes[codes >= 0] = np.unique(codes[codes >= 0], return_inverse=True)[1]  # to fit 16 bits
         self._labels.append(codes.astype(np.int16))

@@ -16,6 +16,7 @@ from ..inputs.tables.row_names import row_names
 from ..results.scores import pandas_for_frames
 from ..results.text.findings import Findings, as_records, for_json
 from ..results.text.printing import shorten, whole_percent
+from ..statistics.contingency.counting import codes_of
 from ..support import Advance, Floats, Integers, counted, describe_clustering, part_of, progress_bar
 from ..support.docstrings import FITTING, with_parameters
 from .clusterers import as_clusterer, as_plain, as_square, fit_labels, is_estimator, takes_matrix
@@ -228,8 +229,7 @@ def resample(
     advance: Advance,
 ) -> Stability:
     """`recluster` takes the rows of a resample, and a seed."""
-    codes = whole.codes_with_noise.astype(np.int64)
-    codes[codes == whole.k] = -1
+    codes = codes_of(whole).astype(np.int64)
     n_rows, consensus = len(codes), Consensus(len(codes))
     overlap_sums, dissolved, resamples = np.zeros(whole.k), np.zeros(whole.k), np.zeros(whole.k, int)
     stayed, drawn = np.zeros((2, n_rows))

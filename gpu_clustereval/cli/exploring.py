@@ -1,6 +1,5 @@
 """The work of `explore`: load, explore, print and write."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +16,7 @@ from ..inputs.seeds import as_seed
 from .describing import Description
 from .group_tests import Additions
 from .options import check_outputs
-from .output import as_dict, say
+from .output import as_dict, print_json, say
 from .preparing import naming_rows_by_id, prepare, read_metric, read_options
 from .rows_file import check_room
 from .writing import write_files
@@ -63,8 +62,7 @@ def run_explore(given: dict[str, Any]) -> None:
             say(f"Caution: {caution}", err=options.as_json)
         if options.as_json:
             about = {"name": found.name, "method": found.method, "code": found.code, "notes": found.notes}
-            whole = as_dict(found.comparison, loaded, additions, found.null_test) | {"found": about}
-            click.echo(json.dumps(whole, indent=2, allow_nan=False))
+            print_json(as_dict(found.comparison, loaded, additions, found.null_test) | {"found": about})
     finally:  # a closed pipe must not cost the files
         options = replace(options, pick=found.picked)
         write_files(found.comparison, loaded, description, additions, found.null_test, options, sources.data)

@@ -82,9 +82,8 @@ def _cluster_names(
     _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
 ) -> dict[str, str] | None:
     names = {}
-    for item in (
-        item for text in texts for item in re.split(r",(?=[^,=]+=)", text)
-    ):  # a name may hold commas
+    # A name may hold commas.
+    for item in (item for text in texts for item in re.split(r",(?=[^,=]+=)", text)):
         label, _, name = (part.strip() for part in item.partition("="))
         if not (label and name) or label in names:
             raise click.BadParameter(

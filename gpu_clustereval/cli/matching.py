@@ -1,6 +1,5 @@
 """The work of `match`: load, match, print and write."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from ..report.match_page import render_match
 from ..results.match import Match
 from ..statistics.contingency.flows import AFTER, BEFORE
 from .options import check_paths, check_report_words
-from .output import say
+from .output import print_json, say
 from .preparing import take_fields
 from .requirements import Outcome
 from .rows_file import Sheet, check_room, render_sheets
@@ -46,7 +45,7 @@ def run_match(given: dict[str, Any]) -> None:
     try:
         click.echo(repr(found), err=given["as_json"])
         if given["as_json"]:
-            click.echo(json.dumps(found.as_dict() | outcome.as_dict(), indent=2, allow_nan=False))
+            print_json(found.as_dict() | outcome.as_dict())
     finally:  # a closed pipe must not cost the files
         files: list[tuple[Path, str | bytes, str]] = []
         if rows:

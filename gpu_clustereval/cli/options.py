@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,8 @@ from ..indices.external.catalogue import EXTERNAL
 from ..inputs import Metric
 from ..inputs.tables.mixed_tables import OPTIONS
 from ..report.wording import Noun
-from ..results.advice.picking import is_computed
+from ..results.advice.picking import is_computed, labeling_to_show
+from ..results.comparison import Comparison
 from ..support.names import join_names, plain_name
 from ..support.output_files import check_writable
 from .requirements import Requirement
@@ -73,6 +74,10 @@ class Options:
             option = OPTIONS[next(iter(params))] if params else "--ordered"
             raise ValueError(f"{option} is for --metric gower. Add that, or leave it out.")
         return params | ({} if self.power is None else {"p": self.power}) or None
+
+    def described(self, results: Comparison) -> Hashable:
+        """The labeling that the files describe, and that the requirements are on."""
+        return labeling_to_show(results) if self.pick is None else self.pick
 
     @property
     def outputs(self) -> dict[str, Path]:

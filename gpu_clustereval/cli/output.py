@@ -43,6 +43,10 @@ def say(line: str, err: bool = False) -> None:
     click.echo(textwrap.fill(printable(line), WIDTH, subsequent_indent=GAP, break_on_hyphens=False), err=err)
 
 
+def print_json(record: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(record, indent=2, allow_nan=False))
+
+
 def print_results(
     results: Comparison | Mapping[str, Estimate],
     loaded: Loaded,
@@ -68,15 +72,11 @@ def print_results(
     for caution in loaded.cautions:
         say(f"Caution: {caution}", err=aside)
     if options.as_json:
-        click.echo(
-            json.dumps(
-                as_dict(results, loaded, additions, groups) | outcome.as_dict(), indent=2, allow_nan=False
-            )
-        )
+        print_json(as_dict(results, loaded, additions, groups) | outcome.as_dict())
     elif isinstance(results, Comparison):
         click.echo()
         _print_table(results, named=bool(options.indices))
-        click.echo(additions_text(additions, options.pick or labeling_to_show(results)), nl=False)
+        click.echo(additions_text(additions, options.described(results)), nl=False)
 
 
 def _verdict(results: Comparison, pick: str | None) -> list[str]:

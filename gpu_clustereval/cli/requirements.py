@@ -41,6 +41,13 @@ class Requirement(NamedTuple):
         """NaN meets none."""
         return bool(SIGNS[self.sign](value, self.bound))
 
+    def spell(self, value: float) -> str:
+        """Rounded, unless that would seem to contradict the outcome."""
+        if math.isnan(value):
+            return "undefined"
+        rounded = f"{value:.6g}"
+        return rounded if self.is_met_by(float(rounded)) == self.is_met_by(value) else str(value)
+
     def __str__(self) -> str:
         return f"{self.name}{self.sign}{self.bound}".removesuffix(".0")
 
@@ -65,17 +72,10 @@ class Outcome(NamedTuple):
 
     def conclude(self) -> None:
         """Says how each fared, and exits unless all are met."""
+        whose, all_met = f" for {printable(self.whose)}" if self.whose else "", True
         for each in self.requirements:
             met = each.is_met_by(value := self.figures[each.name])
-            rounded = f"{value:.6g}"  # unless that would seem to contradict the outcome
-            shown = (
-                "undefined"
-                if math.isnan(value)
-                else rounded
-                if each.is_met_by(float(rounded)) == met
-                else value
-            )
-            whose = f" for {printable(self.whose)}" if self.whose else ""
-            click.echo(f"{'Met' if met else 'Not met'}: {each}. It is {shown}{whose}.", err=True)
-        if not all(each.is_met_by(self.figures[each.name]) for each in self.requirements):
+            click.echo(f"{'Met' if met else 'Not met'}: {each}. It is {each.spell(value)}{whose}.", err=True)
+            all_met &= met
+        if not all_met:
             raise click.exceptions.Exit(UNMET)

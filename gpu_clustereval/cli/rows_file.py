@@ -116,9 +116,10 @@ def _as_workbook(sheets: Iterable[Sheet]) -> bytes:
             sheet.column_dimensions[get_column_letter(number)].width = WIDTHS.get(
                 title, max(12, len(title) + 2)
             )
+        at = header.index("share") if "share" in header else None
         for row in chain([header], rows):
             cells = list(map(typed, row))
-            if "share" in header and isinstance(cells[at := header.index("share")], float):
+            if at is not None and isinstance(cells[at], float):
                 cells[at] = WriteOnlyCell(sheet, cells[at])
                 cells[at].number_format = "0.0%"
             sheet.append(cells)

@@ -15,7 +15,7 @@ from ..files.load import Loaded, load
 from ..indices.catalogue import select_indices
 from ..inputs.data.maps import map_caution
 from ..inputs.labels.weights import as_keywords, name_given
-from ..results.advice.picking import DEFAULT_INDEX, labeling_to_show
+from ..results.advice.picking import DEFAULT_INDEX
 from ..results.comparison import FACTS, Comparison
 from ..results.estimate import Estimate
 from .describing import Description
@@ -100,10 +100,9 @@ def run_score(given: dict[str, Any]) -> None:
 
 
 def _outcome(results: Comparison | dict[str, Estimate], options: Options) -> Outcome:
-    """The requirements are on the labeling that the files describe."""
     if not (options.require and isinstance(results, Comparison)):
         return Outcome((), {})
-    result = results[name := labeling_to_show(results) if options.pick is None else options.pick]
+    result = results[name := options.described(results)]
     return Outcome(options.require, {**result, **{fact: getattr(result, fact) for fact in FACTS}}, str(name))
 
 

@@ -9,7 +9,6 @@ from ..files.load import Loaded
 from ..inputs.tables.descriptors import Descriptor
 from ..report.page import render_report
 from ..report.wording import Noun, with_cluster_names
-from ..results.advice.picking import labeling_to_show
 from ..results.comparison import FACTS, Comparison
 from ..results.evaluation import Evaluation
 from ..results.partitions import partition_of
@@ -32,7 +31,7 @@ def write_files(
     data: Path,
 ) -> None:
     """Nothing is written until all is ready."""
-    name = labeling_to_show(results) if options.pick is None else options.pick
+    name = options.described(results)
     ids = loaded.ids.text.to_pylist() if loaded.ids else None
     files: list[tuple[Path, str | bytes, str]] = []
     if options.rows:

@@ -62,9 +62,8 @@ class Sample:
         for a proportion, the half-width solves h**2 = Z**2 * (variance + h * leverage).
         """
         sizes, n = self._sizes, self._partition.n
-        stands_for = (
-            self._unseen(counts) / counts / n
-        )  # the unseen share of all rows, for each row that is seen
+        # The unseen share of all rows, for each row that is seen.
+        stands_for = self._unseen(counts) / counts / n
         variance = (stands_for * sizes / n) @ self._variances()
         leverage = (stands_for * (1 + np.abs(self._means()))).max()  # a silhouette lies in [-1, 1]
         unseen = Z**2 * leverage / 2

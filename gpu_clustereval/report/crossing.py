@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from ..inputs import Partition
 from ..support import Integers
-from .drawing import largest_clusters
+from .drawing import largest_clusters, places_of
 
 MAX_COLUMNS = 16
 UNCHANGED = 0.8  # the rows that two clusters share, over those in either
@@ -40,7 +40,7 @@ def cross(ours: Partition, theirs: Partition, lines: Integers) -> Crossing:
     columns = columns[weights[columns] > 0]
     best_lines = (among_lines[:, columns].toarray() / np.sqrt(ours.sizes[lines, None])).argmax(axis=0)
     columns = columns[np.argsort(best_lines, kind="stable")]
-    places = [_places(lines, ours.k)[down], _places(columns, theirs.k)[across]]
+    places = [places_of(lines, ours.k)[down], places_of(columns, theirs.k)[across]]
     width = len(columns) + 2
     counts = np.bincount(places[0] * width + places[1], minlength=(len(lines) + 2) * width).reshape(-1, width)
 
@@ -60,12 +60,6 @@ def cross(ours: Partition, theirs: Partition, lines: Integers) -> Crossing:
         sorted(whole for whole, _ in splits),
         [pieces for _, pieces in merges],
     )
-
-
-def _places(shown: Integers, k: int) -> Integers:
-    places = np.append(np.full(k, len(shown)), len(shown) + 1)
-    places[shown] = np.arange(len(shown))
-    return places
 
 
 def _pieces(

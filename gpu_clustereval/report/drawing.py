@@ -109,6 +109,13 @@ def blend(colour: str, depth: float) -> str:
     return "#" + bytes(round(255 - depth * (255 - part)) for part in bytes.fromhex(colour[1:])).hex()
 
 
+def places_of(shown: Integers, k: int) -> Integers:
+    """Of each cluster and then of noise. The shown come first, then all others together, and then noise."""
+    places = np.append(np.full(k, len(shown)), len(shown) + 1)
+    places[shown] = np.arange(len(shown))
+    return places
+
+
 def largest_clusters(sizes: Integers | Floats, most: int = MAX_CLUSTERS) -> tuple[Integers, str]:
     """Those to show, in label order, and a remark if they are not all."""
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])

@@ -6,11 +6,10 @@ import numpy as np
 
 from ..results.match import Match
 from ..results.text.match import amount, largest_changes, unit_of
-from ..statistics.contingency.counting import codes_of
 from ..statistics.contingency.flows import AFTER, BEFORE
 from ..support import Floats, Integers
 from ..support.docstrings import PLOTS, with_parameters
-from .drawing import GREY, INK, VERBATIM, blend, cluster_colour, one_at_a_time, shorten, start
+from .drawing import GREY, INK, VERBATIM, blend, cluster_colour, one_at_a_time, places_of, shorten, start
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,11 +65,10 @@ class FlowPicture:
     def _count(self) -> Floats:
         """The amount between each two bars."""
         overlap, shape = self._match.overlap, tuple(len(shown) + len(RESTS[0]) for shown in self._shown)
-        bars = []
-        for side, shown in zip(overlap.sides, self._shown, strict=True):
-            places = np.append(np.full(side.k, len(shown)), len(shown) + 1)
-            places[shown] = np.arange(len(shown))
-            bars.append(places[codes_of(side)])
+        bars = [
+            places_of(shown, side.k)[side.codes_with_noise]
+            for side, shown in zip(overlap.sides, self._shown, strict=True)
+        ]
         table = np.zeros(shape)
         cells = tuple(each[rows] for each, rows in zip(bars, overlap.rows, strict=True))
         np.add.at(table, cells, overlap.weights.values if overlap.weights else 1.0)

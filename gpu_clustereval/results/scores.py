@@ -117,8 +117,9 @@ class Reportable:
             "names": names,
             "extra": extra,
             "checks": checks,
+            "cluster_names": cluster_names,
+            "rows_are": rows_are,
         }
-        described |= {"cluster_names": cluster_names, "rows_are": rows_are}
         page = render_report(self, X, title=title, ids=ids, notes=notes, cautions=cautions, **described)
         write_whole(Path(path), page)
 

@@ -183,9 +183,8 @@ def run_exploration(
         draws = Draws(seed, RESAMPLES)
         stability = resample(labeling.partition, recluster, draws, scored.row_names, part_of(advance, 0.3))
     rows = scored.rows | {"stability": stability.rows["stability"]}
-    evaluations[name] = replace(
-        scored, scores=evaluations[name].scores, rows=rows
-    )  # all have the same scores
+    # All candidates have the same indices.
+    evaluations[name] = replace(scored, scores=evaluations[name].scores, rows=rows)
     params: dict[Hashable, dict[str, Any]] = {
         each.name: {"method": each.method, "k": each.k} for each in search.candidates.values()
     }

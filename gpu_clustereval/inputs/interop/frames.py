@@ -44,6 +44,11 @@ def index_of(data: Any) -> Any:
     return data.index if _kind_of(data).has_index else None
 
 
+def only_counts(index: Any) -> bool:
+    """Whether it is pandas' default, which numbers the rows from 0."""
+    return bool(getattr(index, "step", None) == 1 and index.start == 0)
+
+
 def names_of(data: Any) -> list[Any]:
     """Of a frame's columns. Empty for anything else."""
     if not is_frame(data):

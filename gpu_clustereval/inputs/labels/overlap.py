@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...support import Integers, Rows, warn
-from ..interop.frames import index_of
+from ..interop.frames import index_of, only_counts
 from .partition import Partition
 from .weights import Weights, name_given, read_weights
 
@@ -60,7 +60,7 @@ def join_series(
                 f"{ours[:1].tolist()[0]!r} and {theirs[:1].tolist()[0]!r}. Spell the ids alike. "
                 "If the rows stand in one order, pass after.to_numpy()."
             )
-        if all(getattr(ids, "step", None) == 1 and ids.start == 0 and not ids.name for ids in (ours, theirs)):
+        if all(only_counts(ids) and not ids.name for ids in (ours, theirs)):
             warn(
                 f"The indexes of before and after only count their {len(ours):,} and {len(theirs):,} rows, "
                 "so those were matched by position. Make the ids the index, or if they are, give it a name."

@@ -106,7 +106,9 @@ class Metric:
 
     def feature_weights(self, width: int) -> Floats:
         """SciPy's `w`, which is 1 for each feature if it is not given."""
-        weights = np.asarray(on_host(self.params.get("w", np.ones(width))), np.float64)
+        if "w" not in self.params:
+            return np.ones(width)
+        weights = np.asarray(on_host(self.params["w"]), np.float64)
         if weights.shape != (width,):
             raise ValueError(
                 f"w must hold a weight for each of the {width} columns, not shape {weights.shape}."

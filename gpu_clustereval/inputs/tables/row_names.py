@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from ..data.numbers import is_skbio_matrix
 from ..interop.anndata import is_anndata
-from ..interop.frames import index_of, is_frame
+from ..interop.frames import index_of, is_frame, only_counts
 
 
 def ids_of(data: Any) -> Any:
@@ -23,7 +23,7 @@ def ids_of(data: Any) -> Any:
 def row_names(X: Any, labels: Any) -> Any:
     """The ids of X or else of the labels, or None. An index that only counts the rows yields to the other."""
     found = [names for names in (ids_of(X), ids_of(labels)) if names is not None]
-    return min(found, key=lambda names: getattr(names, "step", None) == 1 and names.start == 0, default=None)
+    return min(found, key=only_counts, default=None)
 
 
 class SameRows:

@@ -18,7 +18,7 @@ from ....backends.protocol import Backend, ShardResult
 from ....inputs import Data
 from ....support import Array, Floats, Integers, xp_of
 from ...centroids import Centroids
-from .moments import Moments, measure_moments, stack_runs
+from .moments import Moments, measure_moments, stack_runs, sum_last
 
 MARGIN = 1 + 1e-6  # far above rounding, and above what counts as a tie
 FEWEST_ROWS = 32  # in a table of rows and clusters
@@ -142,7 +142,7 @@ def _find_contenders(
             some = lines[pairs]
             offsets = rows.take(some, axis=0)
             offsets -= positions[met]
-            squares = backend.row_sums(offsets.reshape(-1, side), squared=True).reshape(pairs.shape)
+            squares = sum_last(backend, offsets, squared=True)
             spread = (moments.forms(backend, stack, offsets) / squares) * (variances[met] / squares)
             out[pairs] = squares > ceilings[some] * (1 + spread)
         return out

@@ -54,7 +54,7 @@ class Moments:
         chosen = slice(first, first + 1) if len(stack.groups) == 1 else backend.xp.asarray(stack.groups)
         terms = backend.product(vectors, self.matrices[chosen])
         terms *= vectors
-        return _sum_last(backend, terms)
+        return sum_last(backend, terms)
 
 
 def measure_moments(centroids: Centroids, variances: Floats) -> tuple[Floats, Moments]:
@@ -96,7 +96,7 @@ def _sum_moments(
         deviations -= means.low[clusters]
         factors = (real & (divisors[clusters] < np.inf)) * (1.0 if roots is None else roots[places])
         terms = xp.empty((*places.shape, side))
-        terms[:, :, -1] = (_sum_last(backend, deviations, squared=True) / divisors[clusters] - 1) * factors
+        terms[:, :, -1] = (sum_last(backend, deviations, squared=True) / divisors[clusters] - 1) * factors
         deviations *= (factors * (-2 / xp.sqrt(divisors[clusters])))[:, :, None]
         terms[:, :, :-1] = deviations
         return terms
@@ -121,9 +121,9 @@ def _sum_moments(
 
 def _top_eigenvalues(backend: Backend, symmetric: Array) -> Floats:
     """For each matrix at most: the fourth root of the sum of all eigenvalues' fourth powers."""
-    squares = _sum_last(backend, backend.product(symmetric, symmetric), squared=True)
+    squares = sum_last(backend, backend.product(symmetric, symmetric), squared=True)
     return backend.to_host(backend.row_sums(squares)) ** 0.25
 
 
-def _sum_last(backend: Backend, stacked: Array, squared: bool = False) -> Array:
+def sum_last(backend: Backend, stacked: Array, squared: bool = False) -> Array:
     return backend.row_sums(stacked.reshape(-1, stacked.shape[2]), squared).reshape(stacked.shape[:2])
