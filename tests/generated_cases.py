@@ -80,13 +80,13 @@ def normalises(metric):
     return "unit" in metric.preparation or metric.name == "jensenshannon"
 
 
-def generate(metric, seed, n_labelings, is_sparse, feature_weights=False):
+def generate(metric, seed, n_labelings, is_sparse, feature_weights=False, blanks=True):
     rng = np.random.default_rng([seed, *metric.encode()])
     sizes = [rng.integers(18, 30), *rng.choice([1, 2, 3, 7, 12], rng.integers(3, 8))]
     labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     if rng.random() < 0.3:
         labels.sort()
-    points = _points(rng, METRICS[metric], labels, is_sparse, seed)
+    points = _points(rng, METRICS[metric], labels, is_sparse, seed, blanks)
     others = [labels // 2, rng.integers(4, size=len(labels))]
     labelings = [
         np.where(rng.random(len(labels)) < 0.1, -1, each) if rng.random() < 0.3 else each
@@ -103,7 +103,7 @@ def generate(metric, seed, n_labelings, is_sparse, feature_weights=False):
     return Case(metric, points, labelings, weights, params)
 
 
-def _points(rng, metric, labels, is_sparse, seed):
+def _points(rng, metric, labels, is_sparse, seed, blanks):
     n, width = len(labels), 2 if metric.name == "haversine" else rng.choice([3, 6, 26])
     width = 3 if metric.whitens else width
     centres = 3 * rng.normal(size=(labels.max() + 1, width))
@@ -138,7 +138,7 @@ def _points(rng, metric, labels, is_sparse, seed):
     elif rng.random() < 0.5:
         points[:, : 1 if is_sparse else width] += 1990 if is_narrow else rng.choice([1990, -1e6, 1.7e9])
     points *= rng.choice([1, 1, 1e-20, 1e20] if is_narrow else [1, 1, 1e-100, 1e100])
-    if metric.takes_blanks:
+    if metric.takes_blanks and blanks:
         blank = rng.random(points.shape) < rng.choice([0, 0.02, 0.3])
         blank[labels == rng.integers(len(centres)), 1] = True
         blank[rng.integers(n) :, 2] |= rng.random() < 0.5

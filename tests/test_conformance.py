@@ -37,10 +37,14 @@ class Route(NamedTuple):
     apart: bool = False
     fits_gpu: bool = True  # whether a copy of all points does
     feature_weights: bool = False
+    blanks: bool = True
+    all_seeds: bool = False  # on every backend and under every metric
 
 
 CPU = "numpy", "compiled"
 SPARSE = {"storages": ("sparse",), "backends": CPU}
+# The loops measure in float32 only for sums.
+SUMS_ALONE = {"indices": SUMS, "backends": ("compiled",), "all_seeds": True}
 MATRIX = {"metrics": ["precomputed"], "storages": ("dense", "condensed"), "backends": ("compiled",)}
 ROUTES = {
     "all pairs": Route("all pairs", list(METRICS)),
@@ -50,6 +54,9 @@ ROUTES = {
         "all pairs", ["euclidean", "gower", "precomputed"], labelings=3, backends=CPU, apart=True
     ),
     "all pairs, sparse": Route("all pairs", ["euclidean", "sqeuclidean", "cosine", "cityblock"], **SPARSE),
+    "all pairs, sums alone": Route("all pairs", ["euclidean", "cityblock", "chebyshev"], **SUMS_ALONE),
+    "pruned, sums alone": Route("pruned", ["euclidean"], **SUMS_ALONE),
+    "all pairs, no blanks": Route("all pairs", ["gower"], blanks=False),
     "stored order": Route("all pairs", labelings=3, layout="stored order", **MATRIX),
     "consecutive blocks": Route("all pairs", layout="consecutive blocks", **MATRIX),
     "one table": Route("one table", [name for name in METRICS if name not in SQUARED], SUMS, 2, backends=CPU),
@@ -85,13 +92,16 @@ def test_a_route_gives_the_plain_scores(name, metric, backend, shrink_tiles, for
         monkeypatch.setattr("gpu_clustereval.backends.cuda.backend.SLOT_BYTES", math.inf)
     indices = route.indices + ["davies_bouldin"] * (metric == "euclidean" and not route.feature_weights)
     n_seeds = request.config.getoption("seeds")
-    n_seeds = n_seeds if backend == "numpy" and metric in COMMON else math.ceil(n_seeds / 6)
+    takes_all = route.all_seeds or (backend == "numpy" and metric in COMMON)
+    n_seeds = n_seeds if takes_all else math.ceil(n_seeds / 6)
     n_seeds = math.ceil(n_seeds / 5) if route.feature_weights and backend != "numpy" else n_seeds
 
     for seed in range(n_seeds):
         shrink_tiles(768 if name == "one table" else (8, 14, 32)[seed // 2 % 3])
         storage = route.storages[seed % len(route.storages)]
-        case = generate(metric, seed, route.labelings, storage == "sparse", route.feature_weights)
+        case = generate(
+            metric, seed, route.labelings, storage == "sparse", route.feature_weights, route.blanks
+        )
         if case.has_tiny_angles():
             continue
         options = {"metric": metric, "metric_params": case.params, "indices": indices} | case.weights
